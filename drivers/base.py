@@ -1,0 +1,69 @@
+"""The two sources of scenarios: drivers draw them one by one, recipes a published shard at a time."""
+
+import random
+from abc import ABC, abstractmethod
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
+
+MAX_DURATION_S = 3600.0
+CHECKED = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+type Json = dict[str, Any]
+
+
+def _no_boolean(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("should be a number")
+    return value
+
+
+def _ordered(bounds: tuple[float, float]) -> tuple[float, float]:
+    if bounds[0] > bounds[1]:
+        raise ValueError("should be [low, high] with low <= high")
+    return bounds
+
+
+# Not strict, because YAML reads 1e-3 as text.
+Number = Annotated[float, BeforeValidator(_no_boolean)]
+Positive = Annotated[Number, Field(gt=0)]
+NonNegative = Annotated[Number, Field(ge=0)]
+Duration = Annotated[Number, Field(gt=0, le=MAX_DURATION_S)]
+DurationRange = Annotated[tuple[Duration, Duration], AfterValidator(_ordered)]
+
+
+class Driver(ABC):
+    """Draws the scenarios of a plan."""
+
+    @abstractmethod
+    def scenario(self, name: str, seeds: np.random.SeedSequence) -> Json:
+        """One episode's scenario, as JSON data with this `name`. All randomness must come from `seeds`."""
+
+
+class Recipe(ABC):
+    """A published plan. A `seed` of None asks for the published episodes, any other for a fresh draw."""
+
+    shards: int
+    episodes_per_shard: int
+
+    @abstractmethod
+    def scenarios(self, shard: int, seed: int | None) -> list[Json]:
+        """The shard's scenarios in plan order."""
+
+    @abstractmethod
+    def dataset_name(self, shard: int, seed: int | None) -> str:
+        """The name in the shard's index."""
+
+    @abstractmethod
+    def generator(self, shard: int, seed: int | None) -> Json:
+        """The `scenario_generator` section of the shard's resolved config."""
+
+
+def integer_seed(seeds: np.random.SeedSequence) -> int:
+    """53 bits, so that every JSON reader keeps it exact."""
+    return int(seeds.generate_state(1, np.uint64)[0]) >> 11
+
+
+def python_random(seeds: np.random.SeedSequence) -> random.Random:
+    return random.Random(integer_seed(seeds))

@@ -1,0 +1,105 @@
+"""HMMWV manoeuvres, drawn episode by episode or as the published shards."""
+
+import random
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+from pydantic.dataclasses import dataclass
+
+from drivers.base import CHECKED, Driver, DurationRange, Json, NonNegative, Recipe, integer_seed, python_random
+from drivers.hmmwv_families import BANDS, FAMILY_NAMES, LATEST_START_S, PUBLISHED_SHARES, Band, family
+from drivers.templates import Family
+
+Count = Annotated[int, Field(strict=True, ge=1)]
+
+
+@dataclass(frozen=True, config=CHECKED)
+class HmmwvManeuvers(Driver):
+    """Each episode draws a family by its weight and one of `bands`."""
+
+    families: dict[str, NonNegative]
+    bands: Annotated[list[Band], Field(min_length=1)]
+    warmup_s: NonNegative = 2.5
+    duration_s_range: DurationRange | None = None
+
+    def __post_init__(self) -> None:
+        if unknown := set(self.families) - set(FAMILY_NAMES):
+            raise ValueError(f"families has no {min(unknown)}; choose from {', '.join(FAMILY_NAMES)}")
+        if not any(self.families.values()):
+            raise ValueError("all weights in families are 0; raise at least one")
+        drawn = [family(name, band, self.duration_s_range) for name in self._names for band in self.bands]
+        shortest_s = min(each.settings["duration_s_range"][0] for each in drawn)
+        if shortest_s < self.warmup_s + LATEST_START_S:
+            raise ValueError(
+                f"episodes of {shortest_s} s leave no room for a manoeuvre; "
+                f"start duration_s_range at least {LATEST_START_S} s above warmup_s={self.warmup_s}"
+            )
+
+    @property
+    def _names(self) -> list[str]:
+        return [name for name in FAMILY_NAMES if self.families.get(name)]
+
+    def scenario(self, name: str, seeds: np.random.SeedSequence) -> Json:
+        rng = python_random(seeds)
+        [chosen] = rng.choices(self._names, [self.families[each] for each in self._names])
+        return family(chosen, rng.choice(self.bands), self.duration_s_range).scenario(name, self.warmup_s, rng)
+
+
+@dataclass(frozen=True, config=CHECKED)
+class HmmwvRecipe(Recipe):
+    """The published plan: one generator per shard, the speed bands in turn, and a final shuffle."""
+
+    name: str
+    id_prefix: str
+    published_seed: int
+    shards: Count
+    episodes_per_shard: Count
+    warmup_s: NonNegative = 2.5
+
+    def scenarios(self, shard: int, seed: int | None) -> list[Json]:
+        shard_seed = self._shard_seed(shard, seed)
+        rng = random.Random(shard_seed)
+        scenarios = [
+            each.scenario(f"{self._prefix(each, shard, seed)}_{index:05d}", self.warmup_s, rng)
+            for each, count in self._families(shard)
+            for index in range(count)
+        ]
+        random.Random(shard_seed + 1).shuffle(scenarios)
+        return scenarios
+
+    def dataset_name(self, shard: int, seed: int | None) -> str:
+        return self.name + _suffix(shard, seed)
+
+    def generator(self, shard: int, seed: int | None) -> Json:
+        shard_seed = self._shard_seed(shard, seed)
+        families = [
+            {
+                "name": each.name,
+                "template": each.template,
+                "family_label": each.name,
+                "scenario_prefix": self._prefix(each, shard, seed),
+                "count": count,
+                **each.settings,
+            }
+            for each, count in self._families(shard)
+        ]
+        return {"seed": shard_seed, "shuffle_seed": shard_seed + 1, "warmup_s": self.warmup_s, "families": families}
+
+    def _shard_seed(self, shard: int, seed: int | None) -> int:
+        if seed is None:
+            return self.published_seed + 17 * shard
+        return integer_seed(np.random.SeedSequence(seed, spawn_key=(self.published_seed, shard)))
+
+    def _prefix(self, of: Family, shard: int, seed: int | None) -> str:
+        return f"{self.id_prefix}{_suffix(shard, seed)}_{of.name}"
+
+    def _families(self, shard: int) -> list[tuple[Family, int]]:
+        counts = [int(self.episodes_per_shard * share) for share in PUBLISHED_SHARES.values()]
+        counts[-1] += self.episodes_per_shard - sum(counts)
+        band = list(BANDS)[shard % len(BANDS)]
+        return [(family(name, band), count) for name, count in zip(PUBLISHED_SHARES, counts, strict=True) if count]
+
+
+def _suffix(shard: int, seed: int | None) -> str:
+    return f"_s{shard:03d}" if seed is None else f"_seed{seed}_s{shard:03d}"

@@ -1,0 +1,65 @@
+"""A driving scenario, and the commands that it gives the vehicle."""
+
+import math
+from typing import Self
+
+import numpy as np
+from pydantic import BaseModel, Field, model_validator
+
+from drivers.base import CHECKED, Duration, NonNegative
+from drivers.profiles import Floats, Profile
+
+
+class Channels(BaseModel):
+    """A channel left out is 0. `pedal` stands for both pedals: throttle where positive, braking where negative."""
+
+    model_config = CHECKED
+    steering: Profile | None = None
+    throttle: Profile | None = None
+    braking: Profile | None = None
+    pedal: Profile | None = None
+
+    @model_validator(mode="after")
+    def _one_way_to_press_pedals(self) -> Self:
+        if self.pedal and (self.throttle or self.braking):
+            raise ValueError("give either pedal, or throttle and braking")
+        return self
+
+
+class DrivingScenario(BaseModel):
+    model_config = CHECKED
+    name: str
+    family: str = Field(default="")
+    duration_s: Duration
+    warmup_s: NonNegative
+    driver: Channels
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if self.warmup_s >= self.duration_s:
+            raise ValueError(f"warmup_s {self.warmup_s} should be less than duration_s {self.duration_s}")
+        self.family = self.family or self.name
+        return self
+
+    def table_times_s(self, table_step_s: float) -> Floats:
+        """The published collectors' table: a running sum, rounded, and closed with the duration."""
+        sums_s = np.cumsum(np.full(math.ceil(self.duration_s / table_step_s) + 1, table_step_s))
+        times_s = np.append(0.0, sums_s[sums_s < self.duration_s].round(10))
+        return times_s if abs(times_s[-1] - self.duration_s) <= 1e-9 else np.append(times_s, self.duration_s)
+
+    def commands(self, times_s: Floats, table_step_s: float) -> Floats:
+        """Steering, throttle and braking, a row for each time: the clamped table, interpolated linearly."""
+        table_s = self.table_times_s(table_step_s)
+
+        def channel(profile: Profile | None, lowest: float) -> Floats:
+            if profile is None:
+                return np.zeros(len(times_s))
+            return np.interp(times_s, table_s, profile.at(table_s).clip(lowest, 1.0))
+
+        if self.driver.pedal:
+            # Split after interpolating, or both pedals would be down between two table entries.
+            pedal = channel(self.driver.pedal, -1.0)
+            throttle, braking = np.where(pedal > 0, pedal, 0.0), np.where(pedal < 0, -pedal, 0.0)
+        else:
+            throttle, braking = channel(self.driver.throttle, 0.0), channel(self.driver.braking, 0.0)
+        return np.column_stack([channel(self.driver.steering, -1.0), throttle, braking])

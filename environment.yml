@@ -1,0 +1,36 @@
+name: chrono-collect
+channels:
+  - conda-forge
+dependencies:
+  - python=3.12
+  - pychrono=10.0.0
+  - numpy>=2
+  - numba>=0.61
+  - pyarrow>=17
+  - hydra-core=1.3
+  - joblib>=1.4
+  - pydantic>=2.8
+  - pillow>=11
+  - imagecodecs
+  - matplotlib-base
+  - jinja2
+  - platformdirs
+  - pyyaml
+  - tqdm
+  # To build the direct solver
+  - pip
+  - cxx-compiler
+  - cmake
+  - ninja
+  - pybind11
+  - scikit-build-core>=0.10
+  # For tests, checks and benchmarks
+  - pytest
+  - pytest-xdist
+  - hypothesis
+  - psutil
+  - datasets
+  - python-duckdb
+  - ruff
+  - mypy
+  - types-pyyaml

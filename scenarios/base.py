@@ -1,0 +1,108 @@
+"""What the runner needs from a scene."""
+
+import dataclasses
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any
+
+import pyarrow as pa
+from pydantic import Field
+from pydantic.dataclasses import dataclass
+
+from drivers.base import CHECKED, Json, Number
+
+Step = Annotated[Number, Field(ge=1e-5, le=10)]
+LABEL = pa.dictionary(pa.int32(), pa.string())
+
+type Progress = Callable[[float], None]
+
+# End reasons that say that the simulation broke down, as opposed to the episode running its course.
+NON_FINITE = "non_finite"
+ROLLOVER = "rollover"
+
+
+@dataclass(frozen=True, config=CHECKED)
+class Simulation:
+    """The clock of a scene."""
+
+    step_size_s: Step
+    record_step_s: Step
+    driver_sample_step_s: Annotated[Step, Field(ge=1e-3)]
+
+    def __post_init__(self) -> None:
+        if not math.isclose(self.steps_per_row * self.step_size_s, self.record_step_s, rel_tol=1e-9):
+            raise ValueError(
+                f"record_step_s={self.record_step_s} is no whole multiple of step_size_s={self.step_size_s}; "
+                "change one of them"
+            )
+
+    @property
+    def steps_per_row(self) -> int:
+        return round(self.record_step_s / self.step_size_s)
+
+    def recorded_steps(self, warmup_s: float, duration_s: float) -> range:
+        """The steps at whose start a row is taken."""
+        first = math.ceil((warmup_s - 1e-9) / self.step_size_s)
+        return range(first, math.floor((duration_s + 1e-9) / self.step_size_s) + 1, self.steps_per_row)
+
+
+@dataclasses.dataclass(frozen=True)
+class Episode:
+    """A scene's result. The store adds the id, name, family, split and sample index columns.
+
+    `notes` go into the sidecar.
+    """
+
+    columns: Mapping[str, Any]
+    end_reason: str
+    simulated_s: float
+    notes: Json = dataclasses.field(default_factory=dict)
+
+
+class Scene(ABC):
+    """Turns a scenario into rows. Subclasses are dataclasses whose fields are config keys."""
+
+    simulation: Simulation
+
+    @abstractmethod
+    def schema(self) -> pa.Schema:
+        """Every column of an episode file, in order."""
+
+    @abstractmethod
+    def checked_scenario(self, scenario: Json) -> Json:
+        """A user's scenario with its defaults filled in. Raises ValueError if it cannot be simulated."""
+
+    @abstractmethod
+    def planned_rows(self, scenario: Json) -> int:
+        """The rows of an episode that does not end early."""
+
+    @abstractmethod
+    def simulate(self, scenario: Json, progress: Progress) -> Episode:
+        """Run one episode, whose values may depend on this scene's fields and the scenario only.
+
+        Call `progress` with the simulated seconds so far every now and then: a silent worker counts as hung.
+        """
+
+    def check_installation(self) -> None:
+        """Called before a run writes anything. Raises ValueError if this machine cannot simulate the scene."""
+        return
+
+    def assets(self) -> dict[str, Callable[[], bytes]]:
+        """Files to save with the dataset, by their path in it."""
+        return {}
+
+    def pinned(self) -> Json:
+        """Settings to record in place of the configured ones, so that the record alone decides the rows."""
+        return {}
+
+    def published_config(self) -> Json:
+        """Sections that the published collector's resolved config has for this scene."""
+        return {}
+
+
+def declared_schema(labels: list[str], floats: list[str]) -> pa.Schema:
+    """The published types: labels, the row number, a double for time, and single precision for the rest."""
+    fields = [(name, LABEL) for name in labels] + [("sample_index", pa.int32()), ("time_s", pa.float64())]
+    fields += [(name, pa.float32()) for name in floats]
+    return pa.schema([pa.field(name, kind, nullable=False) for name, kind in fields])

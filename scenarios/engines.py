@@ -1,0 +1,63 @@
+"""The two ways to build a vehicle."""
+
+import logging
+from typing import Literal
+
+from pydantic.dataclasses import dataclass
+
+from drivers.base import CHECKED, Json, Number
+from scenarios.base import Step
+from scenarios.installation import has_vehicle_module, native_module, require_pychrono
+
+type Solver = Literal["auto", "direct", "sparse_lu", "barzilai_borwein"]
+
+
+@dataclass(frozen=True, config=CHECKED)
+class Core:
+    """Our assembly on Chrono's core library. `auto` is our direct solver where it is built, and else sparse LU."""
+
+    solver: Solver = "auto"
+
+    def pinned(self) -> Json:
+        if self.solver == "auto" and not native_module():
+            logging.getLogger(__name__).warning(
+                "the direct solver is not built, so Chrono's much slower sparse LU stands in; "
+                "reinstall with a C++ compiler in the environment, or set engine.solver=sparse_lu to accept it"
+            )
+        return {"solver": self.chosen_solver}
+
+    @property
+    def chosen_solver(self) -> Solver:
+        if self.solver == "auto":
+            return "direct" if native_module() else "sparse_lu"
+        return self.solver
+
+    def check_installation(self) -> None:
+        require_pychrono()
+        if self.solver == "direct" and not native_module():
+            raise ValueError(
+                "engine.solver=direct is not built here; reinstall with a C++ compiler in the environment, "
+                "or set engine.solver=sparse_lu"
+            )
+
+    def notes(self) -> Json:
+        return {"engine": "core", "solver": self.chosen_solver}
+
+
+@dataclass(frozen=True, config=CHECKED)
+class ChronoVehicle:
+    """Chrono::Vehicle's own models, with the published settings and their defects."""
+
+    tire_step_size_s: Step = 0.001
+    drop_height_m: Number = 1.6
+
+    def check_installation(self) -> None:
+        require_pychrono()
+        if not has_vehicle_module():
+            raise ValueError(
+                "engine=chrono_vehicle needs pychrono.vehicle, which this PyChrono build lacks (conda-forge's does); "
+                "install a full PyChrono 10 build, or use engine=core"
+            )
+
+    def notes(self) -> Json:
+        return {"engine": "chrono_vehicle", "solver": "barzilai_borwein"}

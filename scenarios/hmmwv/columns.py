@@ -1,0 +1,63 @@
+"""The 105 published columns."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from drivers.profiles import Floats
+from scenarios.chassis_columns import CHASSIS_SAMPLE, Columns, Samples, chassis_columns, components
+
+TIRES = ("tire_fl", "tire_fr", "tire_rl", "tire_rr")
+TIRE_RADIUS_M = 0.4699
+_TIRE_SAMPLE = np.dtype(
+    [
+        ("longitudinal_slip", float),
+        ("slip_angle_rad", float),
+        ("camber_angle_rad", float),
+        ("deflection_m", float),
+        ("spin_radps", float),
+        # World frame, at the wheel centre
+        ("force_n", float, 3),
+        ("moment_nm", float, 3),
+        ("axis", float, 3),
+        ("velocity_mps", float, 3),
+    ],
+    align=True,
+)
+SAMPLE = np.dtype([*CHASSIS_SAMPLE, *((tire, _TIRE_SAMPLE) for tire in TIRES)], align=True)
+
+
+class Drive(NamedTuple):
+    """What an engine returns. Only the rows recorded before `last_step` count, unless the time ran out there."""
+
+    samples: Samples
+    last_step: int
+    end_reason: str
+
+
+def hmmwv_columns(commands: Floats, samples: Samples) -> Columns:
+    columns = chassis_columns(commands, samples)
+    for tire in TIRES:
+        columns |= {f"{tire}_{name}": values for name, values in _tire_columns(samples[tire]).items()}
+    return columns
+
+
+def _tire_columns(tire: Samples) -> Columns:
+    # The wheel's level heading: its axis crossed with the vertical.
+    heading_x, heading_y = np.array([tire["axis"][:, 1], -tire["axis"][:, 0]]) / np.hypot(*tire["axis"].T[:2])
+    force_n = tire["force_n"]
+    forward_mps = tire["velocity_mps"][:, 0] * heading_x + tire["velocity_mps"][:, 1] * heading_y
+    return {
+        "longitudinal_slip": tire["longitudinal_slip"],
+        "slip_angle_rad": tire["slip_angle_rad"],
+        "camber_angle_rad": tire["camber_angle_rad"],
+        **components("force_world_{}_n", force_n),
+        **components("moment_world_{}_nm", tire["moment_nm"]),
+        "force_wheel_fx_n": force_n[:, 0] * heading_x + force_n[:, 1] * heading_y,
+        "force_wheel_fy_n": force_n[:, 1] * heading_x - force_n[:, 0] * heading_y,
+        "force_wheel_fz_n": force_n[:, 2],
+        "spindle_omega_radps": tire["spin_radps"],
+        "wheel_vx_mps": forward_mps,
+        "slip_ratio": (tire["spin_radps"] * TIRE_RADIUS_M - forward_mps) / np.maximum(np.abs(forward_mps), 0.1),
+        "deflection_m": tire["deflection_m"],
+    }

@@ -1,0 +1,100 @@
+"""The kernel that runs before each of Chrono's steps."""
+
+import math
+
+import numpy as np
+
+from drivers.profiles import Floats
+from scenarios.chassis_columns import Samples
+from scenarios.course import RUNNING, row_at, sample_chassis, status_at
+from scenarios.exchange import add_load, angular_velocity, clear_loads, move_motor, point_state, rotation
+from scenarios.hmmwv.layout import CHASSIS, CORNERS, SPINDLE, STEERING, TURBINE, UPRIGHT
+from scenarios.hmmwv.model import Model
+from scenarios.hmmwv.powertrain import apply_powertrain, next_gear, powertrain_parameters
+from scenarios.hmmwv.suspension import apply_suspension, suspension_parameters
+from scenarios.hmmwv.tire import find_contact, sample_tire, tire_load, tire_parameters
+from scenarios.hmmwv.wheel_spin import new_spin, solve_spin, spin_parameters
+from scenarios.jit import Record, inline, kernel, record
+from scenarios.vectors import ZERO, clamp, dot, scale, vector
+
+# Not an end: the caller must put Chrono's gearbox in `vehicle.gear` before it steps.
+SHIFTED = -1
+# Lock to lock within one entry of the published driver table. Any faster and one step would tear the linkage.
+_FASTEST_STEERING_PER_S = 200.0
+
+
+def new_vehicle(model: Model) -> Record:
+    """The kernel's parameters and state. `model` must still be in its design pose."""
+    parts = model.parts
+    return record(
+        origin_m=-np.array(parts.chassis["Centroidal Frame"]["Location"]),
+        steering_lock_rad=math.radians(parts.steering["Revolute Joint"]["Maximum Angle (deg)"]),
+        suspension=suspension_parameters(model),
+        powertrain=powertrain_parameters(parts),
+        tire=tire_parameters(parts),
+        driveline=spin_parameters(parts),
+        spin=new_spin(),
+        steering=0.0,
+        gear=0,
+        shift_time_s=0.0,
+    )
+
+
+@kernel
+def apply_forces(
+    step: int, vehicle: Record, course: Record, exchange: Record, heights_m: Floats, commands: Floats, samples: Samples
+) -> int:
+    """Set all loads for this step, and take its row if it has one. Returns a status of `course`, or SHIFTED."""
+    origin_m = vector(vehicle.origin_m)
+    status = status_at(course, point_state(exchange, CHASSIS, origin_m)[0], rotation(exchange, CHASSIS))
+    if status != RUNNING:
+        return status
+
+    step_s, spin, tire = course.step_s, vehicle.spin, vehicle.tire
+    steering, throttle, braking = vector(commands[step])
+    vehicle.steering += clamp(steering - vehicle.steering, _FASTEST_STEERING_PER_S * step_s)
+    move_motor(exchange, STEERING, vehicle.steering * vehicle.steering_lock_rad, step_s)
+    clear_loads(exchange)
+    apply_suspension(vehicle.suspension, exchange)
+    apply_powertrain(vehicle.powertrain, exchange, throttle, step_s)
+    last_gear = vehicle.gear
+    drive_nm = exchange.shaft_torques_nm[TURBINE] + _shift_gear(vehicle, exchange, step * step_s) / step_s
+
+    contacts = (
+        find_contact(tire, course, heights_m, exchange, SPINDLE),
+        find_contact(tire, course, heights_m, exchange, SPINDLE + 1),
+        find_contact(tire, course, heights_m, exchange, SPINDLE + 2),
+        find_contact(tire, course, heights_m, exchange, SPINDLE + 3),
+    )
+    for wheel in range(CORNERS):
+        contact = contacts[wheel]
+        spin.other_nm[wheel] = drive_nm * vehicle.driveline.turbine_weights_by_gear[vehicle.gear, wheel]
+        spin.other_nm[wheel] += dot(tire_load(tire, contact, 0.0, spin.shear_n[wheel, 1])[1], contact.axis)
+        spin.relative_radps[wheel] = contact.spin_radps - dot(angular_velocity(exchange, UPRIGHT + wheel), contact.axis)
+    solve_spin(vehicle.driveline, spin, contacts, vehicle.gear, braking, step_s)
+
+    row = row_at(course, step)
+    if row >= 0:
+        sample_chassis(samples[row], exchange, CHASSIS, origin_m)
+    for wheel in range(CORNERS):
+        contact = contacts[wheel]
+        load = tire_load(tire, contact, spin.shear_n[wheel, 0], spin.shear_n[wheel, 1])
+        add_load(exchange, SPINDLE + wheel, load[0], load[1])
+        add_load(exchange, SPINDLE + wheel, ZERO, scale(spin.brake_nm[wheel], contact.axis))
+        add_load(exchange, UPRIGHT + wheel, ZERO, scale(-spin.brake_nm[wheel], contact.axis))
+        if row >= 0:
+            sample = samples[row]
+            tires = sample.tire_fl, sample.tire_fr, sample.tire_rl, sample.tire_rr
+            sample_tire(tires[wheel], exchange, SPINDLE + wheel, contact, load)
+    return RUNNING if vehicle.gear == last_gear else SHIFTED
+
+
+@inline
+def _shift_gear(vehicle: Record, exchange: Record, time_s: float) -> float:
+    """Returns the angular momentum that the turbine gives up as it jumps to the new gear's speed."""
+    ratios, last_gear = vehicle.powertrain.gear_ratios, vehicle.gear
+    vehicle.gear = next_gear(vehicle.powertrain, exchange, last_gear, time_s - vehicle.shift_time_s)
+    if vehicle.gear != last_gear:
+        vehicle.shift_time_s = time_s
+    momentum_nms = vehicle.driveline.turbine_inertia_kgm2 * exchange.shaft_speeds_radps[TURBINE]
+    return momentum_nms * (1.0 - ratios[last_gear] / ratios[vehicle.gear])

@@ -1,0 +1,129 @@
+"""The HMMWV's 20 bodies, joints and shafts as a Chrono system, assembled with its reference frame at the origin."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pychrono as chrono
+
+from drivers.profiles import Floats
+from scenarios.engines import Solver
+from scenarios.hmmwv.parameters import Corner, Parts
+from scenarios.multibody import Assembly, axes, ch_vector, frame, xyz
+from scenarios.stepper import Stepper
+
+# A shaft needs some inertia. This is 0.003% of the chassis's in pitch.
+_CARRIER_INERTIA_KGM2 = 0.1
+
+
+class _Wheel(NamedTuple):
+    spindle: Any
+    upright: Any
+    lower_arm: Any
+    axle: Any
+
+
+class Model(Assembly):
+    def __init__(self, parts: Parts) -> None:
+        super().__init__()
+        self.parts = parts
+        chassis = parts.chassis
+        self.chassis = self.body(chassis["Mass"], chassis["Moments of Inertia"], chassis["Centroidal Frame"]["Location"])
+        self._steering_angle = chrono.ChFunctionSetpoint()
+        drag_link = self._add_steering()
+        self.wheels = [self._add_corner(each, drag_link if each.steered else self.chassis) for each in parts.corners]
+        self._add_powertrain(self._add_driveline())
+
+    def stepper(self, step_s: float, solver: Solver) -> Stepper:
+        """With the rows of `layout`."""
+        spindles, uprights, lower_arms, _ = zip(*self.wheels, strict=True)
+        bodies = [self.chassis, *spindles, *uprights, *lower_arms]
+        return Stepper(self.system, bodies, self._shafts, [self._steering_angle], self.chassis, step_s, solver)
+
+    def select_gear(self, gear: int) -> None:
+        ratio = self.parts.transmission["Gear Box"]["Forward Gear Ratios"][gear]
+        self._gearbox.SetTransmissionRatios(ratio, -1.0, 1.0 - ratio)
+
+    def _part(self, part: Any, centre_m: Floats, rotation: Floats | None = None) -> Any:
+        return self.body(part["Mass"], part["Moments of Inertia"], centre_m, rotation)
+
+    def _add_steering(self) -> Any:
+        """A driven Pitman arm and a massless idler arm carry the drag link, which is returned."""
+        steering, mount = self.parts.steering, self.parts.steering_mount
+        tilt = chrono.ChQuaterniond(*mount["Orientation"]).GetNormalized()
+        rotation = axes(xyz(tilt.GetAxisX()), xyz(tilt.GetAxisZ()))
+
+        def at(point_m: list[float]) -> Floats:
+            return mount["Location"] + rotation @ point_m
+
+        link = self._part(steering["Steering Link"], at(steering["Steering Link"]["COM"]), rotation)
+        arm = self._part(steering["Pitman Arm"], at(steering["Pitman Arm"]["COM"]), rotation)
+
+        pivot = steering["Revolute Joint"]
+        pivot_frame = frame(at(pivot["Location"]), axes(rotation[:, 0], rotation @ pivot["Direction"]))
+        motor = self.join(chrono.ChLinkMotorRotationAngle(), self.chassis, arm, pivot_frame)
+        motor.SetAngleFunction(self._steering_angle)
+
+        cross = steering["Universal Joint"]
+        on_arm, on_link = rotation @ cross["Direction Arm"], rotation @ cross["Direction Link"]
+        cross_frame = frame(at(cross["Location"]), axes(on_arm, np.cross(on_arm, on_link)))
+        self.join(chrono.ChLinkUniversal(), arm, link, cross_frame)
+
+        idler = steering["Revolute-Spherical Joint"]
+        root_m, tip_m = at(idler["Location Chassis"]), at(idler["Location Link"])
+        root = frame(root_m, axes(tip_m - root_m, rotation @ idler["Direction"]))
+        length_m = float(np.linalg.norm(tip_m - root_m))
+        self.join(chrono.ChLinkRevoluteSpherical(), self.chassis, link, root.GetCoordsys(), length_m)
+        return link
+
+    def _add_corner(self, corner: Corner, tie_rod_anchor: Any) -> _Wheel:
+        suspension, points_m = corner.suspension, corner.points_m
+        mass_kg = suspension["Spindle"]["Mass"] + corner.wheel["Mass"] + self.parts.tire["Design"]["Mass [kg]"]
+        spindle = self.body(mass_kg, self.parts.spindle_inertia_kgm2(corner), points_m["spindle"])
+        upright = self._part(suspension["Upright"], points_m["upright"])
+        self.hinge(spindle, upright, points_m["spindle"], (0, 1, 0))
+
+        def wishbone(name: str, part: Any) -> Any:
+            front_m, back_m, ball_m = (points_m[f"{name}_{point}"] for point in ("front", "back", "ball"))
+            rotation = axes(front_m - back_m, np.cross(back_m - ball_m, front_m - ball_m))
+            arm = self._part(part, points_m[f"{name}_centre"], rotation)
+            self.hinge(self.chassis, arm, (front_m + back_m) / 2, front_m - back_m)
+            self.ball_joint(arm, upright, ball_m)
+            return arm
+
+        wishbone("upper", suspension["Upper Control Arm"])
+        lower_arm = wishbone("lower", suspension["Lower Control Arm"])
+        tie_rod_ends = ch_vector(points_m["tie_rod_inner"]), ch_vector(points_m["tie_rod_outer"])
+        self.join(chrono.ChLinkDistance(), tie_rod_anchor, upright, False, *tie_rod_ends)
+        return _Wheel(spindle, upright, lower_arm, self.shaft_on(spindle, (0, -1, 0), suspension["Axle"]["Inertia"]))
+
+    def _add_driveline(self) -> Any:
+        """Three open differentials and two bevel gears. Returns the driveshaft."""
+        inertias, ratios = self.parts.driveline["Shaft Inertia"], self.parts.driveline["Gear Ratio"]
+        propellers = []
+        for end, (left, right) in (("Front", self.wheels[:2]), ("Rear", self.wheels[2:])):
+            propeller = self.shaft(inertias[f"{end} Driveshaft"])
+            box = self.shaft(inertias[f"{end} Differential Box"])
+            self.differential(box, left.axle, right.axle)
+            # Python lacks Chrono's bevel gear. A shaft on the chassis takes the reaction exactly as that one does.
+            ratio = ratios[f"{end} Conical Gear"]
+            reaction = np.array([ratio, 1.0, 0.0])
+            carrier = self.shaft_on(self.chassis, reaction, _CARRIER_INERTIA_KGM2)
+            self.gears([propeller, box, carrier], [ratio, 1.0, float(np.linalg.norm(reaction))])
+            propellers.append(propeller)
+        driveshaft = self.shaft(inertias["Driveshaft"])
+        self.differential(driveshaft, *propellers)
+        return driveshaft
+
+    def _add_powertrain(self, driveshaft: Any) -> None:
+        """The engine and the torque converter are torques on these shafts.
+
+        Chrono::Vehicle overwrites the speeds of the engine's own shaft and of the gearbox's output at every step,
+        so their inertias never act, and are left out.
+        """
+        engine, transmission = self.parts.engine, self.parts.transmission
+        housing_kgm2 = engine["Motor Block Inertia"] + transmission["Transmission Block Inertia"]
+        housing = self.shaft_on(self.chassis, (1, 0, 0), housing_kgm2)
+        turbine = self.shaft(transmission["Input Shaft Inertia"])
+        self._shafts = [self.shaft(transmission["Motorshaft Inertia"]), turbine, housing]
+        self._gearbox = self.gears([turbine, driveshaft, housing], [1.0, -1.0, 0.0])
+        self.select_gear(0)

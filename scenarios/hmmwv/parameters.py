@@ -1,0 +1,104 @@
+"""The HMMWV's numbers: Chrono's JSON files, and the values in which its C++ model differs from them."""
+
+import functools
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from drivers.profiles import Floats
+from scenarios.multibody import read_vehicle_json
+
+INCH_M = 0.0254
+_LBF_N = 4.4482216153
+
+# Left side, front and rear, in inches. The JSON files round these to millimetres.
+_HARDPOINTS_IN = {
+    "spindle": ((-1.59, 35.815, -1.035), (1.40, 35.815, -1.035)),
+    "upright": ((-1.59, 29.5675, -1.035), (1.40, 29.5675, -1.035)),
+    "upper_front": ((-1.8864, 17.5575, 9.6308), (13.7445, 18.1991, 8.9604)),
+    "upper_back": ((-10.5596, 18.8085, 7.6992), (3.0355, 18.1909, 8.8096)),
+    "upper_ball": ((-2.088, 28.17, 8.484), (1.40, 28.17, 8.5)),
+    "upper_centre": ((-4.155, 23.176, 8.575), (4.895, 23.183, 8.692)),
+    "lower_front": ((8.79, 12.09, 0), (8.79, 12.09, 0)),
+    "lower_back": ((-8.79, 12.09, 0), (-8.79, 12.09, 0)),
+    "lower_ball": ((-1.40, 30.965, -4.65), (1.40, 30.965, -4.65)),
+    "lower_centre": ((0, 21.528, -2.325), (0, 21.527, -2.325)),
+    "shock_top": ((4.095, 19.598, 12.722), (-4.095, 19.598, 12.722)),
+    "shock_bottom": ((3.827, 21.385, -1.835), (-3.827, 21.415, -1.511)),
+    "spring_top": ((4.095, 20.07, 7.775), (-4.095, 19.747, 10.098)),
+    "spring_bottom": ((3.827, 21.385, -1.835), (-3.827, 21.385, -1.835)),
+    "tie_rod_inner": ((-9.855, 17.655, 2.135), (8.79, 16.38, 2.31)),
+    "tie_rod_outer": ((-6.922, 32.327, -0.643), (6.704, 32.327, -0.365)),
+}
+# By axle, then mid-stroke or bump stop, then compression or rebound. The JSON shocks are linear.
+SHOCK_DAMPING_NSPM = _LBF_N / INCH_M * np.array([[[71.5, 128.25], [33.67, 343.0]], [[83.0, 200.0], [48.75, 365.0]]])
+SHOCK_MID_STROKE_M = INCH_M * np.array([12.76, 16.48])
+# Chrono's default spring stop: force against the distance past the minimum or maximum length.
+SPRING_STOP_M_N = np.array([[0, 0], [0.01, 1e3], [0.02, 2.5e3], [0.03, 4.5e3], [0.04, 7.5e3], [0.05, 12.5e3], [0.06, 125e3]])
+# The JSON tire is rated for 1,000 kg.
+TIRE_RATED_LOAD_N = 3850 * _LBF_N
+TIRE_SECTION_HEIGHT_M = (37 - 16.5) / 2 * INCH_M
+RADPS_PER_RPM = math.pi / 30
+
+
+@dataclass(frozen=True)
+class Corner:
+    """One wheel's JSON parts, and its hardpoints in the chassis reference frame."""
+
+    axle: int
+    steered: bool
+    points_m: dict[str, Floats]
+    suspension: Any
+    wheel: Any
+    brake: Any
+
+
+@dataclass(frozen=True)
+class Parts:
+    chassis: Any
+    corners: list[Corner]
+    steering: Any
+    steering_mount: Any
+    driveline: Any
+    engine: Any
+    transmission: Any
+    tire: Any
+
+    def spindle_inertia_kgm2(self, corner: Corner) -> Floats:
+        """The spindle, wheel and tire turn as one body."""
+        parts = corner.suspension["Spindle"]["Inertia"], corner.wheel["Inertia"], self.tire["Design"]["Inertia [kg.m2]"]
+        return np.sum(parts, axis=0)
+
+
+@functools.cache
+def load_parts() -> Parts:
+    vehicle = read_vehicle_json("hmmwv/vehicle/HMMWV_Vehicle_4WD.json")
+    corners = [
+        Corner(
+            axle=index,
+            steered="Steering Index" in axle,
+            points_m={
+                name: INCH_M * np.array(points[index]) * (1, mirror, 1) + axle["Suspension Location"]
+                for name, points in _HARDPOINTS_IN.items()
+            },
+            suspension=read_vehicle_json(axle["Suspension Input File"]),
+            wheel=read_vehicle_json(axle[f"{side} Wheel Input File"]),
+            brake=read_vehicle_json(axle[f"{side} Brake Input File"]),
+        )
+        for index, axle in enumerate(vehicle["Axles"])
+        for side, mirror in (("Left", 1), ("Right", -1))
+    ]
+    [steering_mount] = vehicle["Steering Subsystems"]
+    [chassis] = read_vehicle_json(vehicle["Chassis"]["Input File"])["Components"]
+    return Parts(
+        chassis=chassis,
+        corners=corners,
+        steering=read_vehicle_json(steering_mount["Input File"]),
+        steering_mount=steering_mount,
+        driveline=read_vehicle_json(vehicle["Driveline"]["Input File"]),
+        engine=read_vehicle_json("hmmwv/powertrain/HMMWV_EngineShafts.json"),
+        transmission=read_vehicle_json("hmmwv/powertrain/HMMWV_AutomaticTransmissionShafts.json"),
+        tire=read_vehicle_json("hmmwv/tire/HMMWV_TMeasyTire.json"),
+    )

@@ -1,0 +1,69 @@
+"""Springs and shocks, between the chassis and each lower arm."""
+
+import numpy as np
+
+from drivers.profiles import Floats
+from scenarios.exchange import add_force_at, point_state
+from scenarios.hmmwv.layout import CHASSIS, CORNERS, LOWER_ARM
+from scenarios.hmmwv.model import Model
+from scenarios.hmmwv.parameters import SHOCK_DAMPING_NSPM, SHOCK_MID_STROKE_M, SPRING_STOP_M_N
+from scenarios.jit import Record, inline, record
+from scenarios.multibody import ch_vector, xyz
+from scenarios.vectors import Vector, dot, look_up, norm, scale, subtract, vector
+
+
+def suspension_parameters(model: Model) -> Record:
+    """`model` must still be in its design pose."""
+    corners = model.parts.corners
+    springs = [corner.suspension["Spring"] for corner in corners]
+
+    def ends_m(name: str) -> Floats:
+        return np.array(
+            [
+                [
+                    xyz(body.TransformPointParentToLocal(ch_vector(corner.points_m[f"{name}_{end}"])))
+                    for body, end in ((model.chassis, "top"), (wheel.lower_arm, "bottom"))
+                ]
+                for corner, wheel in zip(corners, model.wheels, strict=True)
+            ]
+        )
+
+    return record(
+        spring_ends_m=ends_m("spring"),
+        spring_curve_m_n=[spring["Spring Curve Data"] for spring in springs],
+        free_length_m=[spring["Free Length"] for spring in springs],
+        travel_m=[(spring["Minimum Length"], spring["Maximum Length"]) for spring in springs],
+        shock_ends_m=ends_m("shock"),
+        damping_nspm=[SHOCK_DAMPING_NSPM[corner.axle] for corner in corners],
+    )
+
+
+@inline
+def apply_suspension(suspension: Record, exchange: Record) -> None:
+    for corner in range(CORNERS):
+        top_m, along, length_m, _ = _strut(exchange, corner, suspension.spring_ends_m)
+        force_n = -look_up(suspension.spring_curve_m_n[corner], length_m - suspension.free_length_m[corner])
+        force_n += look_up(SPRING_STOP_M_N, suspension.travel_m[corner, 0] - length_m)
+        force_n -= look_up(SPRING_STOP_M_N, length_m - suspension.travel_m[corner, 1])
+        _push_apart(exchange, corner, top_m, scale(force_n, along))
+
+        top_m, along, length_m, rate_mps = _strut(exchange, corner, suspension.shock_ends_m)
+        in_stop = not SHOCK_MID_STROKE_M[0] <= length_m <= SHOCK_MID_STROKE_M[1]
+        force_n = -rate_mps * suspension.damping_nspm[corner, int(in_stop), int(rate_mps >= 0)]
+        _push_apart(exchange, corner, top_m, scale(force_n, along))
+
+
+@inline
+def _strut(exchange: Record, corner: int, ends_m: Floats) -> tuple[Vector, Vector, float, float]:
+    """Its top, its upward direction, its length and the rate of that."""
+    top_m, top_mps = point_state(exchange, CHASSIS, vector(ends_m[corner, 0]))
+    bottom_m, bottom_mps = point_state(exchange, LOWER_ARM + corner, vector(ends_m[corner, 1]))
+    length_m = norm(subtract(top_m, bottom_m))
+    along = scale(1.0 / length_m, subtract(top_m, bottom_m))
+    return top_m, along, length_m, dot(subtract(top_mps, bottom_mps), along)
+
+
+@inline
+def _push_apart(exchange: Record, corner: int, top_m: Vector, force_n: Vector) -> None:
+    add_force_at(exchange, CHASSIS, force_n, top_m)
+    add_force_at(exchange, LOWER_ARM + corner, scale(-1.0, force_n), top_m)

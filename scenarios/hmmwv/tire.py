@@ -1,0 +1,122 @@
+"""One tire on the ground: where it touches, how hard, and the load that it puts on its wheel."""
+
+import math
+from typing import NamedTuple
+
+from drivers.profiles import Floats
+from scenarios.chassis_columns import STANDSTILL_MPS
+from scenarios.exchange import acceleration, angular_velocity, position, rotation, velocity
+from scenarios.hmmwv.parameters import TIRE_RATED_LOAD_N, TIRE_SECTION_HEIGHT_M, Parts
+from scenarios.hmmwv.tmeasy import BLEND_START_MPS, Grip, grip_of, trail_per_length
+from scenarios.jit import Record, inline, record
+from scenarios.vectors import ZERO, Vector, Y, Z, add, cross, dot, norm, rotate, scale, store, subtract, unit
+from terrain.surface import surface
+
+
+def tire_parameters(parts: Parts) -> Record:
+    design = parts.tire["Design"]
+    # Chrono's rules of thumb: the rated load flattens 16% of the section, and damping is half the critical value.
+    stiffness_npm = TIRE_RATED_LOAD_N / (0.16 * TIRE_SECTION_HEIGHT_M)
+    return record(
+        radius_m=design["Unloaded Radius [m]"],
+        stiffness_npm=stiffness_npm,
+        damping_nspm=math.sqrt(stiffness_npm * design["Mass [kg]"]),
+        rim_contact_m=TIRE_SECTION_HEIGHT_M - 0.01,
+        rim_stiffness_npm=5 * stiffness_npm,
+        overturning_nm_per_rad=stiffness_npm * design["Width [m]"] ** 2 / 12,
+        rolling_resistance=parts.tire["Rolling Resistance Coefficient"],
+    )
+
+
+class Contact(NamedTuple):
+    """A wheel's state in the frame (`forward`, `left`, `up`) of its contact. `arm_m` leads from its centre there."""
+
+    axis: Vector
+    forward: Vector
+    left: Vector
+    up: Vector
+    arm_m: Vector
+    deflection_m: float
+    normal_n: float
+    rolling_radius_m: float
+    spin_radps: float
+    forward_mps: float
+    next_forward_mps: float
+    lateral_mps: float
+    camber_rad: float
+    grip: Grip
+
+
+@inline
+def find_contact(tire: Record, course: Record, heights_m: Floats, exchange: Record, body: int) -> Contact:
+    """The wheel is a disc, and the ground the plane of the triangle under the disc's lowest point."""
+    centre_m, axis = position(exchange, body), rotate(rotation(exchange, body), Y)
+    lowest_m = add(centre_m, scale(tire.radius_m, unit(cross(axis, cross(axis, Z)))))
+    height_m, normal = surface(heights_m, course.length_m, course.width_m, lowest_m[0], lowest_m[1])
+    radial = subtract(normal, scale(dot(normal, axis), axis))
+    reach_m, radial = tire.radius_m * norm(radial), unit(radial)
+    distance_m = dot(subtract(centre_m, (lowest_m[0], lowest_m[1], height_m)), radial)
+    deflection_m = max(reach_m - distance_m, 0.0)
+
+    x_m, y_m, _ = subtract(centre_m, scale(distance_m, radial))
+    height_m, up = surface(heights_m, course.length_m, course.width_m, x_m, y_m)
+    forward = unit(cross(axis, up))
+    left = cross(up, forward)
+
+    velocity_mps = velocity(exchange, body)
+    normal_n = 0.0
+    if deflection_m > 0.0:
+        normal_n = tire.stiffness_npm * deflection_m - tire.damping_nspm * dot(velocity_mps, up)
+        normal_n = max(normal_n + tire.rim_stiffness_npm * max(deflection_m - tire.rim_contact_m, 0.0), 0.0)
+    forward_mps = dot(velocity_mps, forward)
+    return Contact(
+        axis,
+        forward,
+        left,
+        up,
+        subtract((x_m, y_m, height_m), centre_m),
+        deflection_m,
+        normal_n,
+        tire.radius_m - deflection_m / 3.0,
+        dot(angular_velocity(exchange, body), axis),
+        forward_mps,
+        forward_mps + course.step_s * dot(acceleration(exchange, body), forward),
+        dot(velocity_mps, left),
+        math.atan2(dot(axis, up), dot(axis, left)),
+        grip_of(normal_n, course.friction, forward_mps),
+    )
+
+
+@inline
+def tire_load(tire: Record, contact: Contact, x_n: float, y_n: float) -> tuple[Vector, Vector]:
+    """World force, and moment about the wheel centre, under these shear forces."""
+    if contact.normal_n == 0.0:
+        return ZERO, ZERO
+    overturning_nm = -tire.overturning_nm_per_rad * contact.camber_rad
+    resisting_nm = -tire.rolling_resistance * contact.normal_n * tire.radius_m * math.tanh(contact.spin_radps)
+    aligning_nm = 0.0
+    if contact.forward_mps >= BLEND_START_MPS:
+        trail = trail_per_length(contact.grip, contact.lateral_mps, contact.spin_radps * contact.rolling_radius_m)
+        aligning_nm = -y_n * trail * 2.0 * math.sqrt(tire.radius_m * contact.deflection_m)
+    force_n = _in_world(contact, x_n, y_n, contact.normal_n)
+    return force_n, add(_in_world(contact, overturning_nm, resisting_nm, aligning_nm), cross(contact.arm_m, force_n))
+
+
+@inline
+def sample_tire(sample: Record, exchange: Record, body: int, contact: Contact, load: tuple[Vector, Vector]) -> None:
+    speed_mps = abs(contact.forward_mps)
+    if speed_mps > STANDSTILL_MPS:
+        sample.longitudinal_slip = (contact.spin_radps * contact.rolling_radius_m - contact.forward_mps) / speed_mps
+        sample.slip_angle_rad = math.atan(contact.lateral_mps / speed_mps)
+    sample.camber_angle_rad = contact.camber_rad
+    sample.deflection_m = contact.deflection_m
+    sample.spin_radps = contact.spin_radps
+    store(sample.force_n, load[0])
+    store(sample.moment_nm, load[1])
+    store(sample.axis, contact.axis)
+    store(sample.velocity_mps, velocity(exchange, body))
+
+
+@inline
+def _in_world(contact: Contact, x: float, y: float, z: float) -> Vector:
+    return add(add(scale(x, contact.forward), scale(y, contact.left)), scale(z, contact.up))

@@ -1,0 +1,118 @@
+"""Build Chrono systems from plain numbers."""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pychrono as chrono
+from numpy.typing import ArrayLike
+
+from drivers.profiles import Floats
+from scenarios.installation import vehicle_data_file
+
+GRAVITY_MPS2 = 9.81
+
+type Pose = tuple[tuple[float, float, float], tuple[float, float, float, float]]
+
+
+def read_vehicle_json(name: str) -> Any:
+    """Chrono's JSON files have // comments."""
+    return json.loads(re.sub(r"//.*", "", vehicle_data_file(name).read_text(encoding="utf-8")))
+
+
+def xyz(vector: Any) -> tuple[float, float, float]:
+    return vector.x, vector.y, vector.z
+
+
+def wxyz(quaternion: Any) -> tuple[float, float, float, float]:
+    return quaternion.e0, quaternion.e1, quaternion.e2, quaternion.e3
+
+
+def ch_vector(values: ArrayLike) -> Any:
+    return chrono.ChVector3d(*np.asarray(values, dtype=float).tolist())
+
+
+def axes(x: ArrayLike, z: ArrayLike) -> Floats:
+    """The rotation matrix with this z axis whose x axis is nearest to `x`."""
+    along_z = np.asarray(z, dtype=float) / np.linalg.norm(np.asarray(z))
+    along_y = np.cross(along_z, np.asarray(x))
+    along_y /= np.linalg.norm(along_y)
+    return np.column_stack([np.cross(along_y, along_z), along_y, along_z])
+
+
+def frame(origin_m: ArrayLike, rotation: Floats | None = None) -> Any:
+    matrix = chrono.ChMatrix33d(1.0)
+    if rotation is not None:
+        matrix.SetFromDirectionAxes(*map(ch_vector, rotation.T))
+    return chrono.ChFramed(ch_vector(origin_m), matrix.GetQuaternion())
+
+
+class Assembly:
+    """A Chrono system under construction. Positions and axes are in the world frame."""
+
+    def __init__(self) -> None:
+        self.system = chrono.ChSystemSMC()
+        self.system.SetGravitationalAcceleration(chrono.ChVector3d(0, 0, -GRAVITY_MPS2))
+        self.system.SetNumThreads(1, 1, 1)
+        self.bodies: list[Any] = []
+
+    def body(self, mass_kg: float, inertia_kgm2: ArrayLike, centre_m: ArrayLike, rotation: Floats | None = None) -> Any:
+        body = chrono.ChBody()
+        body.SetMass(mass_kg)
+        body.SetInertiaXX(ch_vector(inertia_kgm2))
+        _move(body, frame(centre_m, rotation))
+        self.system.AddBody(body)
+        self.bodies.append(body)
+        return body
+
+    def join(self, link: Any, *arguments: Any) -> Any:
+        """Initialise a link or a shaft coupling with these arguments, and add it."""
+        link.Initialize(*arguments)
+        self.system.Add(link)
+        return link
+
+    def hinge(self, first: Any, second: Any, point_m: ArrayLike, axis: ArrayLike) -> None:
+        across = np.eye(3)[np.argmin(np.abs(np.asarray(axis)))]
+        self.join(chrono.ChLinkRevolute(), first, second, frame(point_m, axes(across, axis)))
+
+    def ball_joint(self, first: Any, second: Any, point_m: ArrayLike) -> None:
+        self.join(chrono.ChLinkMateSpherical(), first, second, frame(point_m))
+
+    def shaft(self, inertia_kgm2: float) -> Any:
+        shaft = chrono.ChShaft()
+        shaft.SetInertia(inertia_kgm2)
+        self.system.Add(shaft)
+        return shaft
+
+    def shaft_on(self, body: Any, local_axis: ArrayLike, inertia_kgm2: float) -> Any:
+        """A shaft that turns with the body about this axis."""
+        shaft = self.shaft(inertia_kgm2)
+        self.join(chrono.ChShaftBodyRotation(), shaft, body, ch_vector(local_axis))
+        return shaft
+
+    def gears(self, shafts: Sequence[Any], weights: Sequence[float]) -> Any:
+        """Hold the weighted sum of three shafts' speeds at zero."""
+        gears = self.join(chrono.ChShaftsPlanetary(), *shafts)
+        gears.SetTransmissionRatios(*weights)
+        gears.AvoidPhaseDrift(False)
+        return gears
+
+    def differential(self, carrier: Any, first: Any, second: Any) -> None:
+        self.gears([carrier, first, second], [-2.0, 1.0, 1.0])
+
+    def poses_in(self, reference: Any) -> list[Pose]:
+        local = [reference.TransformParentToLocal(chrono.ChFramed(body.GetCoordsys())) for body in self.bodies]
+        return [(xyz(each.GetPos()), wxyz(each.GetRot())) for each in local]
+
+    def place(self, poses: Sequence[Pose], reference: Any) -> None:
+        """The inverse of `poses_in`."""
+        for body, (centre_m, rotation) in zip(self.bodies, poses, strict=True):
+            local = chrono.ChFramed(chrono.ChVector3d(*centre_m), chrono.ChQuaterniond(*rotation))
+            _move(body, reference.TransformLocalToParent(local))
+
+
+def _move(body: Any, pose: Any) -> None:
+    body.SetPos(pose.GetPos())
+    body.SetRot(pose.GetRot())

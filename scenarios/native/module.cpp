@@ -1,0 +1,56 @@
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <chrono/physics/ChSystemSMC.h>
+
+#include "stepper.h"
+
+namespace py = pybind11;
+using collect::Stepper;
+using Array = py::array_t<double, py::array::c_style>;
+
+namespace {
+
+// PyChrono is wrapped with SWIG, whose `this` holds the address of a shared pointer and names its type.
+template <typename T>
+std::shared_ptr<T> Unwrap(py::handle proxy, const std::string& name) {
+    const py::object pointer = proxy.attr("this");
+    if (py::repr(pointer).cast<std::string>().find("std::shared_ptr< chrono::" + name + " > *") == std::string::npos)
+        throw py::type_error("expected a pychrono." + name);
+    return *reinterpret_cast<std::shared_ptr<T>*>(py::int_(pointer).cast<std::uintptr_t>());
+}
+
+double* Data(const py::object& exchange, const char* field, size_t size) {
+    const py::object view = exchange[field];
+    if (!Array::check_(view) || static_cast<size_t>(view.cast<Array>().size()) != size)
+        throw py::value_error(std::string(field) + " should hold " + std::to_string(size) + " contiguous doubles");
+    return view.cast<Array>().mutable_data();
+}
+
+Stepper MakeStepper(py::handle system,
+                    const std::vector<size_t>& bodies,
+                    const std::vector<size_t>& shafts,
+                    const py::list& motors,
+                    const py::object& exchange,
+                    double step_s) {
+    std::vector<std::shared_ptr<chrono::ChFunctionSetpoint>> setpoints;
+    for (py::handle motor : motors)
+        setpoints.push_back(Unwrap<chrono::ChFunctionSetpoint>(motor, "ChFunctionSetpoint"));
+    const collect::Exchange memory{Data(exchange, "body_states", bodies.size() * Stepper::kStateSize),
+                                   Data(exchange, "body_loads", bodies.size() * Stepper::kLoadSize),
+                                   Data(exchange, "shaft_speeds_radps", shafts.size()),
+                                   Data(exchange, "shaft_torques_nm", shafts.size()),
+                                   Data(exchange, "motor_targets", setpoints.size() * Stepper::kTargetSize)};
+    return Stepper(Unwrap<chrono::ChSystemSMC>(system, "ChSystemSMC"), bodies, shafts, setpoints, memory, step_s);
+}
+
+}  // namespace
+
+PYBIND11_MODULE(_chrono_collect_native, module) {
+    py::class_<Stepper>(module, "Stepper")
+        .def(py::init(&MakeStepper), py::keep_alive<1, 6>())
+        .def("use_direct_solver", &Stepper::UseDirectSolver)
+        .def("step", &Stepper::Step)
+        .def("read", &Stepper::Read);
+}

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include <chrono/functions/ChFunctionSetpoint.h>
+#include <chrono/physics/ChSystem.h>
+
+namespace collect {
+
+// Memory that Python's kernels share with the stepper. scenarios/exchange.py describes the layout.
+struct Exchange {
+    double* body_states;
+    const double* body_loads;
+    double* shaft_speeds;
+    const double* shaft_torques;
+    const double* motor_targets;
+};
+
+// Applies all loads, lets Chrono take one step, and reads all states back, in one call.
+class Stepper {
+  public:
+    static constexpr int kStateSize = 16, kLoadSize = 6, kTargetSize = 2;
+
+    Stepper(std::shared_ptr<chrono::ChSystem> system,
+            const std::vector<size_t>& bodies,
+            const std::vector<size_t>& shafts,
+            std::vector<std::shared_ptr<chrono::ChFunctionSetpoint>> motors,
+            Exchange exchange,
+            double step_s);
+
+    // `base` is the body that most joints end on, or negative if there is none.
+    void UseDirectSolver(int base);
+    void Step();
+    void Read();
+
+  private:
+    std::shared_ptr<chrono::ChSystem> system_;
+    std::vector<chrono::ChBody*> bodies_;
+    std::vector<chrono::ChShaft*> shafts_;
+    std::vector<std::shared_ptr<chrono::ChFunctionSetpoint>> motors_;
+    Exchange exchange_;
+    double step_s_;
+};
+
+}  // namespace collect

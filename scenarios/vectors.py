@@ -1,0 +1,90 @@
+"""Small maths for kernels. Vectors are tuples, so nothing is allocated."""
+
+import math
+
+from drivers.profiles import Floats
+from scenarios.jit import inline
+
+type Vector = tuple[float, float, float]
+type Quaternion = tuple[float, float, float, float]
+
+ZERO = (0.0, 0.0, 0.0)
+X = (1.0, 0.0, 0.0)
+Y = (0.0, 1.0, 0.0)
+Z = (0.0, 0.0, 1.0)
+
+
+@inline
+def vector(values: Floats) -> Vector:
+    return values[0], values[1], values[2]
+
+
+@inline
+def store(target: Floats, values: tuple[float, ...]) -> None:
+    for k in range(len(values)):
+        target[k] = values[k]
+
+
+@inline
+def add(a: Vector, b: Vector) -> Vector:
+    return a[0] + b[0], a[1] + b[1], a[2] + b[2]
+
+
+@inline
+def subtract(a: Vector, b: Vector) -> Vector:
+    return a[0] - b[0], a[1] - b[1], a[2] - b[2]
+
+
+@inline
+def scale(factor: float, a: Vector) -> Vector:
+    return factor * a[0], factor * a[1], factor * a[2]
+
+
+@inline
+def dot(a: Vector, b: Vector) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+@inline
+def cross(a: Vector, b: Vector) -> Vector:
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+@inline
+def norm(a: Vector) -> float:
+    return math.sqrt(dot(a, a))
+
+
+@inline
+def unit(a: Vector) -> Vector:
+    return scale(1.0 / norm(a), a)
+
+
+@inline
+def rotate(rotation: Quaternion, a: Vector) -> Vector:
+    axis = rotation[1], rotation[2], rotation[3]
+    twice = scale(2.0, cross(axis, a))
+    return add(add(a, scale(rotation[0], twice)), cross(axis, twice))
+
+
+@inline
+def planar_norm(x: float, y: float) -> float:
+    """math.hypot guards against overflow, and takes several times as long."""
+    return math.sqrt(x * x + y * y)
+
+
+@inline
+def clamp(value: float, limit: float) -> float:
+    return min(max(value, -limit), limit)
+
+
+@inline
+def look_up(table: Floats, x: float) -> float:
+    """Interpolate a table of (x, y) rows, holding its end values."""
+    if x <= table[0, 0]:
+        return table[0, 1]
+    for k in range(1, len(table)):
+        if x <= table[k, 0]:
+            share = (x - table[k - 1, 0]) / (table[k, 0] - table[k - 1, 0])
+            return table[k - 1, 1] + share * (table[k, 1] - table[k - 1, 1])
+    return table[len(table) - 1, 1]

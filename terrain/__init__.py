@@ -1,0 +1,8 @@
+"""The ground that vehicles drive on."""
+
+from terrain.base import Ground, Terrain
+from terrain.bumpy import Bumpy
+from terrain.flat import Flat
+from terrain.heightmap import Heightmap
+
+__all__ = ["Bumpy", "Flat", "Ground", "Heightmap", "Terrain"]

@@ -1,0 +1,83 @@
+"""What a terrain gives a scene."""
+
+import dataclasses
+import hashlib
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import ConfigDict, Field
+
+CHECKED = ConfigDict(extra="forbid", allow_inf_nan=False)
+Number = Annotated[float, Field(strict=True)]
+Length = Annotated[Number, Field(ge=1, le=1e6)]
+Friction = Annotated[Number, Field(ge=0.01, le=2)]
+Fraction = Annotated[Number, Field(gt=0, le=1)]
+
+# Stands for the dataset's folder in a recorded setting, so that a dataset can move.
+DATASET_FOLDER = "dataset://"
+
+
+@dataclasses.dataclass(frozen=True)
+class Ground:
+    """One episode's rigid surface: a mesh centred on the origin, whose edge heights continue beyond it.
+
+    `heights_m[j, i]` is a vertex, with i along +x and j along +y. An episode ends when the vehicle leaves
+    `keep_within_fraction` of the length or width. `notes` go into the episode's sidecar.
+    """
+
+    heights_m: NDArray[np.float64]
+    length_m: float
+    width_m: float
+    friction: float
+    keep_within_fraction: float = math.inf
+    height_range_m: tuple[float, float] | None = None
+    notes: dict[str, Any] = dataclasses.field(default_factory=dict)
+
+    @property
+    def bounded(self) -> bool:
+        return math.isfinite(self.keep_within_fraction)
+
+    @property
+    def limits_m(self) -> tuple[float, float]:
+        """The largest |x| and |y| allowed."""
+        return self.keep_within_fraction * self.length_m / 2, self.keep_within_fraction * self.width_m / 2
+
+
+class Terrain(ABC):
+    """Subclasses are dataclasses whose fields are the `terrain.*` config keys."""
+
+    friction: float
+
+    @abstractmethod
+    def ground(self, episode_id: str) -> Ground:
+        """The episode's surface, which may depend on the id and the settings only."""
+
+    def assets(self) -> dict[str, Callable[[], bytes]]:
+        """Files to save with the dataset, by their path in it."""
+        return {}
+
+    def pinned(self) -> dict[str, Any]:
+        """Settings to record in place of the configured ones, so that the record alone decides the surface.
+
+        Called once before a run, which makes it the place for slow checks of input files.
+        """
+        return {}
+
+
+def map_index(episode_id: str, count: int) -> int:
+    """The published assignment of episodes to maps."""
+    return int(hashlib.md5(f"terrain::{episode_id}".encode(), usedforsecurity=False).hexdigest(), 16) % count
+
+
+def check_height_range(height_min_m: float, height_max_m: float) -> None:
+    if height_min_m > height_max_m:
+        raise ValueError(f"height_min_m={height_min_m} should not exceed height_max_m={height_max_m}")
+
+
+def vertex_heights_m(image: NDArray[Any], lowest_m: float, highest_m: float) -> NDArray[np.float64]:
+    """`Ground.heights_m` of an image of values from 0 to 1, whose top row is at +y."""
+    return np.ascontiguousarray(lowest_m + image[::-1] * (highest_m - lowest_m), dtype=np.float64)

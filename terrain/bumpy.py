@@ -1,0 +1,113 @@
+"""Generated height maps with the statistics of the published bumpy set."""
+
+import io
+import random
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+from pydantic import Field
+from pydantic.dataclasses import dataclass
+
+from terrain.base import (
+    CHECKED,
+    Fraction,
+    Friction,
+    Ground,
+    Length,
+    Number,
+    Terrain,
+    check_height_range,
+    map_index,
+    vertex_heights_m,
+)
+
+# A map is drawn at the published size. Other lengths and height ranges stretch it.
+_PIXELS = 256
+_SIZE_M = 500.0
+_PEAK_M = 0.6
+_HEIGHT_RMS_M = (0.15, 0.18)
+_LEVEL_RADIUS_M = 30.0
+_BLEND_RADIUS_M = 54.0
+_EDGE_FADE_M = 30.0
+_BUMP_SPACING_M = 61.0
+_BUMP_SIGMA_M = (12.5, 22.0)
+_JITTER = 0.42  # of the spacing
+
+
+@dataclass(frozen=True, config=CHECKED)
+class Bumpy(Terrain):
+    """A library of maps. It follows `map_seed`, not the run's seed, so that datasets of any seed share it."""
+
+    friction: Friction = 0.9
+    length_m: Length = _SIZE_M
+    width_m: Length = _SIZE_M
+    height_min_m: Number = -_PEAK_M
+    height_max_m: Number = _PEAK_M
+    keep_within_fraction: Fraction = 0.9
+    map_count: Annotated[int, Field(strict=True, ge=1, le=1000)] = 100
+    map_seed: Annotated[int, Field(strict=True, ge=0)] = 0
+
+    def __post_init__(self) -> None:
+        check_height_range(self.height_min_m, self.height_max_m)
+
+    def ground(self, episode_id: str) -> Ground:
+        index = map_index(episode_id, self.map_count)
+        height_range_m = self.height_min_m, self.height_max_m
+        return Ground(
+            vertex_heights_m(grey_levels(self.map_seed, index) / 255, *height_range_m),
+            self.length_m,
+            self.width_m,
+            self.friction,
+            self.keep_within_fraction,
+            height_range_m,
+            notes={"height_map_index": index, "height_map": _file_name(index)},
+        )
+
+    def assets(self) -> dict[str, Callable[[], bytes]]:
+        indices = range(self.map_count)
+        return {f"assets/bumpy_terrain/{_file_name(i)}": partial(_bitmap, self.map_seed, i) for i in indices}
+
+
+def grey_levels(map_seed: int, index: int) -> NDArray[np.uint8]:
+    """One map as an image: Gaussian hills and hollows, level around the spawn and at the edges."""
+    rng = random.Random(np.random.SeedSequence(map_seed, spawn_key=(index,)).generate_state(4).tobytes())
+    axis_m = np.linspace(-_SIZE_M / 2, _SIZE_M / 2, _PIXELS)
+    # Hills and hollows alternate on a jittered, turned lattice. Independent places would put most of the variance
+    # at wavelengths above the published 64 to 125 m.
+    turn = np.exp(2j * np.pi * rng.random())
+    shift = complex(rng.random(), rng.random())
+    reach = round(0.71 * _SIZE_M / _BUMP_SPACING_M)
+    centres_m, sigmas_m, peaks = [], [], []
+    for row, column in np.ndindex(2 * reach + 1, 2 * reach + 1):
+        jitter = complex(rng.uniform(-_JITTER, _JITTER), rng.uniform(-_JITTER, _JITTER))
+        centres_m.append(_BUMP_SPACING_M * turn * (complex(row - reach, column - reach) + shift + jitter))
+        sigmas_m.append(rng.uniform(*_BUMP_SIGMA_M))
+        peaks.append((-1) ** (row + column) * rng.uniform(0.7, 1.0))
+    centre_m, sigma_m = np.array(centres_m)[:, None], np.array(sigmas_m)[:, None]
+    along_x, along_y = (np.exp(-0.5 * ((axis_m - part) / sigma_m) ** 2) for part in (centre_m.real, centre_m.imag))
+    relief = (along_y.T * peaks) @ along_x
+
+    edge = _smoothstep((_SIZE_M / 2 - np.abs(axis_m)) / _EDGE_FADE_M)
+    radius_m = np.hypot(axis_m, axis_m[:, None])
+    relief *= np.outer(edge, edge) * _smoothstep((radius_m - _LEVEL_RADIUS_M) / (_BLEND_RADIUS_M - _LEVEL_RADIUS_M))
+    heights_m = relief * min(rng.uniform(*_HEIGHT_RMS_M) / relief.std(), _PEAK_M / np.abs(relief).max())
+    return np.floor(128 + 127.5 * heights_m / _PEAK_M).clip(0, 255).astype(np.uint8)
+
+
+def _smoothstep(share: NDArray[np.float64]) -> NDArray[np.float64]:
+    share = share.clip(0, 1)
+    return share**2 * (3 - 2 * share)
+
+
+def _file_name(index: int) -> str:
+    return f"bumpy_field_{index:03d}.bmp"
+
+
+def _bitmap(map_seed: int, index: int) -> bytes:
+    buffer = io.BytesIO()
+    Image.fromarray(grey_levels(map_seed, index)).save(buffer, "BMP")
+    return buffer.getvalue()

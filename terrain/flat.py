@@ -1,0 +1,14 @@
+"""Level ground without an edge."""
+
+import numpy as np
+from pydantic.dataclasses import dataclass
+
+from terrain.base import CHECKED, Friction, Ground, Terrain
+
+
+@dataclass(frozen=True, config=CHECKED)
+class Flat(Terrain):
+    friction: Friction = 0.9
+
+    def ground(self, episode_id: str) -> Ground:
+        return Ground(np.zeros((2, 2)), length_m=1.0, width_m=1.0, friction=self.friction)

@@ -1,0 +1,103 @@
+"""The user's own height maps: one file, or a folder from which each episode takes one."""
+
+import hashlib
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from pydantic.dataclasses import dataclass
+
+from terrain.base import (
+    CHECKED,
+    DATASET_FOLDER,
+    Fraction,
+    Friction,
+    Ground,
+    Length,
+    Number,
+    Terrain,
+    check_height_range,
+    map_index,
+    vertex_heights_m,
+)
+from terrain.images import SUFFIXES, read_raster
+
+_ASSETS = "assets/heightmaps"
+
+
+@dataclass(frozen=True, config=CHECKED)
+class Heightmap(Terrain):
+    """Black is `height_min_m` and white `height_max_m`. Without those, a file of plain numbers is in metres."""
+
+    path: str
+    length_m: Length
+    width_m: Length | None = None
+    height_min_m: Number | None = None
+    height_max_m: Number | None = None
+    friction: Friction = 0.9
+    keep_within_fraction: Fraction = 0.9
+    sha256: str | None = None
+
+    def __post_init__(self) -> None:
+        if (self.height_min_m is None) != (self.height_max_m is None):
+            raise ValueError("give both height_min_m and height_max_m")
+        if self.height_min_m is not None and self.height_max_m is not None:
+            check_height_range(self.height_min_m, self.height_max_m)
+        if self.sha256 not in (None, self._digest):
+            raise ValueError(f"the height maps in {self.path} are not those recorded; restore them")
+
+    def ground(self, episode_id: str) -> Ground:
+        return self._ground(map_index(episode_id, len(self._files)))
+
+    def assets(self) -> dict[str, Callable[[], bytes]]:
+        return {f"{_ASSETS}/{file.name}": file.read_bytes for file in self._files}
+
+    def pinned(self) -> dict[str, Any]:
+        for index in range(len(self._files)):
+            self._ground(index)
+        return {"path": DATASET_FOLDER + _ASSETS, "sha256": self._digest}
+
+    @cached_property
+    def _files(self) -> list[Path]:
+        path = Path(self.path).expanduser()
+        if not path.exists():
+            raise ValueError(f"{path} does not exist; set terrain.path to a height map or a folder of them")
+        candidates = path.iterdir() if path.is_dir() else [path]
+        files = [file for file in candidates if file.suffix.lower() in SUFFIXES and not file.name.startswith(".")]
+        if not files:
+            raise ValueError(f"found no height map at {path}; set terrain.path to {', '.join(SUFFIXES)} files")
+        return sorted(files, key=lambda file: file.name)
+
+    @cached_property
+    def _digest(self) -> str:
+        digest = hashlib.sha256()
+        for file in self._files:
+            with file.open("rb") as content:
+                digest.update(file.name.encode() + hashlib.file_digest(content, "sha256").digest())
+        return digest.hexdigest()
+
+    def _ground(self, index: int) -> Ground:
+        file = self._files[index]
+        values, grey_levels = read_raster(file)
+        if self.height_min_m is None or self.height_max_m is None:
+            if grey_levels:
+                raise ValueError(f"{file} holds grey levels; set terrain.height_min_m and terrain.height_max_m")
+            height_range_m = None
+        elif values.min() < 0 or values.max() > 1:
+            raise ValueError(
+                f"{file} holds numbers from {values.min():g} to {values.max():g}; if they are metres, leave out "
+                "terrain.height_min_m and terrain.height_max_m, and otherwise scale them to run from 0 to 1"
+            )
+        else:
+            height_range_m = self.height_min_m, self.height_max_m
+        rows, columns = values.shape
+        return Ground(
+            vertex_heights_m(values, *(height_range_m or (0.0, 1.0))),
+            self.length_m,
+            self.width_m or self.length_m * (rows - 1) / (columns - 1),
+            self.friction,
+            self.keep_within_fraction,
+            height_range_m,
+            notes={"height_map_index": index, "height_map": file.name},
+        )

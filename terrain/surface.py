@@ -1,0 +1,35 @@
+"""Exact height and normal of a `Ground` mesh, for use in kernels."""
+
+import math
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+
+@njit(error_model="numpy")
+def surface(
+    heights_m: NDArray[np.float64], length_m: float, width_m: float, x_m: float, y_m: float
+) -> tuple[float, tuple[float, float, float]]:
+    """Height and unit normal at (x, y). As in Chrono, a cell splits along its (-x, -y) to (+x, +y) diagonal."""
+    i, u, cells_per_m_x = _cell(x_m, length_m, heights_m.shape[1] - 1)
+    j, v, cells_per_m_y = _cell(y_m, width_m, heights_m.shape[0] - 1)
+    near_m, far_m = heights_m[j, i], heights_m[j + 1, i + 1]
+    if u >= v:
+        rise_x_m, rise_y_m = heights_m[j, i + 1] - near_m, far_m - heights_m[j, i + 1]
+    else:
+        rise_x_m, rise_y_m = far_m - heights_m[j + 1, i], heights_m[j + 1, i] - near_m
+    slope_x, slope_y = rise_x_m * cells_per_m_x, rise_y_m * cells_per_m_y
+    up = 1.0 / math.sqrt(1.0 + slope_x * slope_x + slope_y * slope_y)
+    return near_m + u * rise_x_m + v * rise_y_m, (-slope_x * up, -slope_y * up, up)
+
+
+@njit(error_model="numpy")
+def _cell(position_m: float, size_m: float, cells: int) -> tuple[int, float, float]:
+    """The cell, the share of the way across it, and cells per metre (0 beyond the mesh, where it is level)."""
+    place = (position_m / size_m + 0.5) * cells
+    if place >= cells:
+        return cells - 1, 1.0, 0.0
+    if place >= 0.0:
+        return int(place), place - int(place), cells / size_m
+    return 0, 0.0, 0.0  # NaN lands here too, and so cannot index out of bounds
