@@ -2,7 +2,7 @@
 
 import random
 from abc import ABC, abstractmethod
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
@@ -46,6 +46,8 @@ class Recipe(ABC):
 
     shards: int
     episodes_per_shard: int
+    # Whether the published index is sorted by id rather than in plan order.
+    index_by_id: ClassVar[bool] = False
 
     @abstractmethod
     def scenarios(self, shard: int, seed: int | None) -> list[Json]:

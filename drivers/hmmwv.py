@@ -1,7 +1,7 @@
 """HMMWV manoeuvres, drawn episode by episode or as the published shards."""
 
 import random
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -56,6 +56,7 @@ class HmmwvRecipe(Recipe):
     shards: Count
     episodes_per_shard: Count
     warmup_s: NonNegative = 2.5
+    index_by_id: ClassVar[bool] = True
 
     def scenarios(self, shard: int, seed: int | None) -> list[Json]:
         shard_seed = self._shard_seed(shard, seed)

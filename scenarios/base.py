@@ -4,13 +4,14 @@ import dataclasses
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import pyarrow as pa
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 from drivers.base import CHECKED, Json, Number
+from terrain import Ground
 
 Step = Annotated[Number, Field(ge=1e-5, le=10)]
 LABEL = pa.dictionary(pa.int32(), pa.string())
@@ -64,6 +65,11 @@ class Scene(ABC):
     """Turns a scenario into rows. Subclasses are dataclasses whose fields are config keys."""
 
     simulation: Simulation
+    # The sidecar keys that the shard's index repeats.
+    index_keys: ClassVar[tuple[str, ...]] = (
+        *("episode_id", "scenario_name", "scenario_family", "split", "csv_path", "rows"),
+        *("duration_s", "warmup_s"),
+    )
 
     @abstractmethod
     def schema(self) -> pa.Schema:
@@ -87,6 +93,10 @@ class Scene(ABC):
     def check_installation(self) -> None:
         """Called before a run writes anything. Raises ValueError if this machine cannot simulate the scene."""
         return
+
+    def ground(self, episode_id: str) -> Ground | None:
+        """What a report draws under the episode's path."""
+        return None
 
     def assets(self) -> dict[str, Callable[[], bytes]]:
         """Files to save with the dataset, by their path in it."""

@@ -1,29 +1,37 @@
 """The two ways to build a vehicle."""
 
 import logging
+from abc import ABC, abstractmethod
 from typing import Literal
 
+from pydantic import StrictBool
 from pydantic.dataclasses import dataclass
 
-from drivers.base import CHECKED, Json, Number
+from drivers.base import CHECKED, Json, Positive
 from scenarios.base import Step
 from scenarios.installation import has_vehicle_module, native_module, require_pychrono
 
 type Solver = Literal["auto", "direct", "sparse_lu", "barzilai_borwein"]
 
 
+class Engine(ABC):
+    @abstractmethod
+    def check_installation(self) -> None:
+        """Raises ValueError if this machine cannot run the engine."""
+
+    @abstractmethod
+    def notes(self) -> Json:
+        """What every sidecar says about it."""
+
+
 @dataclass(frozen=True, config=CHECKED)
-class Core:
+class Core(Engine):
     """Our assembly on Chrono's core library. `auto` is our direct solver where it is built, and else sparse LU."""
 
     solver: Solver = "auto"
+    exact_joints: StrictBool = False
 
     def pinned(self) -> Json:
-        if self.solver == "auto" and not native_module():
-            logging.getLogger(__name__).warning(
-                "the direct solver is not built, so Chrono's much slower sparse LU stands in; "
-                "reinstall with a C++ compiler in the environment, or set engine.solver=sparse_lu to accept it"
-            )
         return {"solver": self.chosen_solver}
 
     @property
@@ -34,6 +42,11 @@ class Core:
 
     def check_installation(self) -> None:
         require_pychrono()
+        if self.solver == "auto" and not native_module():
+            logging.getLogger(__name__).warning(
+                "the direct solver is not built, so Chrono's much slower sparse LU stands in; "
+                "reinstall with a C++ compiler in the environment, or set engine.solver=sparse_lu to accept it"
+            )
         if self.solver == "direct" and not native_module():
             raise ValueError(
                 "engine.solver=direct is not built here; reinstall with a C++ compiler in the environment, "
@@ -45,11 +58,11 @@ class Core:
 
 
 @dataclass(frozen=True, config=CHECKED)
-class ChronoVehicle:
+class ChronoVehicle(Engine):
     """Chrono::Vehicle's own models, with the published settings and their defects."""
 
     tire_step_size_s: Step = 0.001
-    drop_height_m: Number = 1.6
+    drop_height_m: Positive = 1.6
 
     def check_installation(self) -> None:
         require_pychrono()

@@ -56,3 +56,9 @@ def vehicle_data_file(name: str) -> Path:
         if (folder / "vehicle" / name).is_file():
             return folder / "vehicle" / name
     raise ValueError(f"{folders[-1] / 'vehicle' / name} is missing; set CHRONO_DATA_DIR to Chrono's data folder")
+
+
+def chrono_version() -> str | None:
+    """PyChrono does not state its version, so this is the conda package's version and build."""
+    package = next(Path(sys.base_prefix, "conda-meta").glob("pychrono-*.json"), None)
+    return package.stem.removeprefix("pychrono-") if package else None

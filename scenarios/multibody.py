@@ -34,6 +34,10 @@ def ch_vector(values: ArrayLike) -> Any:
     return chrono.ChVector3d(*np.asarray(values, dtype=float).tolist())
 
 
+def local_point(body: Any, point_m: ArrayLike) -> tuple[float, float, float]:
+    return xyz(body.TransformPointParentToLocal(ch_vector(point_m)))
+
+
 def axes(x: ArrayLike, z: ArrayLike) -> Floats:
     """The rotation matrix with this z axis whose x axis is nearest to `x`."""
     along_z = np.asarray(z, dtype=float) / np.linalg.norm(np.asarray(z))
@@ -79,6 +83,9 @@ class Assembly:
 
     def ball_joint(self, first: Any, second: Any, point_m: ArrayLike) -> None:
         self.join(chrono.ChLinkMateSpherical(), first, second, frame(point_m))
+
+    def rod(self, first: Any, second: Any, first_end_m: ArrayLike, second_end_m: ArrayLike) -> None:
+        self.join(chrono.ChLinkDistance(), first, second, False, ch_vector(first_end_m), ch_vector(second_end_m))
 
     def shaft(self, inertia_kgm2: float) -> Any:
         shaft = chrono.ChShaft()

@@ -67,6 +67,10 @@ class Terrain(ABC):
         """
         return {}
 
+    def published_config(self) -> dict[str, Any]:
+        """The `terrain` section of a resolved config, in the published collector's words."""
+        return {"type": type(self).__name__.lower(), "friction": self.friction}
+
 
 def map_index(episode_id: str, count: int) -> int:
     """The published assignment of episodes to maps."""

@@ -3,8 +3,9 @@
 import io
 import random
 from collections.abc import Callable
+from dataclasses import asdict
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +26,8 @@ from terrain.base import (
     vertex_heights_m,
 )
 
+_ASSETS = "assets/bumpy_terrain"
+_FILE_NAME = "bumpy_field_%03d.bmp"
 # A map is drawn at the published size. Other lengths and height ranges stretch it.
 _PIXELS = 256
 _SIZE_M = 500.0
@@ -64,12 +67,16 @@ class Bumpy(Terrain):
             self.friction,
             self.keep_within_fraction,
             height_range_m,
-            notes={"height_map_index": index, "height_map": _file_name(index)},
+            notes={"height_map_index": index, "height_map": _FILE_NAME % index},
         )
 
     def assets(self) -> dict[str, Callable[[], bytes]]:
         indices = range(self.map_count)
-        return {f"assets/bumpy_terrain/{_file_name(i)}": partial(_bitmap, self.map_seed, i) for i in indices}
+        return {f"{_ASSETS}/{_FILE_NAME % i}": partial(_bitmap, self.map_seed, i) for i in indices}
+
+    def published_config(self) -> dict[str, Any]:
+        files = {"height_map_dir": _ASSETS, "height_map_count": self.map_count, "height_map_pattern": _FILE_NAME}
+        return {"type": "rigid_heightmap", **files, **asdict(self)}
 
 
 def grey_levels(map_seed: int, index: int) -> NDArray[np.uint8]:
@@ -101,10 +108,6 @@ def grey_levels(map_seed: int, index: int) -> NDArray[np.uint8]:
 def _smoothstep(share: NDArray[np.float64]) -> NDArray[np.float64]:
     share = share.clip(0, 1)
     return share**2 * (3 - 2 * share)
-
-
-def _file_name(index: int) -> str:
-    return f"bumpy_field_{index:03d}.bmp"
 
 
 def _bitmap(map_seed: int, index: int) -> bytes:

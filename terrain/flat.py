@@ -1,5 +1,7 @@
 """Level ground without an edge."""
 
+from typing import Any
+
 import numpy as np
 from pydantic.dataclasses import dataclass
 
@@ -12,3 +14,6 @@ class Flat(Terrain):
 
     def ground(self, episode_id: str) -> Ground:
         return Ground(np.zeros((2, 2)), length_m=1.0, width_m=1.0, friction=self.friction)
+
+    def published_config(self) -> dict[str, Any]:
+        return {"type": "rigid", "length_m": None, "width_m": None, "friction": self.friction}

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
+from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -57,6 +58,9 @@ class Heightmap(Terrain):
         for index in range(len(self._files)):
             self._ground(index)
         return {"path": DATASET_FOLDER + _ASSETS, "sha256": self._digest}
+
+    def published_config(self) -> dict[str, Any]:
+        return {"type": "rigid_heightmap", **asdict(self), "path": _ASSETS}
 
     @cached_property
     def _files(self) -> list[Path]:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from drivers.base import Json
 from drivers.profiles import Floats
 from scenarios.chassis_columns import CHASSIS_SAMPLE, Columns, Samples, chassis_columns, components
 
@@ -33,6 +34,7 @@ class Drive(NamedTuple):
     samples: Samples
     last_step: int
     end_reason: str
+    notes: Json
 
 
 def hmmwv_columns(commands: Floats, samples: Samples) -> Columns:

@@ -7,7 +7,7 @@ import numpy as np
 from drivers.profiles import Floats
 from scenarios.base import Progress
 from scenarios.course import END_REASONS, RUNNING, new_course
-from scenarios.engines import Core, Solver
+from scenarios.engines import Core
 from scenarios.hmmwv.columns import SAMPLE, Drive
 from scenarios.hmmwv.forces import SHIFTED, apply_forces, new_vehicle
 from scenarios.hmmwv.model import Model
@@ -23,20 +23,20 @@ _STEPS_PER_REPORT = 1000
 
 
 def drive(engine: Core, ground: Ground, commands: Floats, step_s: float, recorded: range, progress: Progress) -> Drive:
-    model = Model(load_parts())
+    model = Model(load_parts(), engine.exact_joints)
     vehicle = new_vehicle(model)
     course = new_course(ground, step_s, recorded)
     wheels_m = np.array([corner.points_m["spindle"][:2] for corner in model.parts.corners])
-    model.place(_resting_poses(engine.chosen_solver), spawn_frame(course, ground.heights_m, wheels_m))
+    model.place(_resting_poses(engine), spawn_frame(course, ground.heights_m, wheels_m))
     samples = np.zeros(len(recorded), SAMPLE)
-    last_step, status = _run(model, vehicle, engine.chosen_solver, course, ground.heights_m, commands, samples, progress)
-    return Drive(samples, last_step, END_REASONS[status])
+    last_step, status = _run(model, vehicle, engine, course, ground.heights_m, commands, samples, progress)
+    return Drive(samples, last_step, END_REASONS[status], {"steering_idler_gap_m": float(vehicle.largest_idler_gap_m)})
 
 
 def _run(
     model: Model,
     vehicle: Record,
-    solver: Solver,
+    engine: Core,
     course: Record,
     heights_m: Floats,
     commands: Floats,
@@ -45,7 +45,7 @@ def _run(
 ) -> tuple[int, int]:
     """Returns the last step begun, and the status there."""
     step_s = float(course.step_s)
-    stepper = model.stepper(step_s, solver)
+    stepper = model.stepper(step_s, engine.chosen_solver)
     exchange, advance = stepper.exchange, stepper.step
     for first in range(0, len(commands), _STEPS_PER_REPORT):
         progress(first * step_s)
@@ -59,13 +59,13 @@ def _run(
 
 
 @functools.cache
-def _resting_poses(solver: Solver) -> list[Pose]:
+def _resting_poses(engine: Core) -> list[Pose]:
     """Where the bodies come to rest on level ground, found on ice so that the tires keep no sideways preload."""
-    model = Model(load_parts())
+    model = Model(load_parts(), engine.exact_joints)
     vehicle = new_vehicle(model)
     wheel_bottom_m = model.parts.corners[0].points_m["spindle"][2] - vehicle.tire.radius_m
     ice = Ground(np.full((2, 2), wheel_bottom_m), length_m=1.0, width_m=1.0, friction=1e-3)
     course = new_course(ice, _SETTLING_STEP_S, range(_SETTLING_STEPS, _SETTLING_STEPS))
     braked = np.tile([0.0, 0.0, 1.0], (_SETTLING_STEPS, 1))
-    _run(model, vehicle, solver, course, ice.heights_m, braked, np.zeros(0, SAMPLE), lambda _: None)
+    _run(model, vehicle, engine, course, ice.heights_m, braked, np.zeros(0, SAMPLE), lambda _: None)
     return model.poses_in(footprint_frame(model.chassis, vehicle.origin_m, wheel_bottom_m))

@@ -8,14 +8,14 @@ from drivers.profiles import Floats
 from scenarios.chassis_columns import Samples
 from scenarios.course import RUNNING, row_at, sample_chassis, status_at
 from scenarios.exchange import add_load, angular_velocity, clear_loads, move_motor, point_state, rotation
-from scenarios.hmmwv.layout import CHASSIS, CORNERS, SPINDLE, STEERING, TURBINE, UPRIGHT
+from scenarios.hmmwv.layout import CHASSIS, CORNERS, DRAG_LINK, SPINDLE, STEERING, TURBINE, UPRIGHT
 from scenarios.hmmwv.model import Model
 from scenarios.hmmwv.powertrain import apply_powertrain, next_gear, powertrain_parameters
 from scenarios.hmmwv.suspension import apply_suspension, suspension_parameters
 from scenarios.hmmwv.tire import find_contact, sample_tire, tire_load, tire_parameters
 from scenarios.hmmwv.wheel_spin import new_spin, solve_spin, spin_parameters
 from scenarios.jit import Record, inline, kernel, record
-from scenarios.vectors import ZERO, clamp, dot, scale, vector
+from scenarios.vectors import ZERO, clamp, dot, rotate, scale, subtract, vector
 
 # Not an end: the caller must put Chrono's gearbox in `vehicle.gear` before it steps.
 SHIFTED = -1
@@ -33,6 +33,8 @@ def new_vehicle(model: Model) -> Record:
         powertrain=powertrain_parameters(parts),
         tire=tire_parameters(parts),
         driveline=spin_parameters(parts),
+        idler=record(**model.idler._asdict()),
+        largest_idler_gap_m=0.0,
         spin=new_spin(),
         steering=0.0,
         gear=0,
@@ -76,6 +78,7 @@ def apply_forces(
     row = row_at(course, step)
     if row >= 0:
         sample_chassis(samples[row], exchange, CHASSIS, origin_m)
+        vehicle.largest_idler_gap_m = max(vehicle.largest_idler_gap_m, _idler_gap_m(vehicle.idler, exchange))
     for wheel in range(CORNERS):
         contact = contacts[wheel]
         load = tire_load(tire, contact, spin.shear_n[wheel, 0], spin.shear_n[wheel, 1])
@@ -87,6 +90,14 @@ def apply_forces(
             tires = sample.tire_fl, sample.tire_fr, sample.tire_rl, sample.tire_rr
             sample_tire(tires[wheel], exchange, SPINDLE + wheel, contact, load)
     return RUNNING if vehicle.gear == last_gear else SHIFTED
+
+
+@inline
+def _idler_gap_m(idler: Record, exchange: Record) -> float:
+    """How far the idler arm's tip is out of its plane."""
+    root_m = point_state(exchange, CHASSIS, vector(idler.root_m))[0]
+    tip_m = point_state(exchange, DRAG_LINK, vector(idler.tip_m))[0]
+    return abs(dot(subtract(tip_m, root_m), rotate(rotation(exchange, CHASSIS), vector(idler.axis))))
 
 
 @inline

@@ -8,11 +8,13 @@ import pychrono as chrono
 from drivers.profiles import Floats
 from scenarios.engines import Solver
 from scenarios.hmmwv.parameters import Corner, Parts
-from scenarios.multibody import Assembly, axes, ch_vector, frame, xyz
+from scenarios.multibody import Assembly, axes, frame, local_point, xyz
 from scenarios.stepper import Stepper
+from scenarios.vectors import Vector
 
 # A shaft needs some inertia. This is 0.003% of the chassis's in pitch.
 _CARRIER_INERTIA_KGM2 = 0.1
+_IDLER_ROD_SPREAD_M = 0.13
 
 
 class _Wheel(NamedTuple):
@@ -22,21 +24,35 @@ class _Wheel(NamedTuple):
     axle: Any
 
 
+class Idler(NamedTuple):
+    """The idler arm's pivot and axis in the chassis, and its tip in the drag link."""
+
+    root_m: Vector
+    axis: Floats
+    tip_m: Vector
+
+
 class Model(Assembly):
-    def __init__(self, parts: Parts) -> None:
+    """Chrono 10's idler joint and bevel gear each put a false torque on the chassis, and the idler joint opens above
+    a yaw rate of 0.8 rad/s. The published data has both, so they stay unless `exact_joints` (docs/fidelity.md).
+    """
+
+    def __init__(self, parts: Parts, exact_joints: bool) -> None:
         super().__init__()
-        self.parts = parts
+        self.parts, self._exact_joints = parts, exact_joints
         chassis = parts.chassis
-        self.chassis = self.body(chassis["Mass"], chassis["Moments of Inertia"], chassis["Centroidal Frame"]["Location"])
+        self.chassis = self.body(
+            chassis["Mass"], chassis["Moments of Inertia"], chassis["Centroidal Frame"]["Location"]
+        )
         self._steering_angle = chrono.ChFunctionSetpoint()
-        drag_link = self._add_steering()
-        self.wheels = [self._add_corner(each, drag_link if each.steered else self.chassis) for each in parts.corners]
+        self._drag_link = self._add_steering()
+        self.wheels = [self._add_corner(corner) for corner in parts.corners]
         self._add_powertrain(self._add_driveline())
 
     def stepper(self, step_s: float, solver: Solver) -> Stepper:
         """With the rows of `layout`."""
         spindles, uprights, lower_arms, _ = zip(*self.wheels, strict=True)
-        bodies = [self.chassis, *spindles, *uprights, *lower_arms]
+        bodies = [self.chassis, *spindles, *uprights, *lower_arms, self._drag_link]
         return Stepper(self.system, bodies, self._shafts, [self._steering_angle], self.chassis, step_s, solver)
 
     def select_gear(self, gear: int) -> None:
@@ -70,12 +86,18 @@ class Model(Assembly):
 
         idler = steering["Revolute-Spherical Joint"]
         root_m, tip_m = at(idler["Location Chassis"]), at(idler["Location Link"])
-        root = frame(root_m, axes(tip_m - root_m, rotation @ idler["Direction"]))
-        length_m = float(np.linalg.norm(tip_m - root_m))
-        self.join(chrono.ChLinkRevoluteSpherical(), self.chassis, link, root.GetCoordsys(), length_m)
+        axis = rotation @ idler["Direction"]
+        self.idler = Idler(local_point(self.chassis, root_m), axis, local_point(link, tip_m))
+        if self._exact_joints:
+            # Two rods from the idler's axis hold its tip on the same circle.
+            for side_m in (-_IDLER_ROD_SPREAD_M, _IDLER_ROD_SPREAD_M):
+                self.rod(self.chassis, link, root_m + side_m * axis, tip_m)
+        else:
+            root, length_m = frame(root_m, axes(tip_m - root_m, axis)), float(np.linalg.norm(tip_m - root_m))
+            self.join(chrono.ChLinkRevoluteSpherical(), self.chassis, link, root.GetCoordsys(), length_m)
         return link
 
-    def _add_corner(self, corner: Corner, tie_rod_anchor: Any) -> _Wheel:
+    def _add_corner(self, corner: Corner) -> _Wheel:
         suspension, points_m = corner.suspension, corner.points_m
         mass_kg = suspension["Spindle"]["Mass"] + corner.wheel["Mass"] + self.parts.tire["Design"]["Mass [kg]"]
         spindle = self.body(mass_kg, self.parts.spindle_inertia_kgm2(corner), points_m["spindle"])
@@ -92,8 +114,8 @@ class Model(Assembly):
 
         wishbone("upper", suspension["Upper Control Arm"])
         lower_arm = wishbone("lower", suspension["Lower Control Arm"])
-        tie_rod_ends = ch_vector(points_m["tie_rod_inner"]), ch_vector(points_m["tie_rod_outer"])
-        self.join(chrono.ChLinkDistance(), tie_rod_anchor, upright, False, *tie_rod_ends)
+        tie_rod_anchor = self._drag_link if corner.steered else self.chassis
+        self.rod(tie_rod_anchor, upright, points_m["tie_rod_inner"], points_m["tie_rod_outer"])
         return _Wheel(spindle, upright, lower_arm, self.shaft_on(spindle, (0, -1, 0), suspension["Axle"]["Inertia"]))
 
     def _add_driveline(self) -> Any:
@@ -104,9 +126,9 @@ class Model(Assembly):
             propeller = self.shaft(inertias[f"{end} Driveshaft"])
             box = self.shaft(inertias[f"{end} Differential Box"])
             self.differential(box, left.axle, right.axle)
-            # Python lacks Chrono's bevel gear. A shaft on the chassis takes the reaction exactly as that one does.
+            # Python lacks Chrono's bevel gear. Here a shaft that turns with the chassis takes the reaction.
             ratio = ratios[f"{end} Conical Gear"]
-            reaction = np.array([ratio, 1.0, 0.0])
+            reaction = np.array([-ratio if self._exact_joints else ratio, 1.0, 0.0])
             carrier = self.shaft_on(self.chassis, reaction, _CARRIER_INERTIA_KGM2)
             self.gears([propeller, box, carrier], [ratio, 1.0, float(np.linalg.norm(reaction))])
             propellers.append(propeller)

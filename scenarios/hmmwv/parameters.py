@@ -36,7 +36,9 @@ _HARDPOINTS_IN = {
 SHOCK_DAMPING_NSPM = _LBF_N / INCH_M * np.array([[[71.5, 128.25], [33.67, 343.0]], [[83.0, 200.0], [48.75, 365.0]]])
 SHOCK_MID_STROKE_M = INCH_M * np.array([12.76, 16.48])
 # Chrono's default spring stop: force against the distance past the minimum or maximum length.
-SPRING_STOP_M_N = np.array([[0, 0], [0.01, 1e3], [0.02, 2.5e3], [0.03, 4.5e3], [0.04, 7.5e3], [0.05, 12.5e3], [0.06, 125e3]])
+SPRING_STOP_M_N = np.array(
+    [[0, 0], [0.01, 1e3], [0.02, 2.5e3], [0.03, 4.5e3], [0.04, 7.5e3], [0.05, 12.5e3], [0.06, 125e3]]
+)
 # The JSON tire is rated for 1,000 kg.
 TIRE_RATED_LOAD_N = 3850 * _LBF_N
 TIRE_SECTION_HEIGHT_M = (37 - 16.5) / 2 * INCH_M

@@ -1,7 +1,6 @@
 """The HMMWV scene: checks its settings, hands a scenario to an engine, and turns the samples into columns."""
 
 from collections.abc import Callable
-from dataclasses import asdict
 
 import numpy as np
 import pyarrow as pa
@@ -12,9 +11,9 @@ from drivers.base import CHECKED, Json
 from drivers.scenario import DrivingScenario
 from scenarios.base import Episode, Progress, Scene, Simulation, declared_schema
 from scenarios.chassis_columns import LABELS
-from scenarios.engines import ChronoVehicle, Core
+from scenarios.engines import ChronoVehicle, Core, Engine
 from scenarios.hmmwv.columns import SAMPLE, TIRE_RADIUS_M, TIRES, hmmwv_columns
-from terrain import Terrain
+from terrain import Ground, Terrain
 
 # Raise it with any change that alters rows, so that a resumed dataset cannot mix two models.
 MODEL_VERSION = 1
@@ -26,7 +25,7 @@ _LARGEST_CHRONO_VEHICLE_STEP_S = 0.002
 @dataclass(frozen=True, config=CHECKED)
 class Hmmwv(Scene):
     terrain: InstanceOf[Terrain]
-    engine: InstanceOf[Core] | InstanceOf[ChronoVehicle]
+    engine: InstanceOf[Engine]
     simulation: Simulation
     model_version: int = MODEL_VERSION
 
@@ -64,6 +63,9 @@ class Hmmwv(Scene):
 
         load_parts()
 
+    def ground(self, episode_id: str) -> Ground:
+        return self.terrain.ground(episode_id)
+
     def assets(self) -> dict[str, Callable[[], bytes]]:
         return self.terrain.assets()
 
@@ -72,7 +74,6 @@ class Hmmwv(Scene):
 
     def published_config(self) -> Json:
         return {
-            "simulation": asdict(self.simulation),
             "vehicle": {
                 "model": "HMMWV_Full",
                 "contact_method": "SMC",
@@ -83,6 +84,7 @@ class Hmmwv(Scene):
                 "steering_type": "PITMAN_ARM",
                 "tire_model": "TMEASY",
             },
+            "terrain": self.terrain.published_config(),
             "logging": {"include_tire_channels": True},
         }
 
@@ -101,6 +103,7 @@ class Hmmwv(Scene):
         else:
             from scenarios.hmmwv import vehicle_engine
 
+            assert isinstance(self.engine, ChronoVehicle)
             drive = vehicle_engine.drive(self.engine, ground, commands, step_s, recorded, progress)
 
         stop = recorded.stop if drive.end_reason == "time_limit" else drive.last_step
@@ -110,6 +113,8 @@ class Hmmwv(Scene):
 
         end_s = float(times_s[drive.last_step])
         notes = {
+            "duration_s": driving.duration_s,
+            "warmup_s": driving.warmup_s,
             "driver_entry_count": len(driving.table_times_s(table_step_s)),
             "tire_nominal_radius_m": dict.fromkeys(TIRES, TIRE_RADIUS_M),
             **ground.notes,
@@ -118,4 +123,4 @@ class Hmmwv(Scene):
             notes["terminated_out_of_bounds"] = drive.end_reason == "out_of_bounds"
         if drive.end_reason != "time_limit":
             notes["truncated_duration_s"] = end_s
-        return Episode(columns, drive.end_reason, end_s, notes | self.engine.notes())
+        return Episode(columns, drive.end_reason, end_s, notes | self.engine.notes() | drive.notes)

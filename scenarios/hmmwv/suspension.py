@@ -1,14 +1,12 @@
 """Springs and shocks, between the chassis and each lower arm."""
 
-import numpy as np
-
 from drivers.profiles import Floats
 from scenarios.exchange import add_force_at, point_state
 from scenarios.hmmwv.layout import CHASSIS, CORNERS, LOWER_ARM
 from scenarios.hmmwv.model import Model
 from scenarios.hmmwv.parameters import SHOCK_DAMPING_NSPM, SHOCK_MID_STROKE_M, SPRING_STOP_M_N
 from scenarios.jit import Record, inline, record
-from scenarios.multibody import ch_vector, xyz
+from scenarios.multibody import local_point
 from scenarios.vectors import Vector, dot, look_up, norm, scale, subtract, vector
 
 
@@ -17,16 +15,14 @@ def suspension_parameters(model: Model) -> Record:
     corners = model.parts.corners
     springs = [corner.suspension["Spring"] for corner in corners]
 
-    def ends_m(name: str) -> Floats:
-        return np.array(
-            [
-                [
-                    xyz(body.TransformPointParentToLocal(ch_vector(corner.points_m[f"{name}_{end}"])))
-                    for body, end in ((model.chassis, "top"), (wheel.lower_arm, "bottom"))
-                ]
-                for corner, wheel in zip(corners, model.wheels, strict=True)
-            ]
-        )
+    def ends_m(name: str) -> list[tuple[Vector, Vector]]:
+        return [
+            (
+                local_point(model.chassis, corner.points_m[f"{name}_top"]),
+                local_point(wheel.lower_arm, corner.points_m[f"{name}_bottom"]),
+            )
+            for corner, wheel in zip(corners, model.wheels, strict=True)
+        ]
 
     return record(
         spring_ends_m=ends_m("spring"),

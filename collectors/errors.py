@@ -1,0 +1,72 @@
+"""How a command ends badly: with one line, never a traceback."""
+
+import difflib
+import errno
+import logging
+import os
+import signal
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from types import FrameType
+from typing import NoReturn
+
+_REMEDIES = {
+    errno.ENOSPC: "free some space",
+    errno.EDQUOT: "free some space or raise the quota",
+    errno.EFBIG: "raise the file size limit",
+    errno.EROFS: "choose a folder that you can write to",
+    errno.EACCES: "check the permissions",
+    errno.EPERM: "check the permissions",
+}
+
+
+class InputError(ValueError):
+    """Something that the user can put right. The message names the key or file, and the fix."""
+
+
+class Stopped(KeyboardInterrupt):
+    """A signal asked the command to stop."""
+
+    def __init__(self, signal_number: int) -> None:
+        super().__init__()
+        self.signal_number = signal_number
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    choices = sorted(choices)
+    closest = difflib.get_close_matches(word, choices, n=1)
+    return f"did you mean {closest[0]}?" if closest else f"choose from {', '.join(choices)}"
+
+
+@contextmanager
+def command_line(after_stop: str = "") -> Iterator[None]:
+    """Exit with 2 on bad input, 1 on a file system error, and 128 plus its number on a signal."""
+    logging.basicConfig(format="warning: %(message)s")
+    stopping = (signal.SIGINT, signal.SIGTERM)
+
+    def stop(signal_number: int, _: FrameType | None) -> None:
+        for each in stopping:  # a second signal must not break into the clean-up
+            signal.signal(each, signal.SIG_IGN)
+        raise Stopped(signal_number)
+
+    for each in stopping:
+        signal.signal(each, stop)
+    try:
+        yield
+        sys.stdout.flush()
+    except InputError as error:
+        _exit(2, f"error: {error}")
+    except BrokenPipeError:  # the reader of our output has gone, as `head` does
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(128 + signal.SIGPIPE)
+    except OSError as error:
+        what = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        _exit(1, f"error: {what}; {_REMEDIES.get(error.errno or 0, 'check the path')}, then run the command again")
+    except Stopped as stopped:
+        _exit(128 + stopped.signal_number, f"Stopped. {after_stop}")
+
+
+def _exit(status: int, message: str) -> NoReturn:
+    print(" ".join(message.splitlines()).strip(), file=sys.stderr)
+    sys.exit(status)

@@ -1,0 +1,98 @@
+"""A request made concrete: its scene, its plan, its folder, and the settings that decide its rows."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+from collectors.errors import InputError
+from collectors.run.components import blaming, build, recorded
+from collectors.run.config import Request
+from collectors.run.plans import DrawnPlan, ListedPlan, Plan, RecipePlan
+from collectors.run.scenario_file import read_scenarios
+from collectors.store.folder import DatasetFolder, fingerprint
+from collectors.store.spec import EpisodeSpec
+from collectors.store.tables import describe_schema
+from drivers.base import Json
+from scenarios import Scene
+
+_DEFAULT_DRIVER = "maneuvers"
+
+
+class Collection:
+    """Constructing one checks all input, and writes nothing."""
+
+    def __init__(self, request: Request) -> None:
+        self.request, self.config = request, request.config
+        self.scene: Scene = build(self.config.scene, "scene")
+        self._scene_settings = recorded(self.scene, self.config.scene, "scene")
+        self.config_name = "_".join(filter(None, [request.collector, request.choices.get("terrain")]))
+        self.plan, self._plan_settings = self._choose_plan()
+        self.out = Path(self.config.out or f"datasets/{self.plan.name}").expanduser()
+
+        sizes = self.plan.shard_sizes()
+        if 0 in sizes:
+            raise InputError(f"shards={len(sizes)} is more than the {sum(sizes)} episodes; lower it")
+        if self.config.shard is not None and self.config.shard >= len(sizes):
+            raise InputError(f"shard={self.config.shard} is out of range; this plan has shards 0 to {len(sizes) - 1}")
+        self.shards = list(range(len(sizes))) if self.config.shard is None else [self.config.shard]
+
+    @cached_property
+    def settings(self) -> Json:
+        plan = {"name": self.plan.name, "validation_ratio": self.config.validation_ratio, **self._plan_settings}
+        return {"scene": self._scene_settings, **plan}
+
+    def specs(self, shard: int) -> Iterator[EpisodeSpec]:
+        """The shard's episodes that this run is to cover."""
+        return islice(self.plan.specs(shard), self.config.limit)
+
+    def check_installation(self) -> None:
+        with blaming(""):
+            self.scene.check_installation()
+
+    def open_folder(self) -> DatasetFolder:
+        description = {
+            "name": self.plan.name,
+            "config_name": self.config_name,
+            "settings": self.settings,
+            "columns": describe_schema(self.scene.schema()),
+        }
+        folder = DatasetFolder.create(self.out, description, self.scene.assets())
+        folder.record_plan(self.plan.shard_sizes())
+        folder.tidy()
+        return folder
+
+    def _choose_plan(self) -> tuple[Plan, Json]:
+        config, choices = self.config, self.request.choices
+        if config.dataset:
+            self._refuse(f"dataset={choices['dataset']}", "episodes", "shards", "driver", "scenario_file")
+            # The recipe's ids must not stand for episodes on other ground.
+            if "terrain" in self.request.given and not str(choices["dataset"]).endswith(f"_{choices['terrain']}"):
+                self._refuse(f"dataset={choices['dataset']}", "terrain")
+            self.config_name = str(choices["dataset"])
+            name = f"{self.config_name}_published" + ("" if config.seed is None else f"_seed{config.seed}")
+            recipe = build(config.dataset, "dataset")
+            settings = {"seed": config.seed, "dataset": recorded(recipe, config.dataset, "dataset")}
+            return RecipePlan(name, config.validation_ratio, recipe, config.seed), settings
+
+        if config.scenario_file:
+            self._refuse("scenario_file", "episodes", "driver")
+            path = Path(config.scenario_file).expanduser()
+            listed = read_scenarios(path, self.scene)
+            name = f"{self.config_name}_{re.sub(r'[^\w-]+', '_', path.stem)}"
+            settings = {"shards": config.shards, "scenario_file": f"sha256:{fingerprint({'scenarios': listed})}"}
+            return ListedPlan(name, config.validation_ratio, len(listed), config.shards, listed), settings
+
+        seed, driver = config.seed or 0, build(config.driver, "driver")
+        stream = self.config_name + ("" if choices["driver"] == _DEFAULT_DRIVER else f"_{choices['driver']}")
+        settings = {"seed": seed, "shards": config.shards, "driver": recorded(driver, config.driver, "driver")}
+        name = f"{stream}_seed{seed}"
+        return DrawnPlan(name, config.validation_ratio, config.episodes, config.shards, driver, seed, stream), settings
+
+    def _refuse(self, source: str, *keys: str) -> None:
+        for key in sorted(self.request.given):
+            if key.partition(".")[0] in keys:
+                raise InputError(
+                    f"{key} does not go with {source}; leave it out (shard= and limit= run part of a plan)"
+                )

@@ -1,0 +1,87 @@
+"""Build scenes, terrains and drivers from their `_target_` settings, and record them for later."""
+
+import dataclasses
+import pkgutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import to_jsonable_python
+
+from collectors.errors import InputError, suggestion
+from drivers import Driver, Recipe
+from drivers.base import Json
+from scenarios import Scene, Simulation
+from scenarios.engines import Engine
+from terrain.base import DATASET_FOLDER, Terrain
+
+# Sidecars name their classes too, and a downloaded one must not be able to call just anything.
+_COMPONENTS = (Scene, Simulation, Engine, Terrain, Driver, Recipe)
+
+
+@contextmanager
+def blaming(where: str, joiner: str = ".") -> Iterator[None]:
+    """Turn a ValueError in the block into one line that names the key."""
+    try:
+        yield
+    except InputError:
+        raise
+    except ValidationError as error:
+        raise InputError(_describe(error, where, joiner)) from None
+    except ValueError as error:
+        raise InputError(f"{where}: {error}" if where else str(error)) from None
+
+
+def construct[T](kind: type[T], settings: Json, key: str) -> T:
+    fields = [field.name for field in dataclasses.fields(kind)]  # type: ignore[arg-type]
+    if unknown := [name for name in settings if name not in fields]:
+        raise InputError(f"unknown key {f'{key}.' if key else ''}{unknown[0]}; {suggestion(unknown[0], fields)}")
+    with blaming(key):
+        return kind(**settings)
+
+
+def build(settings: Any, key: str, dataset: Path | None = None) -> Any:
+    """`dataset` is the folder that recorded settings refer to."""
+    if isinstance(settings, str) and dataset and settings.startswith(DATASET_FOLDER):
+        return str(dataset / settings.removeprefix(DATASET_FOLDER))
+    if not (isinstance(settings, dict) and "_target_" in settings):
+        return settings
+    target = settings["_target_"]
+    try:
+        kind = pkgutil.resolve_name(str(target))
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(f"cannot import {key}._target_={target} ({error}); put its module on PYTHONPATH") from None
+    if not (isinstance(kind, type) and issubclass(kind, _COMPONENTS) and dataclasses.is_dataclass(kind)):
+        raise InputError(f"{key}._target_={target} should be a dataclass derived from Scene, Terrain or Driver")
+    return construct(
+        kind, {name: build(value, name, dataset) for name, value in settings.items() if name != "_target_"}, key
+    )
+
+
+def recorded(component: Any, settings: Json, key: str) -> Json:
+    """The settings with defaults filled in and loose ends pinned: `build` makes the same component from them later."""
+    record = {"_target_": settings["_target_"]}
+    for field in dataclasses.fields(component):
+        value = getattr(component, field.name)
+        nested = isinstance(settings.get(field.name), dict) and "_target_" in settings[field.name]
+        record[field.name] = recorded(value, settings[field.name], field.name) if nested else to_jsonable_python(value)
+    with blaming(key):
+        return record | (component.pinned() if hasattr(component, "pinned") else {})
+
+
+def _describe(error: ValidationError, where: str, joiner: str) -> str:
+    problem = error.errors()[0]
+    inner = ".".join(map(str, problem["loc"]))
+    key = joiner.join(filter(None, [where, inner]))
+    message = problem["msg"].removeprefix("Value error, ").removeprefix("Input ").replace("Input tag", "kind")
+    match problem["type"]:
+        case "missing":
+            return f"{key} is required; add it"
+        case "extra_forbidden" | "unexpected_keyword_argument":
+            return f"{key} is an unknown key; remove it or correct its spelling"
+        case _ if isinstance(problem["input"], str | int | float | None):
+            return f"{key}={problem['input']!r}: {message}"
+        case _:
+            return f"{key}: {message}"

@@ -1,0 +1,82 @@
+"""From command-line overrides to a checked config."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import resources
+
+import hydra
+from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from omegaconf import OmegaConf
+from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
+
+from collectors.errors import InputError, suggestion
+from collectors.run.components import construct
+from conf.schema import CollectorConfig
+from drivers.base import Json
+
+_PATH_KEY = re.compile(r"out|.*_file|.*\.path")
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user asked for. `choices` has each group's option, and `given` the keys that they typed."""
+
+    collector: str
+    config: CollectorConfig
+    choices: dict[str, str | None]
+    given: frozenset[str]
+
+
+def groups() -> dict[str, list[str]]:
+    """Each config group's options."""
+    return {
+        group.name: sorted(file.name.removesuffix(".yaml") for file in group.iterdir() if file.name.endswith(".yaml"))
+        for group in resources.files("conf").iterdir()
+        if group.is_dir() and not group.name.startswith("_")
+    }
+
+
+def compose(collector: str, overrides: Sequence[str]) -> Request:
+    typed = [_split(override) for override in overrides]
+    try:
+        with hydra.initialize_config_module("conf", version_base="1.3"):
+            composed = hydra.compose(collector, [_for_hydra(*each) for each in typed], return_hydra_config=True)
+        choices = dict(composed.hydra.runtime.choices)
+        OmegaConf.set_struct(composed, False)
+        del composed["hydra"]
+        values: Json = OmegaConf.to_container(composed, resolve=True, throw_on_missing=True)  # type: ignore[assignment]
+    except OverrideParseException as error:
+        raise InputError(
+            f"cannot read {error.override.lstrip('+')}; put the value in quotes: \"key='value'\""
+        ) from None
+    except MissingConfigException as error:
+        group, _, option = (error.missing_cfg_file or "").partition("/")
+        raise InputError(f"there is no {group}={option}; choose from {', '.join(error.options or [])}") from None
+    except MissingMandatoryValue as error:
+        raise InputError(f"{error.full_key} is required; add {error.full_key}=...") from None
+    except (HydraException, OmegaConfBaseException) as error:
+        key = getattr(error, "full_key", None) or " ".join(overrides)
+        raise InputError(f"cannot apply {key}: {str(error).splitlines()[0]}; see --help") from None
+    return Request(collector, construct(CollectorConfig, values, ""), choices, frozenset(key for key, _ in typed))
+
+
+def _split(override: str) -> tuple[str, str]:
+    key, equals, value = override.lstrip("+").partition("=")
+    if not equals or not re.fullmatch(r"[\w.]+", key):
+        raise InputError(f"cannot read {override}; write each setting as key=value, or see --help")
+    if key.startswith("hydra."):
+        raise InputError(f"{key} has no effect here; choose the dataset's folder with out=")
+    return key, value
+
+
+def _for_hydra(key: str, value: str) -> str:
+    """A plus sign makes no difference. Unknown keys pass here and are refused by the dataclasses, by name."""
+    if options := groups().get(key):
+        if value not in options:
+            raise InputError(f"there is no {key}={value}; {suggestion(value, options)}")
+        return f"{key}={value}"
+    if _PATH_KEY.fullmatch(key) and value != "null" and not re.fullmatch(r"'.*'|\".*\"", value):
+        # Hydra's grammar would refuse or misread commas, brackets, digits alone and non-ASCII letters.
+        value = "'" + re.sub(r"(\\*)('|$)", lambda match: match[1] * 2 + (match[2] and "\\'"), value) + "'"
+    return f"++{key}={value}"

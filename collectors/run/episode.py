@@ -1,0 +1,90 @@
+"""Simulate one episode and store it. This is all that a worker does."""
+
+import contextlib
+import importlib.metadata
+import platform
+import subprocess
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import pyarrow as pa
+
+from collectors.run.components import build
+from collectors.store.folder import FORMAT_VERSION, DatasetFolder
+from collectors.store.spec import EpisodeSpec
+from collectors.store.tables import episode_table, finite_rows
+from drivers.base import Json
+from scenarios import Scene
+from scenarios.base import NON_FINITE, Progress
+from scenarios.installation import chrono_version
+
+
+def simulate(scene: Scene, spec: EpisodeSpec, progress: Progress) -> tuple[pa.Table, Json]:
+    """The rows up to the first non-finite one, and what the sidecar says about them."""
+    episode = scene.simulate(spec.scenario, progress)
+    table = episode_table(scene.schema(), spec.labels, episode.columns)
+    rows = finite_rows(table)
+    return table.slice(0, rows), {
+        **spec.labels,
+        "csv_path": f"episodes/{spec.episode_id}.csv",
+        "rows": rows,
+        **episode.notes,
+        "end_reason": episode.end_reason if rows == table.num_rows else NON_FINITE,
+        "simulated_s": episode.simulated_s,
+    }
+
+
+@dataclass(frozen=True)
+class EpisodeWriter:
+    """It builds the scene from the dataset's record, as a replay does, so the record cannot leave anything out."""
+
+    folder: DatasetFolder
+    versions: Json
+
+    @cached_property
+    def scene(self) -> Scene:
+        return build(self.folder.settings["scene"], "scene", self.folder.path)
+
+    def __call__(self, spec: EpisodeSpec, progress: Progress) -> Json:
+        table, sidecar = simulate(self.scene, spec, progress)
+        sidecar |= {
+            "format_version": FORMAT_VERSION,
+            "fingerprint": self.folder.manifest["fingerprint"],
+            "versions": self.versions,
+            "spec": {"scene": self.folder.settings["scene"], "scenario": spec.scenario},
+        }
+        try:
+            sidecar = self.folder.shard(spec.shard).commit(table, sidecar)
+        except OSError as error:
+            raise CannotWriteError(error) from None
+        return {key: sidecar[key] for key in ("rows", "end_reason", "simulated_s")}
+
+
+class CannotWriteError(Exception):
+    """Wraps an OSError of the store. It is no fault of the episode, and would meet every other one too."""
+
+
+def installed_versions() -> Json:
+    versions: Json = {"python": platform.python_version(), "chrono": chrono_version(), "git_commit": git_commit()}
+    for package in ("chrono-collect", "numpy", "numba", "pyarrow"):
+        with contextlib.suppress(importlib.metadata.PackageNotFoundError):
+            versions[package] = importlib.metadata.version(package)
+    return versions
+
+
+def git_commit() -> str | None:
+    """The checkout's commit, marked if the tree differs from it. None for an installed package."""
+    root = Path(__file__).parents[2]
+    if not (root / ".git").exists():
+        return None
+    # `describe --dirty` would take the index lock, and a killed run could leave it behind.
+    git = ["git", "--no-optional-locks", "-C", str(root)]
+    try:
+        commit, changes = (
+            subprocess.run([*git, *command], capture_output=True, text=True, check=True, timeout=10).stdout.strip()
+            for command in (["rev-parse", "HEAD"], ["status", "--porcelain", "--untracked-files=no"])
+        )
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return commit + ("-dirty" if changes else "")

@@ -1,0 +1,57 @@
+"""Show a plan without running it."""
+
+import dataclasses
+import json
+from collections import Counter
+from pathlib import Path
+
+import pyarrow as pa
+from tqdm import tqdm
+
+from collectors.errors import InputError
+from collectors.run.collection import Collection
+from collectors.store.files import streamed_file
+from collectors.store.spec import SPLITS
+
+# Measured on HMMWV episodes.
+_COMPRESSED_SHARE = 0.72
+_OVERHEAD_BYTES = 50_000
+
+
+def size_text(size_bytes: float) -> str:
+    return tqdm.format_sizeof(size_bytes, "B")
+
+
+def write_plan(collection: Collection, path: Path) -> None:
+    if path.is_dir():
+        raise InputError(f"plan_file={path} is a folder; name a file")
+    if (
+        collection.config.scenario_file
+        and path.resolve() == Path(collection.config.scenario_file).expanduser().resolve()
+    ):
+        raise InputError(f"plan_file={path} would overwrite the scenario_file; name another file")
+    with streamed_file(path) as draft, draft.open("w", encoding="utf-8") as file:
+        for shard in collection.shards:
+            file.writelines(json.dumps(dataclasses.asdict(spec)) + "\n" for spec in collection.specs(shard))
+
+
+def describe_plan(collection: Collection) -> str:
+    episodes: Counter[str] = Counter()
+    rows: Counter[str] = Counter()
+    for shard in collection.shards:
+        for spec in collection.specs(shard):
+            episodes[spec.split] += 1
+            rows[spec.split] += collection.scene.planned_rows(spec.scenario)
+    row_bytes = sum(field.type.byte_width for field in collection.scene.schema() if pa.types.is_floating(field.type))
+    size_bytes = _COMPRESSED_SHARE * row_bytes * rows.total() + _OVERHEAD_BYTES * episodes.total()
+
+    def by_split(counts: Counter[str]) -> str:
+        return f"{counts.total():,} ({', '.join(f'{counts[split]:,} {split}' for split in SPLITS)})"
+
+    return (
+        f"dataset   {collection.plan.name}, in {collection.out}\n"
+        f"shards    {len(collection.shards):,}\n"
+        f"episodes  {by_split(episodes)}\n"
+        f"rows      {by_split(rows)} if no episode ends early\n"
+        f"size      about {size_text(size_bytes)}"
+    )

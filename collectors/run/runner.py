@@ -1,0 +1,125 @@
+"""Run whatever a collection still lacks."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+
+from collectors.errors import InputError
+from collectors.run.collection import Collection
+from collectors.run.episode import EpisodeWriter, installed_versions
+from collectors.run.progress import RunProgress
+from collectors.run.workers import Outcome, Workers, usable_cpus
+from collectors.store.files import json_bytes, write_file
+from collectors.store.folder import FORMAT_VERSION
+from collectors.store.spec import EpisodeSpec
+from drivers.base import Json
+
+
+@dataclass
+class Summary:
+    already_done: int = 0
+    failed: int = 0
+    rows: int = 0
+    simulated_s: float = 0.0
+    elapsed_s: float = 0.0
+    end_reasons: Counter[str] = field(default_factory=Counter)
+
+
+class Runner:
+    def __init__(self, collection: Collection) -> None:
+        self._collection, self._config = collection, collection.config
+        self._folder = collection.open_folder()
+        # An earlier run may have asked for more episodes, and a shard is complete only with those.
+        self._plan = collection.plan.grown_to(sum(self._folder.shard_sizes()))
+        self._sizes = self._plan.shard_sizes()
+        self._summary = Summary()
+        self._pending: dict[int, set[str]] = {}
+
+    def run(self) -> Summary:
+        started_s = time.monotonic()
+        for shard in self._collection.shards:
+            self._find_pending(shard)
+        if self._pending:
+            self._simulate()
+        self._summary.elapsed_s = time.monotonic() - started_s
+        return self._summary
+
+    def _find_pending(self, number: int) -> None:
+        shard = self._folder.shard(number)
+        if shard.is_complete(self._sizes[number]):
+            shard.tidy()
+            self._summary.already_done += min(self._sizes[number], self._config.limit or self._sizes[number])
+            return
+        wanted = set(self._collection.plan.episode_ids(number)[: self._config.limit])
+        missing = wanted - shard.done_ids()
+        self._summary.already_done += len(wanted) - len(missing)
+        if missing:
+            self._pending[number] = missing
+        else:
+            self._complete_if_whole(number)
+
+    def _simulate(self) -> None:
+        def specs() -> Iterator[EpisodeSpec]:
+            for number, missing in list(self._pending.items()):
+                self._folder.shard(number).index_path.unlink(missing_ok=True)
+                self._write_config(number)
+                yield from (spec for spec in self._collection.specs(number) if spec.episode_id in missing)
+
+        episodes = sum(map(len, self._pending.values()))
+        jobs = min(self._config.jobs or usable_cpus(), episodes)
+        work = EpisodeWriter(self._folder, installed_versions())
+        with closing(RunProgress(episodes)) as progress, Workers(work, jobs, self._config.stall_timeout_s) as workers:
+            progress.say(f"Collecting {episodes:,} episodes into {self._folder.path} with jobs={jobs}")
+            for outcome in workers.run(specs(), progress.beat):
+                self._account_for(outcome, progress)
+
+    def _account_for(self, outcome: Outcome, progress: RunProgress) -> None:
+        spec, summary = outcome.spec, self._summary
+        if outcome.errors:
+            verdict = "succeeded on its retry" if outcome.result else "failed twice"
+            progress.say(f"warning: {spec.episode_id} {verdict}: {outcome.errors[-1].strip().splitlines()[-1]}")
+        if outcome.result:
+            summary.rows += outcome.result["rows"]
+            summary.simulated_s += outcome.result["simulated_s"]
+            summary.end_reasons[outcome.result["end_reason"]] += 1
+        else:
+            summary.failed += 1
+            self._folder.shard(spec.shard).record_failure(spec.episode_id, outcome.errors)
+        progress.finish_episode(outcome.result["simulated_s"] if outcome.result else 0.0)
+        self._pending[spec.shard].remove(spec.episode_id)
+        if not self._pending[spec.shard]:
+            self._complete_if_whole(spec.shard)
+
+    def _header(self, number: int) -> Json:
+        return self._plan.header(number) | {
+            "format_version": FORMAT_VERSION,
+            "fingerprint": self._folder.manifest["fingerprint"],
+        }
+
+    def _write_config(self, number: int) -> None:
+        shard, published = self._folder.shard(number), self._collection.scene.published_config()
+        simulation = self._folder.settings["scene"]["simulation"] | {"validation_ratio": self._config.validation_ratio}
+        config = self._header(number) | {"output_subdir": shard.path.name, "simulation": simulation} | published
+        config |= {"settings": self._folder.settings, "scenarios": list(self._plan.scenarios(number))}
+        write_file(shard.config_path, json_bytes(config))
+
+    def _complete_if_whole(self, number: int) -> None:
+        shard, order = self._folder.shard(number), self._plan.index_order(number)
+        if not shard.done_ids().issuperset(order):
+            return
+        entries, sha256 = {}, {}
+        for spec in self._plan.specs(number):
+            sidecar = shard.sidecar(spec.episode_id)
+            if sidecar["spec"] != {"scene": self._folder.settings["scene"], "scenario": spec.scenario}:
+                raise InputError(
+                    f"{shard.sidecar_path(spec.episode_id)} is not the episode that this command plans; "
+                    "delete it and run again, or choose a new out="
+                )
+            entries[spec.episode_id] = {key: sidecar[key] for key in self._collection.scene.index_keys}
+            sha256[spec.episode_id] = sidecar["sha256"]
+        self._write_config(number)
+        header = {key: value for key, value in self._header(number).items() if key != "scenario_generator"}
+        shard.write_index(header, [entries[episode_id] for episode_id in order], sha256)
+        shard.tidy()

@@ -1,0 +1,74 @@
+"""Read the user's own scenarios."""
+
+import json
+import re
+import unicodedata
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from collectors.errors import InputError
+from collectors.run.components import blaming
+from drivers.base import Json
+from scenarios import Scene
+
+# A name becomes a file name, on any system that the dataset is copied to.
+_NAME = re.compile(r"\w([\w .,+=@()-]*[\w)])?")
+_LONGEST_NAME_BYTES = 200
+
+
+def read_scenarios(path: Path, scene: Scene) -> list[Json]:
+    document = _parse(path)
+    scenarios = document.get("scenarios") if isinstance(document, dict) else None
+    if not isinstance(scenarios, list) or not scenarios:
+        raise InputError(f'{path} holds no scenarios; it should be {{"scenarios": [...]}} with at least one')
+
+    checked: dict[str, Json] = {}
+    for number, scenario in enumerate(scenarios, 1):
+        name = scenario.get("name") if isinstance(scenario, dict) else None
+        if not isinstance(name, str):
+            raise InputError(f'{path}: scenario {number} has no name; give it one as text, such as "name": "turn_1"')
+        if not _NAME.fullmatch(name) or len(name.encode()) > _LONGEST_NAME_BYTES:
+            raise InputError(
+                f"{path}: the name {name!r} cannot be a file name; use up to {_LONGEST_NAME_BYTES} letters, digits, "
+                "_, - and ., and start and end with a letter or digit"
+            )
+        on_disk = unicodedata.normalize("NFC", name).casefold()
+        if on_disk in checked:
+            raise InputError(f"{path}: duplicate name {name!r}; give each scenario its own, in more than letter case")
+        with blaming(f"{path}: scenario {name!r}", joiner=": "):
+            checked[on_disk] = scene.checked_scenario(scenario)
+            if not scene.planned_rows(checked[on_disk]):
+                raise ValueError("it is too short to hold a row; make it longer")
+    return list(checked.values())
+
+
+def _parse(path: Path) -> Any:
+    try:
+        content = path.read_bytes()  # both parsers detect a byte order mark
+    except OSError as error:
+        raise InputError(f"cannot read scenario_file={path} ({error.strerror}); check the path") from None
+    try:
+        if path.suffix.lower() == ".json":
+            return json.loads(content, object_pairs_hook=_without_repeats)
+        return yaml.load(content, _Loader)
+    except (ValueError, TypeError, yaml.YAMLError) as error:
+        raise InputError(
+            f"cannot parse {path} ({' '.join(str(error).split())}); correct it and save it as UTF-8"
+        ) from None
+
+
+def _without_repeats(pairs: list[tuple[Any, Any]]) -> Json:
+    """Both formats would silently keep the last of two equal keys."""
+    if repeated := [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]:
+        raise ValueError(f"the key {repeated[0]} appears twice")
+    return dict(pairs)
+
+
+class _Loader(yaml.SafeLoader):
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        node = super().compose_mapping_node(anchor)
+        _without_repeats([(key.value, None) for key, _ in node.value])
+        return node

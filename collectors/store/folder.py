@@ -1,0 +1,116 @@
+"""A dataset's folder. The files that its shards share are written once and never changed."""
+
+import hashlib
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from collectors.errors import InputError
+from collectors.store.files import json_bytes, list_names, read_json, sweep_drafts, write_file
+from collectors.store.shard import Shard
+from drivers.base import Json
+
+FORMAT_VERSION = 1
+MANIFEST = "dataset.json"
+_PLAN = re.compile(r"(\d+)\.json")
+_RESTORE = "restore it, or collect into a new folder"
+
+
+def fingerprint(settings: Json) -> str:
+    return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class DatasetFolder:
+    path: Path
+    manifest: Json
+
+    @classmethod
+    def open(cls, path: Path) -> Self:
+        if not (path / MANIFEST).is_file():
+            raise InputError(f"{path} has no {MANIFEST}; give the folder that a collector wrote (its out=)")
+        version = read_json(path / MANIFEST, _RESTORE, "format_version")["format_version"]
+        if version != FORMAT_VERSION:
+            raise InputError(
+                f"{path} has format_version {version} and this release reads {FORMAT_VERSION}; upgrade chrono-collect"
+            )
+        keys = "name", "config_name", "fingerprint", "settings", "columns", "assets"
+        return cls(path, read_json(path / MANIFEST, _RESTORE, *keys))
+
+    @classmethod
+    def find(cls, path: Path, settings: Json) -> Self | None:
+        """The dataset at `path`, if there is one. Refuses a folder that these settings must not write to."""
+        if path.exists() and not path.is_dir():
+            raise InputError(f"out={path} is a file; choose a folder")
+        names = list_names(path)
+        if not (path / MANIFEST).exists():
+            if any(name in ("assets", "plans") or name.startswith("shard_") for name in names):
+                raise InputError(f"out={path} holds other data and no {MANIFEST}; choose a new or empty folder")
+            return None
+        folder = cls.open(path)
+        there, here = dict(_flatten(folder.settings)), dict(_flatten(settings))
+        if keys := [key for key in there | here if there.get(key) != here.get(key)]:
+            listed = ", ".join(f"{key} ({there.get(key)} there, {here.get(key)} here)" for key in keys[:6])
+            more = f" and {len(keys) - 6} more" if len(keys) > 6 else ""
+            raise InputError(
+                f"{path} was collected with other settings: {listed}{more}; match them or choose a new out="
+            )
+        return folder
+
+    @classmethod
+    def create(cls, path: Path, description: Json, assets: Mapping[str, Callable[[], bytes]]) -> Self:
+        """Start the dataset, or join it. `description` has `name`, `config_name`, `settings` and `columns`."""
+        settings = description["settings"]
+        if cls.find(path, settings) is None:
+            checksums = {name: hashlib.sha256(content()).hexdigest() for name, content in assets.items()}
+            manifest = {"format_version": FORMAT_VERSION, "fingerprint": fingerprint(settings), **description}
+            write_file(path / MANIFEST, json_bytes(manifest | {"assets": checksums}), replace=False)
+        folder = cls.find(path, settings)  # another run may have come first
+        assert folder is not None
+        for name, content in assets.items():
+            if not (path / name).exists():
+                write_file(path / name, content(), replace=False)
+        return folder
+
+    @property
+    def settings(self) -> Json:
+        return self.manifest["settings"]
+
+    @property
+    def record_step_s(self) -> float:
+        return self.settings["scene"]["simulation"]["record_step_s"]
+
+    def shard(self, number: int) -> Shard:
+        return Shard(self.path / f"shard_{number:03d}")
+
+    def shard_sizes(self) -> list[int]:
+        """The planned episodes of each shard, in the largest plan that any run has asked for."""
+        sizes = [int(match[1]) for name in list_names(self.path / "plans") if (match := _PLAN.fullmatch(name))]
+        if not sizes:
+            return []
+        return read_json(self.path / "plans" / f"{max(sizes)}.json", _RESTORE, "shard_sizes")["shard_sizes"]
+
+    def record_plan(self, shard_sizes: list[int]) -> None:
+        path = self.path / "plans" / f"{sum(shard_sizes)}.json"
+        if not path.exists():
+            write_file(path, json_bytes({"shard_sizes": shard_sizes}), replace=False)
+
+    def tidy(self) -> None:
+        for folder in {
+            self.path,
+            self.path / "plans",
+            *((self.path / name).parent for name in self.manifest["assets"]),
+        }:
+            sweep_drafts(folder, only_superseded=True)
+
+
+def _flatten(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
+    """Settings by the dotted keys that the user types."""
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            yield from _flatten(inner, f"{key}.{name}" if key and key != "scene" else name)
+    else:
+        yield key, value

@@ -1,0 +1,129 @@
+"""One shard's folder."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from collectors.store.files import json_bytes, list_names, read_json, sweep_drafts, write_file
+from collectors.store.tables import ROW_GROUP_ROWS, parquet_writer, read_parquet
+from drivers.base import Json
+
+REPAIR = "run python -m collectors verify --repair on the dataset, then the collector again"
+_FOOTER_KEY = b"chrono_collect.sidecar"
+
+
+@dataclass(frozen=True)
+class Shard:
+    path: Path
+
+    @property
+    def index_path(self) -> Path:
+        return self.path / "dataset_index.json"
+
+    @property
+    def config_path(self) -> Path:
+        return self.path / "collector_config.resolved.json"
+
+    def rows_path(self, episode_id: str) -> Path:
+        return self.path / "episodes" / f"{episode_id}.parquet"
+
+    def sidecar_path(self, episode_id: str) -> Path:
+        return self.path / "episodes" / f"{episode_id}.json"
+
+    def failure_path(self, episode_id: str) -> Path:
+        return self.path / "failures" / f"{episode_id}.json"
+
+    def sidecar_ids(self) -> set[str]:
+        return _stems(list_names(self.path / "episodes"), ".json")
+
+    def done_ids(self) -> set[str]:
+        names = list_names(self.path / "episodes")
+        return _stems(names, ".json") & _stems(names, ".parquet")
+
+    def failed_ids(self) -> set[str]:
+        recorded = _stems(list_names(self.path / "failures"), ".json")
+        return recorded and recorded - self.done_ids()
+
+    def sidecar(self, episode_id: str) -> Json:
+        keys = "episode_id", "split", "rows", "end_reason", "sha256", "spec"
+        return read_json(self.sidecar_path(episode_id), REPAIR, *keys)
+
+    def index(self) -> Json | None:
+        try:
+            return read_json(self.index_path, REPAIR, "dataset_name", "episodes", "sha256")
+        except FileNotFoundError:
+            return None
+
+    def is_complete(self, planned: int) -> bool:
+        index = self.index()
+        return index is not None and len(index["sha256"]) == planned and index["sha256"].keys() <= self.done_ids()
+
+    def commit(self, table: pa.Table, sidecar: Json) -> Json:
+        """Write an episode, and return its sidecar.
+
+        Twin runs on different processors can make different bytes, and one's sidecar must never describe the other's
+        rows. So the first Parquet file stays, and carries its sidecar in the footer for whoever comes second.
+        """
+        rows_path = self.rows_path(sidecar["episode_id"])
+        content = _encode(table, sidecar)
+        if not write_file(rows_path, content, replace=False):
+            existing = rows_path.read_bytes()
+            footer = _sound_footer(existing)
+            if footer and all(footer[key] == sidecar[key] for key in ("spec", "fingerprint")):
+                content, sidecar = existing, footer
+            else:
+                write_file(rows_path, content)
+        sidecar = sidecar | {"sha256": hashlib.sha256(content).hexdigest()}
+        write_file(self.sidecar_path(sidecar["episode_id"]), json_bytes(sidecar))
+        self.failure_path(sidecar["episode_id"]).unlink(missing_ok=True)
+        return sidecar
+
+    def record_failure(self, episode_id: str, errors: list[str]) -> None:
+        write_file(self.failure_path(episode_id), json_bytes({"episode_id": episode_id, "errors": errors}))
+
+    def write_index(self, header: Json, entries: list[Json], sha256: dict[str, str]) -> None:
+        """Mark the shard complete. `header` starts with `dataset_name`."""
+        listing = {"episode_count": len(entries), "episodes": entries, "sha256": sha256}
+        generated = {"dataset_name": header["dataset_name"], "generated_at_utc": datetime.now(UTC).isoformat()}
+        write_file(self.index_path, json_bytes(generated | listing | header))
+
+    def tidy(self) -> None:
+        """Clear a complete shard of what killed and failed attempts left."""
+        for folder in (self.path, self.path / "episodes"):
+            sweep_drafts(folder)
+        with suppress(OSError):
+            for leftover in (self.path / "failures").iterdir():
+                leftover.unlink()
+            (self.path / "failures").rmdir()
+
+
+def footer_sidecar(content: bytes) -> Json:
+    """The sidecar that an episode file carries, which lacks only the file's own checksum."""
+    return json.loads(pq.read_metadata(pa.BufferReader(content)).metadata[_FOOTER_KEY])
+
+
+def _stems(names: Iterable[str], suffix: str) -> set[str]:
+    return {name.removesuffix(suffix) for name in names if name.endswith(suffix) and not name.startswith(".")}
+
+
+def _encode(table: pa.Table, sidecar: Json) -> bytes:
+    sink = pa.BufferOutputStream()
+    with parquet_writer(sink, table.schema) as writer:
+        writer.write_table(table, ROW_GROUP_ROWS)
+        writer.add_key_value_metadata({_FOOTER_KEY: json.dumps(sidecar, allow_nan=False)})
+    return sink.getvalue().to_pybytes()
+
+
+def _sound_footer(content: bytes) -> Json | None:
+    try:
+        read_parquet(pa.BufferReader(content))
+        return footer_sidecar(content)
+    except (pa.ArrowException, OSError, KeyError, TypeError, ValueError):
+        return None

@@ -1,0 +1,12 @@
+seed: null  # 0 if unset; with +dataset=, unset gives the published plan
+out: null  # dataset folder; datasets/<name> if unset
+episodes: 24  # raise it to extend a dataset
+shards: null  # deal the episodes out to this many shards; unset, each shard takes the next 256
+shard: null  # run this shard only
+limit: null  # run only the first N episodes of each shard
+jobs: null  # workers; unset, one for each CPU that this process may use
+scenario_file: null  # your own scenarios, {"scenarios": [...]} in JSON or YAML
+dry_run: false  # print the plan's size and simulate nothing
+plan_file: null  # also write the plan here, one JSON line per episode
+validation_ratio: 0.2  # share of ids in the val split
+stall_timeout_s: 300.0  # a worker without progress for this long counts as hung

@@ -1,0 +1,19 @@
+defaults:
+  - collector
+  - _self_
+  - terrain: flat
+  - driver: maneuvers
+  - engine: core
+  - dataset: null
+
+scene:
+  _target_: scenarios.hmmwv.Hmmwv
+  terrain: ${terrain}
+  engine: ${engine}
+  simulation: ${simulation}
+
+simulation:
+  _target_: scenarios.Simulation
+  step_size_s: 0.001
+  record_step_s: 0.01
+  driver_sample_step_s: 0.01

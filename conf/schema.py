@@ -1,0 +1,31 @@
+"""The types of a collector's keys. The keys inside a group are typed by the dataclass that its `_target_` names."""
+
+from typing import Annotated, Any
+
+from pydantic import ConfigDict, Field
+from pydantic.dataclasses import dataclass
+
+type Group = dict[str, Any]
+
+
+@dataclass(frozen=True, config=ConfigDict(extra="forbid", allow_inf_nan=False))
+class CollectorConfig:
+    seed: Annotated[int, Field(strict=True, ge=0, lt=2**63)] | None
+    out: Annotated[str, Field(min_length=1)] | None
+    episodes: Annotated[int, Field(strict=True, ge=1, le=10_000_000)]
+    shards: Annotated[int, Field(strict=True, ge=1, le=100_000)] | None
+    shard: Annotated[int, Field(strict=True, ge=0)] | None
+    limit: Annotated[int, Field(strict=True, ge=1)] | None
+    jobs: Annotated[int, Field(strict=True, ge=1, le=1024)] | None
+    scenario_file: Annotated[str, Field(min_length=1)] | None
+    dry_run: Annotated[bool, Field(strict=True)]
+    plan_file: Annotated[str, Field(min_length=1)] | None
+    validation_ratio: Annotated[float, Field(strict=True, ge=0, le=1)]
+    stall_timeout_s: Annotated[float, Field(strict=True, gt=0)]
+
+    scene: Group
+    simulation: Group
+    driver: Group
+    terrain: Group | None = None
+    engine: Group | None = None
+    dataset: Group | None = None

@@ -1,0 +1,2 @@
+_target_: terrain.Flat
+friction: 0.9

@@ -1,0 +1,79 @@
+"""`engine=chrono_vehicle`: drive Chrono::Vehicle's `HMMWV_Full` as the published collector does."""
+
+from typing import Any
+
+import numpy as np
+import pychrono as chrono
+import pychrono.vehicle as veh
+
+from drivers.profiles import Floats
+from scenarios.base import Progress
+from scenarios.course import END_REASONS, RUNNING, ground_at, new_course, status_at
+from scenarios.engines import ChronoVehicle
+from scenarios.hmmwv.columns import SAMPLE, Drive
+from scenarios.multibody import wxyz, xyz
+from scenarios.vehicle_module import chassis_sample, rigid_terrain, use_vehicle_data
+from terrain import Ground
+
+_WHEELS = [(axle, side) for axle in (0, 1) for side in (veh.LEFT, veh.RIGHT)]
+
+
+def drive(
+    engine: ChronoVehicle, ground: Ground, commands: Floats, step_s: float, recorded: range, progress: Progress
+) -> Drive:
+    course = new_course(ground, step_s, recorded)
+    hmmwv = _hmmwv(engine, ground_at(course, ground.heights_m, 0.0, 0.0)[0])
+    terrain = rigid_terrain(hmmwv.GetSystem(), ground, restitution=0.01)
+    chassis, inputs = hmmwv.GetChassisBody(), veh.DriverInputs()
+    inputs.m_clutch = 0.0
+    samples = np.zeros(len(recorded), SAMPLE)
+    for step, command in enumerate(commands.tolist()):
+        reference = chassis.GetFrameRefToAbs()
+        if status := status_at(course, xyz(reference.GetPos()), wxyz(reference.GetRot())):
+            return Drive(samples, step, END_REASONS[status], {})
+        time_s = hmmwv.GetSystem().GetChTime()
+        inputs.m_steering, inputs.m_throttle, inputs.m_braking = command
+        terrain.Synchronize(time_s)
+        hmmwv.Synchronize(time_s, inputs, terrain)
+        if step in recorded:
+            tires = (_tire_sample(hmmwv.GetVehicle(), terrain, axle, side) for axle, side in _WHEELS)
+            samples[recorded.index(step)] = (*chassis_sample(chassis), *tires)
+        terrain.Advance(step_s)
+        hmmwv.Advance(step_s)
+        progress(time_s)
+    return Drive(samples, len(commands) - 1, END_REASONS[RUNNING], {})
+
+
+def _hmmwv(engine: ChronoVehicle, ground_m: float) -> Any:
+    use_vehicle_data()
+    hmmwv = veh.HMMWV_Full()
+    hmmwv.SetContactMethod(chrono.ChContactMethod_SMC)
+    hmmwv.SetChassisFixed(False)
+    hmmwv.SetInitPosition(chrono.ChCoordsysd(chrono.ChVector3d(0, 0, ground_m + engine.drop_height_m), chrono.QUNIT))
+    hmmwv.SetEngineType(veh.EngineModelType_SHAFTS)
+    hmmwv.SetTransmissionType(veh.TransmissionModelType_AUTOMATIC_SHAFTS)
+    hmmwv.SetDriveType(veh.DrivelineTypeWV_AWD)
+    hmmwv.SetSteeringType(veh.SteeringTypeWV_PITMAN_ARM)
+    hmmwv.SetTireType(veh.TireModelType_TMEASY)
+    hmmwv.SetTireStepSize(engine.tire_step_size_s)
+    hmmwv.Initialize()
+    hmmwv.GetSystem().SetCollisionSystemType(chrono.ChCollisionSystem.Type_BULLET)
+    hmmwv.GetSystem().SetNumThreads(1, 1, 1)
+    return hmmwv
+
+
+def _tire_sample(vehicle: Any, terrain: Any, axle: int, side: int) -> tuple[Any, ...]:
+    tire = vehicle.GetTire(axle, side)
+    load = tire.ReportTireForce(terrain)
+    axis = vehicle.GetSpindleRot(axle, side).GetAxisY()
+    return (
+        tire.GetLongitudinalSlip(),
+        tire.GetSlipAngle(),
+        tire.GetCamberAngle(),
+        tire.GetDeflection(),
+        vehicle.GetSpindleAngVel(axle, side).Dot(axis),
+        xyz(load.force),
+        xyz(load.moment),
+        xyz(axis),
+        xyz(vehicle.GetSpindleLinVel(axle, side)),
+    )
