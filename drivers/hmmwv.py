@@ -85,7 +85,13 @@ class HmmwvRecipe(Recipe):
             }
             for each, count in self._families(shard)
         ]
-        return {"seed": shard_seed, "shuffle_seed": shard_seed + 1, "warmup_s": self.warmup_s, "families": families}
+        return {
+            "seed": shard_seed,
+            "shuffle_seed": shard_seed + 1,
+            "warmup_s": self.warmup_s,
+            "speed_band": _band(shard),
+            "families": families,
+        }
 
     def _shard_seed(self, shard: int, seed: int | None) -> int:
         if seed is None:
@@ -98,8 +104,13 @@ class HmmwvRecipe(Recipe):
     def _families(self, shard: int) -> list[tuple[Family, int]]:
         counts = [int(self.episodes_per_shard * share) for share in PUBLISHED_SHARES.values()]
         counts[-1] += self.episodes_per_shard - sum(counts)
-        band = list(BANDS)[shard % len(BANDS)]
-        return [(family(name, band), count) for name, count in zip(PUBLISHED_SHARES, counts, strict=True) if count]
+        return [
+            (family(name, _band(shard)), count) for name, count in zip(PUBLISHED_SHARES, counts, strict=True) if count
+        ]
+
+
+def _band(shard: int) -> Band:
+    return list(BANDS)[shard % len(BANDS)]
 
 
 def _suffix(shard: int, seed: int | None) -> str:

@@ -9,7 +9,7 @@ from pydantic.dataclasses import dataclass
 
 from drivers.base import CHECKED, Json, Positive
 from scenarios.base import Step
-from scenarios.installation import has_vehicle_module, native_module, require_pychrono
+from scenarios.installation import has_vehicle_module, native_module, pychrono_folder
 
 type Solver = Literal["auto", "direct", "sparse_lu", "barzilai_borwein"]
 
@@ -41,7 +41,7 @@ class Core(Engine):
         return self.solver
 
     def check_installation(self) -> None:
-        require_pychrono()
+        pychrono_folder()
         if self.solver == "auto" and not native_module():
             logging.getLogger(__name__).warning(
                 "the direct solver is not built, so Chrono's much slower sparse LU stands in; "
@@ -65,7 +65,6 @@ class ChronoVehicle(Engine):
     drop_height_m: Positive = 1.6
 
     def check_installation(self) -> None:
-        require_pychrono()
         if not has_vehicle_module():
             raise ValueError(
                 "engine=chrono_vehicle needs pychrono.vehicle, which this PyChrono build lacks (conda-forge's does); "

@@ -7,9 +7,16 @@
 | `shaft_speeds_radps` | speed                                                                                |
 | `shaft_torques_nm`   | applied torque                                                                       |
 | `motor_targets`      | the angle at the end of the step, and the rate that leads there from the last target |
+
+`step_function` and `step_argument` are addresses, through which `advance` has Chrono take a step.
 """
 
+from typing import Any
+
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
 
 from scenarios.jit import Record, inline, record
 from scenarios.vectors import Quaternion, Vector, add, cross, rotate, subtract
@@ -22,7 +29,26 @@ def new_exchange(bodies: int, shafts: int, motors: int) -> Record:
         shaft_speeds_radps=np.zeros(shafts),
         shaft_torques_nm=np.zeros(shafts),
         motor_targets=np.zeros((motors, 2)),
+        step_function=np.intp(0),
+        step_argument=np.intp(0),
     )
+
+
+@intrinsic
+def _call(_: Any, function: Any, argument: Any) -> Any:
+    """Call the C function `int f(void*)`. Passing it as a ctypes object would keep numba from caching the kernel."""
+
+    def generate(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        pointer = ir.FunctionType(ir.IntType(32), [values[1].type]).as_pointer()
+        return builder.call(builder.inttoptr(values[0], pointer), [values[1]])
+
+    return types.int32(types.intp, types.intp), generate
+
+
+@inline
+def advance(exchange: Record) -> bool:
+    """Take one step under the loads, and refresh the states. After False, call `Stepper.raise_failure`."""
+    return _call(exchange.step_function, exchange.step_argument) == 0
 
 
 @inline

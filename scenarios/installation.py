@@ -2,39 +2,36 @@
 
 import importlib
 import importlib.util
+import json
 import os
+import re
 import sys
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 _REMEDY = "run the command through ./run, or install the real one: conda install -c conda-forge pychrono=10.0.0"
 _NATIVE = "_chrono_collect_native"
 
 
-def require_pychrono() -> ModuleType:
+def pychrono_folder() -> Path:
+    """It looks at files only: importing PyChrono takes half a second, which the workers spend anyway."""
     spec = importlib.util.find_spec("pychrono")
     if spec is None:
         raise ValueError(f"PyChrono is not installed (and is not on PyPI); {_REMEDY}")
-    if not any(any(Path(folder).glob("_core.*")) for folder in spec.submodule_search_locations or []):
+    folder = Path(spec.origin or next(iter(spec.submodule_search_locations or []), "")).parent
+    if not (folder / "core.py").is_file() or b"ChSystemSMC" not in (core := (folder / "core.py").read_bytes()):
         raise ValueError(
-            f"the pychrono at {spec.origin} is not Project Chrono (PyPI's package of that name is unrelated); "
+            f"the pychrono in {folder} is not Project Chrono (PyPI's package of that name is unrelated); "
             f"run pip uninstall pychrono, then {_REMEDY}"
         )
-    try:
-        chrono = importlib.import_module("pychrono")
-    except ImportError as error:
-        raise ValueError(f"PyChrono does not load ({error}); {_REMEDY}") from None
-    if not hasattr(chrono.ChBody, "AddAccumulator"):
-        raise ValueError(f"this PyChrono is older than version 10; {_REMEDY}")
-    return chrono
+    if b"AddAccumulator" not in core:
+        raise ValueError(f"the PyChrono in {folder} is older than version 10; {_REMEDY}")
+    return folder
 
 
 def has_vehicle_module() -> bool:
-    try:
-        importlib.import_module("pychrono.vehicle")
-    except ImportError:
-        return False
-    return True
+    return (pychrono_folder() / "vehicle.py").is_file()
 
 
 def native_module() -> ModuleType | None:
@@ -50,12 +47,17 @@ def vehicle_data_file(name: str) -> Path:
     if chosen := os.environ.get("CHRONO_DATA_DIR"):
         folders = [Path(chosen)]
     else:
-        # conda-forge's GetChronoDataPath() names a folder that does not exist.
-        folders = [Path(require_pychrono().GetChronoDataPath()), Path(sys.base_prefix, "share", "chrono", "data")]
+        # The first is PyChrono's own idea of it, which does not exist in conda-forge's build.
+        folders = [pychrono_folder() / "data", Path(sys.base_prefix, "share", "chrono", "data")]
     for folder in folders:
         if (folder / "vehicle" / name).is_file():
             return folder / "vehicle" / name
     raise ValueError(f"{folders[-1] / 'vehicle' / name} is missing; set CHRONO_DATA_DIR to Chrono's data folder")
+
+
+def read_vehicle_json(name: str) -> Any:
+    """Chrono's JSON files have // comments."""
+    return json.loads(re.sub(r"//.*", "", vehicle_data_file(name).read_text(encoding="utf-8")))
 
 
 def chrono_version() -> str | None:

@@ -1,7 +1,5 @@
 """Build Chrono systems from plain numbers."""
 
-import json
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,16 +8,10 @@ import pychrono as chrono
 from numpy.typing import ArrayLike
 
 from drivers.profiles import Floats
-from scenarios.installation import vehicle_data_file
 
 GRAVITY_MPS2 = 9.81
 
 type Pose = tuple[tuple[float, float, float], tuple[float, float, float, float]]
-
-
-def read_vehicle_json(name: str) -> Any:
-    """Chrono's JSON files have // comments."""
-    return json.loads(re.sub(r"//.*", "", vehicle_data_file(name).read_text(encoding="utf-8")))
 
 
 def xyz(vector: Any) -> tuple[float, float, float]:

@@ -1,5 +1,7 @@
 """Step a Chrono system under the loads in an exchange record."""
 
+import ctypes
+import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -14,7 +16,7 @@ _PUBLISHED_ITERATIONS = 150
 
 
 class Stepper:
-    """`step()` applies the exchange's loads for one step and refreshes its states.
+    """`step()`, or `advance(exchange)` in a kernel, applies the loads for one step and refreshes the states.
 
     The exchange has a row for each of `bodies`, `shafts` and `motors` (setpoint functions), in their order.
     `base` is the free body that most joints end on.
@@ -49,7 +51,9 @@ class Stepper:
             iterative.SetMaxIterations(_PUBLISHED_ITERATIONS)
             system.SetSolver(iterative)
         backend.read()
+        self.exchange.step_function, self.exchange.step_argument = backend.entry_point()
         self.step: Callable[[], None] = backend.step
+        self.raise_failure: Callable[[], None] = backend.raise_failure
 
 
 class _SwigStepper:
@@ -67,6 +71,25 @@ class _SwigStepper:
         self._system, self._bodies, self._shafts, self._motors = system, bodies, shafts, motors
         self._exchange, self._step_s = exchange, step_s
         self._accumulators = [body.AddAccumulator() for body in bodies]
+        self._failure: BaseException | None = None
+
+    def entry_point(self) -> tuple[int | None, int]:
+        this = weakref.proxy(self)  # a cycle would keep each episode's system alive until the next collection
+
+        def try_step(_: int) -> int:
+            try:
+                this.step()
+            except BaseException as error:
+                this._failure = error
+                return 1
+            return 0
+
+        self._callback = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)(try_step)
+        return ctypes.cast(self._callback, ctypes.c_void_p).value, 0
+
+    def raise_failure(self) -> None:
+        if self._failure:
+            raise self._failure
 
     def step(self) -> None:
         exchange = self._exchange

@@ -73,6 +73,12 @@ def install_project(lock: int) -> None:
     print("Installing chrono-collect and compiling its solver...", file=sys.stderr)
     pip = ["python", "-m", "pip", "install", "-v", "--no-index", "--no-deps", "--no-build-isolation", "-e", str(ROOT)]
     call(activated(pip), "install chrono-collect", lock)
+    # Where Python may not write byte code, every worker would spend a second compiling these.
+    folders = [
+        *PREFIX.glob("lib/python3.??/site-packages/pychrono"),
+        *(path.parent for path in ROOT.glob("*/__init__.py")),
+    ]
+    call(activated(["python", "-m", "compileall", "-q", "-x", "demos", *map(str, folders)]), "compile byte code", lock)
 
 
 def prepare() -> None:

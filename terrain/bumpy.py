@@ -4,7 +4,7 @@ import io
 import random
 from collections.abc import Callable
 from dataclasses import asdict
-from functools import partial
+from functools import cache, lru_cache, partial
 from typing import Annotated, Any
 
 import numpy as np
@@ -29,8 +29,8 @@ from terrain.base import (
 _ASSETS = "assets/bumpy_terrain"
 _FILE_NAME = "bumpy_field_%03d.bmp"
 # A map is drawn at the published size. Other lengths and height ranges stretch it.
-_PIXELS = 256
 _SIZE_M = 500.0
+_AXIS_M = np.linspace(-_SIZE_M / 2, _SIZE_M / 2, 256)
 _PEAK_M = 0.6
 _HEIGHT_RMS_M = (0.15, 0.18)
 _LEVEL_RADIUS_M = 30.0
@@ -79,10 +79,10 @@ class Bumpy(Terrain):
         return {"type": "rigid_heightmap", **files, **asdict(self)}
 
 
+@lru_cache(maxsize=100)
 def grey_levels(map_seed: int, index: int) -> NDArray[np.uint8]:
     """One map as an image: Gaussian hills and hollows, level around the spawn and at the edges."""
     rng = random.Random(np.random.SeedSequence(map_seed, spawn_key=(index,)).generate_state(4).tobytes())
-    axis_m = np.linspace(-_SIZE_M / 2, _SIZE_M / 2, _PIXELS)
     # Hills and hollows alternate on a jittered, turned lattice. Independent places would put most of the variance
     # at wavelengths above the published 64 to 125 m.
     turn = np.exp(2j * np.pi * rng.random())
@@ -95,14 +95,18 @@ def grey_levels(map_seed: int, index: int) -> NDArray[np.uint8]:
         sigmas_m.append(rng.uniform(*_BUMP_SIGMA_M))
         peaks.append((-1) ** (row + column) * rng.uniform(0.7, 1.0))
     centre_m, sigma_m = np.array(centres_m)[:, None], np.array(sigmas_m)[:, None]
-    along_x, along_y = (np.exp(-0.5 * ((axis_m - part) / sigma_m) ** 2) for part in (centre_m.real, centre_m.imag))
-    relief = (along_y.T * peaks) @ along_x
-
-    edge = _smoothstep((_SIZE_M / 2 - np.abs(axis_m)) / _EDGE_FADE_M)
-    radius_m = np.hypot(axis_m, axis_m[:, None])
-    relief *= np.outer(edge, edge) * _smoothstep((radius_m - _LEVEL_RADIUS_M) / (_BLEND_RADIUS_M - _LEVEL_RADIUS_M))
+    along_x, along_y = (np.exp(-0.5 * ((_AXIS_M - part) / sigma_m) ** 2) for part in (centre_m.real, centre_m.imag))
+    relief = (along_y.T * peaks) @ along_x * _window()
     heights_m = relief * min(rng.uniform(*_HEIGHT_RMS_M) / relief.std(), _PEAK_M / np.abs(relief).max())
     return np.floor(128 + 127.5 * heights_m / _PEAK_M).clip(0, 255).astype(np.uint8)
+
+
+@cache
+def _window() -> NDArray[np.float64]:
+    """0 around the spawn and at the edges, 1 elsewhere."""
+    edge = _smoothstep((_SIZE_M / 2 - np.abs(_AXIS_M)) / _EDGE_FADE_M)
+    radius_m = np.hypot(_AXIS_M, _AXIS_M[:, None])
+    return np.outer(edge, edge) * _smoothstep((radius_m - _LEVEL_RADIUS_M) / (_BLEND_RADIUS_M - _LEVEL_RADIUS_M))
 
 
 def _smoothstep(share: NDArray[np.float64]) -> NDArray[np.float64]:

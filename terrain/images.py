@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 SUFFIXES = (".bmp", ".png", ".tif", ".tiff", ".npy")
 MAX_PIXELS = 8193 * 8193
@@ -60,7 +60,7 @@ def _read_image(path: Path) -> NDArray[Any]:
         image = Image.open(path, formats=["BMP", "PNG", "TIFF"])
     except Image.DecompressionBombError:
         raise _TooLargeError from None
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         return _read_exotic_tiff(path)
     with image:
         if image.width * image.height > MAX_PIXELS:

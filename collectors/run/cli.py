@@ -1,5 +1,6 @@
 """The command line that every collector shares."""
 
+import gc
 import shlex
 import sys
 from importlib import resources
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 
 
 def main(collector: str) -> None:
+    gc.set_threshold(50_000)  # as in the workers, for a quicker start
     overrides = sys.argv[1:]
     command = shlex.join(["python", "-m", f"collectors.{collector}", *overrides])
     with command_line(after_stop=f"Finished episodes are kept. To resume, run the same command: {command}"):

@@ -47,6 +47,9 @@ class Collection:
         """The shard's episodes that this run is to cover."""
         return islice(self.plan.specs(shard), self.config.limit)
 
+    def wanted_ids(self, shard: int) -> set[str]:
+        return set(self.plan.episode_ids(shard)[: self.config.limit])
+
     def check_installation(self) -> None:
         with blaming(""):
             self.scene.check_installation()
@@ -56,6 +59,7 @@ class Collection:
             "name": self.plan.name,
             "config_name": self.config_name,
             "settings": self.settings,
+            "index_keys": self.scene.index_keys,
             "columns": describe_schema(self.scene.schema()),
         }
         folder = DatasetFolder.create(self.out, description, self.scene.assets())
@@ -73,7 +77,7 @@ class Collection:
             self.config_name = str(choices["dataset"])
             name = f"{self.config_name}_published" + ("" if config.seed is None else f"_seed{config.seed}")
             recipe = build(config.dataset, "dataset")
-            settings = {"seed": config.seed, "dataset": recorded(recipe, config.dataset, "dataset")}
+            settings: Json = {"seed": config.seed, "dataset": recorded(recipe, config.dataset, "dataset")}
             return RecipePlan(name, config.validation_ratio, recipe, config.seed), settings
 
         if config.scenario_file:

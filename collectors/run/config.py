@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from importlib import resources
 
 import hydra
+from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from omegaconf import OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
@@ -15,6 +16,7 @@ from collectors.run.components import construct
 from conf.schema import CollectorConfig
 from drivers.base import Json
 
+COLLECTORS = ("hmmwv",)
 _PATH_KEY = re.compile(r"out|.*_file|.*\.path")
 
 
@@ -78,5 +80,5 @@ def _for_hydra(key: str, value: str) -> str:
         return f"{key}={value}"
     if _PATH_KEY.fullmatch(key) and value != "null" and not re.fullmatch(r"'.*'|\".*\"", value):
         # Hydra's grammar would refuse or misread commas, brackets, digits alone and non-ASCII letters.
-        value = "'" + re.sub(r"(\\*)('|$)", lambda match: match[1] * 2 + (match[2] and "\\'"), value) + "'"
+        value = QuotedString(value, Quote.single).with_quotes()
     return f"++{key}={value}"

@@ -49,6 +49,7 @@ class EpisodeWriter:
     def __call__(self, spec: EpisodeSpec, progress: Progress) -> Json:
         table, sidecar = simulate(self.scene, spec, progress)
         sidecar |= {
+            "shard": spec.shard,
             "format_version": FORMAT_VERSION,
             "fingerprint": self.folder.manifest["fingerprint"],
             "versions": self.versions,

@@ -52,7 +52,7 @@ class Runner:
             shard.tidy()
             self._summary.already_done += min(self._sizes[number], self._config.limit or self._sizes[number])
             return
-        wanted = set(self._collection.plan.episode_ids(number)[: self._config.limit])
+        wanted = self._collection.wanted_ids(number)
         missing = wanted - shard.done_ids()
         self._summary.already_done += len(wanted) - len(missing)
         if missing:

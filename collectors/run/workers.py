@@ -5,6 +5,7 @@ dies, and cannot tell which task killed it.
 """
 
 import ctypes
+import gc
 import os
 import signal
 import sys
@@ -163,6 +164,8 @@ def _serve(connection: "Connection[Any, Any]", work: Work, parent: int) -> None:
     """Answers each spec with a result, a traceback or an OSError, and sends simulated seconds meanwhile."""
     if sys.platform == "linux":  # elsewhere an orphan ends at its next message
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    # The default spends a third of the start-up looking for cycles among the imported modules.
+    gc.set_threshold(50_000)
     last_beat_s = 0.0
 
     def progress(simulated_s: float) -> None:

@@ -6,9 +6,10 @@ import json
 import os
 import re
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from collectors.errors import InputError
@@ -38,8 +39,47 @@ def streamed_file(path: Path) -> Iterator[Path]:
     """Yields a temporary name to write to, which becomes `path` if the block succeeds."""
     with _drafting(path) as draft:
         yield draft
-        _sync(draft)
-        _publish(draft, path, replace=True)
+        publish_file(draft, path)
+
+
+def publish_file(finished: Path, path: Path) -> None:
+    _sync(finished)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    _publish(finished, path, replace=True)
+
+
+def missing_folders(path: Path) -> list[Path]:
+    """Those that making `path` would create, innermost first."""
+    return [folder for folder in (path, *path.parents) if not folder.exists()]
+
+
+@contextmanager
+def staging_folder(parent: Path) -> Iterator[Path]:
+    """Scratch space in `parent` for files that are to appear together. If the block fails, nothing new remains."""
+    created = missing_folders(parent)
+    staging = parent / ".staging"
+    shutil.rmtree(staging, ignore_errors=True)  # a killed attempt's
+    try:
+        staging.mkdir(parents=True)
+        yield staging
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+        for folder in created:
+            with suppress(OSError):
+                folder.rmdir()
+
+
+def visible_names(folder: Path) -> set[str]:
+    if folder.is_file():
+        raise InputError(f"{folder} is a file; choose a folder")
+    return {name for name in list_names(folder) if not name.startswith(".")}
+
+
+def inside(root: Path, relative: str) -> Path:
+    """For paths that come from a file, which may have been downloaded."""
+    if PurePosixPath(relative).is_absolute() or ".." in PurePosixPath(relative).parts:
+        raise InputError(f"the path {relative!r} leads out of {root}; do not trust the data that names it")
+    return root / relative
 
 
 def sweep_drafts(folder: Path, *, only_superseded: bool = False) -> None:

@@ -16,11 +16,19 @@ from drivers.base import Json
 FORMAT_VERSION = 1
 MANIFEST = "dataset.json"
 _PLAN = re.compile(r"(\d+)\.json")
+_SHARD = re.compile(r"shard_(\d{3,})")
 _RESTORE = "restore it, or collect into a new folder"
 
 
 def fingerprint(settings: Json) -> str:
     return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()
+
+
+def check_format_version(path: Path, version: object) -> None:
+    if version != FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format_version {version} and this release reads {FORMAT_VERSION}; upgrade chrono-collect"
+        )
 
 
 @dataclass(frozen=True)
@@ -32,12 +40,8 @@ class DatasetFolder:
     def open(cls, path: Path) -> Self:
         if not (path / MANIFEST).is_file():
             raise InputError(f"{path} has no {MANIFEST}; give the folder that a collector wrote (its out=)")
-        version = read_json(path / MANIFEST, _RESTORE, "format_version")["format_version"]
-        if version != FORMAT_VERSION:
-            raise InputError(
-                f"{path} has format_version {version} and this release reads {FORMAT_VERSION}; upgrade chrono-collect"
-            )
-        keys = "name", "config_name", "fingerprint", "settings", "columns", "assets"
+        check_format_version(path, read_json(path / MANIFEST, _RESTORE, "format_version")["format_version"])
+        keys = "name", "config_name", "fingerprint", "settings", "index_keys", "columns", "assets"
         return cls(path, read_json(path / MANIFEST, _RESTORE, *keys))
 
     @classmethod
@@ -51,18 +55,13 @@ class DatasetFolder:
                 raise InputError(f"out={path} holds other data and no {MANIFEST}; choose a new or empty folder")
             return None
         folder = cls.open(path)
-        there, here = dict(_flatten(folder.settings)), dict(_flatten(settings))
-        if keys := [key for key in there | here if there.get(key) != here.get(key)]:
-            listed = ", ".join(f"{key} ({there.get(key)} there, {here.get(key)} here)" for key in keys[:6])
-            more = f" and {len(keys) - 6} more" if len(keys) > 6 else ""
-            raise InputError(
-                f"{path} was collected with other settings: {listed}{more}; match them or choose a new out="
-            )
+        if differing := differences(folder.settings, settings):
+            raise InputError(f"{path} was collected with other settings: {differing}; match them or choose a new out=")
         return folder
 
     @classmethod
     def create(cls, path: Path, description: Json, assets: Mapping[str, Callable[[], bytes]]) -> Self:
-        """Start the dataset, or join it. `description` has `name`, `config_name`, `settings` and `columns`."""
+        """Start the dataset, or join it. `description` has the manifest's keys from `name` to `columns`."""
         settings = description["settings"]
         if cls.find(path, settings) is None:
             checksums = {name: hashlib.sha256(content()).hexdigest() for name, content in assets.items()}
@@ -86,6 +85,15 @@ class DatasetFolder:
     def shard(self, number: int) -> Shard:
         return Shard(self.path / f"shard_{number:03d}")
 
+    def shard_numbers(self) -> list[int]:
+        """Those that are planned, and any others that have a folder."""
+        found = {int(match[1]) for name in list_names(self.path) if (match := _SHARD.fullmatch(name))}
+        return sorted(found.union(range(len(self.shard_sizes()))))
+
+    def is_complete(self) -> bool:
+        sizes = self.shard_sizes()
+        return bool(sizes) and all(self.shard(number).is_complete(size) for number, size in enumerate(sizes))
+
     def shard_sizes(self) -> list[int]:
         """The planned episodes of each shard, in the largest plan that any run has asked for."""
         sizes = [int(match[1]) for name in list_names(self.path / "plans") if (match := _PLAN.fullmatch(name))]
@@ -105,6 +113,14 @@ class DatasetFolder:
             *((self.path / name).parent for name in self.manifest["assets"]),
         }:
             sweep_drafts(folder, only_superseded=True)
+
+
+def differences(there: Json, here: Json) -> str:
+    """The keys in which two sets of settings differ, with both values. Empty if they are equal."""
+    first, second = dict(_flatten(there)), dict(_flatten(here))
+    keys = [key for key in first | second if first.get(key) != second.get(key)]
+    listed = ", ".join(f"{key} ({first.get(key)} there, {second.get(key)} here)" for key in keys[:6])
+    return listed + (f" and {len(keys) - 6} more" if len(keys) > 6 else "")
 
 
 def _flatten(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:

@@ -61,6 +61,19 @@ class Shard:
         except FileNotFoundError:
             return None
 
+    def config(self) -> Json:
+        return read_json(self.config_path, REPAIR, "dataset_name", "fingerprint", "scenarios")
+
+    def dataset_name(self) -> str:
+        return (self.index() or self.config())["dataset_name"]
+
+    def entries(self, index_keys: Iterable[str]) -> list[Json]:
+        """The finished episodes' index entries: in the index's order if it is current, and otherwise by id."""
+        index, done = self.index(), self.done_ids()
+        if index and index["sha256"].keys() == done:
+            return index["episodes"]
+        return [{key: sidecar[key] for key in index_keys} for sidecar in map(self.sidecar, sorted(done))]
+
     def is_complete(self, planned: int) -> bool:
         index = self.index()
         return index is not None and len(index["sha256"]) == planned and index["sha256"].keys() <= self.done_ids()

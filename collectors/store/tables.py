@@ -1,12 +1,16 @@
 """Episode rows as Arrow tables, and the Parquet settings that datasets and releases share."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+
+from collectors.errors import InputError
 
 COMPRESSION = "zstd"
 COMPRESSION_LEVEL = 3
@@ -28,7 +32,17 @@ def parquet_writer(sink: Any, schema: pa.Schema) -> pq.ParquetWriter:
 def read_parquet(source: Any, columns: list[str] | None = None) -> pa.Table:
     """Raises OSError or ArrowException on a damaged page, where a plain read would return wrong numbers."""
     with pq.ParquetFile(source, page_checksum_verification=True) as file:
-        return file.read(columns, use_threads=False)
+        return file.read(columns and list(dict.fromkeys(columns)), use_threads=False)
+
+
+@contextmanager
+def readable(path: Path, remedy: str) -> Iterator[Path]:
+    """Turn Arrow's ways of failing on this file into one line."""
+    try:
+        yield path
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        state = "is missing" if isinstance(error, FileNotFoundError) else f"cannot be read ({str(error).strip()})"
+        raise InputError(f"{path} {state}; {remedy}") from None
 
 
 def describe_schema(schema: pa.Schema) -> list[list[str]]:
@@ -44,13 +58,22 @@ def episode_table(schema: pa.Schema, labels: Mapping[str, str], columns: Mapping
 
     def array(field: pa.Field) -> pa.Array:
         if field.name not in numbered:
-            return pa.DictionaryArray.from_arrays(np.zeros(rows, np.int32), [labels[field.name]]).cast(field.type)
-        if pa.types.is_floating(field.type):
-            with np.errstate(over="ignore"):
-                return pa.array(np.asarray(numbered[field.name], field.type.to_pandas_dtype()))
+            text = labels[field.name].encode()
+            offsets = np.array([0, len(text)], np.int32)
+            label = pa.Array.from_buffers(pa.string(), 1, [None, pa.py_buffer(offsets), pa.py_buffer(text)])
+            return pa.DictionaryArray.from_arrays(_numbers(np.zeros(rows), pa.int32()), label)
+        if pa.types.is_floating(field.type) or pa.types.is_signed_integer(field.type):
+            return _numbers(numbered[field.name], field.type)
         return pa.array(numbered[field.name], field.type)
 
     return pa.Table.from_arrays([array(field) for field in schema], schema=schema)
+
+
+def _numbers(values: Any, kind: pa.DataType) -> pa.Array:
+    """`pa.array` imports pandas where it is installed, which costs every worker 0.3 s and 50 MB."""
+    with np.errstate(over="ignore"):
+        typed = np.ascontiguousarray(values, f"{'f' if pa.types.is_floating(kind) else 'i'}{kind.byte_width}")
+    return pa.Array.from_buffers(kind, len(typed), [None, pa.py_buffer(typed.reshape(len(typed)))])
 
 
 def finite_rows(table: pa.Table) -> int:
@@ -60,8 +83,8 @@ def finite_rows(table: pa.Table) -> int:
 
 def _finite_rows(array: pa.Array) -> int:
     if pa.types.is_floating(array.type):
-        finite = np.isfinite(array.to_numpy(zero_copy_only=False))
-        return len(array) if finite.all() else int(finite.argmin())
+        finite = pc.is_finite(array)
+        return pc.index(finite, False).as_py() if finite.false_count else len(array)
     if pa.types.is_struct(array.type):
         return min(map(_finite_rows, array.flatten()), default=len(array))
     if pa.types.is_list(array.type) or pa.types.is_fixed_size_list(array.type):

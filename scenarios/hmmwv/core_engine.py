@@ -6,10 +6,11 @@ import numpy as np
 
 from drivers.profiles import Floats
 from scenarios.base import Progress
+from scenarios.chassis_columns import Samples
 from scenarios.course import END_REASONS, RUNNING, new_course
 from scenarios.engines import Core
 from scenarios.hmmwv.columns import SAMPLE, Drive
-from scenarios.hmmwv.forces import SHIFTED, apply_forces, new_vehicle
+from scenarios.hmmwv.forces import SHIFTED, new_vehicle, take_steps
 from scenarios.hmmwv.model import Model
 from scenarios.hmmwv.parameters import load_parts
 from scenarios.jit import Record
@@ -40,21 +41,24 @@ def _run(
     course: Record,
     heights_m: Floats,
     commands: Floats,
-    samples: Floats,
+    samples: Samples,
     progress: Progress,
 ) -> tuple[int, int]:
     """Returns the last step begun, and the status there."""
     step_s = float(course.step_s)
     stepper = model.stepper(step_s, engine.chosen_solver)
-    exchange, advance = stepper.exchange, stepper.step
-    for first in range(0, len(commands), _STEPS_PER_REPORT):
-        progress(first * step_s)
-        for step in range(first, min(first + _STEPS_PER_REPORT, len(commands))):
-            if status := apply_forces(step, vehicle, course, exchange, heights_m, commands, samples):
-                if status != SHIFTED:
-                    return step, status
-                model.select_gear(vehicle.gear)
-            advance()
+    step = 0
+    while step < len(commands):
+        progress(step * step_s)
+        stop = min(step + _STEPS_PER_REPORT, len(commands))
+        step, status = take_steps(step, stop, vehicle, course, stepper.exchange, heights_m, commands, samples)
+        stepper.raise_failure()
+        if status == SHIFTED:
+            model.select_gear(vehicle.gear)
+            stepper.step()
+            step += 1
+        elif status != RUNNING:
+            return step, status
     return len(commands) - 1, RUNNING
 
 

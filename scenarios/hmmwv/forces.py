@@ -1,4 +1,4 @@
-"""The kernel that runs before each of Chrono's steps."""
+"""The kernel that drives the HMMWV: it sets the loads and has Chrono integrate them, step after step."""
 
 import math
 
@@ -7,7 +7,7 @@ import numpy as np
 from drivers.profiles import Floats
 from scenarios.chassis_columns import Samples
 from scenarios.course import RUNNING, row_at, sample_chassis, status_at
-from scenarios.exchange import add_load, angular_velocity, clear_loads, move_motor, point_state, rotation
+from scenarios.exchange import add_load, advance, angular_velocity, clear_loads, move_motor, point_state, rotation
 from scenarios.hmmwv.layout import CHASSIS, CORNERS, DRAG_LINK, SPINDLE, STEERING, TURBINE, UPRIGHT
 from scenarios.hmmwv.model import Model
 from scenarios.hmmwv.powertrain import apply_powertrain, next_gear, powertrain_parameters
@@ -17,7 +17,7 @@ from scenarios.hmmwv.wheel_spin import new_spin, solve_spin, spin_parameters
 from scenarios.jit import Record, inline, kernel, record
 from scenarios.vectors import ZERO, clamp, dot, rotate, scale, subtract, vector
 
-# Not an end: the caller must put Chrono's gearbox in `vehicle.gear` before it steps.
+# Not an end: the caller must put Chrono's gearbox in `vehicle.gear` and take the step itself.
 SHIFTED = -1
 # Lock to lock within one entry of the published driver table. Any faster and one step would tear the linkage.
 _FASTEST_STEERING_PER_S = 200.0
@@ -43,10 +43,29 @@ def new_vehicle(model: Model) -> Record:
 
 
 @kernel
-def apply_forces(
+def take_steps(
+    first: int,
+    stop: int,
+    vehicle: Record,
+    course: Record,
+    exchange: Record,
+    heights_m: Floats,
+    commands: Floats,
+    samples: Samples,
+) -> tuple[int, int]:
+    """Returns the first step not taken, and a status of `course` or SHIFTED."""
+    for step in range(first, stop):
+        status = _apply_forces(step, vehicle, course, exchange, heights_m, commands, samples)
+        if status != RUNNING or not advance(exchange):
+            return step, status
+    return stop, RUNNING
+
+
+@inline
+def _apply_forces(
     step: int, vehicle: Record, course: Record, exchange: Record, heights_m: Floats, commands: Floats, samples: Samples
 ) -> int:
-    """Set all loads for this step, and take its row if it has one. Returns a status of `course`, or SHIFTED."""
+    """Set all loads for this step, and take its row if it has one."""
     origin_m = vector(vehicle.origin_m)
     status = status_at(course, point_state(exchange, CHASSIS, origin_m)[0], rotation(exchange, CHASSIS))
     if status != RUNNING:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from drivers.profiles import Floats
-from scenarios.multibody import read_vehicle_json
+from scenarios.installation import read_vehicle_json
 
 INCH_M = 0.0254
 _LBF_N = 4.4482216153

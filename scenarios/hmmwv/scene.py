@@ -13,6 +13,7 @@ from scenarios.base import Episode, Progress, Scene, Simulation, declared_schema
 from scenarios.chassis_columns import LABELS
 from scenarios.engines import ChronoVehicle, Core, Engine
 from scenarios.hmmwv.columns import SAMPLE, TIRE_RADIUS_M, TIRES, hmmwv_columns
+from scenarios.hmmwv.parameters import load_parts
 from terrain import Ground, Terrain
 
 # Raise it with any change that alters rows, so that a resumed dataset cannot mix two models.
@@ -59,8 +60,6 @@ class Hmmwv(Scene):
 
     def check_installation(self) -> None:
         self.engine.check_installation()
-        from scenarios.hmmwv.parameters import load_parts
-
         load_parts()
 
     def ground(self, episode_id: str) -> Ground:
@@ -93,7 +92,7 @@ class Hmmwv(Scene):
         ground = self.terrain.ground(driving.name)
         step_s, table_step_s = self.simulation.step_size_s, self.simulation.driver_sample_step_s
         recorded = self.simulation.recorded_steps(driving.warmup_s, driving.duration_s)
-        times_s = (np.arange(recorded.stop) * step_s).round(10)
+        times_s = (np.arange(recorded.stop, dtype=np.float64) * step_s).round(10)
         commands = driving.commands(times_s, table_step_s)
 
         if isinstance(self.engine, Core):

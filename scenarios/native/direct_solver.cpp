@@ -33,10 +33,11 @@ class InverseMass {
         : linear_(1 / static_cast<ChVariablesBody*>(variables)->GetBodyMass()),
           angular_(static_cast<ChVariablesBody*>(variables)->GetBodyInvInertia()) {}
 
-    Vector6 operator*(const Vector6& impulse) const {
-        Vector6 velocity;
-        velocity << linear_ * impulse.head<3>(), angular_ * impulse.tail<3>();
-        return velocity;
+    Vector6 operator*(const Row6& impulse) const {
+        const auto turn = [&](int k) {
+            return angular_(k, 0) * impulse[3] + angular_(k, 1) * impulse[4] + angular_(k, 2) * impulse[5];
+        };
+        return {linear_ * impulse[0], linear_ * impulse[1], linear_ * impulse[2], turn(0), turn(1), turn(2)};
     }
 
   private:
@@ -142,7 +143,7 @@ void DirectSolver::UpdateVelocities() {
         Vector6 impulse = Row6(body.variables->Force().data());
         for (const auto& term : body.terms)
             impulse += unknowns_[term.row] * Row6(term.jacobian);
-        body.variables->State() = InverseMass(body.variables) * impulse;
+        body.variables->State() = InverseMass(body.variables) * Row6(impulse.data());
     }
     for (const auto& shaft : shafts_) {
         double impulse = shaft.variables->Force()(0);

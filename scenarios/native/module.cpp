@@ -45,6 +45,17 @@ Stepper MakeStepper(py::handle system,
     return Stepper(Unwrap<chrono::ChSystemSMC>(system, "ChSystemSMC"), bodies, shafts, setpoints, memory, step_s);
 }
 
+// What kernels call. They cannot pass an exception on, so it is raised in Python once the kernel returns.
+int TryStep(Stepper* stepper) {
+    try {
+        stepper->Step();
+        return 0;
+    } catch (...) {
+        stepper->failure = std::current_exception();
+        return 1;
+    }
+}
+
 }  // namespace
 
 PYBIND11_MODULE(_chrono_collect_native, module) {
@@ -52,5 +63,12 @@ PYBIND11_MODULE(_chrono_collect_native, module) {
         .def(py::init(&MakeStepper), py::keep_alive<1, 6>())
         .def("use_direct_solver", &Stepper::UseDirectSolver)
         .def("step", &Stepper::Step)
+        .def("entry_point", [](Stepper& stepper) {
+            return std::pair(reinterpret_cast<std::intptr_t>(&TryStep), reinterpret_cast<std::intptr_t>(&stepper));
+        })
+        .def("raise_failure", [](Stepper& stepper) {
+            if (stepper.failure)
+                std::rethrow_exception(stepper.failure);
+        })
         .def("read", &Stepper::Read);
 }

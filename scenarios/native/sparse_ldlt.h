@@ -1,63 +1,46 @@
 #pragma once
 
-#include <limits>
 #include <vector>
-
-#include <Eigen/Sparse>
 
 namespace collect {
 
-// A symmetric matrix of fixed sparsity, solved by L D L' without pivoting.
+// A small symmetric matrix of fixed sparsity, solved by L D L' without pivoting.
+//
+// Analyze() works out every index that a factorisation touches, so Solve() is arithmetic only. At this size general
+// sparse solvers spend most of their time finding those indices again.
 class SparseLdlt {
   public:
     struct Entry {
         int row, column;
     };
 
-    // Orders the first `free` unknowns for little fill and keeps the others last. Returns each entry's place in Values().
-    std::vector<int> Analyze(int size, int free, const std::vector<Entry>& entries) {
-        std::vector<Eigen::Triplet<double>> triplets;
-        for (auto [row, column] : entries)
-            if (row < free && column < free)
-                triplets.emplace_back(row, column, 1);
-        Eigen::SparseMatrix<double> graph(free, free);
-        graph.setFromTriplets(triplets.begin(), triplets.end());
-        Eigen::PermutationMatrix<Eigen::Dynamic, Eigen::Dynamic, int> order;
-        Eigen::AMDOrdering<int>()(graph, order);
-        place_.resize(size);
-        for (int k = 0; k < size; ++k)
-            place_[k < free ? order.indices()[k] : k] = k;
+    // Orders the first `free` unknowns for little fill, and keeps the others last.
+    // Returns each entry's place in Values(). An entry stands for its mirror image too.
+    std::vector<int> Analyze(int size, int free, const std::vector<Entry>& entries);
 
-        triplets.clear();
-        for (auto [row, column] : entries)
-            triplets.emplace_back(std::min(place_[row], place_[column]), std::max(place_[row], place_[column]), 1);
-        matrix_.resize(size, size);
-        matrix_.setFromTriplets(triplets.begin(), triplets.end());
-        std::vector<int> slots;
-        for (auto& t : triplets)
-            slots.push_back(&matrix_.coeffRef(t.row(), t.col()) - matrix_.valuePtr());
-        factor_.analyzePattern(matrix_);
-        work_.resize(size);
-        return slots;
-    }
+    void Clear();
+    double* Values() { return values_.data(); }
 
-    void Clear() { matrix_.coeffs().setZero(); }
-    double* Values() { return matrix_.valuePtr(); }
-
-    void Solve(std::vector<double>& x) {
-        factor_.factorize(matrix_);
-        for (size_t k = 0; k < x.size(); ++k)
-            work_[place_[k]] = x[k];
-        work_ = factor_.solve(work_);
-        for (size_t k = 0; k < x.size(); ++k)
-            x[k] = work_[place_[k]];
-    }
+    // Replaces the right-hand side with the solution, and the matrix with its factors. A singular one gives NaN.
+    void Solve(std::vector<double>& x);
 
   private:
-    std::vector<int> place_;
-    Eigen::SparseMatrix<double> matrix_;
-    Eigen::SimplicialLDLT<Eigen::SparseMatrix<double>, Eigen::Upper, Eigen::NaturalOrdering<int>> factor_;
-    Eigen::VectorXd work_;
+    // Neighbouring columns with the same rows below them, such as one joint's, are eliminated together.
+    // The panel is stored row by row, `width` values each: first its own rows, then those below.
+    struct Panel {
+        int width, below, first_value, first_unknown, first_target;
+    };
+    static constexpr int kWidest = 6;
+
+    template <int Width>
+    void Eliminate(const Panel& panel, double* x);
+    template <int Width>
+    void Substitute(const Panel& panel, double* x) const;
+
+    std::vector<Panel> panels_;
+    std::vector<int> unknowns_;  // of each panel's rows
+    std::vector<int> targets_;   // the value that each pair of a panel's lower rows updates
+    std::vector<double> values_;
 };
 
 }  // namespace collect

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <memory>
 #include <vector>
 
@@ -33,6 +34,8 @@ class Stepper {
     void UseDirectSolver(int base);
     void Step();
     void Read();
+
+    std::exception_ptr failure;  // of the last step that a kernel asked for
 
   private:
     std::shared_ptr<chrono::ChSystem> system_;

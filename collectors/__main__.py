@@ -1,0 +1,47 @@
+"""The dataset tools:  python -m collectors TOOL ..."""
+
+import argparse
+import importlib
+import sys
+from typing import NoReturn
+
+from collectors.errors import InputError, command_line, suggestion
+
+TOOLS = {
+    "status": "count done, failed and missing episodes, by shard",
+    "verify": "check every file of a dataset or release",
+    "report": "write one HTML page about a dataset or release",
+    "replay": "simulate an episode again and compare its rows",
+    "release": "pack datasets into the published Hub layout",
+    "cache": "write the processed .npy training cache",
+    "rehydrate": "turn a release into the per-episode CSV tree",
+    "submit": "run a collector as a SLURM array",
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}; see {self.prog} --help")
+
+
+def main() -> None:
+    with command_line(after_stop="Nothing is half written. Run the same command to start again."):
+        name = sys.argv[1] if sys.argv[1:] else "--help"
+        if name in ("-h", "--help"):
+            print(
+                "usage: python -m collectors TOOL ...\n",
+                *(f"  {tool:10} {job}" for tool, job in TOOLS.items()),
+                sep="\n",
+            )
+            return
+        if name not in TOOLS:
+            raise InputError(f"there is no tool {name}; {suggestion(name, TOOLS)}")
+        tool = importlib.import_module(f"collectors.tools.{name}")
+        parser = _Parser(f"python -m collectors {name}", description=TOOLS[name], allow_abbrev=False)
+        tool.add_arguments(parser)
+        status = tool.run(parser.parse_intermixed_args(sys.argv[2:]))
+    sys.exit(status)
+
+
+if __name__ == "__main__":
+    main()

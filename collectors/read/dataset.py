@@ -1,0 +1,156 @@
+"""Episodes, selections of them, and windows over them."""
+
+import dataclasses
+import operator
+from collections import OrderedDict
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Protocol, Self
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from collectors.errors import InputError, suggestion
+from drivers.base import Json
+
+
+class Source(Protocol):
+    """Where episodes are stored. It holds no open file, so that it can be sent to loader processes."""
+
+    columns: list[str]
+
+    def table(self, episode: "Episode", columns: list[str]) -> pa.Table: ...
+
+    def metadata(self, episode: "Episode") -> Json: ...
+
+
+@dataclass(frozen=True)
+class Episode:
+    id: str
+    split: str
+    family: str
+    rows: int
+    # Its index entry, with `source_dataset` and `source_shard` as in a release's episode table.
+    entry: Json = field(repr=False, compare=False)
+    _source: Source = field(repr=False, compare=False)
+
+    @property
+    def metadata(self) -> Json:
+        """The sidecar, or in a release its row of the episode table."""
+        return self._source.metadata(self)
+
+    def table(self, columns: Sequence[str] | None = None) -> pa.Table:
+        names = self._source.columns if columns is None else checked_columns(columns, self._source.columns)
+        return self._source.table(self, list(dict.fromkeys(names))).select(names)
+
+    def numpy(self, columns: Sequence[str]) -> NDArray[Any]:
+        """An array of shape (rows, columns): float32, unless a column such as `time_s` needs more."""
+        table = self.table(columns)
+        for column in table.schema:
+            if not (pa.types.is_floating(column.type) or pa.types.is_integer(column.type)):
+                raise InputError(f"the column {column.name} does not hold numbers; read it with table()")
+        return np.column_stack([column.to_numpy() for column in table.columns])
+
+
+@dataclass(frozen=True, repr=False)
+class Dataset:
+    """A sequence of episodes, which an id indexes too. `complete` says whether the collection has finished."""
+
+    path: Path
+    config: str
+    columns: list[str]
+    record_step_s: float | None
+    complete: bool
+    _episodes: list[Episode]
+
+    def __repr__(self) -> str:
+        return f"<Dataset {self.config} at {self.path}: {len(self):,} episodes, {self.rows:,} rows>"
+
+    def __len__(self) -> int:
+        return len(self._episodes)
+
+    def __iter__(self) -> Iterator[Episode]:
+        return iter(self._episodes)
+
+    def __contains__(self, episode_id: object) -> bool:
+        return episode_id in self._by_id
+
+    def __getitem__(self, key: str | int) -> Episode:
+        return self._by_id[key] if isinstance(key, str) else self._episodes[operator.index(key)]
+
+    @property
+    def ids(self) -> list[str]:
+        return [episode.id for episode in self]
+
+    @property
+    def rows(self) -> int:
+        return sum(episode.rows for episode in self)
+
+    def filter(
+        self,
+        *,
+        split: str | None = None,
+        family: str | Collection[str] | None = None,
+        where: Callable[[Episode], bool] | None = None,
+    ) -> Self:
+        if split not in (None, "train", "val"):
+            raise InputError(f"there is no split {split}; choose train or val")
+        families = [family] if isinstance(family, str) else family
+        chosen = [
+            each for each in self if split in (None, each.split) and (families is None or each.family in families)
+        ]
+        return dataclasses.replace(self, _episodes=list(filter(where, chosen)))
+
+    def windows(self, length: int, columns: Sequence[str], *, stride: int = 1, cache_bytes: int = 2**29) -> "Windows":
+        """Every run of `length` rows within one episode that starts at a multiple of `stride`."""
+        if length < 1 or stride < 1:
+            raise InputError(f"length={length} and stride={stride} should both be 1 or more")
+        return Windows(self._episodes, length, checked_columns(columns, self.columns), stride, cache_bytes)
+
+    @cached_property
+    def _by_id(self) -> dict[str, Episode]:
+        return {episode.id: episode for episode in self}
+
+
+class Windows:
+    """A map-style dataset for PyTorch's DataLoader. An item is an array of shape (length, columns).
+
+    Each process keeps the episodes that it used last in memory, up to `cache_bytes`.
+    """
+
+    def __init__(self, episodes: list[Episode], length: int, columns: list[str], stride: int, cache_bytes: int) -> None:
+        self._episodes, self._length, self._columns, self._stride = episodes, length, columns, stride
+        self._starts = np.cumsum([0, *(len(range(0, episode.rows - length + 1, stride)) for episode in episodes)])
+        self._cache: OrderedDict[int, NDArray[Any]] = OrderedDict()
+        self._free_bytes = cache_bytes
+
+    def __len__(self) -> int:
+        return int(self._starts[-1])
+
+    def __getitem__(self, index: int) -> NDArray[Any]:
+        index = range(len(self))[operator.index(index)]
+        number = int(np.searchsorted(self._starts, index, side="right")) - 1
+        first = (index - self._starts[number]) * self._stride
+        return self._rows(number)[first : first + self._length].copy()
+
+    def _rows(self, number: int) -> NDArray[Any]:
+        if number not in self._cache:
+            self._cache[number] = self._episodes[number].numpy(self._columns)
+            self._free_bytes -= self._cache[number].nbytes
+        self._cache.move_to_end(number)
+        while self._free_bytes < 0 and len(self._cache) > 1:
+            self._free_bytes += self._cache.popitem(last=False)[1].nbytes
+        return self._cache[number]
+
+
+def checked_columns(wanted: Sequence[str], available: list[str]) -> list[str]:
+    names = [wanted] if isinstance(wanted, str) else list(wanted)
+    if not names:
+        raise InputError("no columns were chosen; name at least one")
+    for name in names:
+        if name not in available:
+            raise InputError(f"there is no column {name}; {suggestion(name, available)}")
+    return names

@@ -1,0 +1,118 @@
+"""The two places that episodes are read from: a collector's folder and a release."""
+
+import json
+from bisect import bisect_right
+from contextlib import suppress
+from functools import cached_property
+from itertools import accumulate
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from collectors.errors import InputError
+from collectors.read.dataset import Dataset, Episode, Source
+from collectors.store.folder import DatasetFolder
+from collectors.store.release_folder import REDO, ReleaseFolder
+from collectors.store.shard import REPAIR, Shard
+from collectors.store.tables import read_parquet, readable
+from drivers.base import Json
+
+
+def folder_dataset(folder: DatasetFolder) -> Dataset:
+    source = _FolderSource(folder)
+    episodes = []
+    for number in range(len(folder.shard_sizes())):
+        shard = folder.shard(number)
+        if entries := shard.entries(folder.manifest["index_keys"]):
+            place = {"source_dataset": shard.dataset_name(), "source_shard": shard.path.name}
+            episodes += [_episode(entry | place, source) for entry in entries]
+    config, complete = folder.manifest["config_name"], folder.is_complete()
+    return Dataset(folder.path, config, source.columns, folder.record_step_s, complete, episodes)
+
+
+def release_dataset(release: ReleaseFolder, config: str) -> Dataset:
+    source, listed = _ReleaseSource(release, config), release.configs[config]
+    episodes = [_episode(entry | {"row": row}, source) for row, entry in enumerate(release.entries(config))]
+    return Dataset(
+        release.path, config, source.columns, listed.get("record_step_s"), listed.get("complete", True), episodes
+    )
+
+
+def record_step_s(dataset: Dataset) -> float:
+    """As recorded, or where the manifest is silent as the first rows show it."""
+    if dataset.record_step_s:
+        return dataset.record_step_s
+    times_s = next(episode for episode in dataset if episode.rows > 1).numpy(["time_s"])
+    return round(float(times_s[1, 0] - times_s[0, 0]), 9)
+
+
+def _episode(entry: Json, source: Source) -> Episode:
+    # The published arm set has no families, and its tools group by how an episode ended.
+    family = entry.get("scenario_family") or entry.get("collision_kind") or "full_length"
+    return Episode(entry["episode_id"], entry["split"], family, entry["rows"], entry, source)
+
+
+class _FolderSource:
+    def __init__(self, folder: DatasetFolder) -> None:
+        self._path = folder.path
+        self.columns = [name for name, _ in folder.manifest["columns"]]
+
+    def table(self, episode: Episode, columns: list[str]) -> pa.Table:
+        with readable(self._shard(episode).rows_path(episode.id), REPAIR) as path:
+            return _checked(read_parquet(path, ["episode_id", *columns]), episode, path, REPAIR)
+
+    def metadata(self, episode: Episode) -> Json:
+        return self._shard(episode).sidecar(episode.id)
+
+    def _shard(self, episode: Episode) -> Shard:
+        return Shard(self._path / episode.entry["source_shard"])
+
+
+class _ReleaseSource:
+    """It keeps the last row group of each split, so that reading episodes in order decodes each group once."""
+
+    def __init__(self, release: ReleaseFolder, config: str) -> None:
+        self._release, self._config = release, config
+        self.columns = release.configs[config]["columns"]
+        self._last: dict[str, tuple[object, int, pa.Table]] = {}
+
+    def table(self, episode: Episode, columns: list[str]) -> pa.Table:
+        start = episode.entry["first_row"]
+        with readable(self._release.raw_path(self._config, episode.entry["parquet_file"]), REDO) as path:
+            key = path, list(dict.fromkeys(["episode_id", *columns]))
+            last_key, first, rows = self._last.get(episode.split, (None, 0, pa.table({})))
+            if last_key != key or not first <= start <= start + episode.rows <= first + len(rows):
+                first, rows = _row_groups(*key, start, start + episode.rows)
+                self._last[episode.split] = key, first, rows
+            return _checked(rows.slice(start - first, episode.rows), episode, path, REDO)
+
+    def metadata(self, episode: Episode) -> Json:
+        [row] = self._episode_table.slice(episode.entry["row"], 1).to_pylist()
+        for key, value in row.items():
+            if isinstance(value, str) and value[:1] in ("{", "[") and key != "scenario_family":
+                with suppress(ValueError):
+                    row[key] = json.loads(value)
+        return row
+
+    @cached_property
+    def _episode_table(self) -> pa.Table:
+        return self._release.episode_table(self._config)
+
+
+def _row_groups(path: Path, columns: list[str], start: int, stop: int) -> tuple[int, pa.Table]:
+    """The row groups that hold these rows, and the number of their first row."""
+    with pq.ParquetFile(path, page_checksum_verification=True) as file:
+        groups = range(file.num_row_groups)
+        firsts = list(accumulate((file.metadata.row_group(group).num_rows for group in groups), initial=0))
+        if start == stop:
+            return start, file.schema_arrow.empty_table().select(columns)
+        chosen = groups[bisect_right(firsts, start) - 1 : bisect_right(firsts, stop - 1)]
+        return firsts[chosen.start], file.read_row_groups(list(chosen), columns, use_threads=False)
+
+
+def _checked(table: pa.Table, episode: Episode, path: Path, remedy: str) -> pa.Table:
+    ids = table["episode_id"]
+    if len(ids) != episode.rows or (episode.rows and {ids[0].as_py(), ids[-1].as_py()} != {episode.id}):
+        raise InputError(f"{path} does not hold the {episode.rows} rows of {episode.id}; {remedy}")
+    return table

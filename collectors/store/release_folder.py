@@ -1,0 +1,106 @@
+"""A release's folder: the layout in which the NeDM datasets are published."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import pyarrow as pa
+
+from collectors.errors import InputError, suggestion
+from collectors.store.files import file_sha256, inside, json_bytes, read_json, write_file
+from collectors.store.folder import check_format_version
+from collectors.store.tables import read_parquet, readable
+from drivers.base import Json
+
+RELEASE_MANIFEST = "release_manifest.json"
+REDO = "download or release it again"
+
+
+class Tree(NamedTuple):
+    """The folder names that the published downloader expects of a config's CSV tree."""
+
+    name: str
+    plan: str | None = None
+
+    @property
+    def raw_dir(self) -> str:
+        return f"artifacts/datasets/{self.name}"
+
+
+_PUBLISHED_TREES = {
+    "hmmwv_flat": Tree("hmmwv_tire_rigid_300g_shards", "hmmwv_tire_rigid_300g_plan"),
+    "hmmwv_bumpy": Tree("hmmwv_bumpy_10g_shards", "hmmwv_bumpy_10g_plan"),
+    "arm": Tree("arm_dynamics_v3_home_reset_fulltraj_shards"),
+    "tracked": Tree("tracked_vehicle_drive_v2_shards"),
+}
+
+
+def tree_of(config: str) -> Tree:
+    return _PUBLISHED_TREES.get(config, Tree(f"{config}_shards"))
+
+
+def is_release(path: Path) -> bool:
+    return (path / RELEASE_MANIFEST).is_file()
+
+
+@dataclass(frozen=True)
+class ReleaseFolder:
+    path: Path
+    manifest: Json
+
+    @classmethod
+    def open(cls, path: Path, *, may_be_empty: bool = False) -> Self:
+        if not is_release(path):
+            raise InputError(f"{path} has no {RELEASE_MANIFEST}; make a release with python -m collectors release")
+        manifest = read_json(path / RELEASE_MANIFEST, REDO, "datasets", "files")
+        if "format_version" in manifest:  # the published release has none
+            check_format_version(path, manifest["format_version"])
+        if not (manifest["datasets"] or may_be_empty):
+            raise InputError(f"{path} is an interrupted release; run the release command again")
+        return cls(path, manifest)
+
+    @property
+    def configs(self) -> Json:
+        return self.manifest["datasets"]
+
+    def choose(self, config: str | None) -> str:
+        if config is None and len(self.configs) == 1:
+            return next(iter(self.configs))
+        if config not in self.configs:
+            what = "more than one config" if config is None else f"no config {config}"
+            raise InputError(f"{self.path} holds {what}; {suggestion(config or '', self.configs)}")
+        return config
+
+    def raw_path(self, config: str, name: str) -> Path:
+        return inside(self.path, f"raw/{config}/{name}")
+
+    def episode_table(self, config: str, columns: list[str] | None = None) -> pa.Table:
+        with readable(self.raw_path(config, "episodes.parquet"), REDO) as path:
+            return read_parquet(path, columns)
+
+    def entries(self, config: str) -> list[Json]:
+        """Where each episode lies: the episode table's first columns, and `first_row` within its file."""
+        names = "episode_id split rows scenario_family collision_kind source_dataset source_shard parquet_file"
+        entries = self.episode_table(config, names.split()).to_pylist()
+        filled: Counter[str] = Counter()
+        for entry in entries:
+            entry["first_row"] = filled[entry["parquet_file"]]
+            filled[entry["parquet_file"]] += entry["rows"]
+        return entries
+
+    def file_problem(self, name: str) -> str | None:
+        """How one of the manifest's files differs from its record."""
+        path, listed = inside(self.path, name), self.manifest["files"][name]
+        if not path.is_file():
+            return "is missing"
+        if path.stat().st_size != listed["bytes"] or file_sha256(path) != listed["sha256"]:
+            return "does not match its checksum"
+        return None
+
+    def save_manifest(self) -> None:
+        write_file(self.path / RELEASE_MANIFEST, json_bytes(self.manifest, sort_keys=True))
+
+
+def file_record(path: Path, **counts: int) -> Json:
+    return {"bytes": path.stat().st_size, "sha256": file_sha256(path), **counts}

@@ -1,0 +1,49 @@
+"""The dataset tools. Each has `add_arguments(parser)`, and `run(arguments)`, which returns the exit status."""
+
+from argparse import ArgumentParser
+from collections.abc import Iterable
+from pathlib import Path
+
+from tqdm import tqdm
+
+from collectors.errors import InputError
+
+
+def user_path(text: str) -> Path:
+    return Path(text).expanduser()
+
+
+def add_json_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def add_config_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--config", help="which config of a release that holds several, such as hmmwv_flat")
+
+
+def add_incomplete_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--allow-incomplete", action="store_true", help="take the finished episodes of an unfinished run"
+    )
+
+
+def require_complete(path: Path, complete: bool, allowed: bool) -> None:
+    if not (complete or allowed):
+        raise InputError(f"{path} is incomplete (see status); finish collecting it, or add --allow-incomplete")
+
+
+def require_unique(episode_ids: Iterable[tuple[Path, Iterable[str]]]) -> None:
+    homes: dict[str, Path] = {}
+    for path, ids in episode_ids:
+        for episode_id in ids:
+            if episode_id in homes:
+                raise InputError(
+                    f"the episode id {episode_id} is in both {homes[episode_id]} and {path}; "
+                    "merge only datasets of different seeds"
+                )
+            homes[episode_id] = path
+
+
+def with_bar[T](items: Iterable[T], doing: str, unit: str = "episode") -> Iterable[T]:
+    """A progress bar on a terminal, once the work has taken a second."""
+    return tqdm(items, doing, unit=unit, delay=1, leave=False, disable=None)

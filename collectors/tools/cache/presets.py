@@ -1,0 +1,39 @@
+"""The column sets of the published caches."""
+
+from typing import NamedTuple
+
+
+class Fields(NamedTuple):
+    state: list[str]
+    action: list[str]
+    rollout: list[str]
+
+
+def _tires(*suffixes: str) -> list[str]:
+    return [f"tire_{wheel}_{suffix}" for wheel in ("fl", "fr", "rl", "rr") for suffix in suffixes]
+
+
+_DRIVER = ["driver_steering", "driver_throttle", "driver_braking"]
+_POSE = ["pos_x_m", "pos_y_m", "yaw_rad"]
+_PLANAR = ["vel_body_x_mps", "vel_body_y_mps"]
+_CHASSIS = [*_PLANAR, "roll_rad", "pitch_rad", "roll_rate_radps", "ang_vel_body_y_radps", "yaw_rate_radps"]
+_SPIN = _tires("spindle_omega_radps")
+_FORCES = _tires("force_wheel_fx_n", "force_wheel_fy_n", "force_wheel_fz_n")
+
+PRESETS = {
+    "default": Fields(_CHASSIS, _DRIVER, _POSE),
+    "tire_normal_force_omega": Fields([*_CHASSIS, *_tires("force_wheel_fz_n"), *_SPIN], _DRIVER, _POSE),
+    "tire_force_omega": Fields([*_CHASSIS, *_FORCES, *_SPIN], _DRIVER, _POSE),
+    "tracked": Fields([*_PLANAR, "yaw_rate_radps"], _DRIVER, _POSE),
+    "arm": Fields(
+        [f"{kind}_{joint}" for kind in ("q", "qd") for joint in range(4)],
+        [f"qcmd_next_{joint}" for joint in range(4)],
+        [f"ee_base_{axis}" for axis in "xyz"],
+    ),
+}
+
+
+def natural_preset(columns: list[str]) -> str:
+    if "qcmd_next_0" in columns:
+        return "arm"
+    return "tracked" if "left_sprocket_speed_radps" in columns else "default"

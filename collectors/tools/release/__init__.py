@@ -1,0 +1,135 @@
+"""Pack datasets into the layout in which the NeDM datasets are published."""
+
+import importlib.metadata
+import logging
+import shutil
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+import pyarrow as pa
+
+from collectors.errors import InputError
+from collectors.read.sources import folder_dataset, release_dataset
+from collectors.run.episode import git_commit
+from collectors.store import tables
+from collectors.store.files import inside, publish_file, staging_folder, sweep_drafts, visible_names
+from collectors.store.folder import FORMAT_VERSION, DatasetFolder, differences
+from collectors.store.release_folder import ReleaseFolder, is_release
+from collectors.tools import add_incomplete_option, require_complete, require_unique, user_path
+from collectors.tools.release.card import write_card
+from collectors.tools.release.export import Source, export_config
+from drivers.base import Json
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("datasets", type=user_path, nargs="+", help="those of one scene and terrain become one config")
+    parser.add_argument("--out", type=user_path, required=True, help="a new folder, or a release to add to")
+    parser.add_argument("--repo-id", help="the Hub repository that it is meant for, such as my-lab/my-data")
+    add_incomplete_option(parser)
+
+
+def run(arguments: Namespace) -> int:
+    release = _open_or_start(arguments.out)
+    release.manifest.update(_provenance(arguments.repo_id or release.manifest.get("repo_id")))
+    configs: dict[str, list[Source]] = {}
+    for path in arguments.datasets:
+        folder = DatasetFolder.open(path)
+        dataset = folder_dataset(folder)
+        require_complete(path, dataset.complete, arguments.allow_incomplete)
+        if not dataset.rows:
+            raise InputError(f"{path} has no rows yet; run the collector first")
+        configs.setdefault(dataset.config, []).append(Source(folder, dataset))
+    sources = [source for group in configs.values() for source in group]
+    kept = [release_dataset(release, config) for config in release.configs if config not in configs]
+    require_unique((dataset.path, dataset.ids) for dataset in [*kept, *(source.dataset for source in sources)])
+    _check_assets(release, sources)
+    for config, group in configs.items():
+        _check_mergeable(release, config, group)
+
+    with staging_folder(release.path) as staging:
+        exported = {config: export_config(staging, config, group) for config, group in configs.items()}
+        # From here on a kill leaves a release whose manifest lists whole files only.
+        for config in configs:
+            _withdraw(release, config)
+        for config, (listed, files) in exported.items():
+            for name in files:
+                if (staging / name).exists():  # two configs may share an asset
+                    publish_file(staging / name, release.path / name)
+            release.configs[config] = listed
+            release.manifest["files"] |= files
+    write_card(release)
+    release.save_manifest()
+    sweep_drafts(release.path)
+    for config in configs:
+        print(f"{config}: {release.configs[config]['episodes']:,} episodes, {release.configs[config]['rows']:,} rows")
+    print(f"The release is in {release.path.resolve()}")
+    return 0
+
+
+def _open_or_start(out: Path) -> ReleaseFolder:
+    if is_release(out):
+        return ReleaseFolder.open(out, may_be_empty=True)
+    if visible_names(out):
+        raise InputError(f"{out} holds files that are not a release; choose an empty folder for --out")
+    return ReleaseFolder(out, {"datasets": {}, "processed": {}, "files": {}})
+
+
+def _check_assets(release: ReleaseFolder, sources: list[Source]) -> None:
+    known = {name: (record["sha256"], release.path) for name, record in release.manifest["files"].items()}
+    for folder, _ in sources:
+        for name, sha256 in folder.manifest["assets"].items():
+            other_sha256, home = known.setdefault(name, (sha256, folder.path))
+            if other_sha256 != sha256:
+                raise InputError(f"{name} differs between {home} and {folder.path}; release them to separate folders")
+
+
+def _check_mergeable(release: ReleaseFolder, config: str, sources: list[Source]) -> None:
+    first, *others = (source.folder for source in sources)
+    for other in others:
+        if (other.manifest["columns"], other.record_step_s) != (first.manifest["columns"], first.record_step_s):
+            raise InputError(f"{first.path} and {other.path} differ in columns or record step; release them separately")
+        if differing := differences(first.settings["scene"], other.settings["scene"]):
+            logging.getLogger(__name__).warning(
+                "merging %s and %s, which differ in %s", first.path, other.path, differing
+            )
+    if config in release.configs:
+        given = {source.folder.manifest["fingerprint"] for source in sources}
+        earlier = release.configs[config].get("sources", [{"name": "another tool", "fingerprint": None}])
+        if lost := [source["name"] for source in earlier if source["fingerprint"] not in given]:
+            raise InputError(
+                f"{release.path} already has {config} from {', '.join(lost)}, which this would replace; "
+                "name all of its datasets in one command, or choose a new --out"
+            )
+
+
+def _withdraw(release: ReleaseFolder, config: str) -> None:
+    """Remove an earlier export of the config, with the caches that were made from it."""
+    release.configs.pop(config, None)
+    processed = release.manifest.setdefault("processed", {})
+    folders = [f"raw/{config}/"]
+    for cache in [cache for cache, listed in processed.items() if listed["dataset"] == config]:
+        logging.getLogger(__name__).warning("removing processed/%s, which is now out of date; cache it again", cache)
+        del processed[cache]
+        folders.append(f"processed/{cache}/")
+    files = release.manifest["files"]
+    release.manifest["files"] = {name: files[name] for name in files if not name.startswith(tuple(folders))}
+    release.save_manifest()
+    for folder in folders:
+        shutil.rmtree(inside(release.path, folder), ignore_errors=True)
+
+
+def _provenance(repo_id: str | None) -> Json:
+    hub = next(iter(importlib.metadata.distributions(name="huggingface_hub")), None)
+    return {
+        "format_version": FORMAT_VERSION,
+        "repo_id": repo_id,
+        "git_commit": git_commit(),
+        "tool_versions": {"pyarrow": pa.__version__, "huggingface_hub": hub and hub.version},
+        "parquet": {
+            "compression": tables.COMPRESSION,
+            "compression_level": tables.COMPRESSION_LEVEL,
+            "row_group_rows": tables.ROW_GROUP_ROWS,
+            "float_dtype": "float32 (time_s float64)",
+            "byte_stream_split": True,
+        },
+    }

@@ -1,0 +1,154 @@
+"""Write one config of a release: its row files, episode table, metadata bundle and assets."""
+
+import hashlib
+import logging
+import shutil
+from collections import Counter
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from collectors.errors import InputError
+from collectors.read.dataset import Dataset, Episode
+from collectors.store.files import inside
+from collectors.store.folder import DatasetFolder
+from collectors.store.release_folder import file_record, tree_of
+from collectors.store.shard import REPAIR, Shard, footer_sidecar
+from collectors.store.spec import SPLITS
+from collectors.store.tables import ROW_GROUP_ROWS, parquet_writer, read_parquet, readable
+from collectors.tools import with_bar
+from collectors.tools.release.metadata import ReleasedShard, write_bundle, write_episode_table
+from drivers.base import Json
+from scenarios.base import NON_FINITE, ROLLOVER
+
+# Far below the layout's limit, so that reading one episode decodes little else.
+_GROUP_ROWS = 32_768
+_GROUP_EPISODES = 256
+
+
+class Source(NamedTuple):
+    folder: DatasetFolder
+    dataset: Dataset
+
+
+def export_config(root: Path, config: str, sources: list[Source]) -> tuple[Json, dict[str, Json]]:
+    """Returns the manifest's entry for the config, and those for its files."""
+    raw, shards = f"raw/{config}", list(_released_shards(sources))
+    with readable(shards[0].shard.rows_path(shards[0].episodes[0].id), REPAIR) as path:
+        schema = pq.read_schema(path).remove_metadata()
+    files: dict[str, Json] = {}
+    end_reasons: Counter[str] = Counter()
+    for released, split in with_bar(
+        [(each, split) for each in shards for split in SPLITS], f"Writing {config}", "file"
+    ):
+        name = f"{raw}/{split}/{released.name}.parquet"
+        episodes = [episode for episode in released.episodes if episode.split == split]
+        _write_rows(
+            root / name, schema, (_checked_rows(released.shard, each, schema, end_reasons) for each in episodes)
+        )
+        files[name] = file_record(root / name, rows=sum(each.rows for each in episodes), episodes=len(episodes))
+    if broken := end_reasons[NON_FINITE] + end_reasons[ROLLOVER]:
+        logging.getLogger(__name__).warning(
+            "%d episodes of %s have the end_reason rollover or non_finite", broken, config
+        )
+
+    table, bundle = f"{raw}/episodes.parquet", f"{raw}/metadata.tar.gz"
+    write_episode_table(root / table, shards)
+    files[table] = file_record(root / table, rows=end_reasons.total())
+    members = write_bundle(root / bundle, tree_of(config), shards)
+    files[bundle] = file_record(root / bundle, members=members)
+    for source in sources:
+        files |= _copy_assets(source.folder, root)
+    return _listing(config, sources, shards) | {"bytes": sum(record["bytes"] for record in files.values())}, files
+
+
+def _released_shards(sources: list[Source]) -> Iterator[ReleasedShard]:
+    """A later dataset's shards are numbered on from the earlier ones'."""
+    first = 0
+    for folder, dataset in sources:
+        for name, episodes in groupby(dataset, lambda episode: episode.entry["source_shard"]):
+            number = int(name.removeprefix("shard_"))
+            yield ReleasedShard(f"shard_{first + number:03d}", folder.shard(number), list(episodes))
+        first += len(folder.shard_sizes())
+
+
+def _checked_rows(shard: Shard, episode: Episode, schema: pa.Schema, end_reasons: Counter[str]) -> pa.Table:
+    sidecar = episode.metadata
+    with readable(shard.rows_path(episode.id), REPAIR) as path:
+        content = path.read_bytes()
+        if hashlib.sha256(content).hexdigest() != sidecar["sha256"]:
+            raise InputError(f"{path} does not match its checksum; {REPAIR}")
+        table = read_parquet(pa.BufferReader(content))
+    listed = episode.id, episode.split, episode.rows
+    if listed != (sidecar["episode_id"], sidecar["split"], table.num_rows) or not table.schema.equals(schema):
+        raise InputError(f"{path} disagrees with its index in id, split, rows or columns; {REPAIR}")
+    if footer_sidecar(content) | {"sha256": sidecar["sha256"]} != sidecar:
+        raise InputError(f"{shard.sidecar_path(episode.id)} was changed after it was written; {REPAIR}")
+    end_reasons[sidecar["end_reason"]] += 1
+    return table.replace_schema_metadata()
+
+
+def _write_rows(path: Path, schema: pa.Schema, episodes: Iterator[pa.Table]) -> None:
+    """Row groups end where episodes end."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    group: list[pa.Table] = []
+
+    def flush() -> None:
+        if group:
+            writer.write_table(pa.concat_tables(group).unify_dictionaries().combine_chunks(), ROW_GROUP_ROWS)
+            group.clear()
+
+    with parquet_writer(path, schema) as writer:
+        for table in filter(len, episodes):
+            group.append(table)
+            if len(group) >= _GROUP_EPISODES or sum(map(len, group)) >= _GROUP_ROWS:
+                flush()
+        flush()
+
+
+def _copy_assets(folder: DatasetFolder, root: Path) -> dict[str, Json]:
+    records = {}
+    for name, sha256 in folder.manifest["assets"].items():
+        source, target = inside(folder.path, name), inside(root, name)
+        if not source.is_file() or (record := file_record(source))["sha256"] != sha256:
+            raise InputError(f"{source} is missing or does not match its checksum; {REPAIR}")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, target)
+        records[name] = record
+    return records
+
+
+def _listing(config: str, sources: list[Source], shards: list[ReleasedShard]) -> Json:
+    parts = {split: [source.dataset.filter(split=split) for source in sources] for split in SPLITS}
+    splits = {
+        split: {"episodes": sum(map(len, datasets)), "rows": sum(dataset.rows for dataset in datasets)}
+        for split, datasets in parts.items()
+    }
+    origins = [
+        {
+            "name": folder.manifest["name"],
+            "fingerprint": folder.manifest["fingerprint"],
+            "validation_ratio": folder.settings["validation_ratio"],
+        }
+        for folder, _ in sources
+    ]
+    return {
+        "description": f"Collected with chrono-collect: {', '.join(origin['name'] for origin in origins)}",
+        "raw_dir": tree_of(config).raw_dir,
+        "sharded": True,
+        "shards": [released.name for released in shards],
+        "columns": sources[0].dataset.columns,
+        "episodes": sum(counts["episodes"] for counts in splits.values()),
+        "rows": sum(counts["rows"] for counts in splits.values()),
+        "splits": splits,
+        "processed_cache": None,
+        "exported_at_utc": datetime.now(UTC).isoformat(),
+        "record_step_s": sources[0].folder.record_step_s,
+        "complete": all(source.dataset.complete for source in sources),
+        "sources": origins,
+    }

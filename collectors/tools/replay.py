@@ -1,0 +1,69 @@
+"""Simulate an episode again from its sidecar alone, and compare the rows."""
+
+import json
+from argparse import ArgumentParser, Namespace
+
+import numpy as np
+import pyarrow as pa
+
+from collectors.errors import InputError, suggestion
+from collectors.read import open_dataset
+from collectors.run.components import blaming, build
+from collectors.run.episode import installed_versions, simulate
+from collectors.store.folder import differences
+from collectors.store.spec import EpisodeSpec
+from collectors.tools import add_config_option, add_json_option, user_path
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("dataset", type=user_path, help="a dataset or a release")
+    parser.add_argument("id", help="the episode's id")
+    parser.add_argument("--tolerance", type=float, default=0.0, help="the largest difference that passes (default 0)")
+    add_config_option(parser)
+    add_json_option(parser)
+
+
+def run(arguments: Namespace) -> int:
+    dataset = open_dataset(arguments.dataset, arguments.config)
+    if arguments.id not in dataset:
+        hint = suggestion(arguments.id, dataset.ids[:5]) if dataset.ids else "collect it first"
+        raise InputError(f"{arguments.dataset} has no finished episode {arguments.id}; {hint}")
+    episode = dataset[arguments.id]
+    sidecar, stored = episode.metadata, episode.table()
+    if not sidecar.get("spec"):
+        raise InputError(f"{arguments.id} has no spec in its metadata; only chrono-collect's own episodes replay")
+    scene = build(sidecar["spec"]["scene"], "scene", dataset.path)
+    with blaming(""):
+        scene.check_installation()
+    spec = EpisodeSpec(episode.id, episode.split, sidecar["shard"], sidecar["spec"]["scenario"])
+    replayed, notes = simulate(scene, spec, lambda _: None)
+
+    rows = min(stored.num_rows, replayed.num_rows)
+    largest = {name: _difference(stored[name][:rows], replayed[name][:rows]) for name in stored.column_names}
+    column = max(largest, key=largest.__getitem__)
+    same_end = (stored.num_rows, sidecar["end_reason"]) == (replayed.num_rows, notes["end_reason"])
+    passed = same_end and largest[column] <= arguments.tolerance
+    if arguments.json:
+        result = {"episode_id": episode.id, "ok": passed, "rows": stored.num_rows, "replayed_rows": replayed.num_rows}
+        print(
+            json.dumps(result | {"largest_difference": largest[column], "column": column if largest[column] else None})
+        )
+        return int(not passed)
+    where = f", in {column}" if largest[column] else ""
+    print(f"{episode.id}: the largest difference over {rows:,} rows is {largest[column]:g}{where}")
+    if not same_end:
+        print(
+            f"It ended with {sidecar['end_reason']} after {stored.num_rows:,} rows, and now with "
+            f"{notes['end_reason']} after {replayed.num_rows:,}."
+        )
+    if not passed and (differing := differences(sidecar["versions"], installed_versions())):
+        print(f"The software differs: {differing}")
+    return int(not passed)
+
+
+def _difference(stored: pa.ChunkedArray, replayed: pa.ChunkedArray) -> float:
+    """For a column that is not a plain number, 1 stands for any difference."""
+    if pa.types.is_floating(stored.type) or pa.types.is_integer(stored.type):
+        gaps = np.abs(stored.to_numpy().astype(float) - replayed.to_numpy())
+        return float(np.nan_to_num(gaps, nan=np.inf).max(initial=0.0))
+    return float(stored.to_pylist() != replayed.to_pylist())

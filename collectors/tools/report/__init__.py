@@ -1,0 +1,92 @@
+"""Write one self-contained HTML page about a dataset."""
+
+import json
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from importlib import resources
+
+import jinja2
+import numpy as np
+
+from collectors.errors import InputError
+from collectors.read import open_dataset
+from collectors.read.dataset import Dataset, Episode
+from collectors.store.files import write_file
+from collectors.tools import add_config_option, user_path, with_bar
+from collectors.tools.report import figures
+from collectors.tools.report.sample import choose_channels, draw_sample, ground_of
+from drivers.base import Json
+
+_MAP_PANELS = 6
+_SAMPLE_EPISODES = 4
+_LISTED_GROUPS = 20
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("dataset", type=user_path, help="a dataset or a release")
+    parser.add_argument("--out", type=user_path, help="the page to write (default: report.html in the dataset)")
+    add_config_option(parser)
+
+
+def run(arguments: Namespace) -> int:
+    dataset = open_dataset(arguments.dataset, arguments.config)
+    if not dataset.rows:
+        raise InputError(f"{arguments.dataset} has no rows yet; run the collector first")
+    out = arguments.out or arguments.dataset / "report.html"
+    if out.is_dir():
+        out /= "report.html"
+    if out.exists() and out.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"--out {out} exists and is not an HTML page; name another file")
+    template = resources.files(__name__).joinpath("page.html").read_text(encoding="utf-8")
+    page = jinja2.Template(template, autoescape=True, undefined=jinja2.StrictUndefined).render(_content(dataset))
+    write_file(out, page.encode(errors="replace"))
+    print(f"The report is in {out.resolve()}")
+    return 0
+
+
+def _content(dataset: Dataset) -> Json:
+    groups: dict[str, list[str]] = {"Family": [], "Split": [], "End reason": []}
+    by_map: dict[str | None, list[Episode]] = {}
+    for episode in with_bar(dataset, "Counting"):
+        metadata = episode.metadata
+        values = episode.family, episode.split, metadata.get("end_reason") or "not recorded"
+        for names, value in zip(groups.values(), values, strict=True):
+            names.append(value)
+        if episode.rows:
+            by_map.setdefault(metadata.get("height_map"), []).append(episode)
+
+    episodes = [episode for episode in dataset if episode.rows]
+    channels = choose_channels(episodes[0].table().schema)
+    sampled = draw_sample(episodes)
+    coverage = np.concatenate([figures.thinned(each.numpy(channels.all)) for each in with_bar(sampled, "Sampling")])
+    columns = dict(zip(channels.all, coverage.T, strict=True))
+    maps = sorted(by_map.items(), key=lambda item: -len(item[1]))[:_MAP_PANELS] if channels.path else []
+    examples = list({episode.family: episode for episode in reversed(sampled)}.values())
+    examples += [episode for episode in sampled if episode not in examples]
+    return {
+        "dataset": dataset,
+        "sampled": len(sampled),
+        "counts": {title: _count(dataset, names) for title, names in groups.items()},
+        "paths": [
+            (name, len(drawn), figures.paths([each.numpy(channels.path) for each in drawn], channels.path, ground))
+            for name, on_map in maps
+            for drawn, ground in [(draw_sample(on_map), ground_of(dataset, on_map[0]))]
+        ],
+        "actions": figures.coverage({name: columns[name] for name in channels.action}),
+        "states": figures.coverage({name: columns[name] for name in channels.state}),
+        "examples": [(episode, figures.traces(episode, channels)) for episode in examples[:_SAMPLE_EPISODES]],
+        "settings": json.dumps((episodes[0].metadata.get("spec") or {}).get("scene"), indent=2, ensure_ascii=False),
+    }
+
+
+def _count(dataset: Dataset, names: list[str]) -> list[tuple[str, int, int]]:
+    """Name, episodes and rows of the largest groups, and of all the others together."""
+    episodes, rows = Counter(names), Counter[str]()
+    for name, episode in zip(names, dataset, strict=True):
+        rows[name] += episode.rows
+    listed = [(name, count, rows[name]) for name, count in episodes.most_common()]
+    if others := listed[_LISTED_GROUPS:]:
+        listed[_LISTED_GROUPS:] = [
+            (f"{len(others):,} others", sum(each[1] for each in others), sum(each[2] for each in others))
+        ]
+    return listed

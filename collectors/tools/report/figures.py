@@ -1,0 +1,100 @@
+"""A report's figures, as data URLs. Ids and family names stay out of them, in the page's own text."""
+
+import base64
+import io
+import math
+from typing import Any
+
+import numpy as np
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+
+from collectors.read.dataset import Episode
+from collectors.tools.report.sample import Channels
+from drivers.profiles import Floats
+from terrain import Ground
+
+_INK = "#1f5fa8"
+_MOST_POINTS = 1000
+_PANELS_ACROSS = 4
+_styled = rc_context(
+    {
+        "font.size": 9,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "text.parse_math": False,
+        "lines.linewidth": 1,
+    }
+)
+
+
+def thinned(rows: Floats) -> Floats:
+    return rows[:: math.ceil(len(rows) / _MOST_POINTS)]
+
+
+@_styled
+def paths(tracks: list[Floats], labels: list[str], ground: Ground | None) -> str:
+    figure = Figure((4.3, 3.5), layout="constrained")
+    axes = figure.subplots()
+    if ground and ground.bounded:
+        x_m, y_m = ground.length_m / 2, ground.width_m / 2
+        image = axes.imshow(ground.heights_m, "BrBG_r", origin="lower", extent=(-x_m, x_m, -y_m, y_m), alpha=0.7)
+        figure.colorbar(image, label="height (m)", shrink=0.8)
+        x_m, y_m = ground.limits_m
+        axes.plot([-x_m, x_m, x_m, -x_m, -x_m], [-y_m, -y_m, y_m, y_m, -y_m], ":", color="0.3")
+    for track in tracks:
+        axes.plot(*thinned(track).T, color="#12304f", alpha=max(0.25, len(tracks) ** -0.3))
+        axes.plot(*track[-1], ".", color="#c2410c", markersize=4)
+    axes.set(xlabel=labels[0], ylabel=labels[1], aspect="equal", adjustable="box" if axes.images else "datalim")
+    return _data_url(figure)
+
+
+@_styled
+def coverage(columns: dict[str, Floats]) -> str | None:
+    """A histogram of each column, and one of the first two together."""
+    if not columns:
+        return None
+    figure, panels = _grid(len(columns) + (len(columns) > 1))
+    for axes, (name, values) in zip(panels, columns.items(), strict=False):
+        axes.hist(values, _bins(values), color=_INK, log=True)
+        axes.set_xlabel(name)
+        axes.yaxis.set_major_formatter("{x:,g}")
+        axes.yaxis.set_minor_formatter("")
+    panels[0].set_ylabel("sampled rows")
+    if len(columns) > 1:
+        (x_name, x), (y_name, y) = list(columns.items())[:2]
+        panels[-1].hist2d(x, y, (_bins(x), _bins(y)), norm="log", cmap="viridis")
+        panels[-1].set(xlabel=x_name, ylabel=y_name)
+    return _data_url(figure)
+
+
+@_styled
+def traces(episode: Episode, channels: Channels) -> str:
+    groups = [channels.action] * bool(channels.action) + [[name] for name in channels.state]
+    rows = dict(zip(["time_s", *channels.all], episode.numpy(["time_s", *channels.all]).T, strict=True))
+    figure, panels = _grid(max(len(groups), 1))
+    for axes, names in zip(panels, groups, strict=False):
+        for name in names:
+            axes.plot(rows["time_s"], rows[name], label=name)
+        axes.set(title=names[0] if len(names) == 1 else "actions", xlabel="time_s")
+        if len(names) > 1:
+            axes.legend(fontsize=7, frameon=False)
+    return _data_url(figure)
+
+
+def _bins(values: Floats) -> Floats:
+    low, high = float(values.min()), float(values.max())
+    margin = max(abs(low), 1.0) * 1e-6  # a constant column still needs a range
+    return np.linspace(low - margin, high + margin, 51)
+
+
+def _grid(count: int) -> tuple[Figure, list[Any]]:
+    rows = math.ceil(count / _PANELS_ACROSS)
+    figure = Figure((3.2 * _PANELS_ACROSS, 2.2 * rows), layout="constrained")
+    return figure, [figure.add_subplot(rows, _PANELS_ACROSS, number + 1) for number in range(count)]
+
+
+def _data_url(figure: Figure) -> str:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="png", dpi=110, metadata={"Software": None})
+    return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
