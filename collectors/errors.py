@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from types import FrameType
 from typing import NoReturn
 
+_CLEAN_UP_S = 3
 _REMEDIES = {
     errno.ENOSPC: "free some space",
     errno.EDQUOT: "free some space or raise the quota",
@@ -46,8 +47,12 @@ def command_line(after_stop: str = "") -> Iterator[None]:
     stopping = (signal.SIGINT, signal.SIGTERM)
 
     def stop(signal_number: int, _: FrameType | None) -> None:
-        for each in stopping:  # a second signal must not break into the clean-up
+        # A second signal must not break into the clean-up. But Python drops an exception that it meets in a finaliser,
+        # so the alarm raises it again.
+        for each in stopping:
             signal.signal(each, signal.SIG_IGN)
+        signal.signal(signal.SIGALRM, lambda _, frame: stop(signal_number, frame))
+        signal.alarm(_CLEAN_UP_S)
         raise Stopped(signal_number)
 
     for each in stopping:
@@ -64,7 +69,9 @@ def command_line(after_stop: str = "") -> Iterator[None]:
         what = f"{error.filename}: {error.strerror}" if error.filename else str(error)
         _exit(1, f"error: {what}; {_REMEDIES.get(error.errno or 0, 'check the path')}, then run the command again")
     except Stopped as stopped:
-        _exit(128 + stopped.signal_number, f"Stopped. {after_stop}")
+        print(f"Stopped. {after_stop}", file=sys.stderr, flush=True)
+        # Python's own exit would wait for a worker that the signal caught half started.
+        os._exit(128 + stopped.signal_number)
 
 
 def _exit(status: int, message: str) -> NoReturn:

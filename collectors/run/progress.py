@@ -1,5 +1,6 @@
 """Show how a run is going: a bar on a terminal, and plain lines in a log."""
 
+import shutil
 import sys
 import time
 
@@ -13,7 +14,8 @@ class RunProgress:
         self._episodes, self._done, self._simulated_s = episodes, 0, 0.0
         self._started_s = self._last_line_s = time.monotonic()
         layout = "{percentage:3.0f}%|{bar}| {desc}"
-        self._bar = tqdm(total=episodes, bar_format=layout, dynamic_ncols=True, leave=False, disable=None)
+        columns, lines = shutil.get_terminal_size()  # tqdm draws nothing on a terminal that states no size
+        self._bar = tqdm(total=episodes, bar_format=layout, ncols=columns - 1, nrows=lines, leave=False, disable=None)
 
     def finish_episode(self, simulated_s: float) -> None:
         self._done += 1

@@ -34,6 +34,7 @@ class Runner:
         # An earlier run may have asked for more episodes, and a shard is complete only with those.
         self._plan = collection.plan.grown_to(sum(self._folder.shard_sizes()))
         self._sizes = self._plan.shard_sizes()
+        self._asked_sizes = collection.plan.shard_sizes()
         self._summary = Summary()
         self._pending: dict[int, set[str]] = {}
 
@@ -50,7 +51,7 @@ class Runner:
         shard = self._folder.shard(number)
         if shard.is_complete(self._sizes[number]):
             shard.tidy()
-            self._summary.already_done += min(self._sizes[number], self._config.limit or self._sizes[number])
+            self._summary.already_done += len(range(self._asked_sizes[number])[: self._config.limit])
             return
         wanted = self._collection.wanted_ids(number)
         missing = wanted - shard.done_ids()

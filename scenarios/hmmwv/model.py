@@ -1,4 +1,4 @@
-"""The HMMWV's 20 bodies, joints and shafts as a Chrono system, assembled with its reference frame at the origin."""
+"""The HMMWV's 19 bodies, joints and shafts as a Chrono system, assembled with its reference frame at the origin."""
 
 from typing import Any, NamedTuple
 

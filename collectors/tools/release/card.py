@@ -47,17 +47,20 @@ def write_card(release: ReleaseFolder) -> None:
         "tags": ["project-chrono", "simulation", "robotics", "vehicle-dynamics"],
         "task_categories": ["time-series-forecasting", "robotics"],
         "size_categories": [_size_category(sum(listed["rows"] for listed in configs.values()))],
-        "configs": [each for name in sorted(configs) for each in _configs(name, configs[name], name == default)],
+        "configs": [each for name in sorted(configs) for each in _configs(release, name, name == default)],
     }
     table = "\n".join(_table_row(name, configs[name]) for name in sorted(configs))
     body = _BODY.format(title=header["pretty_name"], table=table, repo=repo or "path/to/this/folder", config=default)
     write_file(path, f"---\n{yaml.safe_dump(header, sort_keys=False)}---\n\n{body}{_OWN_TEXT}{own_text}".encode())
 
 
-def _configs(name: str, listed: Json, default: bool) -> list[Json]:
-    # `datasets` fails on a split without rows.
-    splits = [split for split in SPLITS if listed["splits"][split]["rows"]]
-    files = [{"split": split, "path": f"raw/{name}/{split}/*.parquet"} for split in splits]
+def _configs(release: ReleaseFolder, name: str, default: bool) -> list[Json]:
+    files = []
+    for split in SPLITS:
+        # `datasets` fails on files without rows, so where there are any the others are named one by one.
+        paths = [f"raw/{name}/{split}/{shard}.parquet" for shard in release.configs[name]["shards"]]
+        if filled := [path for path in paths if release.manifest["files"][path]["rows"]]:
+            files.append({"split": split, "path": f"raw/{name}/{split}/*.parquet" if filled == paths else filled})
     return [
         {"config_name": name, **({"default": True} if default else {}), "data_files": files},
         {"config_name": f"{name}_episodes", "data_files": f"raw/{name}/episodes.parquet"},

@@ -58,6 +58,7 @@ def coverage(columns: dict[str, Floats]) -> str | None:
     for axes, (name, values) in zip(panels, columns.items(), strict=False):
         axes.hist(values, _bins(values), color=_INK, log=True)
         axes.set_xlabel(name)
+        axes.locator_params("x", nbins=5)
         axes.yaxis.set_major_formatter("{x:,g}")
         axes.yaxis.set_minor_formatter("")
     panels[0].set_ylabel("sampled rows")

@@ -1,0 +1,78 @@
+import json
+import pickle
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from collectors import open_dataset
+from collectors.read.sources import record_step_s
+from tests.support import flip_a_bit, sidecars
+
+
+def test_episodes_by_id_position_split_and_family(pristine):
+    dataset = open_dataset(pristine)
+    episode = dataset["hmmwv_bumpy_seed1_000003"]
+    assert (len(dataset), dataset[1], dataset.complete) == (18, episode, True)
+    assert episode.table() == pq.read_table(pristine / f"shard_000/episodes/{episode.id}.parquet")
+    assert episode.table(["level_m", "time_s"]).column_names == ["level_m", "time_s"]
+    assert (episode.numpy(["level_m", "pos_x_m"]).shape, episode.numpy(["level_m"]).dtype) == ((episode.rows, 2), "f4")
+    assert sorted(dataset.filter(split="train").ids + dataset.filter(split="val").ids) == sorted(dataset.ids)
+    assert {each.family for each in dataset.filter(family=episode.family)} == {episode.family}
+    assert dataset.filter(where=lambda each: each.metadata["shard"] == 2).ids == dataset.ids[12:]
+    with pytest.raises(ValueError, match="did you mean level_m"):
+        episode.numpy(["level"])
+    with pytest.raises(ValueError, match="train or val"):
+        dataset.filter(split="validation")
+
+
+@given(st.integers(1, 400), st.integers(1, 50), st.sampled_from([0, 2**20]))
+def test_windows_never_cross_episodes(pristine, length, stride, cache_bytes):
+    dataset = open_dataset(pristine).filter(split="val")
+    windows = dataset.windows(length, ["sample_index", "level_m"], stride=stride, cache_bytes=cache_bytes)
+    arrays = [episode.numpy(["sample_index", "level_m"]) for episode in dataset]
+    expected = [rows[first : first + length] for rows in arrays for first in range(0, len(rows) - length + 1, stride)]
+    assert len(windows) == len(expected)
+    assert np.array_equal(list(pickle.loads(pickle.dumps(windows))), expected)
+
+
+def test_windows_feed_a_pytorch_loader(pristine):
+    torch = pytest.importorskip("torch", reason="PyTorch is not among our dependencies")
+    windows = open_dataset(pristine).windows(16, ["level_m", "pos_x_m"], stride=16)
+    batches = list(torch.utils.data.DataLoader(windows, batch_size=32, num_workers=2, multiprocessing_context="spawn"))
+    assert np.array_equal(torch.cat(batches), list(windows))
+
+
+def test_a_flipped_bit_is_an_error_not_a_wrong_number(dataset):
+    flip_a_bit(sidecars(dataset)[0].with_suffix(".parquet"), 0.15)
+    with pytest.raises(ValueError, match="verify --repair"):
+        open_dataset(dataset)[0].table()
+
+
+def test_a_release_from_another_exporter_opens(tmp_path):
+    """As the NeDM one is: no format version or record step, no families, and row groups that cut through episodes."""
+    lengths, raw = {"a": 5, "b": 1, "c": 12}, tmp_path / "raw" / "arm"
+    (raw / "train").mkdir(parents=True)
+    ids = [name for name, rows in lengths.items() for _ in range(rows)]
+    times_s = np.concatenate([0.5 + 0.02 * np.arange(rows) for rows in lengths.values()])
+    rows = pa.table({"episode_id": pa.array(ids).dictionary_encode(), "time_s": times_s, "q_0": np.arange(18.0)})
+    pq.write_table(rows, raw / "train/shard_000.parquet", row_group_size=4)
+    place = {
+        "split": "train",
+        "source_dataset": "s",
+        "source_shard": "shard_000",
+        "parquet_file": "train/shard_000.parquet",
+    }
+    episodes = [{"episode_id": name, **place, "rows": count, "collision_kind": None} for name, count in lengths.items()]
+    episodes[0]["collision_kind"] = "ground"
+    pq.write_table(pa.Table.from_pylist(episodes), raw / "episodes.parquet")
+    manifest = {"datasets": {"arm": {"columns": rows.column_names}}, "files": {}}
+    (tmp_path / "release_manifest.json").write_text(json.dumps(manifest))
+
+    dataset = open_dataset(tmp_path)
+    assert [episode.family for episode in dataset] == ["ground", "full_length", "full_length"]
+    assert [dataset[name].numpy(["q_0"])[[0, -1], 0].tolist() for name in "cab"] == [[6, 17], [0, 4], [5, 5]]
+    assert record_step_s(dataset) == 0.02

@@ -1,0 +1,87 @@
+"""Both engines against traces of Chrono::Vehicle."""
+
+import json
+
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+
+from collectors import open_dataset
+from scenarios.installation import has_vehicle_module
+from tests.support import (
+    REFERENCE,
+    collect,
+    constant,
+    error_line,
+    needs_reference,
+    needs_vehicle_module,
+    python,
+    scenario,
+    write_scenarios,
+)
+
+VEHICLE = "engine=chrono_vehicle"
+
+
+@needs_reference
+@pytest.mark.parametrize("group", ["hmmwv/flat", "hmmwv/slippery", "hmmwv/hills"])
+def test_the_core_engine_is_within_the_limits(group):
+    assert "FAIL" not in python(REFERENCE / "compare.py", REFERENCE / group).stdout
+
+
+@needs_reference
+@needs_vehicle_module
+def test_chrono_vehicle_repeats_a_reference_trace_at_its_step(tmp_path):
+    group = REFERENCE / "hmmwv" / "flat"
+    step_steer = json.loads((group / "scenarios.json").read_text())["scenarios"][2] | {"duration_s": 8.0}
+    file = write_scenarios(tmp_path / "one.json", step_steer)
+    steps = "simulation.step_size_s=0.0005", "engine.tire_step_size_s=0.0005"
+    collect(tmp_path / "out", VEHICLE, f"scenario_file={file}", *steps)
+    ours = open_dataset(tmp_path / "out")[0].table()
+    theirs = pq.read_table(group / "step_steer.parquet").slice(0, ours.num_rows)
+    assert ours.schema.types == theirs.schema.types
+    for column in ("pos_x_m", "speed_mps", "yaw_rate_radps", "tire_fl_force_wheel_fz_n", "tire_rr_moment_world_x_nm"):
+        expected = theirs[column].to_numpy()
+        assert np.std(ours[column].to_numpy() - expected) < 0.01 * np.abs(expected).max(), column
+
+
+@needs_vehicle_module
+def test_chrono_reads_our_bitmaps_as_we_do(tmp_path):
+    import pychrono as chrono
+    import pychrono.vehicle as veh
+
+    from scenarios.vehicle_module import rigid_terrain
+    from terrain import Bumpy
+    from terrain.surface import surface
+
+    ground = Bumpy(map_count=1).ground("a")
+    [content] = Bumpy(map_count=1).assets().values()
+    (tmp_path / "map.bmp").write_bytes(content())
+    systems = chrono.ChSystemSMC(), chrono.ChSystemSMC()
+    for system in systems:
+        system.SetCollisionSystemType(chrono.ChCollisionSystem.Type_BULLET)
+    from_bitmap = veh.RigidTerrain(systems[0])
+    from_bitmap.AddPatch(chrono.ChContactMaterialSMC(), chrono.CSYSNORM, str(tmp_path / "map.bmp"), 500, 500, -0.6, 0.6)
+    from_bitmap.Initialize()
+    terrains = from_bitmap, rigid_terrain(systems[1], ground, 0.01)
+    for system, terrain in zip(systems, terrains, strict=True):
+        system.DoStepDynamics(1e-3)
+        for x_m, y_m in np.random.default_rng(0).uniform(-200, 200, (30, 2)):
+            expected_m = surface(ground.heights_m, 500.0, 500.0, x_m, y_m)[0]
+            assert terrain.GetHeight(chrono.ChVector3d(x_m, y_m, 5)) == pytest.approx(expected_m, abs=0.005)
+
+
+@needs_vehicle_module
+def test_chrono_vehicle_uses_the_published_settings_and_the_same_store(tmp_path):
+    file = write_scenarios(tmp_path / "one.json", scenario(duration_s=5, warmup_s=2.5, throttle=constant(0.5)))
+    collect(tmp_path / "out", VEHICLE, "+terrain=bumpy", "terrain.map_count=1", f"scenario_file={file}")
+    [episode] = open_dataset(tmp_path / "out")
+    assert (episode.rows, episode.metadata["engine"]) == (251, "chrono_vehicle")
+    assert episode.metadata["spec"]["scene"]["simulation"]["step_size_s"] == 0.002
+    assert episode.numpy(["speed_mps"])[-1] > 5
+
+
+@pytest.mark.skipif(has_vehicle_module(), reason="this PyChrono has the vehicle module")
+def test_chrono_vehicle_is_refused_where_the_module_is_absent(tmp_path):
+    assert "pychrono.vehicle" in error_line(collect(tmp_path / "out", VEHICLE, status=2))
+    assert not list(tmp_path.iterdir())
