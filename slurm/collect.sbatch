@@ -1,13 +1,12 @@
 #!/usr/bin/env bash
 # One task of a collection array. `python -m collectors submit` fills in the arguments; by hand it is
 #
-#   sbatch --array=0-127 slurm/collect.sbatch 0 127 1001 ./run python -m collectors.hmmwv +dataset=hmmwv_flat
-#                                             FIRST LAST STRIDE COMMAND...
+#   sbatch --array=0-127 --mem=1G slurm/collect.sbatch 0 127 1001 ./run python -m collectors.hmmwv +dataset=hmmwv_flat
+#                                                      FIRST LAST STRIDE COMMAND...
 #
 # Task i runs shard FIRST + i, and every STRIDE-th shard after it up to LAST.
 #
 #SBATCH --cpus-per-task=1
-#SBATCH --mem-per-cpu=1G
 #SBATCH --requeue
 #SBATCH --open-mode=append
 #SBATCH --signal=B:USR1@30
@@ -22,18 +21,16 @@ stop() {
     trap '' USR1 TERM
     kill -TERM $(jobs -p) 2>/dev/null
     wait
-    # TERM also comes with scancel, and with a pre-emption that SLURM requeues by itself. Only a job that is being
-    # pre-empted and still counts as running has to ask.
+    # scancel sends TERM too, but a cancelled job is neither running nor pre-empted.
     job=$(scontrol --oneliner show job "$task")
-    if [[ $1 == USR1 || ($job == *JobState=RUNNING* && $job == *PreemptTime=[0-9]*) ]]; then
+    if [[ $job == *JobState=RUNNING* || $job == *PreemptTime=[0-9]* ]]; then
         echo "Requeueing $task"
         scontrol requeue "$task"
     fi
     exit 143
 }
 task=${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID
-trap 'stop USR1' USR1
-trap 'stop TERM' TERM
+trap stop USR1 TERM
 
 status=0
 for ((shard = first + SLURM_ARRAY_TASK_ID; shard <= last; shard += stride)); do

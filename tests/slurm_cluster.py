@@ -39,7 +39,7 @@ ReturnToService=2
 MaxArraySize={max_array_size}
 NodeName=localhost NodeAddr=127.0.0.1 CPUs=2 RealMemory=4000
 PartitionName=normal Nodes=localhost Default=YES
-PartitionName=graceful Nodes=localhost PreemptMode=CANCEL GraceTime=60
+PartitionName=cancelling Nodes=localhost PreemptMode=CANCEL GraceTime=2
 PartitionName=urgent Nodes=localhost PriorityTier=2 PreemptMode=OFF
 """
 

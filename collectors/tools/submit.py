@@ -106,6 +106,7 @@ def _sbatch_command(arguments: Namespace, collection: Collection, shards: list[i
         "time": arguments.time,
         "cpus-per-task": arguments.cpus,
         "mem": arguments.mem,
+        "mem-per-cpu": None if arguments.mem or any(each.startswith("--mem") for each in arguments.sbatch) else "1G",
     }
     return [
         *(

@@ -77,7 +77,7 @@ def test_a_refused_submission_exits_non_zero(cluster, tmp_path):
 
 
 @pytest.mark.slurm
-@pytest.mark.parametrize("option", ["--time=1", "--partition=normal", "--partition=graceful"])
+@pytest.mark.parametrize("option", ["--time=1", "--partition=normal", "--partition=cancelling"])
 def test_a_task_requeues_at_the_time_limit_warning_and_on_pre_emption(cluster, tmp_path, option):
     _, log = start_held_task(cluster, tmp_path, option)
     if "partition" in option:
