@@ -21,7 +21,12 @@ VARIANTS = {
         "chrono_vehicle, 2 ms": ["engine=chrono_vehicle"],
         "core": [],
         "core, 2 ms": ["simulation.step_size_s=0.002"],
-        "core, exact joints": ["engine.exact_joints=true"],
+        "core, exact joints": ["scene.exact_joints=true"],
+    },
+    "tracked": {
+        "chrono_vehicle, 0.5 ms": ["engine=chrono_vehicle"],
+        "core": [],
+        "core, Coulomb": ["scene.skid=coulomb"],
     },
 }
 PANELS = {
@@ -32,6 +37,14 @@ PANELS = {
         ("step_steer", "tire_rl_force_wheel_fx_n"),
         ("hills_turn", "tire_fl_force_wheel_fz_n"),
         ("tight_turn_brake", "tire_fr_camber_angle_rad"),
+    ],
+    "tracked": [
+        ("coast_down", "speed_mps"),
+        ("launch_brake", "speed_mps"),
+        ("launch_brake", "pos_z_m"),
+        ("steer_light", "yaw_rate_radps"),
+        ("steer_firm", "yaw_rate_radps"),
+        ("steer_firm", "left_sprocket_speed_radps"),
     ],
 }
 

@@ -1,6 +1,6 @@
 seed: null  # 0 if unset; with +dataset=, unset gives the published plan
 out: null  # dataset folder; datasets/<name> if unset
-episodes: 24  # raise it to extend a dataset
+episodes: 24  # raise it to extend a dataset; each collector has its own default
 shards: null  # deal the episodes out to this many shards; unset, each shard takes the next 256
 shard: null  # run this shard only
 limit: null  # run only the first N episodes of each shard

@@ -1,7 +1,21 @@
 """Control signals: what the driver does in each episode."""
 
+from drivers.arm import ArmRecipe, UniformTargets
+from drivers.arm_coverage import WorkspaceCoverage
 from drivers.base import Driver, Recipe
 from drivers.hmmwv import HmmwvManeuvers, HmmwvRecipe
 from drivers.ou import OrnsteinUhlenbeck
+from drivers.tracked import TrackedManeuvers, TrackedRecipe
 
-__all__ = ["Driver", "HmmwvManeuvers", "HmmwvRecipe", "OrnsteinUhlenbeck", "Recipe"]
+__all__ = [
+    "ArmRecipe",
+    "Driver",
+    "HmmwvManeuvers",
+    "HmmwvRecipe",
+    "OrnsteinUhlenbeck",
+    "Recipe",
+    "TrackedManeuvers",
+    "TrackedRecipe",
+    "UniformTargets",
+    "WorkspaceCoverage",
+]

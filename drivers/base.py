@@ -29,6 +29,7 @@ def _ordered(bounds: tuple[float, float]) -> tuple[float, float]:
 Number = Annotated[float, BeforeValidator(_no_boolean)]
 Positive = Annotated[Number, Field(gt=0)]
 NonNegative = Annotated[Number, Field(ge=0)]
+Count = Annotated[int, Field(strict=True, ge=1)]
 Duration = Annotated[Number, Field(gt=0, le=MAX_DURATION_S)]
 DurationRange = Annotated[tuple[Duration, Duration], AfterValidator(_ordered)]
 
@@ -69,3 +70,8 @@ def integer_seed(seeds: np.random.SeedSequence) -> int:
 
 def python_random(seeds: np.random.SeedSequence) -> random.Random:
     return random.Random(integer_seed(seeds))
+
+
+def shard_suffix(shard: int, seed: int | None) -> str:
+    """For a recipe's names. A fresh draw shows its seed, so that its ids differ from all others."""
+    return f"_s{shard:03d}" if seed is None else f"_seed{seed}_s{shard:03d}"

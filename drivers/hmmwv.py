@@ -7,11 +7,20 @@ import numpy as np
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
-from drivers.base import CHECKED, Driver, DurationRange, Json, NonNegative, Recipe, integer_seed, python_random
-from drivers.hmmwv_families import BANDS, FAMILY_NAMES, LATEST_START_S, PUBLISHED_SHARES, Band, family
-from drivers.templates import Family
-
-Count = Annotated[int, Field(strict=True, ge=1)]
+from drivers.base import (
+    CHECKED,
+    Count,
+    Driver,
+    DurationRange,
+    Json,
+    NonNegative,
+    Recipe,
+    integer_seed,
+    python_random,
+    shard_suffix,
+)
+from drivers.hmmwv_families import BANDS, FAMILY_NAMES, PUBLISHED_SHARES, Band, family
+from drivers.templates import Family, check_mix, draw_name
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -24,25 +33,12 @@ class HmmwvManeuvers(Driver):
     duration_s_range: DurationRange | None = None
 
     def __post_init__(self) -> None:
-        if unknown := set(self.families) - set(FAMILY_NAMES):
-            raise ValueError(f"families has no {min(unknown)}; choose from {', '.join(FAMILY_NAMES)}")
-        if not any(self.families.values()):
-            raise ValueError("all weights in families are 0; raise at least one")
-        drawn = [family(name, band, self.duration_s_range) for name in self._names for band in self.bands]
-        shortest_s = min(each.settings["duration_s_range"][0] for each in drawn)
-        if shortest_s < self.warmup_s + LATEST_START_S:
-            raise ValueError(
-                f"episodes of {shortest_s} s leave no room for a manoeuvre; "
-                f"start duration_s_range at least {LATEST_START_S} s above warmup_s={self.warmup_s}"
-            )
-
-    @property
-    def _names(self) -> list[str]:
-        return [name for name in FAMILY_NAMES if self.families.get(name)]
+        families = [family(name, band, self.duration_s_range) for name in FAMILY_NAMES for band in self.bands]
+        check_mix(self.families, families, self.warmup_s)
 
     def scenario(self, name: str, seeds: np.random.SeedSequence) -> Json:
         rng = python_random(seeds)
-        [chosen] = rng.choices(self._names, [self.families[each] for each in self._names])
+        chosen = draw_name(self.families, rng)
         return family(chosen, rng.choice(self.bands), self.duration_s_range).scenario(name, self.warmup_s, rng)
 
 
@@ -70,21 +66,11 @@ class HmmwvRecipe(Recipe):
         return scenarios
 
     def dataset_name(self, shard: int, seed: int | None) -> str:
-        return self.name + _suffix(shard, seed)
+        return self.name + shard_suffix(shard, seed)
 
     def generator(self, shard: int, seed: int | None) -> Json:
         shard_seed = self._shard_seed(shard, seed)
-        families = [
-            {
-                "name": each.name,
-                "template": each.template,
-                "family_label": each.name,
-                "scenario_prefix": self._prefix(each, shard, seed),
-                "count": count,
-                **each.settings,
-            }
-            for each, count in self._families(shard)
-        ]
+        families = [each.described(self._prefix(each, shard, seed), count) for each, count in self._families(shard)]
         return {
             "seed": shard_seed,
             "shuffle_seed": shard_seed + 1,
@@ -99,7 +85,7 @@ class HmmwvRecipe(Recipe):
         return integer_seed(np.random.SeedSequence(seed, spawn_key=(self.published_seed, shard)))
 
     def _prefix(self, of: Family, shard: int, seed: int | None) -> str:
-        return f"{self.id_prefix}{_suffix(shard, seed)}_{of.name}"
+        return f"{self.id_prefix}{shard_suffix(shard, seed)}_{of.name}"
 
     def _families(self, shard: int) -> list[tuple[Family, int]]:
         counts = [int(self.episodes_per_shard * share) for share in PUBLISHED_SHARES.values()]
@@ -111,7 +97,3 @@ class HmmwvRecipe(Recipe):
 
 def _band(shard: int) -> Band:
     return list(BANDS)[shard % len(BANDS)]
-
-
-def _suffix(shard: int, seed: int | None) -> str:
-    return f"_s{shard:03d}" if seed is None else f"_seed{seed}_s{shard:03d}"

@@ -13,6 +13,14 @@ from drivers.base import Json
 type Points = list[list[float]]
 
 
+# Later than this after the warm-up, no family starts a profile.
+LATEST_START_S = 2.5
+
+
+def ranges(**bounds: tuple[float, float]) -> dict[str, Any]:
+    return {f"{parameter}_range": each for parameter, each in bounds.items()}
+
+
 @dataclass(frozen=True)
 class Family:
     """A template with its settings: `<parameter>_range` is [low, high], `<event>_probability` a chance."""
@@ -31,6 +39,31 @@ class Family:
             "warmup_s": warmup_s,
             "driver": {channel: profiles.get(channel, _zero()) for channel in ("steering", "throttle", "braking")},
         }
+
+    def described(self, prefix: str, count: int) -> Json:
+        """As the published `scenario_generator` lists it."""
+        names = {"name": self.name, "template": self.template, "family_label": self.name, "scenario_prefix": prefix}
+        return {**names, "count": count, **self.settings}
+
+
+def check_mix(weights: Mapping[str, float], families: list[Family], warmup_s: float) -> None:
+    """`families` are all that a driver has, and `weights` how often it is to draw each name."""
+    names = list(dict.fromkeys(family.name for family in families))
+    if unknown := weights.keys() - set(names):
+        raise ValueError(f"families has no {min(unknown)}; choose from {', '.join(names)}")
+    if not any(weights.values()):
+        raise ValueError("all weights in families are 0; raise at least one")
+    shortest_s = min(family.settings["duration_s_range"][0] for family in families if weights.get(family.name))
+    if shortest_s < warmup_s + LATEST_START_S:
+        raise ValueError(
+            f"episodes of {shortest_s} s leave no room for a manoeuvre; "
+            f"start duration_s_range at least {LATEST_START_S} s above warmup_s={warmup_s}"
+        )
+
+
+def draw_name(weights: Mapping[str, float], rng: random.Random) -> str:
+    names = sorted(weights)
+    return rng.choices(names, [weights[name] for name in names])[0]
 
 
 class _Draw:

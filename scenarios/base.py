@@ -18,6 +18,7 @@ LABEL = pa.dictionary(pa.int32(), pa.string())
 
 type Progress = Callable[[float], None]
 
+TIME_LIMIT = "time_limit"
 # End reasons that say that the simulation broke down, as opposed to the episode running its course.
 NON_FINITE = "non_finite"
 ROLLOVER = "rollover"
@@ -106,9 +107,25 @@ class Scene(ABC):
         """Settings to record in place of the configured ones, so that the record alone decides the rows."""
         return {}
 
+    def index_header(self) -> Json:
+        """More keys for the top level of a shard's index."""
+        return {}
+
     def published_config(self) -> Json:
         """Sections that the published collector's resolved config has for this scene."""
         return {}
+
+
+def check_model(version: int, current: int, step_size_s: float, largest_step_s: float) -> None:
+    """A scene's current version rises with any change that alters rows, so that no dataset mixes two models."""
+    if version != current:
+        raise ValueError(
+            f"model_version {version} is not this release's {current}; use the release named in the sidecar"
+        )
+    if step_size_s > largest_step_s:
+        raise ValueError(
+            f"simulation.step_size_s={step_size_s} is too large to be stable; use {largest_step_s} or less"
+        )
 
 
 def declared_schema(labels: list[str], floats: list[str]) -> pa.Schema:

@@ -4,7 +4,6 @@ import logging
 from abc import ABC, abstractmethod
 from typing import Literal
 
-from pydantic import StrictBool
 from pydantic.dataclasses import dataclass
 
 from drivers.base import CHECKED, Json, Positive
@@ -29,7 +28,6 @@ class Core(Engine):
     """Our assembly on Chrono's core library. `auto` is our direct solver where it is built, and else sparse LU."""
 
     solver: Solver = "auto"
-    exact_joints: StrictBool = False
 
     def pinned(self) -> Json:
         return {"solver": self.chosen_solver}
@@ -61,8 +59,8 @@ class Core(Engine):
 class ChronoVehicle(Engine):
     """Chrono::Vehicle's own models, with the published settings and their defects."""
 
-    tire_step_size_s: Step = 0.001
-    drop_height_m: Positive = 1.6
+    drop_height_m: Positive
+    tire_step_size_s: Step | None = None
 
     def check_installation(self) -> None:
         if not has_vehicle_module():

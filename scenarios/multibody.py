@@ -8,6 +8,7 @@ import pychrono as chrono
 from numpy.typing import ArrayLike
 
 from drivers.profiles import Floats
+from scenarios.masses import Masses
 
 GRAVITY_MPS2 = 9.81
 
@@ -48,8 +49,8 @@ def frame(origin_m: ArrayLike, rotation: Floats | None = None) -> Any:
 class Assembly:
     """A Chrono system under construction. Positions and axes are in the world frame."""
 
-    def __init__(self) -> None:
-        self.system = chrono.ChSystemSMC()
+    def __init__(self, system: Any = None) -> None:
+        self.system = system or chrono.ChSystemSMC()
         self.system.SetGravitationalAcceleration(chrono.ChVector3d(0, 0, -GRAVITY_MPS2))
         self.system.SetNumThreads(1, 1, 1)
         self.bodies: list[Any] = []
@@ -58,7 +59,7 @@ class Assembly:
         body = chrono.ChBody()
         body.SetMass(mass_kg)
         body.SetInertiaXX(ch_vector(inertia_kgm2))
-        _move(body, frame(centre_m, rotation))
+        move(body, frame(centre_m, rotation))
         self.system.AddBody(body)
         self.bodies.append(body)
         return body
@@ -75,6 +76,16 @@ class Assembly:
 
     def ball_joint(self, first: Any, second: Any, point_m: ArrayLike) -> None:
         self.join(chrono.ChLinkMateSpherical(), first, second, frame(point_m))
+
+    def weld(self, first: Any, second: Any) -> None:
+        self.join(chrono.ChLinkMateFix(), first, second, chrono.ChFramed(second.GetCoordsys()))
+
+    def lump(self, masses: Masses) -> Any:
+        """One body for parts that never move against each other."""
+        mass_kg, centre_m, inertia_kgm2 = masses.combined()
+        body = self.body(mass_kg, np.diag(inertia_kgm2), centre_m)
+        body.SetInertiaXY(ch_vector(inertia_kgm2[[0, 0, 1], [1, 2, 2]]))
+        return body
 
     def rod(self, first: Any, second: Any, first_end_m: ArrayLike, second_end_m: ArrayLike) -> None:
         self.join(chrono.ChLinkDistance(), first, second, False, ch_vector(first_end_m), ch_vector(second_end_m))
@@ -109,9 +120,9 @@ class Assembly:
         """The inverse of `poses_in`."""
         for body, (centre_m, rotation) in zip(self.bodies, poses, strict=True):
             local = chrono.ChFramed(chrono.ChVector3d(*centre_m), chrono.ChQuaterniond(*rotation))
-            _move(body, reference.TransformLocalToParent(local))
+            move(body, reference.TransformLocalToParent(local))
 
 
-def _move(body: Any, pose: Any) -> None:
+def move(body: Any, pose: Any) -> None:
     body.SetPos(pose.GetPos())
     body.SetRot(pose.GetRot())

@@ -1,13 +1,23 @@
-"""Put a vehicle that rests on level ground onto any ground, at the origin and heading along +x."""
+"""Let a vehicle come to rest on level ground, and put it onto any ground, at the origin and heading along +x."""
 
 from typing import Any
 
 import numpy as np
 
 from drivers.profiles import Floats
-from scenarios.course import ground_at
-from scenarios.jit import Record
+from scenarios.course import height_at
+from scenarios.driving import Run
 from scenarios.multibody import axes, ch_vector, frame, xyz
+from terrain import Ground
+
+_SETTLING_STEP_S = 0.005
+
+
+def settling_run(ground_m: float, duration_s: float) -> Run:
+    """Braked and unrecorded, and on ice, so that the wheels keep no sideways preload."""
+    ice = Ground(np.full((2, 2), ground_m), length_m=1.0, width_m=1.0, friction=1e-3)
+    steps = round(duration_s / _SETTLING_STEP_S)
+    return Run(ice, np.tile([0.0, 0.0, 1.0], (steps, 1)), _SETTLING_STEP_S, range(steps, steps), lambda _: None)
 
 
 def footprint_frame(chassis: Any, origin_m: Floats, ground_m: float) -> Any:
@@ -16,11 +26,10 @@ def footprint_frame(chassis: Any, origin_m: Floats, ground_m: float) -> Any:
     return frame((x_m, y_m, ground_m), axes(xyz(chassis.GetRot().GetAxisX()), (0, 0, 1)))
 
 
-def spawn_frame(course: Record, heights_m: Floats, wheels_m: Floats) -> Any:
+def spawn_frame(ground: Ground, wheels_m: Floats) -> Any:
     """The footprint frame on the plane that best fits the ground under the wheels' (x, y), with none below it."""
-    under_m = np.array([ground_at(course, heights_m, x_m, y_m)[0] for x_m, y_m in wheels_m])
+    under_m = np.array([height_at(ground, x_m, y_m) for x_m, y_m in wheels_m])
     slope = np.linalg.lstsq(wheels_m - wheels_m.mean(axis=0), under_m - under_m.mean())[0]
     rotation = axes((1, 0, slope[0]), (-slope[0], -slope[1], 1))
-    tilted_m = wheels_m @ rotation[:, :2].T
-    height_m = max(ground_at(course, heights_m, x_m, y_m)[0] - z_m for x_m, y_m, z_m in tilted_m)
+    height_m = max(height_at(ground, x_m, y_m) - z_m for x_m, y_m, z_m in wheels_m @ rotation[:, :2].T)
     return frame((0, 0, height_m), rotation)

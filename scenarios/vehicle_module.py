@@ -29,8 +29,9 @@ def rigid_terrain(system: Any, ground: Ground, restitution: float) -> Any:
     material.SetRestitution(restitution)
     material.SetYoungModulus(2e7)
     terrain = veh.RigidTerrain(system)
-    if not ground.bounded and not ground.heights_m.any():
-        terrain.AddPatch(material, chrono.CSYSNORM, _FLAT_SIZE_M, _FLAT_SIZE_M, 1.0, False, 1.0, False)
+    if not ground.heights_m.any():
+        size_m = (ground.length_m, ground.width_m) if ground.bounded else (_FLAT_SIZE_M, _FLAT_SIZE_M)
+        terrain.AddPatch(material, chrono.CSYSNORM, *size_m, 1.0, False, 1.0, False)
     else:
         # Chrono reads height maps from files only. Sixteen bits hold every 8-bit and 16-bit map exactly.
         lowest_m, highest_m = ground.height_range_m or (float(ground.heights_m.min()), float(ground.heights_m.max()))

@@ -27,6 +27,7 @@ class Toy(Scene):
     terrain: Any
     engine: Any
     simulation: Simulation
+    exact_joints: bool
 
     def schema(self):
         return declared_schema(["episode_id", "scenario_family", "split"], COLUMNS)

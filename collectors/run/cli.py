@@ -47,7 +47,7 @@ def main(collector: str) -> None:
 def _help(collector: str) -> str:
     from collectors.run.config import groups
 
-    options = "\n".join(f"  {group}={'|'.join(names)}" for group, names in sorted(groups().items()))
+    options = "\n".join(f"  {group}={'|'.join(names)}" for group, names in sorted(groups(collector).items()))
     keys = "".join(
         f"  {line}" for line in resources.files("conf").joinpath("collector.yaml").read_text().splitlines(True)
     )

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from collectors.errors import InputError
 from collectors.run.components import blaming, build, recorded
-from collectors.run.config import Request
+from collectors.run.config import Request, compose
 from collectors.run.plans import DrawnPlan, ListedPlan, Plan, RecipePlan
 from collectors.run.scenario_file import read_scenarios
 from collectors.store.folder import DatasetFolder, fingerprint
@@ -17,7 +17,8 @@ from collectors.store.tables import describe_schema
 from drivers.base import Json
 from scenarios import Scene
 
-_DEFAULT_DRIVER = "maneuvers"
+# These stay out of the names of datasets and episodes.
+_DEFAULT_DRIVERS = "maneuvers", "uniform"
 
 
 class Collection:
@@ -72,7 +73,7 @@ class Collection:
         if config.dataset:
             self._refuse(f"dataset={choices['dataset']}", "episodes", "shards", "driver", "scenario_file")
             # The recipe's ids must not stand for episodes on other ground.
-            if "terrain" in self.request.given and not str(choices["dataset"]).endswith(f"_{choices['terrain']}"):
+            if "terrain" in self.request.given and choices["terrain"] != self._recipes_terrain():
                 self._refuse(f"dataset={choices['dataset']}", "terrain")
             self.config_name = str(choices["dataset"])
             name = f"{self.config_name}_published" + ("" if config.seed is None else f"_seed{config.seed}")
@@ -89,10 +90,13 @@ class Collection:
             return ListedPlan(name, config.validation_ratio, len(listed), config.shards, listed), settings
 
         seed, driver = config.seed or 0, build(config.driver, "driver")
-        stream = self.config_name + ("" if choices["driver"] == _DEFAULT_DRIVER else f"_{choices['driver']}")
+        stream = self.config_name + ("" if choices["driver"] in _DEFAULT_DRIVERS else f"_{choices['driver']}")
         settings = {"seed": seed, "shards": config.shards, "driver": recorded(driver, config.driver, "driver")}
         name = f"{stream}_seed{seed}"
         return DrawnPlan(name, config.validation_ratio, config.episodes, config.shards, driver, seed, stream), settings
+
+    def _recipes_terrain(self) -> str | None:
+        return compose(self.request.collector, [f"dataset={self.request.choices['dataset']}"]).choices["terrain"]
 
     def _refuse(self, source: str, *keys: str) -> None:
         for key in sorted(self.request.given):

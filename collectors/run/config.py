@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from importlib import resources
 
 import hydra
+import yaml
 from hydra.core.override_parser.types import Quote, QuotedString
-from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from hydra.errors import HydraException, OverrideParseException
 from omegaconf import OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
@@ -16,7 +17,7 @@ from collectors.run.components import construct
 from conf.schema import CollectorConfig
 from drivers.base import Json
 
-COLLECTORS = ("hmmwv",)
+COLLECTORS = "hmmwv", "m113", "arm"
 _PATH_KEY = re.compile(r"out|.*_file|.*\.path")
 
 
@@ -30,20 +31,32 @@ class Request:
     given: frozenset[str]
 
 
-def groups() -> dict[str, list[str]]:
-    """Each config group's options."""
+def groups(collector: str) -> dict[str, list[str]]:
+    """The options of each group that the collector has: its own, and the shared ones."""
+    root = resources.files("conf")
+    defaults = yaml.safe_load(root.joinpath(collector, "config.yaml").read_text())["defaults"]
     return {
-        group.name: sorted(file.name.removesuffix(".yaml") for file in group.iterdir() if file.name.endswith(".yaml"))
-        for group in resources.files("conf").iterdir()
-        if group.is_dir() and not group.name.startswith("_")
+        group: sorted(
+            {
+                file.name.removesuffix(".yaml")
+                for folder in (root / collector / group, root / group)
+                if folder.is_dir()
+                for file in folder.iterdir()
+            }
+        )
+        for entry in defaults
+        if isinstance(entry, dict)
+        for group in entry
     }
 
 
 def compose(collector: str, overrides: Sequence[str]) -> Request:
     typed = [_split(override) for override in overrides]
+    options = groups(collector)
+    for_hydra = ["hydra.searchpath=[pkg://conf]", *(_for_hydra(key, value, options) for key, value in typed)]
     try:
-        with hydra.initialize_config_module("conf", version_base="1.3"):
-            composed = hydra.compose(collector, [_for_hydra(*each) for each in typed], return_hydra_config=True)
+        with hydra.initialize_config_module(f"conf.{collector}", version_base="1.3"):
+            composed = hydra.compose("config", for_hydra, return_hydra_config=True)
         choices = dict(composed.hydra.runtime.choices)
         OmegaConf.set_struct(composed, False)
         del composed["hydra"]
@@ -52,9 +65,6 @@ def compose(collector: str, overrides: Sequence[str]) -> Request:
         raise InputError(
             f"cannot read {error.override.lstrip('+')}; put the value in quotes: \"key='value'\""
         ) from None
-    except MissingConfigException as error:
-        group, _, option = (error.missing_cfg_file or "").partition("/")
-        raise InputError(f"there is no {group}={option}; choose from {', '.join(error.options or [])}") from None
     except MissingMandatoryValue as error:
         raise InputError(f"{error.full_key} is required; add {error.full_key}=...") from None
     except (HydraException, OmegaConfBaseException) as error:
@@ -72,11 +82,13 @@ def _split(override: str) -> tuple[str, str]:
     return key, value
 
 
-def _for_hydra(key: str, value: str) -> str:
+def _for_hydra(key: str, value: str, options: dict[str, list[str]]) -> str:
     """A plus sign makes no difference. Unknown keys pass here and are refused by the dataclasses, by name."""
-    if options := groups().get(key):
-        if value not in options:
-            raise InputError(f"there is no {key}={value}; {suggestion(value, options)}")
+    if key.partition(".")[0] == "terrain" and "terrain" not in options:
+        raise InputError(f"{key} has no effect on this collector; leave it out")
+    if key in options:
+        if value not in options[key]:
+            raise InputError(f"there is no {key}={value}; {suggestion(value, options[key])}")
         return f"{key}={value}"
     if _PATH_KEY.fullmatch(key) and value != "null" and not re.fullmatch(r"'.*'|\".*\"", value):
         # Hydra's grammar would refuse or misread commas, brackets, digits alone and non-ASCII letters.

@@ -26,7 +26,7 @@ def simulate(scene: Scene, spec: EpisodeSpec, progress: Progress) -> tuple[pa.Ta
     table = episode_table(scene.schema(), spec.labels, episode.columns)
     rows = finite_rows(table)
     return table.slice(0, rows), {
-        **spec.labels,
+        **{key: label for key, label in spec.labels.items() if key in scene.index_keys},
         "csv_path": f"episodes/{spec.episode_id}.csv",
         "rows": rows,
         **episode.notes,

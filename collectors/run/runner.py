@@ -122,5 +122,7 @@ class Runner:
             sha256[spec.episode_id] = sidecar["sha256"]
         self._write_config(number)
         header = {key: value for key, value in self._header(number).items() if key != "scenario_generator"}
-        shard.write_index(header, [entries[episode_id] for episode_id in order], sha256)
+        shard.write_index(
+            header | self._collection.scene.index_header(), [entries[episode_id] for episode_id in order], sha256
+        )
         shard.tidy()

@@ -127,6 +127,7 @@ def _flatten(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
     """Settings by the dotted keys that the user types."""
     if isinstance(value, dict):
         for name, inner in value.items():
-            yield from _flatten(inner, f"{key}.{name}" if key and key != "scene" else name)
+            is_group = key == "scene" and isinstance(inner, dict)
+            yield from _flatten(inner, f"{key}.{name}" if key and not is_group else name)
     else:
         yield key, value

@@ -1,10 +1,7 @@
 """The 105 published columns."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from drivers.base import Json
 from drivers.profiles import Floats
 from scenarios.chassis_columns import CHASSIS_SAMPLE, Columns, Samples, chassis_columns, components
 
@@ -26,15 +23,6 @@ _TIRE_SAMPLE = np.dtype(
     align=True,
 )
 SAMPLE = np.dtype([*CHASSIS_SAMPLE, *((tire, _TIRE_SAMPLE) for tire in TIRES)], align=True)
-
-
-class Drive(NamedTuple):
-    """What an engine returns. Only the rows recorded before `last_step` count, unless the time ran out there."""
-
-    samples: Samples
-    last_step: int
-    end_reason: str
-    notes: Json
 
 
 def hmmwv_columns(commands: Floats, samples: Samples) -> Columns:

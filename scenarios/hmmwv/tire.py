@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from drivers.profiles import Floats
 from scenarios.chassis_columns import STANDSTILL_MPS
+from scenarios.course import disc_contact
 from scenarios.exchange import acceleration, angular_velocity, position, rotation, velocity
 from scenarios.hmmwv.parameters import TIRE_RATED_LOAD_N, TIRE_SECTION_HEIGHT_M, Parts
 from scenarios.hmmwv.tmeasy import BLEND_START_MPS, Grip, grip_of, trail_per_length
 from scenarios.jit import Record, inline, record
-from scenarios.vectors import ZERO, Vector, Y, Z, add, cross, dot, norm, rotate, scale, store, subtract, unit
-from terrain.surface import surface
+from scenarios.vectors import ZERO, Vector, Y, add, cross, dot, rotate, scale, store, subtract
 
 
 def tire_parameters(parts: Parts) -> Record:
@@ -49,20 +49,8 @@ class Contact(NamedTuple):
 
 @inline
 def find_contact(tire: Record, course: Record, heights_m: Floats, exchange: Record, body: int) -> Contact:
-    """The wheel is a disc, and the ground the plane of the triangle under the disc's lowest point."""
     centre_m, axis = position(exchange, body), rotate(rotation(exchange, body), Y)
-    lowest_m = add(centre_m, scale(tire.radius_m, unit(cross(axis, cross(axis, Z)))))
-    height_m, normal = surface(heights_m, course.length_m, course.width_m, lowest_m[0], lowest_m[1])
-    radial = subtract(normal, scale(dot(normal, axis), axis))
-    reach_m, radial = tire.radius_m * norm(radial), unit(radial)
-    distance_m = dot(subtract(centre_m, (lowest_m[0], lowest_m[1], height_m)), radial)
-    deflection_m = max(reach_m - distance_m, 0.0)
-
-    x_m, y_m, _ = subtract(centre_m, scale(distance_m, radial))
-    height_m, up = surface(heights_m, course.length_m, course.width_m, x_m, y_m)
-    forward = unit(cross(axis, up))
-    left = cross(up, forward)
-
+    point_m, forward, left, up, deflection_m = disc_contact(course, heights_m, centre_m, axis, tire.radius_m)
     velocity_mps = velocity(exchange, body)
     normal_n = 0.0
     if deflection_m > 0.0:
@@ -74,7 +62,7 @@ def find_contact(tire: Record, course: Record, heights_m: Floats, exchange: Reco
         forward,
         left,
         up,
-        subtract((x_m, y_m, height_m), centre_m),
+        subtract(point_m, centre_m),
         deflection_m,
         normal_n,
         tire.radius_m - deflection_m / 3.0,

@@ -6,23 +6,21 @@ import numpy as np
 import pychrono as chrono
 import pychrono.vehicle as veh
 
-from drivers.profiles import Floats
-from scenarios.base import Progress
-from scenarios.course import END_REASONS, RUNNING, ground_at, new_course, status_at
+from scenarios.course import END_REASONS, RUNNING, height_at, new_course, status_at
+from scenarios.driving import Drive, Run
 from scenarios.engines import ChronoVehicle
-from scenarios.hmmwv.columns import SAMPLE, Drive
+from scenarios.hmmwv.columns import SAMPLE
+from scenarios.hmmwv.parameters import ROLLOVER_DEG
 from scenarios.multibody import wxyz, xyz
 from scenarios.vehicle_module import chassis_sample, rigid_terrain, use_vehicle_data
-from terrain import Ground
 
 _WHEELS = [(axle, side) for axle in (0, 1) for side in (veh.LEFT, veh.RIGHT)]
 
 
-def drive(
-    engine: ChronoVehicle, ground: Ground, commands: Floats, step_s: float, recorded: range, progress: Progress
-) -> Drive:
-    course = new_course(ground, step_s, recorded)
-    hmmwv = _hmmwv(engine, ground_at(course, ground.heights_m, 0.0, 0.0)[0])
+def drive(engine: ChronoVehicle, run: Run) -> Drive:
+    ground, commands, step_s, recorded, progress = run
+    course = new_course(ground, step_s, recorded, ROLLOVER_DEG)
+    hmmwv = _hmmwv(engine, height_at(ground, 0, 0))
     terrain = rigid_terrain(hmmwv.GetSystem(), ground, restitution=0.01)
     chassis, inputs = hmmwv.GetChassisBody(), veh.DriverInputs()
     inputs.m_clutch = 0.0
@@ -55,7 +53,8 @@ def _hmmwv(engine: ChronoVehicle, ground_m: float) -> Any:
     hmmwv.SetDriveType(veh.DrivelineTypeWV_AWD)
     hmmwv.SetSteeringType(veh.SteeringTypeWV_PITMAN_ARM)
     hmmwv.SetTireType(veh.TireModelType_TMEASY)
-    hmmwv.SetTireStepSize(engine.tire_step_size_s)
+    if engine.tire_step_size_s:
+        hmmwv.SetTireStepSize(engine.tire_step_size_s)
     hmmwv.Initialize()
     hmmwv.GetSystem().SetCollisionSystemType(chrono.ChCollisionSystem.Type_BULLET)
     hmmwv.GetSystem().SetNumThreads(1, 1, 1)

@@ -8,17 +8,16 @@ driveline gives them. Chrono then integrates the whole vehicle under the forces 
 import numpy as np
 
 from drivers.profiles import Floats
+from scenarios.brakes import solve_brakes
 from scenarios.hmmwv.layout import CORNERS
 from scenarios.hmmwv.parameters import Parts
 from scenarios.hmmwv.tire import Contact
 from scenarios.hmmwv.tmeasy import bent_bristle_m, shear_force
 from scenarios.jit import Record, inline, record
-from scenarios.vectors import clamp, cross, dot
+from scenarios.vectors import cross, dot
 
 _TOLERANCE_N = 0.1
 _MOST_ITERATIONS = 12
-_TOLERANCE_NM = 1e-3
-_MOST_BRAKE_SWEEPS = 60
 
 
 def spin_parameters(parts: Parts) -> Record:
@@ -55,6 +54,7 @@ def new_spin() -> Record:
         gain_radps=np.zeros(CORNERS),
         bristles_m=np.zeros((CORNERS, 2)),
         # Working memory
+        brake_limit_nm=np.zeros(CORNERS),
         mobility=np.zeros((CORNERS, CORNERS)),
         torque_nm=np.zeros(CORNERS),
         slope_ns=np.zeros(CORNERS),
@@ -67,6 +67,8 @@ def solve_spin(
     parameters: Record, spin: Record, contacts: tuple[Contact, ...], gear: int, braking: float, step_s: float
 ) -> None:
     """Newton's method with secant slopes, which cannot overshoot through zero slip."""
+    for wheel in range(CORNERS):
+        spin.brake_limit_nm[wheel] = braking * parameters.brake_capacity_nm[wheel]
     for _ in range(_MOST_ITERATIONS):
         for wheel in range(CORNERS):
             for other in range(CORNERS):
@@ -77,7 +79,7 @@ def solve_spin(
             spin.gain_radps[wheel] = 0.0
             for other in range(CORNERS):
                 spin.gain_radps[wheel] += spin.mobility[wheel, other] * (spin.torque_nm[other] + spin.brake_nm[other])
-        _apply_brakes(spin, parameters.brake_capacity_nm, braking)
+        solve_brakes(spin.mobility, spin.relative_radps, spin.brake_limit_nm, spin.brake_nm, spin.gain_radps)
 
         largest_change_n = 0.0
         for wheel in range(CORNERS):
@@ -128,19 +130,3 @@ def _invert(matrix: Floats) -> None:
                 factor, matrix[row, pivot] = matrix[row, pivot], 0.0
                 for column in range(CORNERS):
                     matrix[row, column] -= factor * matrix[pivot, column]
-
-
-@inline
-def _apply_brakes(spin: Record, capacity_nm: Floats, braking: float) -> None:
-    """Projected Gauss-Seidel: each brake gives the torque that stops its wheel, or all that it has."""
-    for _ in range(_MOST_BRAKE_SWEEPS):
-        largest_change_nm = 0.0
-        for wheel in range(CORNERS):
-            stopping_nm = -(spin.relative_radps[wheel] + spin.gain_radps[wheel]) / spin.mobility[wheel, wheel]
-            torque_nm = clamp(spin.brake_nm[wheel] + stopping_nm, braking * capacity_nm[wheel])
-            change_nm, spin.brake_nm[wheel] = torque_nm - spin.brake_nm[wheel], torque_nm
-            for other in range(CORNERS):
-                spin.gain_radps[other] += spin.mobility[other, wheel] * change_nm
-            largest_change_nm = max(largest_change_nm, abs(change_nm))
-        if largest_change_nm < _TOLERANCE_NM:
-            break

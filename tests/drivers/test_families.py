@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from drivers import HmmwvManeuvers
-from drivers.hmmwv_families import BANDS, FAMILY_NAMES, LATEST_START_S, PUBLISHED_SHARES, family
+from drivers.hmmwv_families import BANDS, FAMILY_NAMES, PUBLISHED_SHARES, family
 from drivers.scenario import DrivingScenario
+from drivers.templates import LATEST_START_S
 
 
 @pytest.mark.parametrize("name", FAMILY_NAMES)

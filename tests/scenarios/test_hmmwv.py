@@ -18,8 +18,8 @@ MASS_KG = 2573.1
 WEIGHT_N = MASS_KG * 9.81
 
 
-def simulate(duration_s, terrain=None, engine=None, step_s=0.001, record_s=0.01, **driver):
-    scene = Hmmwv(terrain or Flat(), engine or Core(), Simulation(step_s, record_s, 0.01))
+def simulate(duration_s, terrain=None, engine=None, step_s=0.001, record_s=0.01, exact_joints=False, **driver):
+    scene = Hmmwv(terrain or Flat(), engine or Core(), Simulation(step_s, record_s, 0.01), exact_joints=exact_joints)
     return scene.simulate(scenario(duration_s=duration_s, **driver), lambda _: None)
 
 
@@ -68,7 +68,7 @@ def test_it_stays_put_after_braking_to_a_stop():
 @pytest.mark.parametrize(("exact_joints", "tolerance"), [(False, 0.03), (True, 0.005)])
 def test_left_and_right_turns_mirror(exact_joints, tolerance):
     left, right = (
-        drive(10, engine=Core(exact_joints=exact_joints), steering=linear((3, 0), (4, peak)), throttle=constant(0.3))
+        drive(10, exact_joints=exact_joints, steering=linear((3, 0), (4, peak)), throttle=constant(0.3))
         for peak in (0.3, -0.3)
     )
     assert left["yaw_rate_radps"][-1] > 0.3
@@ -78,7 +78,7 @@ def test_left_and_right_turns_mirror(exact_joints, tolerance):
 
 def test_the_sidecar_shows_when_chronos_idler_joint_opens():
     hard_right = {"steering": linear((1, 0), (2, -1)), "throttle": constant(0.3)}
-    published, exact = (simulate(12, engine=Core(exact_joints=each), **hard_right) for each in (False, True))
+    published, exact = (simulate(12, exact_joints=each, **hard_right) for each in (False, True))
     assert published.notes["steering_idler_gap_m"] > 0.02
     assert exact.notes["steering_idler_gap_m"] < 1e-4
 

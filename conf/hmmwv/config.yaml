@@ -11,6 +11,7 @@ scene:
   terrain: ${terrain}
   engine: ${engine}
   simulation: ${simulation}
+  exact_joints: false  # true corrects two joint errors that Chrono::Vehicle and the published data have
 
 simulation:
   _target_: scenarios.Simulation

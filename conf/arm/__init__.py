@@ -1,0 +1,1 @@
+"""Options of collectors.arm, which come before the shared ones."""

@@ -1,0 +1,20 @@
+defaults:
+  - collector
+  - _self_
+  - driver: uniform
+  - engine: core
+  - dataset: null
+
+episodes: 256
+validation_ratio: 0.15
+
+scene:
+  _target_: scenarios.arm.Arm
+  engine: ${engine}
+  simulation: ${simulation}
+
+simulation:
+  _target_: scenarios.Simulation
+  step_size_s: 0.0005
+  record_step_s: 0.02
+  driver_sample_step_s: 0.02

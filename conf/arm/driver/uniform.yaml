@@ -1,0 +1,3 @@
+_target_: drivers.UniformTargets
+target_steps: 50  # control steps for each target
+max_steps: 500

@@ -1,0 +1,1 @@
+"""Options of collectors.hmmwv, which come before the shared ones."""

@@ -1,0 +1,1 @@
+"""Options of collectors.m113, which come before the shared ones."""

@@ -1,0 +1,58 @@
+"""The kernel that holds one joint command for a number of steps, under the PD law."""
+
+import math
+
+import numpy as np
+
+from drivers.arm_geometry import JOINT_AXES, JOINTS, LINK_BOXES
+from drivers.profiles import Floats
+from scenarios.arm.parameters import DAMPING_NMS, LINKS, STIFFNESS_NM, TORQUE_LIMITS_NM
+from scenarios.exchange import add_load, advance, angular_velocity, clear_loads, point_state, position, rotation
+from scenarios.jit import Record, inline, kernel, record
+from scenarios.vectors import ZERO, X, Y, Z, add, clamp, cross, dot, rotate, scale, store, subtract, vector
+
+_BOX_OFFSETS_M = np.array([np.subtract(LINK_BOXES[name].centre_m, link.centre_m) for name, link in LINKS.items()])
+_BOX_HALVES_M = np.array([LINK_BOXES[name].size_m for name in LINKS]) / 2
+_FINGER_1, _FINGER_2 = (1 + list(LINKS).index(name) for name in ("finger_1", "finger_2"))
+
+
+def new_readings(start_q: Floats) -> Record:
+    """Joint angles and rates, the end effector in the world, and the height of each link box's lowest corner."""
+    return record(q=start_q, qd=np.zeros(JOINTS), end_effector_m=np.zeros(3), lowest_m=np.zeros(len(LINKS)))
+
+
+@kernel
+def hold_command(steps: int, command_rad: Floats, readings: Record, exchange: Record) -> None:
+    for _ in range(steps):
+        clear_loads(exchange)
+        for joint in range(JOINTS):
+            torque_nm = (
+                STIFFNESS_NM[joint] * (command_rad[joint] - readings.q[joint]) - DAMPING_NMS[joint] * readings.qd[joint]
+            )
+            torque_nm = clamp(torque_nm, TORQUE_LIMITS_NM[joint])
+            axis = rotate(rotation(exchange, joint), vector(JOINT_AXES[joint]))
+            add_load(exchange, joint + 1, ZERO, scale(torque_nm, axis))
+            add_load(exchange, joint, ZERO, scale(-torque_nm, axis))
+        if not advance(exchange):
+            return
+        _read_joints(readings, exchange)
+
+    store(readings.end_effector_m, scale(0.5, add(position(exchange, _FINGER_1), position(exchange, _FINGER_2))))
+    for link in range(len(_BOX_HALVES_M)):
+        lowest_m = point_state(exchange, 1 + link, vector(_BOX_OFFSETS_M[link]))[0][2]
+        for k, edge in enumerate((X, Y, Z)):
+            lowest_m -= _BOX_HALVES_M[link, k] * abs(rotate(rotation(exchange, 1 + link), edge)[2])
+        readings.lowest_m[link] = lowest_m
+
+
+@inline
+def _read_joints(readings: Record, exchange: Record) -> None:
+    """At home all bodies are aligned and every axis is across x, so a joint's angle is that between their x axes."""
+    for joint in range(JOINTS):
+        axis = rotate(rotation(exchange, joint), vector(JOINT_AXES[joint]))
+        parent, child = rotate(rotation(exchange, joint), X), rotate(rotation(exchange, joint + 1), X)
+        angle_rad = math.atan2(dot(cross(parent, child), axis), dot(parent, child))
+        readings.q[joint] = angle_rad + 2 * math.pi * np.rint((readings.q[joint] - angle_rad) / (2 * math.pi))
+        readings.qd[joint] = dot(
+            subtract(angular_velocity(exchange, joint + 1), angular_velocity(exchange, joint)), axis
+        )

@@ -1,0 +1,108 @@
+"""The arm scene: its settings, and an episode's columns and notes."""
+
+from typing import ClassVar
+
+import numpy as np
+import pyarrow as pa
+from pydantic import InstanceOf
+from pydantic.dataclasses import dataclass
+
+from drivers.arm import START_CLEARANCE_M, ArmScenario
+from drivers.arm_geometry import GROUND_MARGIN_M, JOINT_LIMITS_RAD, LARGEST_STEPS_RAD, clearances_m
+from drivers.base import CHECKED, Json
+from scenarios.arm import parameters
+from scenarios.arm.columns import arm_schema, collision_columns, transition_columns
+from scenarios.arm.parameters import CONTROL_STEP_S, SETTLING_S
+from scenarios.base import TIME_LIMIT, Episode, Progress, Scene, Simulation, check_model
+from scenarios.engines import Core
+
+_MODEL_VERSION = 1
+# The PD law and the contact are explicit.
+_LARGEST_STEP_S = 0.001
+
+
+@dataclass(frozen=True, config=CHECKED)
+class Arm(Scene):
+    engine: InstanceOf[Core]
+    simulation: Simulation
+    model_version: int = _MODEL_VERSION
+    index_keys: ClassVar[tuple[str, ...]] = (
+        *("episode_id", "split", "rows", "terminated_collision", "collision_kind", "collision_links"),
+        *("start_q", "start_qd", "start_qcmd", "csv_path"),
+    )
+
+    def __post_init__(self) -> None:
+        check_model(self.model_version, _MODEL_VERSION, self.simulation.step_size_s, _LARGEST_STEP_S)
+        if {self.simulation.record_step_s, self.simulation.driver_sample_step_s} != {CONTROL_STEP_S}:
+            raise ValueError(
+                f"a row of the arm is one control step; leave simulation.record_step_s and "
+                f"simulation.driver_sample_step_s at {CONTROL_STEP_S}"
+            )
+
+    def schema(self) -> pa.Schema:
+        return arm_schema()
+
+    def checked_scenario(self, scenario: Json) -> Json:
+        checked = ArmScenario.model_validate(scenario)
+        start_q = np.array([checked.start_q])
+        if clearances_m(start_q) < START_CLEARANCE_M:
+            raise ValueError(
+                f"start_q is within {START_CLEARANCE_M} m of the ground or a track, and may sag onto it; raise it"
+            )
+        return checked.model_dump(mode="json")
+
+    def planned_rows(self, scenario: Json) -> int:
+        return scenario["max_steps"]
+
+    def check_installation(self) -> None:
+        self.engine.check_installation()
+
+    def index_header(self) -> Json:
+        config = {
+            "control_dt_s": CONTROL_STEP_S,
+            "step_size_s": self.simulation.step_size_s,
+            "joint_limits_lo": (-JOINT_LIMITS_RAD).tolist(),
+            "joint_limits_hi": JOINT_LIMITS_RAD.tolist(),
+            "dq_max": LARGEST_STEPS_RAD.tolist(),
+            "pd_kp": parameters.STIFFNESS_NM.tolist(),
+            "pd_kd": parameters.DAMPING_NMS.tolist(),
+            "pd_tau_max": parameters.TORQUE_LIMITS_NM.tolist(),
+            "link_families": parameters.COLLISION_FAMILIES,
+            "track_shoe_family": parameters.TRACK_FAMILY,
+            "adjacent_link_pairs": sorted(map(sorted, parameters.ADJACENT)),
+            "contact_force_threshold_n": parameters.TOUCH_N,
+            "ground_plane_z": 0.0,
+            "ground_contact_margin": GROUND_MARGIN_M,
+            "joint_limit_eps": parameters.LIMIT_TOLERANCE_RAD,
+            "collision_links": list(parameters.LINKS),
+            "arm_scale": 2.0,
+            "row_filter": {"enabled": False, "mode": "write_all_transitions"},
+        }
+        return {"config": config}
+
+    def simulate(self, scenario: Json, progress: Progress) -> Episode:
+        from scenarios.arm.episode import move_arm
+
+        checked = ArmScenario.model_validate(scenario)
+        commands_rad = checked.commands_rad()
+        states, forces_n, collision = move_arm(
+            commands_rad, self.simulation.step_size_s, self.engine.chosen_solver, progress
+        )
+        kind, links = collision or (None, [])
+        columns = {
+            "time_s": (SETTLING_S + CONTROL_STEP_S * np.arange(len(forces_n))).round(10),
+            **collision_columns(forces_n, kind),
+            **transition_columns(states["q"], states["qd"], commands_rad[: len(states)], states["end_effector_m"]),
+        }
+        notes = {
+            "terminated_collision": collision is not None,
+            "collision_kind": kind,
+            "collision_links": links,
+            "control_dt_s": CONTROL_STEP_S,
+            "step_size_s": self.simulation.step_size_s,
+            "max_steps": checked.max_steps,
+            "start_q": states["q"][0].tolist(),
+            "start_qd": states["qd"][0].tolist(),
+            "start_qcmd": checked.start_q,
+        }
+        return Episode(columns, kind or TIME_LIMIT, CONTROL_STEP_S * len(forces_n), notes | self.engine.notes())

@@ -1,0 +1,50 @@
+"""`engine=core`: drive our own M113, whose tracks are continuous bands."""
+
+import functools
+
+import numpy as np
+
+from scenarios.course import END_REASONS, RUNNING, STEPS_PER_REPORT, new_course
+from scenarios.driving import Drive, Run
+from scenarios.engines import Solver
+from scenarios.m113.columns import SAMPLE
+from scenarios.m113.forces import new_vehicle, take_steps
+from scenarios.m113.model import Model
+from scenarios.m113.parameters import ROLLOVER_DEG, Losses, load_parts
+from scenarios.multibody import Pose
+from scenarios.spawn import footprint_frame, settling_run, spawn_frame
+
+_SETTLING_S = 30.0
+
+
+def drive(solver: Solver, losses: Losses, run: Run) -> Drive:
+    model = Model(load_parts())
+    model.place(_resting_poses(solver), spawn_frame(run.ground, model.wheel_centres_m[:, :2]))
+    return _drive(model, solver, losses, run)
+
+
+def _drive(model: Model, solver: Solver, losses: Losses, run: Run) -> Drive:
+    course = new_course(run.ground, run.step_s, run.recorded, ROLLOVER_DEG)
+    stepper, samples = model.stepper(run.step_s, solver), np.zeros(len(run.recorded), SAMPLE)
+    memory = (
+        new_vehicle(model, losses, run.step_s),
+        course,
+        stepper.exchange,
+        run.ground.heights_m,
+        run.commands,
+        samples,
+    )
+    step, status, steps = 0, RUNNING, len(run.commands)
+    while step < steps and status == RUNNING:
+        run.progress(step * run.step_s)
+        step, status = take_steps(step, min(step + STEPS_PER_REPORT, steps), *memory)
+        stepper.raise_failure()
+    return Drive(samples, min(step, steps - 1), END_REASONS[status], {})
+
+
+@functools.cache
+def _resting_poses(solver: Solver) -> list[Pose]:
+    model = Model(load_parts())
+    ground_m = model.wheel_centres_m[0, 2] - model.parts.contact_radius_m
+    _drive(model, solver, Losses(True, 0.0, 0.0), settling_run(ground_m, _SETTLING_S))
+    return model.poses_in(footprint_frame(model.hull, model.origin_m, ground_m))

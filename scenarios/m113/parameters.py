@@ -1,0 +1,101 @@
+"""The M113's numbers: Chrono's JSON files with the two sides averaged, and its C++ model's simple powertrain."""
+
+import functools
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from drivers.profiles import Floats
+from scenarios.arm.parameters import BASE, LINKS
+from scenarios.installation import read_vehicle_json
+from scenarios.masses import Masses
+
+ROLLOVER_DEG = 45
+DROP_SETTLING_S = 0.5
+# Chrono's JSON engine and gearbox are not those of the published data.
+ENGINE_TORQUE_NM = 445.0
+ENGINE_POWER_W = 156_000.0
+GEAR_RATIO = 0.24
+# The published M113 carries its arm this much lower than the arm dataset does.
+_ARM_DROP_M = 0.0757
+
+
+class Losses(NamedTuple):
+    coulomb_skid: bool
+    rolling_resistance_nspm: float
+    turning_resistance_nms: float
+
+
+@dataclass(frozen=True)
+class Parts:
+    """Places are (x, z) in the chassis frame. The suspension's are relative to its road wheel's centre."""
+
+    hull: Any
+    half_gauge_m: float
+    stations_m: Floats
+    idler_m: Floats
+    shoes: float
+    shoe: Any
+    shoe_friction: float
+    suspension: Any
+    road_wheel: Any
+    idler: Any
+    idler_wheel: Any
+    sprocket: Any
+    brake: Any
+    driveline: Any
+
+    @property
+    def sprocket_radius_m(self) -> float:
+        return self.sprocket["Profile"]["Assembly Radius"]
+
+    @property
+    def contact_radius_m(self) -> float:
+        return self.road_wheel["Radius"] + self.shoe["Height"]
+
+    def band_radius_m(self, wheel: Any) -> float:
+        """Of the line through the shoes' pins."""
+        return wheel["Radius"] + self.shoe["Height"] / 2
+
+    @property
+    def track_inertia_kgm2(self) -> float:
+        """Of all that moves with one track, as its sprocket feels it."""
+        wheels = [self.road_wheel] * len(self.stations_m) + [self.idler_wheel]
+        rolling_kg = sum(wheel["Inertia"][1] / self.band_radius_m(wheel) ** 2 for wheel in wheels)
+        own_kgm2 = self.sprocket["Gear Inertia"][1] + self.sprocket["Axle Inertia"]
+        return own_kgm2 + (self.shoes * self.shoe["Mass"] + rolling_kg) * self.sprocket_radius_m**2
+
+
+@functools.cache
+def load_parts() -> Parts:
+    vehicle = read_vehicle_json("M113/vehicle/M113_Vehicle_SinglePin.json")
+    left, right = (read_vehicle_json(side["Input File"]) for side in vehicle["Track Assemblies"])
+    stations_m = [[station["Location"] for station in side["Suspension Subsystems"]] for side in (left, right)]
+    suspension = read_vehicle_json(left["Suspension Subsystems"][0]["Input File"])
+    idler, shoe = (read_vehicle_json(left[part]["Input File"]) for part in ("Idler", "Track Shoes"))
+    [hull] = read_vehicle_json(vehicle["Chassis"]["Input File"])["Components"]
+    return Parts(
+        hull=hull,
+        half_gauge_m=vehicle["Track Assemblies"][0]["Offset"],
+        stations_m=np.mean(stations_m, axis=0)[:, ::2],
+        idler_m=np.array(left["Idler"]["Location"][::2]),  # the C++ model has the left one's place on both sides
+        shoes=sum(side["Track Shoes"]["Number Shoes"] for side in (left, right)) / 2,
+        shoe=shoe["Shoe"],
+        shoe_friction=shoe["Contact"]["Shoe Materials"][0]["Coefficient of Friction"],
+        suspension=suspension,
+        road_wheel=read_vehicle_json(suspension["Road Wheel Input File"])["Wheel"],
+        idler=idler,
+        idler_wheel=read_vehicle_json(idler["Idler Wheel Input File"])["Wheel"],
+        sprocket=read_vehicle_json(left["Sprocket"]["Input File"]),
+        brake=read_vehicle_json(left["Brake"]["Input File"]),
+        driveline=read_vehicle_json("M113/driveline/M113_TrackDrivelineBDS.json"),
+    )
+
+
+def add_arm(masses: Masses, origin_m: tuple[float, float, float] = (0, 0, 0)) -> Masses:
+    """The arm at home, on a chassis whose frame is at `origin_m`."""
+    masses.add(BASE.mass_kg, np.add(BASE.centre_m, origin_m), BASE.inertia_kgm2)
+    for link in LINKS.values():
+        masses.add(link.mass_kg, np.add(link.centre_m, origin_m) - (0, 0, _ARM_DROP_M), link.inertia_kgm2)
+    return masses

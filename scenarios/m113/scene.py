@@ -1,0 +1,85 @@
+"""The M113 scene: its settings, and what it hands to an engine."""
+
+from typing import Annotated, ClassVar, Literal
+
+import numpy as np
+import pyarrow as pa
+from pydantic import Field
+from pydantic.dataclasses import dataclass
+
+from drivers.base import CHECKED, Json, Number
+from drivers.profiles import Floats
+from drivers.scenario import DrivingScenario
+from scenarios.base import NON_FINITE, TIME_LIMIT, Scene, check_model, declared_schema
+from scenarios.chassis_columns import LABELS, Columns, Samples
+from scenarios.driving import Drive, DrivingScene, Run
+from scenarios.engines import ChronoVehicle, Core
+from scenarios.m113.columns import SAMPLE, m113_columns
+from scenarios.m113.parameters import DROP_SETTLING_S, Losses, load_parts
+
+_MODEL_VERSION = 1
+_LARGEST_CORE_STEP_S = 0.005
+_LARGEST_CHRONO_VEHICLE_STEP_S = 0.0005
+# Identified from traces of Chrono's shoe-by-shoe track with benchmarks/identify_tracks.py.
+_IDENTIFIED = Losses(coulomb_skid=False, rolling_resistance_nspm=700.0, turning_resistance_nms=25_000.0)
+
+
+@dataclass(frozen=True, config=CHECKED)
+class M113(DrivingScene):
+    """The rolling resistance is each track's, for each m/s. The turning resistance is for each rad/s of yaw rate,
+    and stands in for the shoes' sideways friction in a turn unless `skid` is `coulomb`.
+    """
+
+    skid: Literal["reference", "coulomb"] = "reference"
+    rolling_resistance_nspm: Annotated[Number, Field(ge=0, le=1e5)] = _IDENTIFIED.rolling_resistance_nspm
+    turning_resistance_nms: Annotated[Number, Field(ge=0, le=1e6)] = _IDENTIFIED.turning_resistance_nms
+    model_version: int = _MODEL_VERSION
+    index_keys: ClassVar[tuple[str, ...]] = (*Scene.index_keys, "diverged", "diverge_reason")
+
+    def __post_init__(self) -> None:
+        core = isinstance(self.engine, Core)
+        largest_s = _LARGEST_CORE_STEP_S if core else _LARGEST_CHRONO_VEHICLE_STEP_S
+        check_model(self.model_version, _MODEL_VERSION, self.simulation.step_size_s, largest_s)
+        if not core and self._losses != _IDENTIFIED:
+            raise ValueError("skid and the resistances belong to our band track; leave them out, or use engine=core")
+
+    def schema(self) -> pa.Schema:
+        return declared_schema(LABELS, list(m113_columns(np.zeros((0, 3)), np.zeros(0, SAMPLE))))
+
+    def check_installation(self) -> None:
+        self.engine.check_installation()
+        load_parts()
+
+    def published_config(self) -> Json:
+        return {"terrain": self.terrain.published_config()}
+
+    @property
+    def _losses(self) -> Losses:
+        return Losses(self.skid == "coulomb", self.rolling_resistance_nspm, self.turning_resistance_nms)
+
+    def _commands(self, driving: DrivingScenario, times_s: Floats) -> Floats:
+        """Unlike the HMMWV's, they are held from one tick to the next."""
+        tick_s = self.simulation.driver_sample_step_s
+        return driving.commands((np.floor(times_s / tick_s + 1e-6) * tick_s).round(10), tick_s)
+
+    def _drive(self, run: Run) -> Drive:
+        if isinstance(self.engine, ChronoVehicle):
+            from scenarios.m113 import vehicle_engine
+
+            return vehicle_engine.drive(self.engine, run)
+        from scenarios.m113 import core_engine
+
+        assert isinstance(self.engine, Core)
+        return core_engine.drive(self.engine.chosen_solver, self._losses, run)
+
+    def _columns(self, commands: Floats, samples: Samples) -> Columns:
+        return m113_columns(commands, samples)
+
+    def _notes(self, driving: DrivingScenario, end_reason: str) -> Json:
+        return {
+            "record_step_s": self.simulation.record_step_s,
+            "step_size_s": self.simulation.step_size_s,
+            "settle_time_s": 0.0 if isinstance(self.engine, Core) else DROP_SETTLING_S,
+            "diverged": end_reason != TIME_LIMIT,
+            "diverge_reason": {TIME_LIMIT: None, NON_FINITE: "non_finite_state"}.get(end_reason, end_reason),
+        }
