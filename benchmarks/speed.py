@@ -27,15 +27,24 @@ _HMMWV = {
     "core (default)": "",
     "core, 2 ms": "simulation.step_size_s=0.002",
 }
-CASES = {"hmmwv_flat": Case("hmmwv", 2, _HMMWV), "hmmwv_bumpy": Case("hmmwv", 2, _HMMWV)}
+CASES = {
+    "hmmwv_flat": Case("hmmwv", 2, _HMMWV),
+    "hmmwv_bumpy": Case("hmmwv", 2, _HMMWV),
+    "tracked": Case(
+        "m113",
+        36,
+        {"Chrono::Vehicle, published settings": "engine=chrono_vehicle limit=1 shard=4", "core (default)": ""},
+    ),
+    "arm": Case("arm", 200, {"core, sparse LU": "engine.solver=sparse_lu", "core (default)": ""}),
+}
 
 
 def real_time_factor(collector: str, overrides: list[str]) -> float:
     with tempfile.TemporaryDirectory() as out:
         collection = Collection(compose(collector, [*overrides, f"out={out}"]))
-        write, specs = EpisodeWriter(collection.open_folder(), {}), list(collection.specs(0))
+        write, specs = EpisodeWriter(collection.open_folder(), {}), list(collection.specs(collection.shards[0]))
         # Imports and loading kernels are paid once by a worker, not by each episode.
-        brief = specs[0].scenario | {"duration_s": 0.02, "warmup_s": 0.0}
+        brief = specs[0].scenario | ({"max_steps": 1} if collector == "arm" else {"duration_s": 0.02, "warmup_s": 0.0})
         write(dataclasses.replace(specs[0], episode_id="first", scenario=brief), lambda _: None)
         started_s = time.process_time()
         simulated_s = sum(write(spec, lambda _: None)["simulated_s"] for spec in specs)

@@ -21,7 +21,7 @@ _MODEL_VERSION = 1
 _LARGEST_CORE_STEP_S = 0.005
 _LARGEST_CHRONO_VEHICLE_STEP_S = 0.0005
 # Identified from traces of Chrono's shoe-by-shoe track with benchmarks/identify_tracks.py.
-_IDENTIFIED = Losses(coulomb_skid=False, rolling_resistance_nspm=700.0, turning_resistance_nms=25_000.0)
+_IDENTIFIED = Losses(coulomb_skid=False, rolling_resistance_nspm=800.0, turning_resistance_nms=27_500.0)
 
 
 @dataclass(frozen=True, config=CHECKED)
