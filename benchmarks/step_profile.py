@@ -1,6 +1,7 @@
-"""Where one step of the core HMMWV goes, from Chrono's own timers while it circles in first gear."""
+"""Where one step of the core HMMWV goes, while it circles in first gear."""
 
 import time
+import timeit
 
 import numpy as np
 
@@ -24,18 +25,19 @@ def main() -> None:
     memory = new_course(ground, STEP_S, recorded, ROLLOVER_DEG), stepper.exchange, ground.heights_m
     commands, samples = np.tile([0.2, 0.15, 0.0], (STEPS, 1)), np.zeros(len(recorded), SAMPLE)
 
-    system, timings_s = model.system, []
+    timings_s = []
     for first in range(0, STEPS, BATCH):
+        model.system.ResetTimers()
         started_s = time.perf_counter()
         assert take_steps(first, first + BATCH, vehicle, *memory, commands, samples)[0] == first + BATCH
-        whole_s = (time.perf_counter() - started_s) / BATCH
-        timings_s.append((whole_s, system.GetTimerStep(), system.GetTimerLSsolve(), system.GetTimerSetup()))
-    whole_s, chrono_s, solver_s, setup_s = np.median(timings_s, axis=0)
+        whole_s, solver_s = (time.perf_counter() - started_s) / BATCH, model.system.GetTimerLSsolve() / BATCH
+        # A few steps under the same loads cost all but the kernels.
+        timings_s.append((whole_s, timeit.timeit(stepper.step, number=5) / 5, solver_s))
+    whole_s, chrono_s, solver_s = np.median(timings_s, axis=0)
     parts_s = {
-        "Chrono: updating bodies and joints, gathering and scattering state": chrono_s - solver_s - setup_s,
-        "Chrono: counting its unknowns anew": setup_s,
+        "Chrono: updating bodies and joints, gathering and scattering state": chrono_s - solver_s,
         "the linear solver": solver_s,
-        "force kernels, state exchange and recording": whole_s - chrono_s,
+        "force kernels and recording": whole_s - chrono_s,
         "whole step": whole_s,
     }
     print_header("part", "µs", "share")

@@ -10,6 +10,7 @@ import hashlib
 import os
 import shlex
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -26,9 +27,9 @@ def fail(message: str) -> NoReturn:
     sys.exit(f"error: {message}")
 
 
-def digest(*paths: Path) -> str:
-    """Changes with these files, and when the checkout moves: neither an environment nor an install is relocatable."""
-    return hashlib.sha256(b"\0".join([bytes(ROOT), bytes(PREFIX), *map(Path.read_bytes, paths)])).hexdigest()
+def digest(place: Path, *files: Path) -> str:
+    """Changes with the files, and with the place: neither an environment nor an editable install can be moved."""
+    return hashlib.sha256(b"\0".join([bytes(place), *map(Path.read_bytes, files)])).hexdigest()
 
 
 def activated(command: list[str]) -> list[str]:
@@ -85,8 +86,8 @@ def prepare() -> None:
     sources = sorted(path for path in (ROOT / "scenarios" / "native").iterdir() if path.is_file())
     # A stamp is written after its stage and lives inside the environment, so an interrupted stage is redone.
     stages = [
-        (PREFIX / ".created", digest(SPECIFICATION), create_environment),
-        (PREFIX / ".installed", digest(ROOT / "pyproject.toml", *sources), install_project),
+        (PREFIX / ".created", digest(PREFIX, SPECIFICATION), create_environment),
+        (PREFIX / ".installed", digest(ROOT, ROOT / "pyproject.toml", *sources), install_project),
     ]
     for stamp, wanted, build in stages:
         if stamp.exists() and stamp.read_text() == wanted:
@@ -112,6 +113,8 @@ def main() -> None:
     except KeyboardInterrupt:
         fail("interrupted; run the command again to finish the set-up")
     command = activated(sys.argv[1:])
+    for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(ignored_by_python, signal.SIG_DFL)
     os.execvp(command[0], command)
 
 

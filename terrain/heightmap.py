@@ -49,7 +49,11 @@ class Heightmap(Terrain):
             raise ValueError(f"the height maps in {self.path} are not those recorded; restore them")
 
     def ground(self, episode_id: str) -> Ground:
-        return self._ground(map_index(episode_id, len(self._files)))
+        index = map_index(episode_id, len(self._files))
+        if index not in self._last_ground:  # a large map takes longer to decode than an episode to drive
+            self._last_ground.clear()
+            self._last_ground[index] = self._ground(index)
+        return self._last_ground[index]
 
     def assets(self) -> dict[str, Callable[[], bytes]]:
         return {f"{_ASSETS}/{file.name}": file.read_bytes for file in self._files}
@@ -61,6 +65,10 @@ class Heightmap(Terrain):
 
     def published_config(self) -> dict[str, Any]:
         return {"type": "rigid_heightmap", **asdict(self), "path": _ASSETS}
+
+    @cached_property
+    def _last_ground(self) -> dict[int, Ground]:
+        return {}
 
     @cached_property
     def _files(self) -> list[Path]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from collectors.errors import InputError
 from collectors.run.collection import Collection
+from collectors.run.components import build
 from collectors.run.episode import EpisodeWriter, installed_versions
 from collectors.run.progress import RunProgress
 from collectors.run.workers import Outcome, Workers, usable_cpus
@@ -70,6 +71,8 @@ class Runner:
 
         episodes = sum(map(len, self._pending.values()))
         jobs = min(self._config.jobs or usable_cpus(), episodes)
+        # Damaged assets are one error here, and would be a failure for every episode in the workers.
+        build(self._folder.settings["scene"], "scene", self._folder.path)
         work = EpisodeWriter(self._folder, installed_versions())
         with closing(RunProgress(episodes)) as progress, Workers(work, jobs, self._config.stall_timeout_s) as workers:
             progress.say(f"Collecting {episodes:,} episodes into {self._folder.path} with jobs={jobs}")

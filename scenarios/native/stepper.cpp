@@ -64,7 +64,11 @@ void Stepper::Step() {
         motor->SetSetpointAndDerivatives(target[0], target[1], 0);
         target += kTargetSize;
     }
-    system_->DoStepDynamics(step_s_);
+    // Before each step Chrono counts and lists its unknowns anew. Without contacts they never change.
+    if (system_->GetNumSteps() == 0 || system_->GetCollisionSystem())
+        system_->DoStepDynamics(step_s_);
+    else
+        system_->GetTimestepper()->Advance(step_s_);
     Read();
 }
 

@@ -19,6 +19,7 @@ struct Exchange {
 };
 
 // Applies all loads, lets Chrono take one step, and reads all states back, in one call.
+// No part or joint may be added, removed or switched off after the first step.
 class Stepper {
   public:
     static constexpr int kStateSize = 16, kLoadSize = 6, kTargetSize = 2;

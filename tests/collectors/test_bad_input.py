@@ -83,6 +83,28 @@ def test_bad_keys_are_named(overrides, named):
     assert named in str(refusal.value)
 
 
+@pytest.mark.parametrize(
+    ("collector", "overrides", "named"),
+    [
+        ("hmmwv", "+dataset=tracked", "there is no dataset=tracked"),
+        ("hmmwv", "engine=chrono_vehicle scene.exact_joints=true", "exact_joints"),
+        ("m113", "+dataset=tracked +terrain=bumpy", "terrain does not go with"),
+        ("m113", "simulation.step_size_s=0.01", "too large"),
+        ("m113", "scene.skid=wet", "scene.skid='wet'"),
+        ("m113", "engine=chrono_vehicle scene.skid=coulomb", "band track"),
+        ("arm", "+terrain=bumpy", "terrain has no effect"),
+        ("arm", "terrain.friction=0.5", "terrain.friction has no effect"),
+        ("arm", "engine=chrono_vehicle", "there is no engine=chrono_vehicle"),
+        ("arm", "simulation.step_size_s=0.002", "too large"),
+        ("arm", "simulation.record_step_s=0.01", "one control step"),
+    ],
+)
+def test_keys_that_a_collector_cannot_honour_are_refused(collector, overrides, named):
+    with pytest.raises(InputError) as refusal:
+        Collection(compose(collector, overrides.split()))
+    assert named in str(refusal.value)
+
+
 @pytest.mark.parametrize("path", ["my data/run (1), ü", "2026", "it's", "a=b", "back\\", "$HOME/x"])
 def test_paths_need_no_hydra_quoting(path):
     assert compose("hmmwv", [f"out={path}"]).config.out == path

@@ -47,6 +47,39 @@ def test_recipes_reproduce_the_published_plans(name):
         )
 
 
+@needs_reference
+def test_the_tracked_recipe_reproduces_the_published_plan():
+    golden = read_json(REFERENCE / "plans" / "tracked.json")
+    collection, specs = planned("+dataset=tracked", collector="m113")
+    for family, expected in golden["families"].items():
+        own = [spec for spec in specs if spec.scenario["family"] == family]
+        rows = sum(collection.scene.planned_rows(spec.scenario) for spec in own)
+        assert {"episodes": len(own), "val": sum(spec.split == "val" for spec in own), "rows": rows} == expected
+    for expected in golden["scenarios"]:
+        spec = specs[expected["plan_index"]]
+        assert (spec.scenario, spec.split, spec.shard) == (expected["scenario"], expected["split"], expected["shard"])
+
+
+def test_the_tracked_and_arm_recipes_have_the_published_totals():
+    collection, specs = planned("+dataset=tracked", "+terrain=flat", collector="m113")
+    assert (len(specs), sum(collection.scene.planned_rows(spec.scenario) for spec in specs)) == (2160, 1_683_484)
+    specs = planned("+dataset=arm", collector="arm")[1]
+    assert (len(specs), specs[-1].episode_id) == (15_000, "arm_s014_ep_0999")
+    val = [150, 164, 161, 160, 131, 145, 153, 144, 145, 166, 156, 145, 146, 156, 162]
+    assert list(Counter(spec.shard for spec in specs if spec.split == "val").values()) == val
+
+
+@pytest.mark.parametrize(
+    ("collector", "source"),
+    [("m113", "driver=maneuvers"), ("m113", "dataset=tracked"), ("arm", "driver=coverage"), ("arm", "dataset=arm")],
+)
+def test_other_collectors_seeds_share_no_id_or_scenario(collector, source):
+    choices = [], ["seed=3"], ["seed=4"]
+    specs = [spec for seed in choices for spec in planned(source, "shard=0", "limit=30", *seed, collector=collector)[1]]
+    assert len({spec.episode_id for spec in specs}) == 90
+    assert len({json.dumps(spec.scenario | {"name": ""}) for spec in specs}) == 90
+
+
 def test_the_flat_recipe_has_the_published_totals(tmp_path):
     summary = collect(tmp_path / "out", "+dataset=hmmwv_flat", "dry_run=true").stdout
     assert "32,768 (26,124 train, 6,644 val)" in summary

@@ -6,10 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from drivers import HmmwvManeuvers
+from drivers import HmmwvManeuvers, TrackedManeuvers
 from drivers.hmmwv_families import BANDS, FAMILY_NAMES, PUBLISHED_SHARES, family
 from drivers.scenario import DrivingScenario
 from drivers.templates import LATEST_START_S
+from drivers.tracked_families import PUBLISHED
 
 
 @pytest.mark.parametrize("name", FAMILY_NAMES)
@@ -20,6 +21,13 @@ def test_every_draw_is_a_valid_scenario_that_idles_through_its_warm_up(name, see
     commands = DrivingScenario(**drawn).commands(np.array([0, warmup_s]), 0.01)
     assert drawn["family"] == name
     assert not commands.any()
+
+
+@pytest.mark.parametrize("name", [family.name for family, _ in PUBLISHED])
+@given(seed=st.integers(0), spare_s=st.floats(0, 40))
+def test_every_tracked_draw_is_a_valid_scenario_of_its_family(name, seed, spare_s):
+    driver = TrackedManeuvers({name: 1}, duration_s_range=(3.5, 3.5 + spare_s))
+    assert DrivingScenario(**driver.scenario("a", np.random.SeedSequence(seed))).family == name
 
 
 def test_launch_brake_brakes_after_it_lets_go_of_the_throttle():

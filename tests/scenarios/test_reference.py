@@ -24,7 +24,7 @@ VEHICLE = "engine=chrono_vehicle"
 
 
 @needs_reference
-@pytest.mark.parametrize("group", ["hmmwv/flat", "hmmwv/slippery", "hmmwv/hills"])
+@pytest.mark.parametrize("group", ["hmmwv/flat", "hmmwv/slippery", "hmmwv/hills", "tracked/flat"])
 def test_the_core_engine_is_within_the_limits(group):
     assert "FAIL" not in python(REFERENCE / "compare.py", REFERENCE / group).stdout
 
@@ -43,6 +43,18 @@ def test_chrono_vehicle_repeats_a_reference_trace_at_its_step(tmp_path):
     for column in ("pos_x_m", "speed_mps", "yaw_rate_radps", "tire_fl_force_wheel_fz_n", "tire_rr_moment_world_x_nm"):
         expected = theirs[column].to_numpy()
         assert np.std(ours[column].to_numpy() - expected) < 0.01 * np.abs(expected).max(), column
+
+
+@needs_reference
+@needs_vehicle_module
+def test_the_shoe_by_shoe_m113_lands_and_bounces_as_the_reference_does(tmp_path):
+    file = write_scenarios(tmp_path / "one.json", scenario(duration_s=1.6, warmup_s=1.0))
+    collect(tmp_path / "out", VEHICLE, f"scenario_file={file}", collector="m113")
+    ours = open_dataset(tmp_path / "out")[0].table()
+    theirs = pq.read_table(REFERENCE / "tracked/flat/launch_low.parquet").slice(0, ours.num_rows)
+    assert (ours.column_names, ours.schema.types) == (theirs.column_names, theirs.schema.types)
+    assert np.ptp(ours["pos_z_m"].to_numpy()) > 0.1
+    assert ours["pos_z_m"].to_numpy() == pytest.approx(theirs["pos_z_m"].to_numpy(), abs=0.02)
 
 
 @needs_vehicle_module
@@ -82,6 +94,7 @@ def test_chrono_vehicle_uses_the_published_settings_and_the_same_store(tmp_path)
 
 
 @pytest.mark.skipif(has_vehicle_module(), reason="this PyChrono has the vehicle module")
-def test_chrono_vehicle_is_refused_where_the_module_is_absent(tmp_path):
-    assert "pychrono.vehicle" in error_line(collect(tmp_path / "out", VEHICLE, status=2))
+@pytest.mark.parametrize("collector", ["hmmwv", "m113"])
+def test_chrono_vehicle_is_refused_where_the_module_is_absent(tmp_path, collector):
+    assert "pychrono.vehicle" in error_line(collect(tmp_path / "out", VEHICLE, collector=collector, status=2))
     assert not list(tmp_path.iterdir())
