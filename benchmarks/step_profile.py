@@ -1,7 +1,7 @@
 """Where one step of the core HMMWV goes, while it circles in first gear."""
 
+import ctypes
 import time
-import timeit
 
 import numpy as np
 
@@ -31,9 +31,15 @@ def main() -> None:
         started_s = time.perf_counter()
         assert take_steps(first, first + BATCH, vehicle, *memory, commands, samples)[0] == first + BATCH
         whole_s, solver_s = (time.perf_counter() - started_s) / BATCH, model.system.GetTimerLSsolve() / BATCH
-        # A few steps under the same loads cost all but the kernels.
-        timings_s.append((whole_s, timeit.timeit(stepper.step, number=5) / 5, solver_s))
-    whole_s, chrono_s, solver_s = np.median(timings_s, axis=0)
+        timings_s.append((whole_s, solver_s))
+    whole_s, solver_s = np.median(timings_s, axis=0)
+
+    # The kernels alone: abs(0) stands in for the stepper, and reports success.
+    stepper.exchange.step_function = ctypes.cast(ctypes.CDLL(None).abs, ctypes.c_void_p).value
+    stepper.exchange.step_argument = 0
+    started_s = time.perf_counter()
+    assert take_steps(0, STEPS, vehicle, *memory, commands, samples)[0] == STEPS
+    chrono_s = whole_s - (time.perf_counter() - started_s) / STEPS
     parts_s = {
         "Chrono: updating bodies and joints, gathering and scattering state": chrono_s - solver_s,
         "the linear solver": solver_s,

@@ -14,8 +14,9 @@ _WHEELS = SIDES * STATIONS
 # Penalty values for the rubber pads: stiff beside the torsion bars, and stable at the largest step.
 _NORMAL_STIFFNESS_NPM = 2e6
 _NORMAL_DAMPING_NSPM = 1.5e4
-_SHEAR_STIFFNESS_NPM = 1e6
-_SHEAR_DAMPING_NSPM = 2e4
+# The shear at which a pad pushes with a force equal to its load, and its damping as a time constant.
+_SHEAR_LENGTH_M = 0.01
+_SHEAR_DAMPING_S = 0.02
 
 
 def ground_contact(model: Model, losses: Losses) -> Record:
@@ -34,20 +35,21 @@ def ground_contact(model: Model, losses: Losses) -> Record:
         frames=np.zeros((_WHEELS, 4, 3)),
         normal_n=np.zeros(_WHEELS),
         ahead_m=np.zeros(_WHEELS),
+        lateral_mps=np.zeros(_WHEELS),
     )
 
 
 @inline
 def apply_ground_contact(contact: Record, course: Record, heights_m: Floats, exchange: Record) -> None:
     _press(contact, course, heights_m, exchange)
-    # The middle of the load along the hull, about which a turn scrubs the shoes sideways.
-    load_n = moment_nm = second_moment_nm2 = 0.0
+    # Load-weighted: the middle of the contact along the hull, its spread, and how fast it slides sideways.
+    load_n, middle_m, mean_square_m2, sideslip_mps = max(contact.normal_n.sum(), 1.0), 0.0, 0.0, 0.0
     for wheel in range(_WHEELS):
-        load_n += contact.normal_n[wheel]
-        moment_nm += contact.normal_n[wheel] * contact.ahead_m[wheel]
-        second_moment_nm2 += contact.normal_n[wheel] * contact.ahead_m[wheel] ** 2
-    middle_m = moment_nm / max(load_n, 1.0)
-    spread_nm2 = max(second_moment_nm2 - moment_nm * middle_m, 0.01 * load_n, 1.0)
+        share = contact.normal_n[wheel] / load_n
+        middle_m += share * contact.ahead_m[wheel]
+        mean_square_m2 += share * contact.ahead_m[wheel] ** 2
+        sideslip_mps += share * contact.lateral_mps[wheel]
+    spread_nm2 = load_n * max(mean_square_m2 - middle_m**2, 0.01)
 
     friction = min(course.friction, contact.shoe_friction)
     contact.thrust_n[0] = contact.thrust_n[1] = 0.0
@@ -55,18 +57,16 @@ def apply_ground_contact(contact: Record, course: Record, heights_m: Floats, exc
         frame, side, normal_n = contact.frames[wheel], wheel // STATIONS, contact.normal_n[wheel]
         point_m, forward, left, up = vector(frame[0]), vector(frame[1]), vector(frame[2]), vector(frame[3])
         band_mps = exchange.shaft_speeds_radps[side] * contact.sprocket_radius_m
-        # The band passes its thrust to the hull, not through the freely turning wheel.
         forward_mps = dot(_velocity_at(exchange, HULL, point_m), forward) - band_mps
-        lateral_mps, scrub_n = dot(_velocity_at(exchange, FIRST_ARM + wheel, point_m), left), 0.0
-        if not contact.coulomb_skid:  # friction then resists sliding sideways as a whole, but not turning
+        lateral_mps, scrub = contact.lateral_mps[wheel], 0.0
+        if not contact.coulomb_skid:  # friction then holds the vehicle from sliding sideways, but not from turning
             scrub_mps = dot(angular_velocity(exchange, HULL), up) * (contact.ahead_m[wheel] - middle_m)
-            lateral_mps -= scrub_mps
-            scrub_n = -contact.turning_resistance_nms * normal_n / spread_nm2 * scrub_mps
-        sliding_mps = forward_mps, lateral_mps
-        x_n, y_n = _shear_force_n(contact.shear_m[wheel], sliding_mps, scrub_n, friction * normal_n, course.step_s)
-        contact.thrust_n[side] += x_n
-        add_force_at(exchange, HULL, scale(x_n, forward), point_m)
-        add_force_at(exchange, FIRST_ARM + wheel, add(scale(y_n, left), scale(normal_n, up)), point_m)
+            lateral_mps, scrub = sideslip_mps, -contact.turning_resistance_nms * scrub_mps / spread_nm2
+        along, across = _traction(contact.shear_m[wheel], (forward_mps, lateral_mps), scrub, friction, course.step_s)
+        contact.thrust_n[side] += along * normal_n
+        # The band passes its thrust to the hull, not through the freely turning wheel.
+        add_force_at(exchange, HULL, scale(along * normal_n, forward), point_m)
+        add_force_at(exchange, FIRST_ARM + wheel, scale(normal_n, add(scale(across, left), up)), point_m)
 
 
 @inline
@@ -80,6 +80,7 @@ def _press(contact: Record, course: Record, heights_m: Floats, exchange: Record)
         normal_n = _NORMAL_STIFFNESS_NPM * depth_m - _NORMAL_DAMPING_NSPM * dot(centre_mps, up)
         contact.normal_n[wheel] = max(normal_n, 0.0) if depth_m > 0.0 else 0.0
         contact.ahead_m[wheel] = dot(subtract(point_m, position(exchange, HULL)), heading)
+        contact.lateral_mps[wheel] = dot(_velocity_at(exchange, FIRST_ARM + wheel, point_m), left)
 
 
 @inline
@@ -90,19 +91,19 @@ def _velocity_at(exchange: Record, body: int, point_m: Vector) -> Vector:
 
 
 @inline
-def _shear_force_n(
-    shear_m: Floats, sliding_mps: tuple[float, float], scrub_n: float, limit_n: float, step_s: float
+def _traction(
+    shear_m: Floats, sliding_mps: tuple[float, float], scrub: float, friction: float, step_s: float
 ) -> tuple[float, float]:
-    """Coulomb friction through a damped spring, which holds without creeping and lets go at the limit."""
+    """Shear force per unit of load: Coulomb friction through a damped spring, which holds without creeping."""
     x_m, y_m = shear_m[0] + step_s * sliding_mps[0], shear_m[1] + step_s * sliding_mps[1]
-    held = _share_within(_SHEAR_STIFFNESS_NPM * planar_norm(x_m, y_m), limit_n)
+    held = _share_within(planar_norm(x_m, y_m), friction * _SHEAR_LENGTH_M)
     shear_m[0], shear_m[1] = held * x_m, held * y_m
-    x_n = -_SHEAR_STIFFNESS_NPM * shear_m[0] - _SHEAR_DAMPING_NSPM * sliding_mps[0]
-    y_n = -_SHEAR_STIFFNESS_NPM * shear_m[1] - _SHEAR_DAMPING_NSPM * sliding_mps[1] + scrub_n
-    held = _share_within(planar_norm(x_n, y_n), limit_n)
-    return held * x_n, held * y_n
+    along = -(shear_m[0] + _SHEAR_DAMPING_S * sliding_mps[0]) / _SHEAR_LENGTH_M
+    across = -(shear_m[1] + _SHEAR_DAMPING_S * sliding_mps[1]) / _SHEAR_LENGTH_M + scrub
+    held = _share_within(planar_norm(along, across), friction)
+    return held * along, held * across
 
 
 @inline
-def _share_within(force_n: float, limit_n: float) -> float:
-    return limit_n / force_n if force_n > limit_n else 1.0
+def _share_within(size: float, limit: float) -> float:
+    return limit / size if size > limit else 1.0

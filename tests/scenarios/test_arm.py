@@ -85,9 +85,9 @@ def test_it_sags_as_far_as_gravity_and_the_gains_say():
 
 
 def test_a_track_stops_the_arm():
-    """Folded, swung over the left track, and lowered onto it."""
-    raised = [-0.35, 0.9, 1.5, 0]
-    episode = move([-0.35, 1.4, 1.5, 0], raised, [-0.6, -0.9, -1.5, -1.0], start_q=raised)
+    """With the forearm up, the upper arm comes down across the left track."""
+    episode = move([-0.6, -0.9, -1.4, 0], start_q=[-0.6, 0.2, -1.4, 0])
+    assert episode.columns["contact_force_n"][-1] > 1000
     assert (episode.notes["collision_kind"], episode.notes["collision_links"]) == ("track", ["biceps"])
 
 
@@ -107,7 +107,7 @@ def test_the_first_rule_that_holds_names_the_cause(forces_n, lowest_m, q_0, expe
 
 def test_a_start_that_would_sag_into_the_ground_is_refused():
     with pytest.raises(ValueError, match="start_q is within"):
-        move([0, 0, 0, 0], start_q=[0, -0.2, 0, 0])
+        move([0, 0, 0, 0], start_q=[0, -0.25, 0, 0])
 
 
 def test_the_index_has_the_published_config(covering):

@@ -63,7 +63,7 @@ def test_the_engines_power_limits_the_top_speed():
 def test_left_and_right_turns_mirror(skid):
     left, right = (
         drive(12, settings={"skid": skid}, throttle=constant(0.8), steering=linear((8, 0), (8.5, peak)))
-        for peak in (0.7, -0.7)
+        for peak in (1, -1)
     )
     assert left["yaw_rate_radps"].max() > 0.05
     for column in ("yaw_rate_radps", "pos_y_m", "roll_rad"):
