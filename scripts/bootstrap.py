@@ -18,7 +18,9 @@ from pathlib import Path
 from typing import NoReturn
 
 ROOT = Path(__file__).resolve().parent.parent
-HOME = Path(os.environ.get("CHRONO_COLLECT_ENV") or ROOT / ".conda").resolve()
+# conda's compiler does not work from a path with spaces.
+AWAY = Path.home() / ".cache" / "chrono-collect" / f"conda-{hashlib.sha256(bytes(ROOT)).hexdigest()[:12]}"
+HOME = Path(os.environ.get("CHRONO_COLLECT_ENV") or (AWAY if " " in str(ROOT) else ROOT / ".conda")).resolve()
 PREFIX = HOME / "env"
 SPECIFICATION = ROOT / "environment.yml"
 

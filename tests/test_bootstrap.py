@@ -20,7 +20,7 @@ printf '#!/bin/sh\\n' > "$4/bin/python" && chmod +x "$4/bin/python"
 
 @pytest.fixture
 def checkout(tmp_path):
-    root = tmp_path / "a checkout"
+    root = tmp_path / "checkout"
     for folder in ("scripts", "scenarios/native"):
         shutil.copytree(ROOT / folder, root / folder)
     for file in ("run", "environment.yml", "pyproject.toml"):
@@ -31,7 +31,7 @@ def checkout(tmp_path):
 
 
 def run(root, *command):
-    env = os.environ | {"PATH": f"{root}:{os.environ['PATH']}", "CHRONO_COLLECT_ENV": ""}
+    env = os.environ | {"PATH": f"{root}:{os.environ['PATH']}", "CHRONO_COLLECT_ENV": "", "HOME": str(root.parent)}
     return subprocess.Popen(
         [root / "run", *command], env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     )
@@ -44,6 +44,11 @@ def test_concurrent_first_runs_create_one_environment(checkout):
         assert process.returncode == 7
     [call] = (checkout / "calls").read_text().splitlines()
     assert "pychrono=10.0.0" in call.split()
+
+
+def test_a_checkout_with_a_space_in_its_path_gets_its_environment_elsewhere(checkout, tmp_path):
+    prefix = run(checkout.rename(tmp_path / "my checkout"), "sh", "-c", "echo $CONDA_PREFIX").communicate()[0]
+    assert prefix.startswith(f"{tmp_path}/.cache/chrono-collect/conda-")
 
 
 def test_a_failed_or_outdated_environment_is_made_again(checkout):

@@ -75,10 +75,14 @@ def _describe(error: ValidationError, where: str, joiner: str) -> str:
     problem = error.errors()[0]
     inner = ".".join(map(str, problem["loc"]))
     key = joiner.join(filter(None, [where, inner]))
-    message = problem["msg"].removeprefix("Value error, ").removeprefix("Input ").replace("Input tag", "kind")
+    message = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
     match problem["type"]:
         case "missing":
             return f"{key} is required; add it"
+        case "union_tag_invalid":
+            return f"{key}: there is no kind {problem['ctx']['tag']!r}; choose from {problem['ctx']['expected_tags']}"
+        case "union_tag_not_found":
+            return f"{key}.kind is required; add it"
         case "extra_forbidden" | "unexpected_keyword_argument":
             return f"{key} is an unknown key; remove it or correct its spelling"
         case _ if isinstance(problem["input"], str | int | float | None):

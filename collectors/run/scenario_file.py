@@ -30,12 +30,13 @@ def read_scenarios(path: Path, scene: Scene) -> list[Json]:
         name = scenario.get("name") if isinstance(scenario, dict) else None
         if not isinstance(name, str):
             raise InputError(f'{path}: scenario {number} has no name; give it one as text, such as "name": "turn_1"')
+        name = scenario["name"] = unicodedata.normalize("NFC", name)  # macOS may save an accent as its own character
         if not _NAME.fullmatch(name) or len(name.encode()) > _LONGEST_NAME_BYTES:
             raise InputError(
                 f"{path}: the name {name!r} cannot be a file name; use up to {_LONGEST_NAME_BYTES} letters, digits, "
                 "_, - and ., and start and end with a letter or digit"
             )
-        on_disk = unicodedata.normalize("NFC", name).casefold()
+        on_disk = name.casefold()
         if on_disk in checked:
             raise InputError(f"{path}: duplicate name {name!r}; give each scenario its own, in more than letter case")
         with blaming(f"{path}: scenario {name!r}", joiner=": "):
