@@ -62,7 +62,7 @@ def main() -> None:
                 plan = [f"+dataset={dataset}", f"limit={case.episodes}"]
                 factor = real_time_factor(case.collector, plan + overrides.split())
                 baseline = baseline or factor
-                print_row(dataset, name, f"{factor:.3g}", f"{factor / baseline:.3g}")
+                print_row(dataset, name, f"{factor:.3g}", f"{factor / baseline:.1f}")
 
 
 if __name__ == "__main__":

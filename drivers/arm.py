@@ -14,6 +14,7 @@ from drivers.profiles import Floats
 
 # The arm has no gravity compensation, and dips by up to a quarter of a metre as it settles.
 START_CLEARANCE_M = 0.3
+START_INSIDE_LIMITS_RAD = 0.06
 _PUBLISHED_SEED = 2026062900
 
 

@@ -6,7 +6,7 @@ import itertools
 import numpy as np
 from pydantic.dataclasses import dataclass
 
-from drivers.arm import START_CLEARANCE_M, ArmDriver
+from drivers.arm import START_CLEARANCE_M, START_INSIDE_LIMITS_RAD, ArmDriver
 from drivers.arm_geometry import JOINT_LIMITS_RAD, JOINT_POINTS_M, JOINTS, clearances_m, end_effector_m
 from drivers.base import CHECKED, Json
 from drivers.profiles import Floats
@@ -15,9 +15,8 @@ _GRID_STEPS = 32
 _CELL_M = 0.25
 _POSES_PER_PLACE = 12
 _TARGET_CLEARANCE_M = 0.1
-# Room for the sag under gravity, which would otherwise end many episodes at a limit.
-_INSIDE_LIMITS_RAD = 0.06
-_LIMITS_RAD = JOINT_LIMITS_RAD - _INSIDE_LIMITS_RAD
+# Targets keep the same room as starts, or the sag would end many episodes at a limit.
+_LIMITS_RAD = JOINT_LIMITS_RAD - START_INSIDE_LIMITS_RAD
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -40,6 +39,7 @@ def _free_poses(rng: np.random.RandomState, count: int, clearance_m: float) -> l
         poses_rad = grid_rad[first[rings] + (rng.random_sample((places, _POSES_PER_PLACE)) * sizes[rings]).astype(int)]
         poses_rad[..., 1:] += rng.uniform(-1, 1, poses_rad[..., 1:].shape) * _LIMITS_RAD[1:] / _GRID_STEPS
         poses_rad[..., 0] = (poses_rad[..., 0] + rng.uniform(0, 2 * np.pi, (places, 1))) % (2 * np.pi) - np.pi
+        poses_rad = poses_rad.clip(-_LIMITS_RAD, _LIMITS_RAD)
         free = clearances_m(poses_rad.reshape(-1, JOINTS)).reshape(places, -1) >= clearance_m
         found += [tried[works.argmax()].tolist() for tried, works in zip(poses_rad, free, strict=True) if works.any()]
     return found[:count]

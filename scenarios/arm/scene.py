@@ -7,7 +7,7 @@ import pyarrow as pa
 from pydantic import InstanceOf
 from pydantic.dataclasses import dataclass
 
-from drivers.arm import START_CLEARANCE_M, ArmScenario
+from drivers.arm import START_CLEARANCE_M, START_INSIDE_LIMITS_RAD, ArmScenario
 from drivers.arm_geometry import GROUND_MARGIN_M, JOINT_LIMITS_RAD, LARGEST_STEPS_RAD, clearances_m
 from drivers.base import CHECKED, Json
 from scenarios.arm import parameters
@@ -48,6 +48,10 @@ class Arm(Scene):
         if clearances_m(start_q) < START_CLEARANCE_M:
             raise ValueError(
                 f"start_q is within {START_CLEARANCE_M} m of the ground or a track, and may sag onto it; raise it"
+            )
+        if (np.abs(start_q) > JOINT_LIMITS_RAD - START_INSIDE_LIMITS_RAD).any():
+            raise ValueError(
+                f"start_q is within {START_INSIDE_LIMITS_RAD} rad of a joint limit, and may sag past it; move it inwards"
             )
         return checked.model_dump(mode="json")
 

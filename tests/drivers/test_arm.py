@@ -36,6 +36,7 @@ def test_coverage_is_free_of_collisions_and_even_in_space():
     targets = np.concatenate([each.targets for each in drawn])
     assert clearances_m(np.array([each.start_q for each in drawn])).min() >= START_CLEARANCE_M
     assert clearances_m(targets).min() > 0
+    assert (np.abs([each.start_q for each in drawn]) < JOINT_LIMITS_RAD - 0.05).all()
 
     # Well inside the workspace, a region's share of the targets is its share of the volume.
     x_m, y_m, z_m = (end_effector_m(targets) - JOINT_POINTS_M[1]).T

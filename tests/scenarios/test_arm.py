@@ -105,9 +105,10 @@ def test_the_first_rule_that_holds_names_the_cause(forces_n, lowest_m, q_0, expe
     assert find_collision(forces_n, np.array([1.0] * 6 + [lowest_m]), np.array([q_0, 0, 0, 0])) == expected
 
 
-def test_a_start_that_would_sag_into_the_ground_is_refused():
+@pytest.mark.parametrize("start_q", [[0, -0.25, 0, 0], [3.14, 0, 0, 0]])
+def test_a_start_that_would_sag_into_the_ground_or_past_a_limit_is_refused(start_q):
     with pytest.raises(ValueError, match="start_q is within"):
-        move([0, 0, 0, 0], start_q=[0, -0.25, 0, 0])
+        move([0, 0, 0, 0], start_q=start_q)
 
 
 def test_the_index_has_the_published_config(covering):
