@@ -51,7 +51,7 @@ class Arm(Scene):
             )
         if (np.abs(start_q) > JOINT_LIMITS_RAD - START_INSIDE_LIMITS_RAD).any():
             raise ValueError(
-                f"start_q is within {START_INSIDE_LIMITS_RAD} rad of a joint limit, and may sag past it; move it inwards"
+                f"start_q is within {START_INSIDE_LIMITS_RAD} rad of a joint limit, and may sag past it; move it in"
             )
         return checked.model_dump(mode="json")
 
