@@ -13,9 +13,9 @@ from collectors import open_dataset
 from drivers.arm_geometry import JOINT_LIMITS_RAD, JOINTS, clearances_m, end_effector_m
 from scenarios.arm.parameters import BASE_AXES, BASE_ORIGIN_M
 
-VOXEL_M, ROWS = 0.25, 100_000
+VOXEL_M, ROWS = 0.25, 300_000
 # Enough for that many rows.
-EPISODES = {"uniform": 1800, "coverage": 700}
+EPISODES = {"uniform": 5100, "coverage": 1900}
 EDGES_M = VOXEL_M * np.arange(-28, 29)
 
 
@@ -49,7 +49,7 @@ def main() -> None:
     parser.add_argument("--plot", type=Path)
     plot, space = parser.parse_args().plot, reachable()
     points_m = {driver: collected(driver) for driver in EPISODES}
-    sizes = ROWS // 10, ROWS // 4, ROWS // 2, ROWS
+    sizes = ROWS // 30, ROWS // 10, ROWS // 3, ROWS
     figure = Figure((13, 3.6), layout="constrained")
     curve, *sides = figure.subplots(1, 3)
     print_header(f"share of {space.sum():,} voxels", *(f"{rows:,} rows" for rows in sizes))
