@@ -14,8 +14,6 @@ from drivers.arm_geometry import JOINT_LIMITS_RAD, JOINTS, clearances_m, end_eff
 from scenarios.arm.parameters import BASE_AXES, BASE_ORIGIN_M
 
 VOXEL_M, ROWS = 0.25, 300_000
-# Enough for that many rows.
-EPISODES = {"uniform": 5100, "coverage": 1900}
 EDGES_M = VOXEL_M * np.arange(-28, 29)
 
 
@@ -35,12 +33,17 @@ def reachable() -> np.ndarray:
 
 def collected(driver: str) -> np.ndarray:
     with tempfile.TemporaryDirectory() as out:
-        command_cost("collectors.arm", f"driver={driver}", f"episodes={EPISODES[driver]}", f"out={out}")
+        count, rows = 1000, 0
+        while rows < ROWS:
+            command_cost("collectors.arm", f"driver={driver}", f"episodes={count}", f"out={out}")
+            rows = open_dataset(out).rows
+            count = round(1.02 * count * ROWS / rows)
         episodes = sorted(open_dataset(out), key=lambda episode: episode.id)
         points_m = np.concatenate([episode.numpy(["ee_base_x", "ee_base_y", "ee_base_z"]) for episode in episodes])
-        assert len(points_m) >= ROWS
         ends = Counter(episode.metadata["end_reason"] for episode in episodes)
-        print(f"{driver}: {len(points_m) / len(episodes):.0f} rows an episode, ending in {dict(ends)}")
+        print(
+            f"{driver}: {len(episodes)} episodes, {len(points_m) / len(episodes):.0f} rows an episode, ending in {dict(ends)}"
+        )
         return points_m[:ROWS]
 
 
@@ -48,7 +51,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--plot", type=Path)
     plot, space = parser.parse_args().plot, reachable()
-    points_m = {driver: collected(driver) for driver in EPISODES}
+    points_m = {driver: collected(driver) for driver in ("uniform", "coverage")}
     sizes = ROWS // 30, ROWS // 10, ROWS // 3, ROWS
     figure = Figure((13, 3.6), layout="constrained")
     curve, *sides = figure.subplots(1, 3)
