@@ -41,9 +41,7 @@ def collected(driver: str) -> np.ndarray:
         episodes = sorted(open_dataset(out), key=lambda episode: episode.id)
         points_m = np.concatenate([episode.numpy(["ee_base_x", "ee_base_y", "ee_base_z"]) for episode in episodes])
         ends = Counter(episode.metadata["end_reason"] for episode in episodes)
-        print(
-            f"{driver}: {len(episodes)} episodes, {len(points_m) / len(episodes):.0f} rows an episode, ending in {dict(ends)}"
-        )
+        print(f"{driver}: {len(episodes)} of {len(points_m) / len(episodes):.0f} rows each, ending in {dict(ends)}")
         return points_m[:ROWS]
 
 
