@@ -105,7 +105,7 @@ def test_replay_reports_a_difference(hmmwv, tmp_path):
 
 
 def test_a_workers_memory_is_flat_over_200_episodes(tmp_path):
-    file = write_scenarios(tmp_path / "many.json", *(scenario(f"e{number}", 0.2) for number in range(240)))
+    file = write_scenarios(tmp_path / "many.json", *(scenario(f"e{number}", 0.2) for number in range(280)))
     with start("-m", "collectors.hmmwv", f"scenario_file={file}", "jobs=1", f"out={tmp_path / 'out'}") as process:
         sizes = []
         for episodes in (25, 225):

@@ -67,14 +67,14 @@ def attempts(faults):
 
 
 def test_fifty_sigkills_change_nothing(tmp_path):
-    rng, out, size = random.Random(0), tmp_path / "killed", ("episodes=1200", "shards=40", "jobs=2")
+    rng, out, size = random.Random(0), tmp_path / "killed", ("episodes=2400", "shards=80", "jobs=2")
     for kill in range(50):
         done = len(sidecars(out))
         with collecting(out, *size) as process:
             if kill == 0:  # while the folder is being set up
                 wait_for(out.exists, every_s=0.0005)
             elif kill % 3 == 0:
-                time.sleep(rng.uniform(0, 1))
+                time.sleep(rng.uniform(0, 0.8))
             else:
                 wait_for(lambda: len(sidecars(out)) > done, every_s=0.001)  # noqa: B023
                 time.sleep(rng.uniform(0, 0.02))
