@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
 
 from benchmarks.measure import command_cost, print_header, print_row
 from collectors import open_dataset
@@ -66,6 +67,7 @@ def main() -> None:
         )
     figure.colorbar(image, ax=sides, label="share of voxels visited")
     curve.set(xlabel="rows", ylabel="share of reachable voxels visited", ylim=(0, 1))
+    curve.xaxis.set_major_formatter(EngFormatter())
     curve.legend(frameon=False)
     if plot:
         figure.savefig(plot, dpi=80)
