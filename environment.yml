@@ -17,6 +17,12 @@ dependencies:
   - platformdirs
   - pyyaml
   - tqdm
+  # Cameras: headless OpenGL, in software where there is no GPU, and video for the DreamerBench archives
+  - moderngl
+  - mesalib
+  - libegl
+  - libgl
+  - av
   # To build the direct solver
   - pip
   - cxx-compiler
@@ -31,6 +37,8 @@ dependencies:
   - psutil
   - datasets
   - python-duckdb
+  - pytorch-cpu
+  - nomkl
   - ruff
   - mypy
   - types-pyyaml

@@ -3,7 +3,7 @@
 from drivers.arm import ArmRecipe, UniformTargets
 from drivers.arm_coverage import WorkspaceCoverage
 from drivers.base import Driver, Recipe
-from drivers.hmmwv import HmmwvManeuvers, HmmwvRecipe
+from drivers.hmmwv import HmmwvManeuvers, HmmwvRecipe, HmmwvSoilRecipe
 from drivers.ou import OrnsteinUhlenbeck
 from drivers.tracked import TrackedManeuvers, TrackedRecipe
 
@@ -12,6 +12,7 @@ __all__ = [
     "Driver",
     "HmmwvManeuvers",
     "HmmwvRecipe",
+    "HmmwvSoilRecipe",
     "OrnsteinUhlenbeck",
     "Recipe",
     "TrackedManeuvers",

@@ -19,7 +19,7 @@ from drivers.base import (
     python_random,
     shard_suffix,
 )
-from drivers.hmmwv_families import BANDS, FAMILY_NAMES, PUBLISHED_SHARES, Band, family
+from drivers.hmmwv_families import FAMILY_NAMES, PUBLISHED_SHARES, Band, family
 from drivers.templates import Family, check_mix, draw_name
 
 
@@ -53,6 +53,7 @@ class HmmwvRecipe(Recipe):
     episodes_per_shard: Count
     warmup_s: NonNegative = 2.5
     index_by_id: ClassVar[bool] = True
+    _BANDS: ClassVar[tuple[Band, ...]] = "low", "medium", "fast", "mixed"
 
     def scenarios(self, shard: int, seed: int | None) -> list[Json]:
         shard_seed = self._shard_seed(shard, seed)
@@ -66,7 +67,7 @@ class HmmwvRecipe(Recipe):
         return scenarios
 
     def dataset_name(self, shard: int, seed: int | None) -> str:
-        return self.name + shard_suffix(shard, seed)
+        return self.name + self._suffix(shard, seed)
 
     def generator(self, shard: int, seed: int | None) -> Json:
         shard_seed = self._shard_seed(shard, seed)
@@ -75,7 +76,7 @@ class HmmwvRecipe(Recipe):
             "seed": shard_seed,
             "shuffle_seed": shard_seed + 1,
             "warmup_s": self.warmup_s,
-            "speed_band": _band(shard),
+            "speed_band": self._band(shard),
             "families": families,
         }
 
@@ -85,15 +86,27 @@ class HmmwvRecipe(Recipe):
         return integer_seed(np.random.SeedSequence(seed, spawn_key=(self.published_seed, shard)))
 
     def _prefix(self, of: Family, shard: int, seed: int | None) -> str:
-        return f"{self.id_prefix}{shard_suffix(shard, seed)}_{of.name}"
+        return f"{self.id_prefix}{self._suffix(shard, seed)}_{of.name}"
 
     def _families(self, shard: int) -> list[tuple[Family, int]]:
         counts = [int(self.episodes_per_shard * share) for share in PUBLISHED_SHARES.values()]
         counts[-1] += self.episodes_per_shard - sum(counts)
         return [
-            (family(name, _band(shard)), count) for name, count in zip(PUBLISHED_SHARES, counts, strict=True) if count
+            (family(name, self._band(shard)), count) for name, count in zip(PUBLISHED_SHARES, counts, strict=True) if count
         ]
 
+    def _band(self, shard: int) -> Band:
+        return self._BANDS[shard % len(self._BANDS)]
 
-def _band(shard: int) -> Band:
-    return list(BANDS)[shard % len(BANDS)]
+    def _suffix(self, shard: int, seed: int | None) -> str:
+        return shard_suffix(shard, seed)
+
+
+@dataclass(frozen=True, config=CHECKED)
+class HmmwvSoilRecipe(HmmwvRecipe):
+    """The published soil plan: shorter episodes, in one shard that its names do not mention."""
+
+    _BANDS: ClassVar[tuple[Band, ...]] = ("crm_mixed",)
+
+    def _suffix(self, shard: int, seed: int | None) -> str:
+        return shard_suffix(shard, seed).removesuffix("_s000")

@@ -4,13 +4,14 @@ from typing import Any, Literal
 
 from drivers.templates import Family, ranges
 
-type Band = Literal["low", "medium", "fast", "mixed"]
+type Band = Literal["low", "medium", "fast", "mixed", "crm_mixed"]
 
 BANDS: dict[Band, dict[str, Any]] = {
     "low": ranges(throttle_peak=(0.14, 0.30), steering_amplitude=(0.20, 0.90), duration_s=(42.0, 70.0)),
     "medium": ranges(throttle_peak=(0.24, 0.48), steering_amplitude=(0.12, 0.75), duration_s=(38.0, 66.0)),
     "fast": ranges(throttle_peak=(0.38, 0.70), steering_amplitude=(0.05, 0.42), duration_s=(34.0, 58.0)),
     "mixed": ranges(throttle_peak=(0.10, 0.62), steering_amplitude=(0.05, 0.82), duration_s=(36.0, 68.0)),
+    "crm_mixed": ranges(throttle_peak=(0.10, 0.62), steering_amplitude=(0.05, 0.82), duration_s=(12.0, 18.0)),
 }
 
 _HELD_THROTTLE = ranges(throttle_delay_s=(0.2, 0.9), throttle_rise_s=(0.4, 1.8))

@@ -53,13 +53,14 @@ class Simulation:
 class Episode:
     """A scene's result. The store adds the id, name, family, split and sample index columns.
 
-    `notes` go into the sidecar.
+    `notes` go into the sidecar. `files` are saved beside it, by names such as `rut_map.npz`.
     """
 
     columns: Mapping[str, Any]
     end_reason: str
     simulated_s: float
     notes: Json = dataclasses.field(default_factory=dict)
+    files: Mapping[str, bytes] = dataclasses.field(default_factory=dict)
 
 
 class Scene(ABC):

@@ -1,8 +1,8 @@
 """Friction brakes that hold, where a torque that flips with the speed's sign would chatter."""
 
 from drivers.profiles import Floats
-from scenarios.jit import inline
-from scenarios.vectors import clamp
+from terrain.jit import inline
+from terrain.vectors import clamp
 
 _TOLERANCE_NM = 1e-3
 _MOST_SWEEPS = 60

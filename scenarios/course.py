@@ -1,19 +1,32 @@
 """What a vehicle's kernel knows of its episode: the ground, when to take a row, and when to stop."""
 
 import math
+from collections.abc import Callable
 
 from drivers.profiles import Floats
 from scenarios.base import NON_FINITE, ROLLOVER, TIME_LIMIT
-from scenarios.driving import OUT_OF_BOUNDS
+from scenarios.driving import BOTTOMED_OUT, OUT_OF_BOUNDS, Run
 from scenarios.exchange import acceleration, angular_velocity, point_state, rotation
-from scenarios.jit import Record, inline, kernel, record
-from scenarios.vectors import Quaternion, Vector, Z, add, cross, dot, norm, rotate, scale, store, subtract, unit
+from terrain.jit import Record, inline, kernel, record
+from terrain.vectors import Quaternion, Vector, Z, add, cross, dot, norm, rotate, scale, store, subtract, unit
 from terrain import Ground
 from terrain.surface import surface
 
-RUNNING, LEFT_THE_MAP, ROLLED_OVER, BLEW_UP = range(4)
-STEPS_PER_REPORT = 1000
-END_REASONS = {RUNNING: TIME_LIMIT, LEFT_THE_MAP: OUT_OF_BOUNDS, ROLLED_OVER: ROLLOVER, BLEW_UP: NON_FINITE}
+RUNNING, LEFT_THE_MAP, ROLLED_OVER, BLEW_UP, DUG_THROUGH = range(5)
+END_REASONS = {RUNNING: TIME_LIMIT, LEFT_THE_MAP: OUT_OF_BOUNDS, ROLLED_OVER: ROLLOVER, BLEW_UP: NON_FINITE, DUG_THROUGH: BOTTOMED_OUT}
+_STEPS_PER_REPORT = 1000
+
+
+def drive_to_the_end(run: Run, take_steps: Callable[[int, int], tuple[int, int]]) -> tuple[int, str]:
+    """Returns the last step and the end reason.
+
+    `take_steps(first, stop)` takes one or more of those steps, and returns the first not taken and a status.
+    """
+    step, status, steps = 0, RUNNING, len(run.commands)
+    while step < steps and status == RUNNING:
+        run.progress(step * run.step_s)
+        step, status = take_steps(step, min(step + _STEPS_PER_REPORT, steps))
+    return min(step, steps - 1), END_REASONS[status]
 
 
 def new_course(ground: Ground, step_s: float, recorded_steps: range, rollover_deg: float) -> Record:

@@ -1,8 +1,9 @@
 """What the vehicle scenes share: a driving scenario on a terrain, run by one of two engines."""
 
 from abc import abstractmethod
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from pydantic import InstanceOf
@@ -14,9 +15,10 @@ from drivers.scenario import DrivingScenario
 from scenarios.base import TIME_LIMIT, Episode, Progress, Scene, Simulation
 from scenarios.chassis_columns import Columns, Samples
 from scenarios.engines import Engine
-from terrain import Ground, Terrain
+from terrain import Crm, Ground, Terrain
 
 OUT_OF_BOUNDS = "out_of_bounds"
+BOTTOMED_OUT = "bottomed_out"
 
 
 class Run(NamedTuple):
@@ -36,6 +38,7 @@ class Drive(NamedTuple):
     last_step: int
     end_reason: str
     notes: Json
+    files: Mapping[str, bytes] = MappingProxyType({})
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -43,6 +46,11 @@ class DrivingScene(Scene):
     terrain: InstanceOf[Terrain]
     engine: InstanceOf[Engine]
     simulation: Simulation
+    on_soil: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        if isinstance(self.terrain, Crm) != self.on_soil:
+            raise ValueError("soil and the scene for it go together; choose both with +terrain=crm, for the HMMWV only")
 
     @abstractmethod
     def _commands(self, driving: DrivingScenario, times_s: Floats) -> Floats: ...
@@ -90,4 +98,4 @@ class DrivingScene(Scene):
             notes["terminated_out_of_bounds"] = drive.end_reason == OUT_OF_BOUNDS
         if drive.end_reason != TIME_LIMIT:
             notes["truncated_duration_s"] = end_s
-        return Episode(columns, drive.end_reason, end_s, notes | self.engine.notes() | drive.notes)
+        return Episode(columns, drive.end_reason, end_s, notes | self.engine.notes() | drive.notes, drive.files)

@@ -55,7 +55,7 @@ def call(command: list[str], purpose: str, lock: int) -> None:
 
 
 def create_environment(lock: int) -> None:
-    print(f"Creating the environment in {PREFIX} (once; about 4 GB)...", file=sys.stderr)
+    print(f"Creating the environment in {PREFIX} (once; about 5 GB)...", file=sys.stderr)
     shutil.rmtree(PREFIX, ignore_errors=True)
     # environment.yml is a flat list, and no YAML parser is installed yet.
     lines = SPECIFICATION.read_text().partition("dependencies:")[2].splitlines()

@@ -2,7 +2,8 @@
 
 from terrain.base import Ground, Terrain
 from terrain.bumpy import Bumpy
+from terrain.crm import Crm
 from terrain.flat import Flat
 from terrain.heightmap import Heightmap
 
-__all__ = ["Bumpy", "Flat", "Ground", "Heightmap", "Terrain"]
+__all__ = ["Bumpy", "Crm", "Flat", "Ground", "Heightmap", "Terrain"]

@@ -26,7 +26,7 @@ class Ground:
     """One episode's rigid surface: a mesh centred on the origin, whose edge heights continue beyond it.
 
     `heights_m[j, i]` is a vertex, with i along +x and j along +y. An episode ends when the vehicle leaves
-    `keep_within_fraction` of the length or width. `notes` go into the episode's sidecar.
+    `keep_within_fraction` of the length or width, less `margin_m`. `notes` go into the episode's sidecar.
     """
 
     heights_m: NDArray[np.float64]
@@ -36,6 +36,7 @@ class Ground:
     keep_within_fraction: float = math.inf
     height_range_m: tuple[float, float] | None = None
     notes: dict[str, Any] = dataclasses.field(default_factory=dict)
+    margin_m: float = 0.0
 
     @property
     def bounded(self) -> bool:
@@ -44,7 +45,8 @@ class Ground:
     @property
     def limits_m(self) -> tuple[float, float]:
         """The largest |x| and |y| allowed."""
-        return self.keep_within_fraction * self.length_m / 2, self.keep_within_fraction * self.width_m / 2
+        x_m, y_m = (self.keep_within_fraction * size_m / 2 - self.margin_m for size_m in (self.length_m, self.width_m))
+        return x_m, y_m
 
 
 class Terrain(ABC):

@@ -18,7 +18,7 @@ from drivers.base import Json
 from scenarios import Scene
 
 # These stay out of the names of datasets and episodes.
-_DEFAULT_DRIVERS = "maneuvers", "uniform"
+_DEFAULT_DRIVERS = "maneuvers", "short", "uniform"
 
 
 class Collection:

@@ -1,8 +1,9 @@
 defaults:
   - collector
   - _self_
-  - terrain: flat
   - driver: maneuvers
+  - terrain: flat
+  - soil: null
   - engine: core
   - dataset: null
 

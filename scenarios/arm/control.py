@@ -8,8 +8,8 @@ from drivers.arm_geometry import JOINT_AXES, JOINTS, LINK_BOXES
 from drivers.profiles import Floats
 from scenarios.arm.parameters import DAMPING_NMS, LINKS, STIFFNESS_NM, TORQUE_LIMITS_NM
 from scenarios.exchange import add_load, advance, angular_velocity, clear_loads, point_state, position, rotation
-from scenarios.jit import Record, inline, kernel, record
-from scenarios.vectors import ZERO, X, Y, Z, add, clamp, cross, dot, rotate, scale, store, subtract, vector
+from terrain.jit import Record, inline, kernel, record
+from terrain.vectors import ZERO, X, Y, Z, add, clamp, cross, dot, rotate, scale, store, subtract, vector
 
 _BOX_OFFSETS_M = np.array([np.subtract(LINK_BOXES[name].centre_m, link.centre_m) for name, link in LINKS.items()])
 _BOX_HALVES_M = np.array([LINK_BOXES[name].size_m for name in LINKS]) / 2

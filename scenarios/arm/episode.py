@@ -12,7 +12,7 @@ from scenarios.arm.model import Model
 from scenarios.arm.parameters import ADJACENT, CONTROL_STEP_S, LIMIT_TOLERANCE_RAD, LINKS, SETTLING_S, TOUCH_N
 from scenarios.base import Progress
 from scenarios.engines import Solver
-from scenarios.jit import Record
+from terrain.jit import Record
 
 
 class Collision(NamedTuple):

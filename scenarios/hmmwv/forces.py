@@ -14,8 +14,8 @@ from scenarios.hmmwv.powertrain import apply_powertrain, next_gear, powertrain_p
 from scenarios.hmmwv.suspension import apply_suspension, suspension_parameters
 from scenarios.hmmwv.tire import find_contact, sample_tire, tire_load, tire_parameters
 from scenarios.hmmwv.wheel_spin import new_spin, solve_spin, spin_parameters
-from scenarios.jit import Record, inline, kernel, record
-from scenarios.vectors import ZERO, clamp, dot, rotate, scale, subtract, vector
+from terrain.jit import Record, inline, kernel, record
+from terrain.vectors import ZERO, Vector, clamp, dot, rotate, scale, subtract, vector
 
 # Not an end: the caller must put Chrono's gearbox in `vehicle.gear` and take the step itself.
 SHIFTED = -1
@@ -66,20 +66,11 @@ def _apply_forces(
     step: int, vehicle: Record, course: Record, exchange: Record, heights_m: Floats, commands: Floats, samples: Samples
 ) -> int:
     """Set all loads for this step, and take its row if it has one."""
-    origin_m = vector(vehicle.origin_m)
-    status = status_at(course, point_state(exchange, CHASSIS, origin_m)[0], rotation(exchange, CHASSIS))
+    status = vehicle_status(vehicle, course, exchange)
     if status != RUNNING:
         return status
-
-    step_s, spin, tire = course.step_s, vehicle.spin, vehicle.tire
-    steering, throttle, braking = vector(commands[step])
-    vehicle.steering += clamp(steering - vehicle.steering, _FASTEST_STEERING_PER_S * step_s)
-    move_motor(exchange, STEERING, vehicle.steering * vehicle.steering_lock_rad, step_s)
-    clear_loads(exchange)
-    apply_suspension(vehicle.suspension, exchange)
-    apply_powertrain(vehicle.powertrain, exchange, throttle, step_s)
-    last_gear = vehicle.gear
-    drive_nm = exchange.shaft_torques_nm[TURBINE] + _shift_gear(vehicle, exchange, step * step_s) / step_s
+    spin, tire, last_gear = vehicle.spin, vehicle.tire, vehicle.gear
+    drive_nm = apply_controls(step, vehicle, course, exchange, commands)
 
     contacts = (
         find_contact(tire, course, heights_m, exchange, SPINDLE),
@@ -92,23 +83,53 @@ def _apply_forces(
         spin.other_nm[wheel] = drive_nm * vehicle.driveline.turbine_weights_by_gear[vehicle.gear, wheel]
         spin.other_nm[wheel] += dot(tire_load(tire, contact, 0.0, spin.shear_n[wheel, 1])[1], contact.axis)
         spin.relative_radps[wheel] = contact.spin_radps - dot(angular_velocity(exchange, UPRIGHT + wheel), contact.axis)
-    solve_spin(vehicle.driveline, spin, contacts, vehicle.gear, braking, step_s)
+    solve_spin(vehicle.driveline, spin, contacts, vehicle.gear, commands[step, 2], course.step_s)
 
-    row = row_at(course, step)
-    if row >= 0:
-        sample_chassis(samples[row], exchange, CHASSIS, origin_m)
-        vehicle.largest_idler_gap_m = max(vehicle.largest_idler_gap_m, _idler_gap_m(vehicle.idler, exchange))
+    row = sample_vehicle(step, vehicle, course, exchange, samples)
     for wheel in range(CORNERS):
         contact = contacts[wheel]
         load = tire_load(tire, contact, spin.shear_n[wheel, 0], spin.shear_n[wheel, 1])
-        add_load(exchange, SPINDLE + wheel, load[0], load[1])
-        add_load(exchange, SPINDLE + wheel, ZERO, scale(spin.brake_nm[wheel], contact.axis))
-        add_load(exchange, UPRIGHT + wheel, ZERO, scale(-spin.brake_nm[wheel], contact.axis))
+        load_wheel(exchange, wheel, load, scale(spin.brake_nm[wheel], contact.axis))
         if row >= 0:
             sample = samples[row]
             tires = sample.tire_fl, sample.tire_fr, sample.tire_rl, sample.tire_rr
             sample_tire(tires[wheel], exchange, SPINDLE + wheel, contact, load)
     return RUNNING if vehicle.gear == last_gear else SHIFTED
+
+
+@inline
+def vehicle_status(vehicle: Record, course: Record, exchange: Record) -> int:
+    return status_at(course, point_state(exchange, CHASSIS, vector(vehicle.origin_m))[0], rotation(exchange, CHASSIS))
+
+
+@inline
+def apply_controls(step: int, vehicle: Record, course: Record, exchange: Record, commands: Floats) -> float:
+    """Set all loads but the tires' and the brakes'. Returns the torque that goes into the gearbox."""
+    step_s = course.step_s
+    steering, throttle, _ = vector(commands[step])
+    vehicle.steering += clamp(steering - vehicle.steering, _FASTEST_STEERING_PER_S * step_s)
+    move_motor(exchange, STEERING, vehicle.steering * vehicle.steering_lock_rad, step_s)
+    clear_loads(exchange)
+    apply_suspension(vehicle.suspension, exchange)
+    apply_powertrain(vehicle.powertrain, exchange, throttle, step_s)
+    return exchange.shaft_torques_nm[TURBINE] + _shift_gear(vehicle, exchange, step * step_s) / step_s
+
+
+@inline
+def load_wheel(exchange: Record, wheel: int, load: tuple[Vector, Vector], brake_nm: Vector) -> None:
+    add_load(exchange, SPINDLE + wheel, load[0], load[1])
+    add_load(exchange, SPINDLE + wheel, ZERO, brake_nm)
+    add_load(exchange, UPRIGHT + wheel, ZERO, scale(-1.0, brake_nm))
+
+
+@inline
+def sample_vehicle(step: int, vehicle: Record, course: Record, exchange: Record, samples: Samples) -> int:
+    """Fill in all but the tires, if the step has a row. Returns the row, or -1."""
+    row = row_at(course, step)
+    if row >= 0:
+        sample_chassis(samples[row], exchange, CHASSIS, vector(vehicle.origin_m))
+        vehicle.largest_idler_gap_m = max(vehicle.largest_idler_gap_m, _idler_gap_m(vehicle.idler, exchange))
+    return row
 
 
 @inline

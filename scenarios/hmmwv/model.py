@@ -10,7 +10,7 @@ from scenarios.engines import Solver
 from scenarios.hmmwv.parameters import Corner, Parts
 from scenarios.multibody import Assembly, axes, frame, local_point, xyz
 from scenarios.stepper import Stepper
-from scenarios.vectors import Vector
+from terrain.vectors import Vector
 
 # A shaft needs some inertia. This is 0.003% of the chassis's in pitch.
 _CARRIER_INERTIA_KGM2 = 0.1

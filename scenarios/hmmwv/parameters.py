@@ -42,6 +42,7 @@ SPRING_STOP_M_N = np.array(
 # The JSON tire is rated for 1,000 kg.
 TIRE_RATED_LOAD_N = 3850 * _LBF_N
 TIRE_SECTION_HEIGHT_M = (37 - 16.5) / 2 * INCH_M
+RIGID_TIRE_MESH = "hmmwv/hmmwv_tire_coarse_closed.obj"
 ROLLOVER_DEG = 60
 RADPS_PER_RPM = math.pi / 30
 

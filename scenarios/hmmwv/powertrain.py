@@ -4,8 +4,8 @@ import numpy as np
 
 from scenarios.hmmwv.layout import CRANKSHAFT, HOUSING, TURBINE
 from scenarios.hmmwv.parameters import RADPS_PER_RPM, Parts
-from scenarios.jit import Record, inline, record
-from scenarios.vectors import look_up
+from terrain.jit import Record, inline, record
+from terrain.vectors import look_up
 
 
 def powertrain_parameters(parts: Parts) -> Record:

@@ -27,6 +27,7 @@ class Hmmwv(DrivingScene):
     model_version: int = _MODEL_VERSION
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         core = isinstance(self.engine, Core)
         largest_s = _LARGEST_CORE_STEP_S if core else _LARGEST_CHRONO_VEHICLE_STEP_S
         check_model(self.model_version, _MODEL_VERSION, self.simulation.step_size_s, largest_s)

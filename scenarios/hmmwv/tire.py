@@ -9,8 +9,8 @@ from scenarios.course import disc_contact
 from scenarios.exchange import acceleration, angular_velocity, position, rotation, velocity
 from scenarios.hmmwv.parameters import TIRE_RATED_LOAD_N, TIRE_SECTION_HEIGHT_M, Parts
 from scenarios.hmmwv.tmeasy import BLEND_START_MPS, Grip, grip_of, trail_per_length
-from scenarios.jit import Record, inline, record
-from scenarios.vectors import ZERO, Vector, Y, add, cross, dot, rotate, scale, store, subtract
+from terrain.jit import Record, inline, record
+from terrain.vectors import ZERO, Vector, Y, add, cross, dot, rotate, scale, store, subtract
 
 
 def tire_parameters(parts: Parts) -> Record:
@@ -98,10 +98,15 @@ def sample_tire(sample: Record, exchange: Record, body: int, contact: Contact, l
         sample.slip_angle_rad = math.atan(contact.lateral_mps / speed_mps)
     sample.camber_angle_rad = contact.camber_rad
     sample.deflection_m = contact.deflection_m
-    sample.spin_radps = contact.spin_radps
+    sample_wheel(sample, exchange, body, contact.axis, load)
+
+
+@inline
+def sample_wheel(sample: Record, exchange: Record, body: int, axis: Vector, load: tuple[Vector, Vector]) -> None:
+    sample.spin_radps = dot(angular_velocity(exchange, body), axis)
     store(sample.force_n, load[0])
     store(sample.moment_nm, load[1])
-    store(sample.axis, contact.axis)
+    store(sample.axis, axis)
     store(sample.velocity_mps, velocity(exchange, body))
 
 

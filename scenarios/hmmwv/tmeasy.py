@@ -4,8 +4,8 @@ import math
 from typing import NamedTuple
 
 from scenarios.hmmwv.parameters import TIRE_RATED_LOAD_N
-from scenarios.jit import inline
-from scenarios.vectors import planar_norm
+from terrain.jit import inline
+from terrain.vectors import planar_norm
 
 NOMINAL_LOAD_N = TIRE_RATED_LOAD_N / 2
 _LARGEST_LOAD_N = 3.5 * NOMINAL_LOAD_N

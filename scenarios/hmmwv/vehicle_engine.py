@@ -6,7 +6,7 @@ import numpy as np
 import pychrono as chrono
 import pychrono.vehicle as veh
 
-from scenarios.course import END_REASONS, RUNNING, height_at, new_course, status_at
+from scenarios.course import RUNNING, drive_to_the_end, height_at, new_course, status_at
 from scenarios.driving import Drive, Run
 from scenarios.engines import ChronoVehicle
 from scenarios.hmmwv.columns import SAMPLE
@@ -18,19 +18,20 @@ _WHEELS = [(axle, side) for axle in (0, 1) for side in (veh.LEFT, veh.RIGHT)]
 
 
 def drive(engine: ChronoVehicle, run: Run) -> Drive:
-    ground, commands, step_s, recorded, progress = run
+    ground, commands, step_s, recorded = run[:4]
     course = new_course(ground, step_s, recorded, ROLLOVER_DEG)
     hmmwv = _hmmwv(engine, height_at(ground, 0, 0))
     terrain = rigid_terrain(hmmwv.GetSystem(), ground, restitution=0.01)
     chassis, inputs = hmmwv.GetChassisBody(), veh.DriverInputs()
     inputs.m_clutch = 0.0
     samples = np.zeros(len(recorded), SAMPLE)
-    for step, command in enumerate(commands.tolist()):
+
+    def take_step(step: int, _: int) -> tuple[int, int]:
         reference = chassis.GetFrameRefToAbs()
         if status := status_at(course, xyz(reference.GetPos()), wxyz(reference.GetRot())):
-            return Drive(samples, step, END_REASONS[status], {})
+            return step, status
         time_s = hmmwv.GetSystem().GetChTime()
-        inputs.m_steering, inputs.m_throttle, inputs.m_braking = command
+        inputs.m_steering, inputs.m_throttle, inputs.m_braking = commands[step].tolist()
         terrain.Synchronize(time_s)
         hmmwv.Synchronize(time_s, inputs, terrain)
         if step in recorded:
@@ -38,8 +39,9 @@ def drive(engine: ChronoVehicle, run: Run) -> Drive:
             samples[recorded.index(step)] = (*chassis_sample(chassis), *tires)
         terrain.Advance(step_s)
         hmmwv.Advance(step_s)
-        progress(time_s)
-    return Drive(samples, len(commands) - 1, END_REASONS[RUNNING], {})
+        return step + 1, RUNNING
+
+    return Drive(samples, *drive_to_the_end(run, take_step), {})
 
 
 def _hmmwv(engine: ChronoVehicle, ground_m: float) -> Any:

@@ -13,8 +13,8 @@ from scenarios.hmmwv.layout import CORNERS
 from scenarios.hmmwv.parameters import Parts
 from scenarios.hmmwv.tire import Contact
 from scenarios.hmmwv.tmeasy import bent_bristle_m, shear_force
-from scenarios.jit import Record, inline, record
-from scenarios.vectors import cross, dot
+from terrain.jit import Record, inline, record
+from terrain.vectors import cross, dot
 
 _TOLERANCE_N = 0.1
 _MOST_ITERATIONS = 12
@@ -67,19 +67,11 @@ def solve_spin(
     parameters: Record, spin: Record, contacts: tuple[Contact, ...], gear: int, braking: float, step_s: float
 ) -> None:
     """Newton's method with secant slopes, which cannot overshoot through zero slip."""
-    for wheel in range(CORNERS):
-        spin.brake_limit_nm[wheel] = braking * parameters.brake_capacity_nm[wheel]
     for _ in range(_MOST_ITERATIONS):
+        _set_inertia(parameters, spin, gear, step_s)
         for wheel in range(CORNERS):
-            for other in range(CORNERS):
-                spin.mobility[wheel, other] = parameters.inertia_by_gear_kgm2[gear, wheel, other] / step_s
             _linearise(spin, contacts[wheel], wheel, step_s)
-        _invert(spin.mobility)
-        for wheel in range(CORNERS):
-            spin.gain_radps[wheel] = 0.0
-            for other in range(CORNERS):
-                spin.gain_radps[wheel] += spin.mobility[wheel, other] * (spin.torque_nm[other] + spin.brake_nm[other])
-        solve_brakes(spin.mobility, spin.relative_radps, spin.brake_limit_nm, spin.brake_nm, spin.gain_radps)
+        _solve_gains(parameters, spin, braking)
 
         largest_change_n = 0.0
         for wheel in range(CORNERS):
@@ -95,6 +87,33 @@ def solve_spin(
         for k in range(2):
             bent_m = bent_bristle_m(contact.grip, spin.bristles_m[wheel, k], sliding_mps[k], step_s)
             spin.bristles_m[wheel, k] = bent_m if contact.normal_n > 0.0 else 0.0
+
+
+@inline
+def solve_brakes_only(parameters: Record, spin: Record, gear: int, braking: float, step_s: float) -> None:
+    """For tires whose loads are known, and part of `other_nm`."""
+    _set_inertia(parameters, spin, gear, step_s)
+    for wheel in range(CORNERS):
+        spin.torque_nm[wheel] = spin.other_nm[wheel]
+    _solve_gains(parameters, spin, braking)
+
+
+@inline
+def _set_inertia(parameters: Record, spin: Record, gear: int, step_s: float) -> None:
+    for wheel in range(CORNERS):
+        for other in range(CORNERS):
+            spin.mobility[wheel, other] = parameters.inertia_by_gear_kgm2[gear, wheel, other] / step_s
+
+
+@inline
+def _solve_gains(parameters: Record, spin: Record, braking: float) -> None:
+    _invert(spin.mobility)
+    for wheel in range(CORNERS):
+        spin.brake_limit_nm[wheel] = braking * parameters.brake_capacity_nm[wheel]
+        spin.gain_radps[wheel] = 0.0
+        for other in range(CORNERS):
+            spin.gain_radps[wheel] += spin.mobility[wheel, other] * (spin.torque_nm[other] + spin.brake_nm[other])
+    solve_brakes(spin.mobility, spin.relative_radps, spin.brake_limit_nm, spin.brake_nm, spin.gain_radps)
 
 
 @inline

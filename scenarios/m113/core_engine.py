@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from scenarios.course import END_REASONS, RUNNING, STEPS_PER_REPORT, new_course
+from scenarios.course import drive_to_the_end, new_course
 from scenarios.driving import Drive, Run
 from scenarios.engines import Solver
 from scenarios.m113.columns import SAMPLE
@@ -26,20 +26,14 @@ def drive(solver: Solver, losses: Losses, run: Run) -> Drive:
 def _drive(model: Model, solver: Solver, losses: Losses, run: Run) -> Drive:
     course = new_course(run.ground, run.step_s, run.recorded, ROLLOVER_DEG)
     stepper, samples = model.stepper(run.step_s, solver), np.zeros(len(run.recorded), SAMPLE)
-    memory = (
-        new_vehicle(model, losses, run.step_s),
-        course,
-        stepper.exchange,
-        run.ground.heights_m,
-        run.commands,
-        samples,
-    )
-    step, status, steps = 0, RUNNING, len(run.commands)
-    while step < steps and status == RUNNING:
-        run.progress(step * run.step_s)
-        step, status = take_steps(step, min(step + STEPS_PER_REPORT, steps), *memory)
+    vehicle = new_vehicle(model, losses, run.step_s)
+
+    def steps(first: int, stop: int) -> tuple[int, int]:
+        reached = take_steps(first, stop, vehicle, course, stepper.exchange, run.ground.heights_m, run.commands, samples)
         stepper.raise_failure()
-    return Drive(samples, min(step, steps - 1), END_REASONS[status], {})
+        return reached
+
+    return Drive(samples, *drive_to_the_end(run, steps), {})
 
 
 @functools.cache

@@ -7,7 +7,7 @@ import numpy as np
 import pychrono as chrono
 import pychrono.vehicle as veh
 
-from scenarios.course import END_REASONS, RUNNING, height_at, new_course, status_at
+from scenarios.course import RUNNING, drive_to_the_end, height_at, new_course, status_at
 from scenarios.driving import Drive, Run
 from scenarios.engines import ChronoVehicle
 from scenarios.m113.columns import SAMPLE
@@ -30,11 +30,10 @@ def drive(engine: ChronoVehicle, run: Run) -> Drive:
     inputs.m_clutch = 0.0
     samples = np.zeros(len(run.recorded), SAMPLE)
 
-    settling = round(DROP_SETTLING_S / run.step_s)
-    for step in range(-settling, len(run.commands)):
+    def take_step(step: int, _: int) -> tuple[int, int]:
         reference = chassis.GetFrameRefToAbs()
         if status := status_at(course, xyz(reference.GetPos()), wxyz(reference.GetRot())):
-            return Drive(samples, max(step, 0), END_REASONS[status], {})
+            return step, status
         inputs.m_steering, inputs.m_throttle, inputs.m_braking = run.commands[step].tolist() if step >= 0 else (0, 0, 1)
         terrain.Synchronize(time_s := m113.GetSystem().GetChTime())
         m113.Synchronize(time_s, inputs)
@@ -43,8 +42,12 @@ def drive(engine: ChronoVehicle, run: Run) -> Drive:
             samples[run.recorded.index(step)] = (*chassis_sample(chassis), sprockets_radps)
         terrain.Advance(run.step_s)
         m113.Advance(run.step_s)
-        run.progress(max(step, 0) * run.step_s)
-    return Drive(samples, len(run.commands) - 1, END_REASONS[RUNNING], {})
+        return step + 1, RUNNING
+
+    for step in range(-round(DROP_SETTLING_S / run.step_s), 0):
+        run.progress(0.0)
+        take_step(step, 0)
+    return Drive(samples, *drive_to_the_end(run, take_step), {})
 
 
 def _m113(height_m: float) -> Any:

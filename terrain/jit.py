@@ -13,25 +13,23 @@ import numba
 import numpy as np
 import platformdirs
 
-import terrain
-
 # A numpy structured scalar: one argument that carries many named arrays into a kernel.
 type Record = Any
 
 
 def inline[F: Callable[..., Any]](function: F) -> F:
-    """For functions that only kernels call."""
-    return numba.njit(error_model="numpy", forceinline=True)(function)
+    """For functions that only kernels call. They cannot allocate, which spares them counting references."""
+    return numba.njit(error_model="numpy", forceinline=True, _nrt=False)(function)
 
 
 def kernel[F: Callable[..., Any]](function: F) -> F:
     """For functions that Python calls, each with one signature. Division by zero gives inf or NaN."""
-    folder = _cache_folder()
-    previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-    try:
-        return numba.njit(error_model="numpy", cache=folder is not None)(function)
-    finally:
-        numba.config.CACHE_DIR = previous
+    return _cached(function, parallel=False)
+
+
+def threaded_kernel[F: Callable[..., Any]](function: F) -> F:
+    """A kernel whose `prange` loops are shared among NUMBA_NUM_THREADS threads."""
+    return _cached(function, parallel=True)
 
 
 def record(**fields: Any) -> Record:
@@ -43,8 +41,17 @@ def record(**fields: Any) -> Record:
     return result.view(np.recarray)[0]
 
 
+def _cached[F: Callable[..., Any]](function: F, parallel: bool) -> F:
+    folder = _cache_folder(Path(function.__code__.co_filename).parent)
+    previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    try:
+        return numba.njit(error_model="numpy", cache=folder is not None, parallel=parallel)(function)
+    finally:
+        numba.config.CACHE_DIR = previous
+
+
 @functools.cache
-def _cache_folder() -> Path | None:
+def _cache_folder(package: Path) -> Path | None:
     """A folder for exactly this source and processor.
 
     numba checks only a kernel's own file, so it would serve stale code after a change to a function that the kernel
@@ -52,8 +59,9 @@ def _cache_folder() -> Path | None:
     """
     processor = llvmlite.binding.get_host_cpu_name() + llvmlite.binding.get_host_cpu_features().flatten()
     digest = hashlib.sha256(f"{numba.__version__} {np.__version__} {processor}".encode())
-    for package in (Path(__file__).parent, Path(terrain.__file__).parent):
-        for source in sorted(package.rglob("*.py")):
+    # A kernel calls into its own package, the one around it, and this one.
+    for sources in (package, package.parent, Path(__file__).parent):
+        for source in sorted(sources.glob("*.py")):
             digest.update(source.read_bytes())
     chosen = os.environ.get("NUMBA_CACHE_DIR")
     folder = (Path(chosen) if chosen else platformdirs.user_cache_path("chrono-collect")) / digest.hexdigest()[:16]

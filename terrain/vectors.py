@@ -2,9 +2,12 @@
 
 import math
 
-from drivers.profiles import Floats
-from scenarios.jit import inline
+import numpy as np
+from numpy.typing import NDArray
 
+from terrain.jit import inline
+
+type Floats = NDArray[np.float64]
 type Vector = tuple[float, float, float]
 type Quaternion = tuple[float, float, float, float]
 

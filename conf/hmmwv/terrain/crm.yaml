@@ -1,0 +1,34 @@
+# @package _global_
+defaults:
+  - override /driver: short
+
+episodes: 2
+scene:
+  _target_: scenarios.hmmwv.HmmwvOnSoil
+simulation:
+  step_size_s: 0.0005
+
+terrain:
+  _target_: terrain.Crm
+  # The soil; soil=NAME sets these
+  density_kgpm3: 1700.0
+  young_modulus_pa: 1.0e+6
+  poisson_ratio: 0.3
+  cohesion_pa: 5000.0
+  friction: 0.8  # the tangent of the friction angle, in slow shear
+  limiting_friction: null  # in fast shear; unset, the same
+  inertial_number: 0.04  # at which the friction is halfway between the two
+  grain_diameter_m: 0.005
+  # The bed
+  length_m: 150.0
+  width_m: 150.0
+  depth_m: 0.25
+  boundary_margin_m: 5.0  # an episode ends this far from an edge
+  # The method
+  spacing_m: 0.08
+  artificial_viscosity: 0.5
+  active_length_m: 2.0  # of the box of moving soil around each wheel
+  active_width_m: 2.0
+  list_steps: 16  # neighbour lists are rebuilt this often, and whenever they might be incomplete
+  tire_markers: round  # or staircase, as published
+  rut_map: false  # save each episode's ruts

@@ -1,0 +1,123 @@
+"""The HMMWV on deformable soil: its checks, and the published sidecar's summaries."""
+
+import dataclasses
+import math
+from typing import ClassVar
+
+import numpy as np
+from pydantic.dataclasses import dataclass
+
+from drivers.base import CHECKED, Json
+from drivers.profiles import Floats
+from drivers.scenario import DrivingScenario
+from scenarios.base import Episode, Progress, Scene
+from scenarios.chassis_columns import Columns, Samples
+from scenarios.driving import OUT_OF_BOUNDS, Drive, Run
+from scenarios.engines import Core
+from scenarios.hmmwv.columns import RIGID_TIRE_RADIUS_M, TIRES, hmmwv_columns
+from scenarios.hmmwv.parameters import RIGID_TIRE_MESH
+from scenarios.hmmwv.scene import Hmmwv
+from scenarios.installation import vehicle_data_file
+from terrain import Crm
+
+_TIRE_SIZE_M = {"active_length_m": 2 * RIGID_TIRE_RADIUS_M, "active_width_m": 0.3}
+
+
+@dataclass(frozen=True, config=CHECKED)
+class HmmwvOnSoil(Hmmwv):
+    on_soil: ClassVar[bool] = True
+    index_keys: ClassVar[tuple[str, ...]] = (*Scene.index_keys, "terminated_near_boundary")
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.engine, Core):
+            raise ValueError("our soil is coupled to our own vehicle only; use engine=core")
+        super().__post_init__()
+        if self.simulation.step_size_s > self._soil.largest_step_s:
+            raise ValueError(
+                f"simulation.step_size_s={self.simulation.step_size_s} is too large for this soil's stiffness and spacing; "
+                f"the largest stable step is {self._soil.largest_step_s:g}, and it must divide simulation.record_step_s"
+            )
+        for key, size_m in _TIRE_SIZE_M.items():
+            if getattr(self._soil, key) < (least_m := round(size_m + 4 * self._soil.spacing_m, 3)):
+                raise ValueError(f"terrain.{key} would let a tire touch frozen soil; use {least_m} or more")
+
+    def check_installation(self) -> None:
+        super().check_installation()
+        vehicle_data_file(RIGID_TIRE_MESH)
+
+    def published_config(self) -> Json:
+        config = super().published_config()
+        config["vehicle"]["tire_model"], config["logging"]["tire_force_source"] = "RIGID_MESH", "crm_fsi"
+        return config
+
+    def simulate(self, scenario: Json, progress: Progress) -> Episode:
+        episode = super().simulate(scenario, progress)
+        notes, soil = dict(episode.notes), self._soil
+        del notes["terminated_out_of_bounds"]
+        x_m, y_m, z_m = notes.pop("last_position_m")
+        exited, half_x_m, half_y_m = episode.end_reason == OUT_OF_BOUNDS, soil.length_m / 2, soil.width_m / 2
+        distance_m = min(half_x_m - abs(x_m), half_y_m - abs(y_m))
+        published = {key: notes.pop(key) for key in ("duration_s", "warmup_s", "driver_entry_count")} | {
+            "driver": scenario["driver"],
+            "tire_nominal_radius_m": notes.pop("tire_nominal_radius_m"),
+            "terrain_type": "crm",
+            "tire_force_source": "crm_fsi",
+            "crm_particles": math.prod(soil.lattice),
+            "crm_boundary_bce_markers": soil.boundary_markers,
+            **_summaries(episode.columns, notes.pop("weight_n")),
+            "terrain_bounds_m": {"min_x_m": -half_x_m, "max_x_m": half_x_m, "min_y_m": -half_y_m, "max_y_m": half_y_m},
+            "boundary_margin_m": soil.boundary_margin_m,
+            "terminated_near_boundary": exited,
+            "boundary_exit_time_s": episode.simulated_s if exited else None,
+            "boundary_exit_pos": {"x_m": x_m, "y_m": y_m, "z_m": z_m, "distance_to_boundary_m": distance_m} if exited else None,
+        }
+        return dataclasses.replace(episode, notes=published | notes)
+
+    @property
+    def _soil(self) -> Crm:
+        assert isinstance(self.terrain, Crm)
+        return self.terrain
+
+    def _drive(self, run: Run) -> Drive:
+        from scenarios.hmmwv import soil_engine
+
+        assert isinstance(self.engine, Core)
+        return soil_engine.drive(self._soil, self.engine.chosen_solver, self.exact_joints, run)
+
+    def _columns(self, commands: Floats, samples: Samples) -> Columns:
+        return hmmwv_columns(commands, samples, on_soil=True)
+
+    def _notes(self, driving: DrivingScenario, end_reason: str) -> Json:
+        return super()._notes(driving, end_reason) | {"tire_nominal_radius_m": dict.fromkeys(TIRES, RIGID_TIRE_RADIUS_M)}
+
+
+def _summaries(columns: Columns, weight_n: float) -> Json:
+    """Over the rows that the store keeps. Both are null if there are none."""
+    kept = np.logical_and.accumulate(np.isfinite(np.array(list(columns.values()), np.float32)).all(axis=0))
+    if not kept.any():
+        return {"crm_force_summary": None, "crm_pose_summary": None}
+    times_s, x_m, y_m, z_m = (columns[name][kept] for name in ("time_s", "pos_x_m", "pos_y_m", "pos_z_m"))
+
+    def mean_n(force: str, window: Floats) -> float:
+        total_n = sum(columns[f"{tire}_force_wheel_{force}_n"][kept] for tire in TIRES)
+        return float(np.mean(total_n, where=window if window.any() else True))
+
+    pose = {
+        "min_pos_z_m": z_m.min(),
+        "min_pos_x_m": x_m.min(),
+        "max_pos_x_m": x_m.max(),
+        "max_abs_y_m": np.abs(y_m).max(),
+        "min_pos_y_m": y_m.min(),
+        "max_pos_y_m": y_m.max(),
+        "final_pos_x_m": x_m[-1],
+        "final_pos_y_m": y_m[-1],
+        "final_speed_mps": columns["speed_mps"][kept][-1],
+    }
+    return {
+        "crm_force_summary": {
+            "mean_sum_fz_n": mean_n("fz", (times_s >= 0.2) & (times_s <= 0.6)),
+            "mean_powered_fx_n": mean_n("fx", times_s >= 1.2),
+            "weight_n": weight_n,
+        },
+        "crm_pose_summary": {key: float(value) for key, value in pose.items()},
+    }

@@ -1,0 +1,130 @@
+"""The soil bed's config keys."""
+
+import math
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field, StrictBool
+from pydantic.dataclasses import dataclass
+
+from terrain.base import CHECKED, Friction, Ground, Length, Number, Terrain
+
+BOUNDARY_LAYERS = 3
+GRAVITY_MPS2 = 9.81
+# A particle whose neighbours fill less of its kernel than this carries no stress. A full kernel gives 3.
+FREE_SURFACE_THRESHOLD = 2.0
+_COURANT = 0.3
+_MOST_ACTIVE_PARTICLES = 500_000
+
+
+@dataclass(frozen=True, config=CHECKED)
+class Crm(Terrain):
+    """A bed centred on the origin, whose lowest particles are at z = 0. The defaults are the published soil."""
+
+    density_kgpm3: Annotated[Number, Field(ge=500, le=4000)] = 1700.0
+    young_modulus_pa: Annotated[Number, Field(ge=2e5, le=1e9)] = 1e6
+    poisson_ratio: Annotated[Number, Field(ge=0, le=0.45)] = 0.3
+    cohesion_pa: Annotated[Number, Field(ge=0, le=1e6)] = 5000.0
+    friction: Friction = 0.8
+    limiting_friction: Friction | None = None
+    inertial_number: Annotated[Number, Field(gt=0, le=10)] = 0.04
+    grain_diameter_m: Annotated[Number, Field(gt=0, le=0.1)] = 0.005
+
+    length_m: Length = 150.0
+    width_m: Length = 150.0
+    depth_m: Annotated[Number, Field(gt=0, le=5)] = 0.25
+    boundary_margin_m: Annotated[Number, Field(ge=3)] = 5.0
+
+    spacing_m: Annotated[Number, Field(ge=0.01, le=0.12)] = 0.08
+    artificial_viscosity: Annotated[Number, Field(ge=0.01, le=1)] = 0.5
+    active_length_m: Annotated[Number, Field(gt=0)] = 2.0
+    active_width_m: Annotated[Number, Field(gt=0)] = 2.0
+    list_steps: Annotated[int, Field(strict=True, ge=1, le=100)] = 16
+    tire_markers: Literal["round", "staircase"] = "round"
+    rut_map: StrictBool = False
+
+    def __post_init__(self) -> None:
+        if self.limiting_friction is not None and self.limiting_friction < self.friction:
+            raise ValueError(f"limiting_friction={self.limiting_friction} should be at least friction={self.friction}")
+        if min(self.length_m, self.width_m) <= 2 * self.boundary_margin_m:
+            raise ValueError(f"length_m and width_m should exceed twice boundary_margin_m={self.boundary_margin_m}")
+        if self.lattice[2] < 3:
+            raise ValueError(f"depth_m={self.depth_m} holds under 3 layers; raise it, or lower spacing_m")
+        active = 4 * self.active_length_m * self.active_width_m / self.spacing_m**2 * self.lattice[2]
+        if active > _MOST_ACTIVE_PARTICLES:
+            raise ValueError(
+                f"about {active:,.0f} particles would move at once, and the limit is {_MOST_ACTIVE_PARTICLES:,}; "
+                "raise spacing_m, or lower depth_m, active_length_m or active_width_m"
+            )
+
+    @property
+    def shear_modulus_pa(self) -> float:
+        return self.young_modulus_pa / (2 * (1 + self.poisson_ratio))
+
+    @property
+    def bulk_modulus_pa(self) -> float:
+        return self.young_modulus_pa / (3 * (1 - 2 * self.poisson_ratio))
+
+    @property
+    def sound_speed_mps(self) -> float:
+        return math.sqrt(self.bulk_modulus_pa / self.density_kgpm3)
+
+    @property
+    def largest_step_s(self) -> float:
+        """Chrono's rule for soil at rest, rounded down to three digits."""
+        step_s = _COURANT * self.spacing_m / self.sound_speed_mps
+        digits = 2 - math.floor(math.log10(step_s))
+        return math.floor(step_s * 10**digits) / 10**digits
+
+    @property
+    def lattice(self) -> tuple[int, int, int]:
+        x, y, z = (round(size_m / self.spacing_m) + 1 for size_m in (self.length_m, self.width_m, self.depth_m))
+        return x, y, z
+
+    @property
+    def surface_m(self) -> float:
+        """A particle fills a cube around it."""
+        return (self.lattice[2] - 0.5) * self.spacing_m
+
+    @property
+    def boundary_markers(self) -> int:
+        x, y, z = self.lattice
+        columns = (x + 2 * BOUNDARY_LAYERS) * (y + 2 * BOUNDARY_LAYERS)
+        return columns * BOUNDARY_LAYERS + (columns - x * y) * (z + BOUNDARY_LAYERS)
+
+    def ground(self, episode_id: str) -> Ground:
+        """The untouched surface, and the boundary guard."""
+        heights_m = np.full((2, 2), self.surface_m)
+        return Ground(heights_m, self.length_m, self.width_m, self.friction, 1.0, margin_m=self.boundary_margin_m)
+
+    def published_config(self) -> dict[str, Any]:
+        return {
+            "type": "crm",
+            "length_m": self.length_m,
+            "width_m": self.width_m,
+            "depth_m": self.depth_m,
+            "center_m": [0.0, 0.0, 0.0],
+            "boundary_margin_m": self.boundary_margin_m,
+            "initial_spacing_m": self.spacing_m,
+            "active_domain_m": [self.active_length_m, self.active_width_m, None],
+            "active_domain_delay_s": 0.0,
+            "soil": {
+                "density": self.density_kgpm3,
+                "cohesion": self.cohesion_pa,
+                "friction": self.friction,
+                "young_modulus_pa": self.young_modulus_pa,
+                "poisson_ratio": self.poisson_ratio,
+                "mu_I0": self.inertial_number,
+                "average_diam_m": self.grain_diameter_m,
+            },
+            "sph": {
+                "integration_scheme": "RK2",
+                "d0_multiplier": 1.0,
+                "free_surface_threshold": FREE_SURFACE_THRESHOLD,
+                "artificial_viscosity": self.artificial_viscosity,
+                "shifting_method": "NONE",
+                "viscosity_method": "ARTIFICIAL_BILATERAL",
+                "boundary_method": "ADAMI",
+                "num_proximity_search_steps": self.list_steps,
+            },
+        }

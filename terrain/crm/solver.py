@@ -1,0 +1,82 @@
+"""Step a set of particles through time."""
+
+import numpy as np
+
+from terrain.crm.lanes import LANES
+from terrain.crm.neighbours import Lists, find_neighbours
+from terrain.crm.particles import Particles, Rows, new_particles
+from terrain.crm.physics import material_of
+from terrain.crm.settings import Crm
+from terrain.crm.sweeps import advance_soil, lists_hold, update_markers, wheel_loads
+from terrain.jit import kernel
+from terrain.vectors import cross, vector
+
+# A wheel's row. `AXES` is its rotation matrix, whose y axis is the axle.
+CENTRE, AXES, SPEED, SPIN, ACCELERATION, SPIN_UP = (slice(*each) for each in ((0, 3), (3, 12), (12, 15), (15, 18), (18, 21), (21, 24)))
+WHEEL_ROW = 24
+NO_WHEELS = np.zeros((0, WHEEL_ROW))
+
+
+class Solver:
+    """Explicit midpoint steps. `tire_m` has the markers of one wheel, in its own frame."""
+
+    def __init__(self, soil: Crm, step_s: float, tire_m: Rows | None = None) -> None:
+        self._soil, self._material, self._step_s = soil, material_of(soil), step_s
+        self._tire_m = np.zeros((0, 3)) if tire_m is None else tire_m
+        self._lists = Lists(np.empty((0, 48, LANES), np.int32), np.empty(0, np.int32), np.empty((4, 0), np.float32))
+        self.particle_steps = self.list_builds = 0
+
+    def load(self, moving: Rows, frozen: Rows, walls_m: Rows, wheels: int = 0) -> None:
+        """Replace the particles. `self.moving` then is the live state of those that move."""
+        self._particles = new_particles(moving, frozen, walls_m, wheels * len(self._tire_m))
+        self.moving = self._particles.states[: len(moving)]
+        self._list_steps_left = 0
+
+    def step(self, wheels: Rows = NO_WHEELS) -> Rows:
+        """Returns the soil's force on each wheel during the step, and its moment about the wheel's centre."""
+        soil, particles, step_s = self._material, self._particles, self._step_s
+        _place_markers(particles, self._tire_m, wheels)
+        if not (self._list_steps_left and lists_hold(particles, self._lists, step_s)):
+            self._list_steps_left = self._soil.list_steps
+            horizon_s = self._list_steps_left * step_s
+            self._lists = find_neighbours(particles, self._soil.spacing_m, horizon_s, self._lists.numbers)
+            self.list_builds += 1
+        self._list_steps_left -= 1
+        self.particle_steps += len(self.moving)
+
+        update_markers(soil, particles, self._lists, particles.states, 0.0)
+        advance_soil(soil, particles, self._lists, particles.states, particles.midway, step_s / 2)
+        update_markers(soil, particles, self._lists, particles.midway, step_s / 2)
+        loads = wheel_loads(soil, particles, self._lists, len(wheels), len(self._tire_m))
+        advance_soil(soil, particles, self._lists, particles.midway, particles.states, step_s)
+        _about_centres(loads, wheels, step_s / 2)
+        return loads
+
+
+@kernel
+def _place_markers(particles: Particles, tire_m: Rows, wheels: Rows) -> None:
+    for number in range(len(wheels)):
+        wheel, first = wheels[number], particles.first_wheel - particles.first_wall + number * len(tire_m)
+        spin, spin_up = (wheel[15], wheel[16], wheel[17]), (wheel[21], wheel[22], wheel[23])
+        for k in range(len(tire_m)):
+            x, y, z = tire_m[k, 0], tire_m[k, 1], tire_m[k, 2]
+            arm = (
+                wheel[3] * x + wheel[4] * y + wheel[5] * z,
+                wheel[6] * x + wheel[7] * y + wheel[8] * z,
+                wheel[9] * x + wheel[10] * y + wheel[11] * z,
+            )
+            swing = cross(spin, arm)
+            inward, along = cross(spin, swing), cross(spin_up, arm)
+            for axis in range(3):
+                particles.motion[first + k, axis] = wheel[axis] + arm[axis]
+                particles.motion[first + k, 3 + axis] = wheel[12 + axis] + swing[axis]
+                particles.motion[first + k, 6 + axis] = wheel[18 + axis] + inward[axis] + along[axis]
+
+
+@kernel
+def _about_centres(loads: Rows, wheels: Rows, ahead_s: float) -> None:
+    for number in range(len(wheels)):
+        centre_m = wheels[number, CENTRE] + ahead_s * wheels[number, SPEED]
+        moment_nm = cross(vector(centre_m), vector(loads[number]))
+        for axis in range(3):
+            loads[number, 3 + axis] -= moment_nm[axis]

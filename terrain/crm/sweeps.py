@@ -1,0 +1,120 @@
+"""The traversal: take the particles eight at a time, and hand each its neighbours in the order of its list.
+
+A block writes only its own particles, so the results do not depend on how blocks are shared among threads.
+"""
+
+import numpy as np
+from numba import prange
+
+from terrain.crm.lanes import LANES, bits, gather, load, read_rows, spread, write_rows
+from terrain.crm.neighbours import Lists
+from terrain.crm.particles import Particles, Rows, Singles
+from terrain.crm.physics import Material, Reals, advanced, marker_state, marker_terms, pair_terms, pair_weights
+from terrain.jit import inline, kernel, threaded_kernel
+
+
+@threaded_kernel
+def update_markers(soil: Material, particles: Particles, lists: Lists, states: Singles, ahead_s: float) -> None:
+    """Put the markers where they are `ahead_s` into the step, with the state that the soil around them implies."""
+    for block in prange(particles.first_wall // LANES, len(lists.lengths)):
+        if lists.lengths[block]:
+            _update_markers(soil, particles, lists, states, ahead_s, np.intp(block))
+
+
+@inline
+def _update_markers(
+    soil: Material, particles: Particles, lists: Lists, states: Singles, ahead_s: float, block: int
+) -> None:
+    motion = read_rows(particles.motion, block * LANES - particles.first_wall)
+    position = motion[0] + ahead_s * motion[3], motion[1] + ahead_s * motion[4], motion[2] + ahead_s * motion[5]
+    sums = _zeros()
+    for k in range(lists.lengths[block]):
+        sums = _added(sums, marker_terms(soil, position, _neighbours(states, lists, block, k)))
+    write_rows(states, block * LANES, marker_state(soil, position, motion[3:9], sums))
+
+
+@threaded_kernel
+def advance_soil(soil: Material, particles: Particles, lists: Lists, now: Singles, result: Singles, step_s: float) -> None:
+    """Move `particles.states` on at the rates of `now`. `result` may be those states, but not `now`."""
+    for block in prange(particles.first_frozen // LANES):
+        _advance_soil(soil, particles.states, lists, now, result, step_s, np.intp(block))
+
+
+@inline
+def _advance_soil(
+    soil: Material, start: Singles, lists: Lists, now: Singles, result: Singles, step_s: float, block: int
+) -> None:
+    own = read_rows(now, block * LANES)
+    sums = _pair_sums(soil, now, lists, block, own)
+    write_rows(result, block * LANES, advanced(soil, read_rows(start, block * LANES), own, sums, step_s))
+
+
+@kernel
+def wheel_loads(soil: Material, particles: Particles, lists: Lists, wheels: int, markers: int) -> Rows:
+    """The soil's force on each wheel midway through the step, and its moment about the origin."""
+    states, first = particles.midway, particles.first_wheel
+    rows = np.empty((len(particles.real) - first, 12), np.float32)
+    for block in range(first // LANES, len(lists.lengths)):
+        sums = _pair_sums(soil, states, lists, block, read_rows(states, block * LANES))
+        write_rows(rows, block * LANES - first, sums[:12])
+    loads = np.zeros((wheels, 6))
+    for marker in range(wheels * markers):
+        for axis in range(3):
+            left, right = (axis + 1) % 3, (axis + 2) % 3
+            loads[marker // markers, axis] += rows[marker, axis]
+            loads[marker // markers, 3 + axis] += np.float64(states[first + marker, left]) * rows[marker, right]
+            loads[marker // markers, 3 + axis] -= np.float64(states[first + marker, right]) * rows[marker, left]
+    return loads * (soil.mass_kg / soil.density_kgpm3)
+
+
+@kernel
+def lists_hold(particles: Particles, lists: Lists, step_s: float) -> bool:
+    """Whether all that moves is in its sphere now, and will be midway through the step."""
+    for first in range(0, particles.first_frozen, LANES):
+        if _strays(read_rows(particles.states, first), lists.spheres, first, step_s):
+            return False
+    for first in range(particles.first_wheel, len(particles.real), LANES):
+        if _strays(read_rows(particles.motion, first - particles.first_wall), lists.spheres, first, step_s):
+            return False
+    return True
+
+
+@inline
+def _strays(own: Reals, spheres: Singles, first: int, step_s: float) -> int:
+    stride = spheres.shape[1]
+    x, y = own[0] - load(spheres, first), own[1] - load(spheres, stride + first)
+    z, radius_m = own[2] - load(spheres, 2 * stride + first), load(spheres, 3 * stride + first)
+    now = bits(radius_m * radius_m < x * x + y * y + z * z)
+    x, y, z = x + step_s / 2 * own[3], y + step_s / 2 * own[4], z + step_s / 2 * own[5]
+    return now | bits(radius_m * radius_m < x * x + y * y + z * z)
+
+
+@inline
+def _pair_sums(soil: Material, states: Singles, lists: Lists, block: int, own: Reals) -> Reals:
+    sums, length = _zeros(), lists.lengths[block]
+    if length:
+        weights = pair_weights(soil, own, _neighbours(states, lists, block, 0))
+        for k in range(length):
+            # One pair ahead, so that the sums do not wait for the roots.
+            upcoming = pair_weights(soil, own, _neighbours(states, lists, block, min(k + 1, length - 1)))
+            sums, weights = _added(sums, pair_terms(own, _neighbours(states, lists, block, k), weights)), upcoming
+    return sums
+
+
+@inline
+def _neighbours(states: Singles, lists: Lists, block: int, k: int) -> Reals:
+    return gather(states, lists.numbers, (block * lists.numbers.shape[1] + k) * LANES)
+
+
+@inline
+def _zeros() -> Reals:
+    zero = spread(0.0)
+    return zero, zero, zero, zero, zero, zero, zero, zero, zero, zero, zero, zero, zero
+
+
+@inline
+def _added(a: Reals, b: Reals) -> Reals:
+    return (
+        *(a[0] + b[0], a[1] + b[1], a[2] + b[2], a[3] + b[3], a[4] + b[4], a[5] + b[5], a[6] + b[6]),
+        *(a[7] + b[7], a[8] + b[8], a[9] + b[9], a[10] + b[10], a[11] + b[11], a[12] + b[12]),
+    )
