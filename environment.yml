@@ -6,6 +6,7 @@ dependencies:
   - pychrono=10.0.0
   - numpy>=2
   - numba>=0.61
+  - tbb
   - pyarrow>=17
   - hydra-core=1.3
   - joblib>=1.4

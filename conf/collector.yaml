@@ -4,7 +4,8 @@ episodes: 24  # raise it to extend a dataset; each collector has its own default
 shards: null  # deal the episodes out to this many shards; unset, each shard takes the next 256
 shard: null  # run this shard only
 limit: null  # run only the first N episodes of each shard
-jobs: null  # workers; unset, one for each CPU that this process may use
+jobs: null  # workers; unset, as many as fill the CPUs that this process may use
+threads: 1  # in each worker, for soil and software rendering; the rows do not depend on it
 scenario_file: null  # your own scenarios, {"scenarios": [...]} in JSON or YAML
 dry_run: false  # print the plan's size and simulate nothing
 plan_file: null  # also write the plan here, one JSON line per episode

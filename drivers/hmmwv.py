@@ -92,7 +92,9 @@ class HmmwvRecipe(Recipe):
         counts = [int(self.episodes_per_shard * share) for share in PUBLISHED_SHARES.values()]
         counts[-1] += self.episodes_per_shard - sum(counts)
         return [
-            (family(name, self._band(shard)), count) for name, count in zip(PUBLISHED_SHARES, counts, strict=True) if count
+            (family(name, self._band(shard)), count)
+            for name, count in zip(PUBLISHED_SHARES, counts, strict=True)
+            if count
         ]
 
     def _band(self, shard: int) -> Band:

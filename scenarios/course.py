@@ -7,13 +7,19 @@ from drivers.profiles import Floats
 from scenarios.base import NON_FINITE, ROLLOVER, TIME_LIMIT
 from scenarios.driving import BOTTOMED_OUT, OUT_OF_BOUNDS, Run
 from scenarios.exchange import acceleration, angular_velocity, point_state, rotation
-from terrain.jit import Record, inline, kernel, record
-from terrain.vectors import Quaternion, Vector, Z, add, cross, dot, norm, rotate, scale, store, subtract, unit
 from terrain import Ground
+from terrain.jit import Record, inline, kernel, record
 from terrain.surface import surface
+from terrain.vectors import Quaternion, Vector, Z, add, cross, dot, norm, rotate, scale, store, subtract, unit
 
 RUNNING, LEFT_THE_MAP, ROLLED_OVER, BLEW_UP, DUG_THROUGH = range(5)
-END_REASONS = {RUNNING: TIME_LIMIT, LEFT_THE_MAP: OUT_OF_BOUNDS, ROLLED_OVER: ROLLOVER, BLEW_UP: NON_FINITE, DUG_THROUGH: BOTTOMED_OUT}
+END_REASONS = {
+    RUNNING: TIME_LIMIT,
+    LEFT_THE_MAP: OUT_OF_BOUNDS,
+    ROLLED_OVER: ROLLOVER,
+    BLEW_UP: NON_FINITE,
+    DUG_THROUGH: BOTTOMED_OUT,
+}
 _STEPS_PER_REPORT = 1000
 
 

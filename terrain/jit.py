@@ -6,7 +6,7 @@ import os
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import llvmlite.binding
 import numba
@@ -30,6 +30,18 @@ def kernel[F: Callable[..., Any]](function: F) -> F:
 def threaded_kernel[F: Callable[..., Any]](function: F) -> F:
     """A kernel whose `prange` loops are shared among NUMBA_NUM_THREADS threads."""
     return _cached(function, parallel=True)
+
+
+def with_fixed_types[F: Callable[..., Any]](compiled: F) -> F:
+    """For a kernel that gets the same types at every call: finding those of a record takes longer than a step."""
+    entry_point = None
+
+    def call(*arguments: Any) -> Any:
+        nonlocal entry_point
+        entry_point = entry_point or cast(Any, compiled).compile(tuple(map(numba.typeof, arguments)))
+        return entry_point(*arguments)
+
+    return cast(F, call)
 
 
 def record(**fields: Any) -> Record:

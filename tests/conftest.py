@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -5,6 +6,8 @@ from hypothesis import settings
 
 from tests.support import PRISTINE, collect
 
+# The tests run side by side, and waiting threads spin.
+os.environ.setdefault("NUMBA_NUM_THREADS", "1")
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 

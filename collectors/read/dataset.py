@@ -26,6 +26,8 @@ class Source(Protocol):
 
     def metadata(self, episode: "Episode") -> Json: ...
 
+    def file(self, episode: "Episode", listed: Json) -> bytes: ...
+
 
 @dataclass(frozen=True)
 class Episode:
@@ -41,6 +43,13 @@ class Episode:
     def metadata(self) -> Json:
         """The sidecar, or in a release its row of the episode table."""
         return self._source.metadata(self)
+
+    def file(self, name: str) -> bytes:
+        """One of the files that were saved with it, such as `rut_map.npz`."""
+        files = self.metadata.get("files") or {}
+        if name not in files:
+            raise InputError(f"{self.id} has no file {name}; {suggestion(name, files) if files else 'it has none'}")
+        return self._source.file(self, files[name])
 
     def table(self, columns: Sequence[str] | None = None) -> pa.Table:
         names = self._source.columns if columns is None else checked_columns(columns, self._source.columns)

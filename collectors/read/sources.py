@@ -1,6 +1,7 @@
 """The two places that episodes are read from: a collector's folder and a release."""
 
 import json
+import tarfile
 from bisect import bisect_right
 from contextlib import suppress
 from functools import cached_property
@@ -12,6 +13,7 @@ import pyarrow.parquet as pq
 
 from collectors.errors import InputError
 from collectors.read.dataset import Dataset, Episode, Source
+from collectors.store.files import checked_content
 from collectors.store.folder import DatasetFolder
 from collectors.store.release_folder import REDO, ReleaseFolder
 from collectors.store.shard import REPAIR, Shard
@@ -65,6 +67,9 @@ class _FolderSource:
     def metadata(self, episode: Episode) -> Json:
         return self._shard(episode).sidecar(episode.id)
 
+    def file(self, episode: Episode, listed: Json) -> bytes:
+        return self._shard(episode).file(listed)
+
     def _shard(self, episode: Episode) -> Shard:
         return Shard(self._path / episode.entry["source_shard"])
 
@@ -94,6 +99,13 @@ class _ReleaseSource:
                 with suppress(ValueError):
                     row[key] = json.loads(value)
         return row
+
+    def file(self, episode: Episode, listed: Json) -> bytes:
+        path = self._release.raw_path(self._config, "metadata.tar.gz")
+        with tarfile.open(path, "r|gz") as bundle:
+            found = (bundle.extractfile(member) for member in bundle if member.name.endswith(f"/{listed['path']}"))
+            content = next((file.read() for file in found if file), None)
+        return checked_content(content, listed, path / listed["path"], REDO)
 
     @cached_property
     def _episode_table(self) -> pa.Table:

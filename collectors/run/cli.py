@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from collectors.errors import command_line
+from collectors.run.progress import speed_text
 
 if TYPE_CHECKING:
     from collectors.run.runner import Summary
@@ -63,7 +64,7 @@ def _closing_lines(summary: "Summary", out: Path) -> str:
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in summary.end_reasons.most_common())
         lines.append(
             f"Wrote {written:,} episodes ({reasons}) and {summary.rows:,} rows in {summary.elapsed_s:.0f} s, "
-            f"{summary.simulated_s / summary.elapsed_s:.1f}x real time."
+            f"{speed_text(summary.simulated_s, summary.elapsed_s)}."
         )
     if summary.already_done:
         lines.append(f"{summary.already_done:,} episodes were already done.")

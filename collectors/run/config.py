@@ -70,6 +70,8 @@ def compose(collector: str, overrides: Sequence[str]) -> Request:
     except (HydraException, OmegaConfBaseException) as error:
         key = getattr(error, "full_key", None) or " ".join(overrides)
         raise InputError(f"cannot apply {key}: {str(error).splitlines()[0]}; see --help") from None
+    if choices.get("soil") and choices["terrain"] != "crm":
+        raise InputError(f"soil={choices['soil']} has no effect on rigid ground; add terrain=crm")
     return Request(collector, construct(CollectorConfig, values, ""), choices, frozenset(key for key, _ in typed))
 
 

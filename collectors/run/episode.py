@@ -4,6 +4,7 @@ import contextlib
 import importlib.metadata
 import platform
 import subprocess
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -20,12 +21,12 @@ from scenarios.base import NON_FINITE, Progress
 from scenarios.installation import chrono_version
 
 
-def simulate(scene: Scene, spec: EpisodeSpec, progress: Progress) -> tuple[pa.Table, Json]:
-    """The rows up to the first non-finite one, and what the sidecar says about them."""
+def simulate(scene: Scene, spec: EpisodeSpec, progress: Progress) -> tuple[pa.Table, Json, Mapping[str, bytes]]:
+    """The rows up to the first non-finite one, what the sidecar says about them, and the episode's other files."""
     episode = scene.simulate(spec.scenario, progress)
     table = episode_table(scene.schema(), spec.labels, episode.columns)
     rows = finite_rows(table)
-    return table.slice(0, rows), {
+    notes = {
         **{key: label for key, label in spec.labels.items() if key in scene.index_keys},
         "csv_path": f"episodes/{spec.episode_id}.csv",
         "rows": rows,
@@ -33,6 +34,7 @@ def simulate(scene: Scene, spec: EpisodeSpec, progress: Progress) -> tuple[pa.Ta
         "end_reason": episode.end_reason if rows == table.num_rows else NON_FINITE,
         "simulated_s": episode.simulated_s,
     }
+    return table.slice(0, rows), notes, episode.files
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class EpisodeWriter:
         return build(self.folder.settings["scene"], "scene", self.folder.path)
 
     def __call__(self, spec: EpisodeSpec, progress: Progress) -> Json:
-        table, sidecar = simulate(self.scene, spec, progress)
+        table, sidecar, files = simulate(self.scene, spec, progress)
         sidecar |= {
             "shard": spec.shard,
             "format_version": FORMAT_VERSION,
@@ -56,7 +58,7 @@ class EpisodeWriter:
             "spec": {"scene": self.folder.settings["scene"], "scenario": spec.scenario},
         }
         try:
-            sidecar = self.folder.shard(spec.shard).commit(table, sidecar)
+            sidecar = self.folder.shard(spec.shard).commit(table, sidecar, files)
         except OSError as error:
             raise CannotWriteError(error) from None
         return {key: sidecar[key] for key in ("rows", "end_reason", "simulated_s")}

@@ -9,6 +9,11 @@ from tqdm import tqdm
 _LINE_EVERY_S = 10.0
 
 
+def speed_text(simulated_s: float, elapsed_s: float) -> str:
+    factor = simulated_s / elapsed_s
+    return f"{factor:.{1 if factor >= 1 else 2}f}x real time"
+
+
 class RunProgress:
     def __init__(self, episodes: int) -> None:
         self._episodes, self._done, self._simulated_s = episodes, 0, 0.0
@@ -20,16 +25,17 @@ class RunProgress:
     def finish_episode(self, simulated_s: float) -> None:
         self._done += 1
         self._simulated_s += simulated_s
-        self._bar.update()
 
-    def beat(self, under_way_s: float) -> None:
-        now_s = time.monotonic()
+    def beat(self, under_way_s: float, under_way_episodes: float) -> None:
+        """The arguments are what unfinished episodes add: their seconds, and the sum of their shares of the plan."""
+        now_s, done = time.monotonic(), self._done + under_way_episodes
         elapsed_s, simulated_s = now_s - self._started_s, self._simulated_s + under_way_s
-        eta = "unknown"
-        if self._simulated_s:
-            expected_s = self._simulated_s / self._done * self._episodes
-            eta = tqdm.format_interval(max(expected_s / simulated_s - 1, 0) * elapsed_s)
-        text = f"{self._done:,}/{self._episodes:,} episodes, {simulated_s / elapsed_s:.1f}x real time, ETA {eta}"
+        eta = tqdm.format_interval((self._episodes / done - 1) * elapsed_s) if done else "unknown"
+        text = (
+            f"{self._done:,}/{self._episodes:,} episodes, {simulated_s:,.1f} s simulated, "
+            f"{speed_text(simulated_s, elapsed_s)}, ETA {eta}"
+        )
+        self._bar.n = done
         if not self._bar.disable:
             self._bar.set_description_str(text)
         elif now_s - self._last_line_s >= _LINE_EVERY_S or self._done == self._episodes:

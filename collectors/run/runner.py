@@ -70,14 +70,23 @@ class Runner:
                 yield from (spec for spec in self._collection.specs(number) if spec.episode_id in missing)
 
         episodes = sum(map(len, self._pending.values()))
-        jobs = min(self._config.jobs or usable_cpus(), episodes)
+        jobs = min(self._config.jobs or max(usable_cpus() // self._config.threads, 1), episodes)
         # Damaged assets are one error here, and would be a failure for every episode in the workers.
         build(self._folder.settings["scene"], "scene", self._folder.path)
         work = EpisodeWriter(self._folder, installed_versions())
-        with closing(RunProgress(episodes)) as progress, Workers(work, jobs, self._config.stall_timeout_s) as workers:
+        workers = Workers(work, jobs, self._config.threads, self._config.stall_timeout_s)
+        with closing(RunProgress(episodes)) as progress, workers:
             progress.say(f"Collecting {episodes:,} episodes into {self._folder.path} with jobs={jobs}")
-            for outcome in workers.run(specs(), progress.beat):
+            for outcome in workers.run(specs(), lambda under_way: self._beat(under_way, progress)):
                 self._account_for(outcome, progress)
+
+    def _beat(self, under_way: list[tuple[EpisodeSpec, float]], progress: RunProgress) -> None:
+        scene = self._collection.scene
+        shares = (
+            min(simulated_s / scene.simulation.record_step_s / max(scene.planned_rows(spec.scenario), 1), 0.99)
+            for spec, simulated_s in under_way
+        )
+        progress.beat(sum(simulated_s for _, simulated_s in under_way), sum(shares))
 
     def _account_for(self, outcome: Outcome, progress: RunProgress) -> None:
         spec, summary = outcome.spec, self._summary

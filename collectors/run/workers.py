@@ -31,7 +31,7 @@ type Work = Callable[[EpisodeSpec, Progress], Json]
 
 _ATTEMPTS = 2
 _BEAT_S = 0.25
-_ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
+_ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
 _PR_SET_PDEATHSIG = 1
 
 
@@ -53,8 +53,8 @@ def usable_cpus() -> int:
 class Workers:
     """Leaving the `with` block kills them, which is safe because their files appear atomically."""
 
-    def __init__(self, work: Work, jobs: int, stall_timeout_s: float) -> None:
-        self._work, self._jobs, self._stall_timeout_s = work, jobs, stall_timeout_s
+    def __init__(self, work: Work, jobs: int, threads: int, stall_timeout_s: float) -> None:
+        self._work, self._jobs, self._threads, self._stall_timeout_s = work, jobs, threads, stall_timeout_s
         self._workers: list[_Worker] = []
 
     def __enter__(self) -> Self:
@@ -64,8 +64,10 @@ class Workers:
         for worker in self._workers:
             worker.kill()
 
-    def run(self, specs: Iterator[EpisodeSpec], on_beat: Callable[[float], None]) -> Iterator[Outcome]:
-        """Yields outcomes as they come. `on_beat` gets the seconds simulated in the episodes under way."""
+    def run(
+        self, specs: Iterator[EpisodeSpec], on_beat: Callable[[list[tuple[EpisodeSpec, float]]], None]
+    ) -> Iterator[Outcome]:
+        """Yields outcomes as they come. `on_beat` gets the episodes under way, with their simulated seconds."""
         retries: deque[Outcome] = deque()
         while busy := self._hand_out(retries, specs):
             started_s = time.monotonic()
@@ -85,7 +87,7 @@ class Workers:
                     retries.append(outcome)
                 else:
                     yield outcome
-            on_beat(sum(worker.simulated_s for worker in self._workers))
+            on_beat([(worker.task.spec, worker.simulated_s) for worker in self._workers if worker.task])
 
     def _hand_out(self, retries: deque[Outcome], specs: Iterator[EpisodeSpec]) -> list["_Worker"]:
         while (idle := [worker for worker in self._workers if worker.task is None]) or len(self._workers) < self._jobs:
@@ -93,19 +95,21 @@ class Workers:
             if task is None:
                 break
             if not idle:
-                idle.append(_Worker(self._work))
+                idle.append(_Worker(self._work, self._threads))
                 self._workers += idle
             idle[0].start(task)
         return [worker for worker in self._workers if worker.task]
 
 
 class _Worker:
-    def __init__(self, work: Work) -> None:
+    def __init__(self, work: Work, threads: int) -> None:
         self.task: Outcome | None = None
         self.simulated_s = self._silent_s = 0.0
         self.connection, theirs = Pipe()
         arguments = theirs, work, os.getpid()
-        self._process = get_context("loky").Process(target=_serve, args=arguments, env=_ONE_THREAD, daemon=True)
+        # Mesa's software renderer counts its helper threads only.
+        env = _ONE_THREAD | {"NUMBA_NUM_THREADS": str(threads), "LP_NUM_THREADS": str(threads if threads > 1 else 0)}
+        self._process = get_context("loky").Process(target=_serve, args=arguments, env=env, daemon=True)
         # Ctrl-C reaches the whole process group, and only the parent is to act on it. Workers inherit this mask.
         # The trackers would lift it as they start.
         resource_tracker.ensure_running()

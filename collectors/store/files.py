@@ -116,6 +116,12 @@ def file_sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def checked_content(content: bytes | None, listed: dict[str, Any], path: Path, remedy: str) -> bytes:
+    if content is None or hashlib.sha256(content).hexdigest() != listed["sha256"]:
+        raise InputError(f"{path} is missing or does not match its checksum; {remedy}")
+    return content
+
+
 @contextmanager
 def _drafting(path: Path) -> Iterator[Path]:
     draft = draft_path(path)

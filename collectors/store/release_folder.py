@@ -18,10 +18,14 @@ REDO = "download or release it again"
 
 
 class Tree(NamedTuple):
-    """The folder names that the published downloader expects of a config's CSV tree."""
+    """The folder names that the published downloader expects of a config's CSV tree.
+
+    A tree that is not `sharded` is one folder, whose rows are released in parts.
+    """
 
     name: str
     plan: str | None = None
+    sharded: bool = True
 
     @property
     def raw_dir(self) -> str:
@@ -36,7 +40,9 @@ _PUBLISHED_TREES = {
 }
 
 
-def tree_of(config: str) -> Tree:
+def tree_of(config: str, shards: int) -> Tree:
+    if (config, shards) == ("hmmwv_crm", 1):
+        return Tree("hmmwv_crm_2000", sharded=False)
     return _PUBLISHED_TREES.get(config, Tree(f"{config}_shards"))
 
 

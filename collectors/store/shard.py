@@ -2,16 +2,17 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from types import MappingProxyType
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from collectors.store.files import json_bytes, list_names, read_json, sweep_drafts, write_file
+from collectors.store.files import checked_content, inside, json_bytes, list_names, read_json, sweep_drafts, write_file
 from collectors.store.tables import ROW_GROUP_ROWS, parquet_writer, read_parquet
 from drivers.base import Json
 
@@ -78,12 +79,18 @@ class Shard:
         index = self.index()
         return index is not None and len(index["sha256"]) == planned and index["sha256"].keys() <= self.done_ids()
 
-    def commit(self, table: pa.Table, sidecar: Json) -> Json:
+    def commit(self, table: pa.Table, sidecar: Json, files: Mapping[str, bytes] = MappingProxyType({})) -> Json:
         """Write an episode, and return its sidecar.
 
         Twin runs on different processors can make different bytes, and one's sidecar must never describe the other's
         rows. So the first Parquet file stays, and carries its sidecar in the footer for whoever comes second.
+        For the same reason, the episode's other `files` have their checksums in their names.
         """
+        for name, extra in files.items():
+            sha256 = hashlib.sha256(extra).hexdigest()
+            path = f"episodes/{sidecar['episode_id']}.{sha256[:8]}.{name}"
+            write_file(self.path / path, extra)
+            sidecar = sidecar | {"files": sidecar.get("files", {}) | {name: {"path": path, "sha256": sha256}}}
         rows_path = self.rows_path(sidecar["episode_id"])
         content = _encode(table, sidecar)
         if not write_file(rows_path, content, replace=False):
@@ -97,6 +104,11 @@ class Shard:
         write_file(self.sidecar_path(sidecar["episode_id"]), json_bytes(sidecar))
         self.failure_path(sidecar["episode_id"]).unlink(missing_ok=True)
         return sidecar
+
+    def file(self, listed: Json) -> bytes:
+        """One of those under a sidecar's `files`."""
+        path = inside(self.path, listed["path"])
+        return checked_content(path.read_bytes() if path.is_file() else None, listed, path, REPAIR)
 
     def record_failure(self, episode_id: str, errors: list[str]) -> None:
         write_file(self.failure_path(episode_id), json_bytes({"episode_id": episode_id, "errors": errors}))

@@ -36,7 +36,7 @@ def run(arguments: Namespace) -> int:
     with blaming(""):
         scene.check_installation()
     spec = EpisodeSpec(episode.id, episode.split, sidecar["shard"], sidecar["spec"]["scenario"])
-    replayed, notes = simulate(scene, spec, lambda _: None)
+    replayed, notes, _ = simulate(scene, spec, lambda _: None)
 
     rows = min(stored.num_rows, replayed.num_rows)
     largest = {name: _difference(stored[name][:rows], replayed[name][:rows]) for name in stored.column_names}

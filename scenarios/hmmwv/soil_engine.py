@@ -9,6 +9,7 @@ import numpy as np
 
 from drivers.profiles import Floats
 from scenarios.chassis_columns import Samples
+from scenarios.course import BLEW_UP
 from scenarios.driving import Drive, Run
 from scenarios.engines import Solver
 from scenarios.hmmwv.columns import RIGID_TIRE_RADIUS_M
@@ -18,12 +19,12 @@ from scenarios.hmmwv.parameters import RIGID_TIRE_MESH
 from scenarios.hmmwv.soil_forces import read_wheels, take_step
 from scenarios.installation import vehicle_data_file
 from scenarios.multibody import GRAVITY_MPS2, Pose, ch_vector, frame, xyz
-from terrain import Crm
+from terrain.crm import RUT_MAP, Crm
 from terrain.crm.bed import Bed
 from terrain.crm.ruts import rut_map
 from terrain.crm.solver import WHEEL_ROW
 from terrain.crm.tire_markers import read_triangles, rounded, staircase
-from terrain.jit import Record
+from terrain.jit import Record, with_fixed_types
 
 _SETTLING_S = 1.0
 _WORLD = frame((0, 0, 0))
@@ -34,29 +35,48 @@ class _Coupling:
 
     def __init__(self, soil: Crm, bed: Bed) -> None:
         self._bed, self._wheels, self._floor_m = bed, np.zeros((CORNERS, WHEEL_ROW)), -soil.spacing_m / 2
+        self._touching_m, self._sinkage_m, self._steps = soil.surface_m + RIGID_TIRE_RADIUS_M, 0.0, 0
+        self._read_wheels, self._take_step = with_fixed_types(read_wheels), with_fixed_types(take_step)
+
+    @property
+    def mean_sinkage_m(self) -> float:
+        return self._sinkage_m / max(self._steps, 1)
 
     def __call__(
-        self, step: int, _: int, vehicle: Record, course: Record, exchange: Record, __: Floats, commands: Floats, samples: Samples
+        self,
+        step: int,
+        _: int,
+        vehicle: Record,
+        course: Record,
+        exchange: Record,
+        __: Floats,
+        commands: Floats,
+        samples: Samples,
     ) -> tuple[int, int]:
-        read_wheels(exchange, self._wheels, course.step_s)
-        # A vehicle that has blown up ends in `take_step`, and must not reach the soil's memory.
-        loads = self._bed.step(self._wheels) if math.isfinite(self._wheels.sum()) else np.full((CORNERS, 6), np.nan)
-        return take_step(step, vehicle, course, exchange, commands, samples, loads, self._floor_m)
+        height_m = self._read_wheels(exchange, self._wheels, self._bed.step_s)
+        if math.isnan(height_m):
+            return step, BLEW_UP
+        loads = self._bed.step(self._wheels)
+        self._sinkage_m += self._touching_m - height_m
+        self._steps += 1
+        return self._take_step(step, vehicle, course, exchange, commands, samples, loads, self._floor_m)
 
 
 def drive(soil: Crm, solver: Solver, exact_joints: bool, run: Run) -> Drive:
     poses, bed = _settled(soil, solver, exact_joints, run)
     car = Car(solver, exact_joints)
     car.model.place(poses, _WORLD)
-    result = car.drive(run, _Coupling(soil, bed))
+    coupling = _Coupling(soil, bed)
+    result = car.drive(run, coupling)
     bed.rest()
     notes = result.notes | {
         "weight_n": GRAVITY_MPS2 * sum(body.GetMass() for body in car.model.bodies),
         "last_position_m": xyz(car.model.chassis.TransformPointLocalToParent(ch_vector(car.vehicle.origin_m))),
+        "crm_mean_sinkage_m": coupling.mean_sinkage_m,
         "crm_lost_particles": bed.lost_particles,
         "crm_particle_steps": bed.solver.particle_steps,
     }
-    return result._replace(notes=notes, files={"rut_map.npz": rut_map(soil, bed.tiles)} if soil.rut_map else {})
+    return result._replace(notes=notes, files={RUT_MAP: rut_map(soil, bed.tiles)} if soil.rut_map else {})
 
 
 _last_settled: dict[tuple[object, ...], tuple[list[Pose], Bed]] = {}
@@ -68,11 +88,19 @@ def _settled(soil: Crm, solver: Solver, exact_joints: bool, run: Run) -> tuple[l
     if key not in _last_settled:
         car, bed = Car(solver, exact_joints), Bed(soil, run.step_s, _tire_markers_m(soil.tire_markers, soil.spacing_m))
         # Its resting pose is that on a soft tire, so the rigid one would start inside the soil.
-        sag_m = GRAVITY_MPS2 * sum(body.GetMass() for body in car.model.bodies) / CORNERS / car.vehicle.tire.stiffness_npm
+        sag_m = (
+            GRAVITY_MPS2 * sum(body.GetMass() for body in car.model.bodies) / CORNERS / car.vehicle.tire.stiffness_npm
+        )
         lifted = run.ground.heights_m + sag_m + RIGID_TIRE_RADIUS_M - car.vehicle.tire.radius_m
         steps = round(_SETTLING_S / run.step_s)
         braked = np.tile([0.0, 0.0, 1.0], (steps, 1))
-        standing = Run(dataclasses.replace(run.ground, heights_m=lifted), braked, run.step_s, range(steps, steps), lambda _: run.progress(0.0))
+        standing = Run(
+            dataclasses.replace(run.ground, heights_m=lifted),
+            braked,
+            run.step_s,
+            range(steps, steps),
+            lambda _: run.progress(0.0),
+        )
         car.spawn(standing)
         car.drive(standing, _Coupling(soil, bed))
         bed.rest()

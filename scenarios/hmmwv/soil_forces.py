@@ -1,5 +1,7 @@
 """The kernels that join the HMMWV to the soil. Each step, the soil moves under the wheels and they under its loads."""
 
+import numpy as np
+
 from drivers.profiles import Floats
 from scenarios.chassis_columns import Samples
 from scenarios.course import DUG_THROUGH, RUNNING
@@ -12,10 +14,13 @@ from scenarios.hmmwv.wheel_spin import solve_brakes_only
 from terrain.jit import Record, kernel
 from terrain.vectors import X, Y, Z, dot, rotate, scale, store, subtract, vector
 
+# No position, speed or acceleration comes near this, in SI units.
+_BLOWN_UP = 1e7
+
 
 @kernel
-def read_wheels(exchange: Record, wheels: Floats, step_s: float) -> None:
-    """Bring the soil solver's wheel rows up to date from the last step's."""
+def read_wheels(exchange: Record, wheels: Floats, step_s: float) -> float:
+    """Bring the soil solver's wheel rows up to date. Returns the wheels' mean height, or NaN if they have blown up."""
     for wheel in range(CORNERS):
         body, row = SPINDLE + wheel, wheels[wheel]
         attitude, spin_radps = rotation(exchange, body), angular_velocity(exchange, body)
@@ -23,11 +28,19 @@ def read_wheels(exchange: Record, wheels: Floats, step_s: float) -> None:
         spin_up_radps2 = scale(1 / step_s, subtract(spin_radps, vector(row[15:])))
         store(row, (*position(exchange, body), x[0], y[0], z[0], x[1], y[1], z[1], x[2], y[2], z[2]))
         store(row[12:], (*velocity(exchange, body), *spin_radps, *acceleration(exchange, body), *spin_up_radps2))
+    return wheels[:, 2].mean() if np.abs(wheels).sum() < _BLOWN_UP else np.nan
 
 
 @kernel
 def take_step(
-    step: int, vehicle: Record, course: Record, exchange: Record, commands: Floats, samples: Samples, loads: Floats, floor_m: float
+    step: int,
+    vehicle: Record,
+    course: Record,
+    exchange: Record,
+    commands: Floats,
+    samples: Samples,
+    loads: Floats,
+    floor_m: float,
 ) -> tuple[int, int]:
     """As `take_steps`, for one step under the soil's `loads`."""
     status = vehicle_status(vehicle, course, exchange)
@@ -42,7 +55,9 @@ def take_step(
         axis = rotate(rotation(exchange, SPINDLE + wheel), Y)
         spin.other_nm[wheel] = drive_nm * vehicle.driveline.turbine_weights_by_gear[vehicle.gear, wheel]
         spin.other_nm[wheel] += dot(vector(loads[wheel, 3:]), axis)
-        relative_radps = subtract(angular_velocity(exchange, SPINDLE + wheel), angular_velocity(exchange, UPRIGHT + wheel))
+        relative_radps = subtract(
+            angular_velocity(exchange, SPINDLE + wheel), angular_velocity(exchange, UPRIGHT + wheel)
+        )
         spin.relative_radps[wheel] = dot(relative_radps, axis)
     solve_brakes_only(vehicle.driveline, spin, vehicle.gear, commands[step, 2], course.step_s)
 

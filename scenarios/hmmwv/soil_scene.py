@@ -2,9 +2,11 @@
 
 import dataclasses
 import math
+from collections.abc import Mapping
 from typing import ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic.dataclasses import dataclass
 
 from drivers.base import CHECKED, Json
@@ -34,7 +36,7 @@ class HmmwvOnSoil(Hmmwv):
         super().__post_init__()
         if self.simulation.step_size_s > self._soil.largest_step_s:
             raise ValueError(
-                f"simulation.step_size_s={self.simulation.step_size_s} is too large for this soil's stiffness and spacing; "
+                f"simulation.step_size_s={self.simulation.step_size_s} is too large for this soil and spacing; "
                 f"the largest stable step is {self._soil.largest_step_s:g}, and it must divide simulation.record_step_s"
             )
         for key, size_m in _TIRE_SIZE_M.items():
@@ -69,7 +71,9 @@ class HmmwvOnSoil(Hmmwv):
             "boundary_margin_m": soil.boundary_margin_m,
             "terminated_near_boundary": exited,
             "boundary_exit_time_s": episode.simulated_s if exited else None,
-            "boundary_exit_pos": {"x_m": x_m, "y_m": y_m, "z_m": z_m, "distance_to_boundary_m": distance_m} if exited else None,
+            "boundary_exit_pos": {"x_m": x_m, "y_m": y_m, "z_m": z_m, "distance_to_boundary_m": distance_m}
+            if exited
+            else None,
         }
         return dataclasses.replace(episode, notes=published | notes)
 
@@ -88,19 +92,21 @@ class HmmwvOnSoil(Hmmwv):
         return hmmwv_columns(commands, samples, on_soil=True)
 
     def _notes(self, driving: DrivingScenario, end_reason: str) -> Json:
-        return super()._notes(driving, end_reason) | {"tire_nominal_radius_m": dict.fromkeys(TIRES, RIGID_TIRE_RADIUS_M)}
+        return super()._notes(driving, end_reason) | {
+            "tire_nominal_radius_m": dict.fromkeys(TIRES, RIGID_TIRE_RADIUS_M)
+        }
 
 
-def _summaries(columns: Columns, weight_n: float) -> Json:
+def _summaries(columns: Mapping[str, Floats], weight_n: float) -> Json:
     """Over the rows that the store keeps. Both are null if there are none."""
     kept = np.logical_and.accumulate(np.isfinite(np.array(list(columns.values()), np.float32)).all(axis=0))
     if not kept.any():
         return {"crm_force_summary": None, "crm_pose_summary": None}
     times_s, x_m, y_m, z_m = (columns[name][kept] for name in ("time_s", "pos_x_m", "pos_y_m", "pos_z_m"))
 
-    def mean_n(force: str, window: Floats) -> float:
-        total_n = sum(columns[f"{tire}_force_wheel_{force}_n"][kept] for tire in TIRES)
-        return float(np.mean(total_n, where=window if window.any() else True))
+    def mean_n(force: str, window: NDArray[np.bool_]) -> float:
+        total_n = np.sum([columns[f"{tire}_force_wheel_{force}_n"][kept] for tire in TIRES], axis=0)
+        return float((total_n[window] if window.any() else total_n).mean())
 
     pose = {
         "min_pos_z_m": z_m.min(),

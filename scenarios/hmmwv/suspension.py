@@ -5,8 +5,8 @@ from scenarios.exchange import add_force_at, point_state
 from scenarios.hmmwv.layout import CHASSIS, CORNERS, LOWER_ARM
 from scenarios.hmmwv.model import Model
 from scenarios.hmmwv.parameters import SHOCK_DAMPING_NSPM, SHOCK_MID_STROKE_M, SPRING_STOP_M_N
-from terrain.jit import Record, inline, record
 from scenarios.multibody import local_point
+from terrain.jit import Record, inline, record
 from terrain.vectors import Vector, dot, look_up, norm, scale, subtract, vector
 
 

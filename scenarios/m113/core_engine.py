@@ -29,7 +29,9 @@ def _drive(model: Model, solver: Solver, losses: Losses, run: Run) -> Drive:
     vehicle = new_vehicle(model, losses, run.step_s)
 
     def steps(first: int, stop: int) -> tuple[int, int]:
-        reached = take_steps(first, stop, vehicle, course, stepper.exchange, run.ground.heights_m, run.commands, samples)
+        reached = take_steps(
+            first, stop, vehicle, course, stepper.exchange, run.ground.heights_m, run.commands, samples
+        )
         stepper.raise_failure()
         return reached
 

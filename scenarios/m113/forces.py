@@ -7,11 +7,11 @@ from scenarios.brakes import solve_brakes
 from scenarios.chassis_columns import Samples
 from scenarios.course import RUNNING, row_at, sample_chassis, status_at
 from scenarios.exchange import advance, clear_loads, point_state, rotation
-from terrain.jit import Record, inline, kernel, record
 from scenarios.m113.ground_contact import apply_ground_contact, ground_contact
 from scenarios.m113.model import DRIVESHAFT, HULL, SIDES, Model
 from scenarios.m113.parameters import ENGINE_POWER_W, ENGINE_TORQUE_NM, GEAR_RATIO, Losses
 from scenarios.m113.running_gear import apply_running_gear, running_gear
+from terrain.jit import Record, inline, kernel, record
 from terrain.vectors import store, vector
 
 

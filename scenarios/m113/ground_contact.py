@@ -5,9 +5,9 @@ import numpy as np
 from drivers.profiles import Floats
 from scenarios.course import disc_contact
 from scenarios.exchange import add_force_at, angular_velocity, point_state, position, rotation, velocity
-from terrain.jit import Record, inline, record
 from scenarios.m113.model import FIRST_ARM, HULL, SIDES, STATIONS, Model
 from scenarios.m113.parameters import Losses
+from terrain.jit import Record, inline, record
 from terrain.vectors import Vector, X, Y, add, cross, dot, planar_norm, rotate, scale, store, subtract, vector
 
 _WHEELS = SIDES * STATIONS

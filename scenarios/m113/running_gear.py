@@ -6,8 +6,8 @@ import numpy as np
 
 from drivers.profiles import Floats
 from scenarios.exchange import add_force_at, add_load, angular_velocity, point_state, position, rotation
-from terrain.jit import Record, inline, record
 from scenarios.m113.model import FIRST_ARM, HULL, SIDES, STATIONS, Model
+from terrain.jit import Record, inline, record
 from terrain.vectors import ZERO, X, Y, Z, add, dot, planar_norm, rotate, scale, subtract, vector
 
 # The band runs from the sprocket under the road wheels to the idler, and back along the top.

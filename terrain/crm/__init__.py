@@ -2,4 +2,6 @@
 
 from terrain.crm.settings import Crm
 
-__all__ = ["Crm"]
+RUT_MAP = "rut_map.npz"
+
+__all__ = ["RUT_MAP", "Crm"]

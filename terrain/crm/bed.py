@@ -22,7 +22,7 @@ class Bed:
     """The boxes are upright, without top or bottom, and turn with the wheels. Soil outside keeps place and stress."""
 
     def __init__(self, soil: Crm, step_s: float, tire_m: Rows) -> None:
-        self._soil, self._step_s = soil, step_s
+        self._soil, self.step_s = soil, step_s
         self.tiles, self.solver = Tiles(soil), Solver(soil, step_s, tire_m)
         self._moving = np.zeros(0, np.intp)
         self._origin_m = np.zeros(3)
@@ -30,7 +30,7 @@ class Bed:
         self.lost_particles = 0
 
     def step(self, wheels: Rows) -> Rows:
-        """Take a step under these wheels (rows as in `solver`). Returns each one's force, and moment about its centre."""
+        """Take a step under these wheels (rows as in `solver`). Returns their loads, as `Solver.step` does."""
         if not self._steps_left:
             self._follow(wheels)
         self._steps_left -= 1
@@ -54,9 +54,11 @@ class Bed:
         self.rest()
         soil, tiles, spacing_m = self._soil, self.tiles, self._soil.spacing_m
         speed_mps = np.hypot(wheels[:, 12], wheels[:, 13]).max()
-        self._steps_left = math.ceil(_MOST_STEPS_IN_PLACE / max(speed_mps * self._step_s * _MOST_STEPS_IN_PLACE / (_TRAVEL * spacing_m), 1))
+        self._steps_left = math.ceil(
+            _MOST_STEPS_IN_PLACE / max(speed_mps * self.step_s * _MOST_STEPS_IN_PLACE / (_TRAVEL * spacing_m), 1)
+        )
         # Each box is centred on where its wheel will be halfway to the next move.
-        centres_m = wheels[:, :2] + wheels[:, 12:14] * (self._steps_left * self._step_s / 2)
+        centres_m = wheels[:, :2] + wheels[:, 12:14] * (self._steps_left * self.step_s / 2)
         axles = wheels[:, [4, 7]] / np.hypot(wheels[:, 4], wheels[:, 7])[:, None]
         half_m, halo_m = (soil.active_length_m / 2, soil.active_width_m / 2), _HALO * spacing_m
         reaches_m = np.abs(axles[:, ::-1]) * (half_m[0] + halo_m) + np.abs(axles) * (half_m[1] + halo_m)
@@ -108,7 +110,9 @@ def _stop(rows: Rows, roles: NDArray[np.int8], spacing_m: float, surface_m: floa
 
 
 @kernel
-def _in_cell_order(rows: Rows, chosen: NDArray[np.bool_], origin_m: Rows, spacing_m: float) -> tuple[NDArray[np.intp], Rows]:
+def _in_cell_order(
+    rows: Rows, chosen: NDArray[np.bool_], origin_m: Rows, spacing_m: float
+) -> tuple[NDArray[np.intp], Rows]:
     """The chosen rows' numbers, and the rows as seen from the origin. They are sorted into strips, layer by layer,
     so that eight in a row are near each other and have about as many neighbours.
     """

@@ -53,7 +53,11 @@ def _define(function: Callable[..., Any], result: Any, emit: Callable[..., Any],
     signatures = [kinds for kinds in itertools.product(*operands) if any(isinstance(kind, _Vector) for kind in kinds)]
 
     def typed(*given: Any) -> Any:
-        return result if tuple(types.Number if kind in types.number_domain else kind for kind in given) in signatures else None
+        return (
+            result
+            if tuple(types.Number if kind in types.number_domain else kind for kind in given) in signatures
+            else None
+        )
 
     typers = (lambda a: typed(a)), (lambda a, b: typed(a, b)), (lambda a, b, c: typed(a, b, c))
     type_callable(function)(lambda _: typers[len(operands) - 1])
@@ -75,7 +79,12 @@ def _call(builder: Any, name: str, *values: Any) -> Any:
 
 
 _ANY = _floats, types.Number
-for _function, _name in ((operator.add, "fadd"), (operator.sub, "fsub"), (operator.mul, "fmul"), (operator.truediv, "fdiv")):
+for _function, _name in (
+    (operator.add, "fadd"),
+    (operator.sub, "fsub"),
+    (operator.mul, "fmul"),
+    (operator.truediv, "fdiv"),
+):
     _define(_function, _floats, _arithmetic(_name), _ANY, _ANY)
 _define(operator.lt, _flags, lambda builder, a, b: builder.fcmp_ordered("<", a, b), _ANY, _ANY)
 _define(math.sqrt, _floats, lambda builder, a: _call(builder, f"llvm.sqrt.v{LANES}f32", a), _ANY)
@@ -91,9 +100,9 @@ def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any, cou
 def _transposed(builder: Any, quads: list[Any]) -> list[Any]:
     """Transposes a 4 x 4 matrix in the low halves of four vectors, and another in their high halves."""
     low, high = (0, 8, 1, 9, 4, 12, 5, 13), (2, 10, 3, 11, 6, 14, 7, 15)
-    pairs = [[_shuffle(builder, *quads[k : k + 2], order) for k in (0, 2)] for order in (low, high)]
+    pairs = [[_shuffle(builder, quads[k], quads[k + 1], order) for k in (0, 2)] for order in (low, high)]
     orders = (0, 1, 8, 9, 4, 5, 12, 13), (2, 3, 10, 11, 6, 7, 14, 15)
-    return [_shuffle(builder, *pair, order) for pair in pairs for order in orders]
+    return [_shuffle(builder, a, b, order) for a, b in pairs for order in orders]
 
 
 def _read_rows(context: Any, builder: Any, signature: Any, rows: Any, numbers: list[Any]) -> Any:
@@ -115,7 +124,9 @@ def gather(_: Any, rows: Any, numbers: Any, first: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         data = context.make_array(numbers)(context, builder, values[1]).data
         chosen = [builder.load(builder.gep(data, [builder.add(values[2], values[2].type(k))])) for k in range(LANES)]
-        return _read_rows(context, builder, signature, values[0], [builder.zext(each, values[2].type) for each in chosen])
+        return _read_rows(
+            context, builder, signature, values[0], [builder.zext(each, values[2].type) for each in chosen]
+        )
 
     return types.UniTuple(_floats, ROW)(rows, numbers, types.intp), generate
 
@@ -152,7 +163,7 @@ def load(_: Any, array: Any, first: Any) -> Any:
     """`array.flat[first:first + 8]`."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, array, *values, LANES), align=4)
+        return builder.load(_address(context, builder, array, values[0], values[1], LANES), align=4)
 
     return _floats(array, types.intp), generate
 
@@ -162,7 +173,7 @@ def store(_: Any, array: Any, first: Any, lanes: Any) -> Any:
     """The inverse of `load`."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        builder.store(values[2], _address(context, builder, array, *values[:2], LANES), align=4)
+        builder.store(values[2], _address(context, builder, array, values[0], values[1], LANES), align=4)
 
     return types.void(array, types.intp, _floats), generate
 

@@ -5,10 +5,10 @@ kernel's support, so the lists hold until a particle leaves its sphere, and that
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numba import prange
+from numba import intp, prange
 
 from terrain.crm.lanes import LANES, bits, load, store
 from terrain.crm.particles import Integers, Particles, Singles
@@ -89,7 +89,11 @@ def _cells(grid: _Grid, x_m: float, y_m: float, reach_m: float) -> tuple[range, 
     """The rows of cells within reach, and the first and last of their columns."""
     rows, columns = grid.widest.shape
     x, y, reach = scale(grid.cells_per_m, (x_m - grid.left_m, y_m - grid.near_m, reach_m))
-    return range(_cell(y - reach, rows), _cell(y + reach, rows) + 1), _cell(x - reach, columns), _cell(x + reach, columns)
+    return (
+        range(_cell(y - reach, rows), _cell(y + reach, rows) + 1),
+        _cell(x - reach, columns),
+        _cell(x + reach, columns),
+    )
 
 
 @kernel
@@ -99,7 +103,7 @@ def _sorted(particles: Particles, spheres: Singles, spacing_m: float) -> _Grid:
         if particles.real[number]:
             lowest_m = min(lowest_m, spheres[2, number] - spheres[3, number])
     # This leaves out the floor's deeper markers until soil comes near them.
-    numbers = np.flatnonzero(particles.real & (spheres[2] + spheres[3] > np.float32(lowest_m - 2 * spacing_m)))
+    numbers: Any = np.flatnonzero(particles.real & (spheres[2] + spheres[3] > np.float32(lowest_m - 2 * spacing_m)))
     left_m, right_m, near_m, far_m = np.inf, -np.inf, np.inf, -np.inf
     for number in numbers:
         left_m, right_m = min(left_m, spheres[0, number]), max(right_m, spheres[0, number])
@@ -143,14 +147,10 @@ def _sorted(particles: Particles, spheres: Singles, spacing_m: float) -> _Grid:
 @threaded_kernel
 def _fill(particles: Particles, grid: _Grid, lists: Lists) -> None:
     """A block whose length exceeds the room in `lists.numbers` is left incomplete."""
-    blocks = len(lists.lengths)
-    # Dealt out in turn, because the kinds of particle differ in cost.
-    for hand in prange(LANES):
-        found = np.empty(lists.numbers.shape[1] + 2 * LANES, np.float32)
-        counts = np.empty(LANES, np.int32)
-        for block in range(hand, blocks, LANES):
-            if not particles.first_frozen <= block * LANES < particles.first_wall:
-                _fill_block(particles, grid, lists, block, found, counts)
+    for block in prange(len(lists.lengths)):
+        if not particles.first_frozen <= intp(block) * LANES < particles.first_wall:
+            found, counts = np.empty(lists.numbers.shape[1] + 2 * LANES, np.float32), np.empty(LANES, np.int32)
+            _fill_block(particles, grid, lists, intp(block), found, counts)
 
 
 @inline
@@ -186,7 +186,7 @@ def _search(grid: _Grid, spheres: Singles, own: int, found: Singles) -> int:
     within, first, last = _cells(grid, x_m, y_m, reach_m + max(grid.widest[within.start, column], spheres[3, own]))
     count, stride, columns = 0, grid.spheres.shape[1], grid.widest.shape[1]
     for row in within:
-        place, stop = np.intp(grid.starts[row * columns + first]), grid.starts[row * columns + last + 1]
+        place, stop = intp(grid.starts[row * columns + first]), grid.starts[row * columns + last + 1]
         while place < stop:
             x, y = load(grid.spheres, place) - x_m, load(grid.spheres, stride + place) - y_m
             z, limit = load(grid.spheres, 2 * stride + place) - z_m, load(grid.spheres, 3 * stride + place) + reach_m

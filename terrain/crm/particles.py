@@ -36,7 +36,9 @@ def new_particles(moving: Rows, frozen: Rows, walls_m: Rows, wheel_markers: int)
     counts = len(moving), len(frozen), len(walls_m), wheel_markers
     firsts = np.cumsum([0, *(-(-count // LANES) * LANES for count in counts)]).tolist()
     states, real = np.zeros((firsts[4] + 1, ROW), np.float32), np.zeros(firsts[4], np.bool_)
-    for first, count, rows in zip(firsts, counts, (moving, frozen, walls_m, np.zeros((wheel_markers, 0))), strict=False):
+    for first, count, rows in zip(
+        firsts, counts, (moving, frozen, walls_m, np.zeros((wheel_markers, 0))), strict=False
+    ):
         states[first : first + count, : rows.shape[1]], real[first : first + count] = rows, True
     states[-1, POSITION] = _NOWHERE_M
     return Particles(states, states.copy(), states[firsts[2] : -1].copy(), real, *firsts[1:4])

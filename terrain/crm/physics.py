@@ -1,4 +1,4 @@
-"""What one particle does, given its neighbours: the method of Chrono's CRM solver, with a smoothing length of one spacing.
+"""What one particle does, given its neighbours: Chrono's CRM method, with a smoothing length of one spacing.
 
 Nothing here loops, indexes or branches on a particle's values. So the same functions serve plain numbers, SIMD lanes
 and a GPU thread. A particle is a tuple: position, velocity, and stress (xx, yy, zz, xy, xz, yz; tension positive).
@@ -11,7 +11,7 @@ import numpy as np
 from numba import types
 from numba.extending import overload
 
-from terrain.crm.settings import FREE_SURFACE_THRESHOLD, GRAVITY_MPS2, Crm
+from terrain.crm.settings import GRAVITY_MPS2, Crm
 from terrain.jit import inline
 
 type Real = Any
@@ -35,6 +35,7 @@ class Material(NamedTuple):
     added_friction: float
     inertial_number: float
     grain_diameter_m: float
+    free_surface_threshold: float
 
 
 def material_of(soil: Crm) -> Material:
@@ -50,6 +51,7 @@ def material_of(soil: Crm) -> Material:
         (soil.limiting_friction or soil.friction) - soil.friction,
         soil.inertial_number,
         soil.grain_diameter_m,
+        soil.free_surface_threshold,
     )
     return Material(*np.array(values, np.float32))
 
@@ -59,7 +61,7 @@ def where(condition: Any, if_true: Real, if_false: Real) -> Real:
 
 
 @overload(where)
-def _where_for_numbers(condition: Any, if_true: Any, if_false: Any) -> Any:
+def _where_for_numbers(condition: Any, if_true: Real, if_false: Real) -> Real:
     return where if isinstance(condition, types.Boolean) else None
 
 
@@ -122,7 +124,7 @@ def advanced(soil: Material, start: Reals, now: Reals, sums: Reals, step_s: floa
     gain = step_s / soil.density_kgpm3
     position = start[0] + step_s * now[3], start[1] + step_s * now[4], start[2] + step_s * now[5]
     velocity = start[3] + gain * sums[0], start[4] + gain * sums[1], start[5] + (gain * sums[2] - step_s * GRAVITY_MPS2)
-    loose = where(sums[12] < -FREE_SURFACE_THRESHOLD, 0.0, 1.0)
+    loose = where(sums[12] < -soil.free_surface_threshold, 0.0, 1.0)
     return position + velocity + yielded(soil, start[6:12], trial, loose, step_s)
 
 
@@ -154,7 +156,7 @@ def _shear_pa(stress: Reals) -> Real:
 
 @inline
 def yielded(soil: Material, before: Reals, trial: Reals, loose: Real, step_s: float) -> Reals:
-    """The trial stress, brought back to the mu(I) yield surface. It is zero beyond the cone's tip, or if `loose` is 1."""
+    """The trial stress, brought back to the mu(I) yield surface. Zero beyond the cone's tip, or if `loose` is 1."""
     pressure_pa, shear_pa = _pressure_pa(trial), _shear_pa(trial)
     change_pa = shear_pa - _shear_pa(before)
     # I / (I0 + I), multiplied through by the root of the pressure.

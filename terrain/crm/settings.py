@@ -11,8 +11,6 @@ from terrain.base import CHECKED, Friction, Ground, Length, Number, Terrain
 
 BOUNDARY_LAYERS = 3
 GRAVITY_MPS2 = 9.81
-# A particle whose neighbours fill less of its kernel than this carries no stress. A full kernel gives 3.
-FREE_SURFACE_THRESHOLD = 2.0
 _COURANT = 0.3
 _MOST_ACTIVE_PARTICLES = 500_000
 
@@ -37,8 +35,9 @@ class Crm(Terrain):
 
     spacing_m: Annotated[Number, Field(ge=0.01, le=0.12)] = 0.08
     artificial_viscosity: Annotated[Number, Field(ge=0.01, le=1)] = 0.5
-    active_length_m: Annotated[Number, Field(gt=0)] = 2.0
-    active_width_m: Annotated[Number, Field(gt=0)] = 2.0
+    free_surface_threshold: Annotated[Number, Field(ge=0, le=2.2)] = 2.0
+    active_length_m: Annotated[Number, Field(gt=0)] = 1.5
+    active_width_m: Annotated[Number, Field(gt=0)] = 0.9
     list_steps: Annotated[int, Field(strict=True, ge=1, le=100)] = 16
     tire_markers: Literal["round", "staircase"] = "round"
     rut_map: StrictBool = False
@@ -120,7 +119,7 @@ class Crm(Terrain):
             "sph": {
                 "integration_scheme": "RK2",
                 "d0_multiplier": 1.0,
-                "free_surface_threshold": FREE_SURFACE_THRESHOLD,
+                "free_surface_threshold": self.free_surface_threshold,
                 "artificial_viscosity": self.artificial_viscosity,
                 "shifting_method": "NONE",
                 "viscosity_method": "ARTIFICIAL_BILATERAL",

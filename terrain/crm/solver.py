@@ -1,5 +1,6 @@
 """Step a set of particles through time."""
 
+import numba
 import numpy as np
 
 from terrain.crm.lanes import LANES
@@ -12,9 +13,13 @@ from terrain.jit import kernel
 from terrain.vectors import cross, vector
 
 # A wheel's row. `AXES` is its rotation matrix, whose y axis is the axle.
-CENTRE, AXES, SPEED, SPIN, ACCELERATION, SPIN_UP = (slice(*each) for each in ((0, 3), (3, 12), (12, 15), (15, 18), (18, 21), (21, 24)))
+CENTRE, AXES, SPEED, SPIN, ACCELERATION, SPIN_UP = (
+    slice(*each) for each in ((0, 3), (3, 12), (12, 15), (15, 18), (18, 21), (21, 24))
+)
 WHEEL_ROW = 24
 NO_WHEELS = np.zeros((0, WHEEL_ROW))
+# Threads take tasks as they become free, because blocks differ in cost, and cores in speed.
+_BLOCKS_PER_TASK = 16
 
 
 class Solver:
@@ -31,6 +36,7 @@ class Solver:
         self._particles = new_particles(moving, frozen, walls_m, wheels * len(self._tire_m))
         self.moving = self._particles.states[: len(moving)]
         self._list_steps_left = 0
+        numba.set_parallel_chunksize(_BLOCKS_PER_TASK)
 
     def step(self, wheels: Rows = NO_WHEELS) -> Rows:
         """Returns the soil's force on each wheel during the step, and its moment about the wheel's centre."""

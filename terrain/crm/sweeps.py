@@ -4,13 +4,14 @@ A block writes only its own particles, so the results do not depend on how block
 """
 
 import numpy as np
-from numba import prange
+from numba import intp, prange
 
-from terrain.crm.lanes import LANES, bits, gather, load, read_rows, spread, write_rows
+from terrain.crm.lanes import LANES, ROW, bits, gather, load, read_rows, spread, write_rows
 from terrain.crm.neighbours import Lists
 from terrain.crm.particles import Particles, Rows, Singles
 from terrain.crm.physics import Material, Reals, advanced, marker_state, marker_terms, pair_terms, pair_weights
 from terrain.jit import inline, kernel, threaded_kernel
+from terrain.vectors import ZERO, add, cross, scale, store, vector
 
 
 @threaded_kernel
@@ -18,7 +19,7 @@ def update_markers(soil: Material, particles: Particles, lists: Lists, states: S
     """Put the markers where they are `ahead_s` into the step, with the state that the soil around them implies."""
     for block in prange(particles.first_wall // LANES, len(lists.lengths)):
         if lists.lengths[block]:
-            _update_markers(soil, particles, lists, states, ahead_s, np.intp(block))
+            _update_markers(soil, particles, lists, states, ahead_s, intp(block))
 
 
 @inline
@@ -34,10 +35,12 @@ def _update_markers(
 
 
 @threaded_kernel
-def advance_soil(soil: Material, particles: Particles, lists: Lists, now: Singles, result: Singles, step_s: float) -> None:
+def advance_soil(
+    soil: Material, particles: Particles, lists: Lists, now: Singles, result: Singles, step_s: float
+) -> None:
     """Move `particles.states` on at the rates of `now`. `result` may be those states, but not `now`."""
     for block in prange(particles.first_frozen // LANES):
-        _advance_soil(soil, particles.states, lists, now, result, step_s, np.intp(block))
+        _advance_soil(soil, particles.states, lists, now, result, step_s, intp(block))
 
 
 @inline
@@ -49,22 +52,37 @@ def _advance_soil(
     write_rows(result, block * LANES, advanced(soil, read_rows(start, block * LANES), own, sums, step_s))
 
 
-@kernel
+@threaded_kernel
+def _push_on_markers(soil: Material, particles: Particles, lists: Lists, forces: Singles) -> None:
+    for block in prange(particles.first_wheel // LANES, len(lists.lengths)):
+        _push_on_block(soil, particles, lists, forces, intp(block))
+
+
+@inline
+def _push_on_block(soil: Material, particles: Particles, lists: Lists, forces: Singles, block: int) -> None:
+    sums = _pair_sums(soil, particles.midway, lists, block, read_rows(particles.midway, block * LANES))
+    write_rows(forces, block * LANES - particles.first_wheel, sums[:12])
+
+
 def wheel_loads(soil: Material, particles: Particles, lists: Lists, wheels: int, markers: int) -> Rows:
     """The soil's force on each wheel midway through the step, and its moment about the origin."""
-    states, first = particles.midway, particles.first_wheel
-    rows = np.empty((len(particles.real) - first, 12), np.float32)
-    for block in range(first // LANES, len(lists.lengths)):
-        sums = _pair_sums(soil, states, lists, block, read_rows(states, block * LANES))
-        write_rows(rows, block * LANES - first, sums[:12])
+    forces = np.empty((len(particles.real) - particles.first_wheel, ROW), np.float32)
+    _push_on_markers(soil, particles, lists, forces)
+    return _summed(forces, particles.midway[particles.first_wheel :], wheels, markers) * (
+        soil.mass_kg / soil.density_kgpm3
+    )
+
+
+@kernel
+def _summed(forces: Singles, states: Singles, wheels: int, markers: int) -> Rows:
     loads = np.zeros((wheels, 6))
-    for marker in range(wheels * markers):
-        for axis in range(3):
-            left, right = (axis + 1) % 3, (axis + 2) % 3
-            loads[marker // markers, axis] += rows[marker, axis]
-            loads[marker // markers, 3 + axis] += np.float64(states[first + marker, left]) * rows[marker, right]
-            loads[marker // markers, 3 + axis] -= np.float64(states[first + marker, right]) * rows[marker, left]
-    return loads * (soil.mass_kg / soil.density_kgpm3)
+    for wheel in range(wheels):
+        force = moment = ZERO
+        for k in range(wheel * markers, (wheel + 1) * markers):
+            push = scale(1.0, vector(forces[k]))  # to double precision
+            force, moment = add(force, push), add(moment, cross(vector(states[k]), push))
+        store(loads[wheel], force + moment)
+    return loads
 
 
 @kernel

@@ -31,7 +31,9 @@ class Tiles:
 
     def open_around(self, centres_m: Rows, reaches_m: Rows) -> None:
         """Open the tiles that these upright boxes touch, and shelve all others."""
-        spans = zip(self._tiles_at(centres_m - reaches_m).tolist(), self._tiles_at(centres_m + reaches_m).tolist(), strict=True)
+        spans = zip(
+            self._tiles_at(centres_m - reaches_m).tolist(), self._tiles_at(centres_m + reaches_m).tolist(), strict=True
+        )
         wanted = {(i, j) for low, high in spans for i in range(low[0], high[0] + 1) for j in range(low[1], high[1] + 1)}
         if wanted == self._walls_m.keys():
             return

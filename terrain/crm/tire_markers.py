@@ -12,7 +12,9 @@ def read_triangles(path: Path) -> Floats:
     """The corners of a Wavefront file's triangles, of shape (triangles, 3, 3)."""
     lines = [line.split() for line in path.read_text().splitlines()]
     vertices_m = np.array([line[1:4] for line in lines if line[:1] == ["v"]], float)
-    return vertices_m[[[int(corner.partition("/")[0]) - 1 for corner in line[1:]] for line in lines if line[:1] == ["f"]]]
+    return vertices_m[
+        [[int(corner.partition("/")[0]) - 1 for corner in line[1:]] for line in lines if line[:1] == ["f"]]
+    ]
 
 
 def staircase(triangles_m: Floats, spacing_m: float) -> Floats:
@@ -24,7 +26,7 @@ def staircase(triangles_m: Floats, spacing_m: float) -> Floats:
 
 
 def ring(outer_m: float, inner_m: float, width_m: float, spacing_m: float) -> Floats:
-    """Circles of markers. Each stands for one particle's volume, so the outermost are half a spacing under the tread."""
+    """Circles of markers. Each has one particle's volume, so the outermost are half a spacing under the tread."""
     planes = max(round(width_m / spacing_m), 1)
     markers_m = []
     for radius_m in np.arange(outer_m - spacing_m / 2, inner_m, -spacing_m):
@@ -46,4 +48,6 @@ def rounded(triangles_m: Floats, spacing_m: float) -> Floats:
 def _solid_angle(triangles_m: Floats) -> float:
     """Seen from the origin: 4 pi inside a closed mesh, and 0 outside (Van Oosterom and Strackee)."""
     corners = triangles_m / np.linalg.norm(triangles_m, axis=2, keepdims=True)
-    return abs(2 * np.arctan2(np.linalg.det(corners), 1 + (corners * np.roll(corners, 1, axis=1)).sum(axis=(1, 2))).sum())
+    return abs(
+        2 * np.arctan2(np.linalg.det(corners), 1 + (corners * np.roll(corners, 1, axis=1)).sum(axis=(1, 2))).sum()
+    )

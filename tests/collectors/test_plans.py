@@ -25,7 +25,7 @@ def drawn(episodes, shards, seed):
 
 
 @needs_reference
-@pytest.mark.parametrize("name", ["hmmwv_flat", "hmmwv_bumpy"])
+@pytest.mark.parametrize("name", ["hmmwv_flat", "hmmwv_bumpy", "hmmwv_crm"])
 def test_recipes_reproduce_the_published_plans(name):
     golden = read_json(REFERENCE / "plans" / f"{name}.json")
     collection, specs = planned(f"+dataset={name}")

@@ -3,7 +3,7 @@
 import pytest
 
 from collectors import open_dataset
-from scenarios import jit
+from terrain import jit
 from tests.support import collect, environment, error_line, scenario, tool, write_scenarios
 
 

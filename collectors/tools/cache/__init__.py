@@ -51,7 +51,7 @@ def run(arguments: Namespace) -> int:
     if visible_names(out) - set(_FILES):
         raise InputError(f"{out} holds files that are not a cache; choose an empty folder for --out")
 
-    located = [(episode, _root(dataset, episode)) for dataset in datasets for episode in dataset if episode.rows > 1]
+    located = [(episode, root) for dataset in datasets for episode, root in _roots(dataset) if episode.rows > 1]
     if not any(episode.split == "train" for episode, _ in located):
         raise InputError("there is no train episode to take statistics from; collect more episodes")
     if short := sum(map(len, datasets)) - len(located):
@@ -83,9 +83,14 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-def _root(dataset: Dataset, episode: Episode) -> str:
-    """Where the published tools would have the episode's shard. No path of this machine goes into a cache."""
-    return f"{tree_of(dataset.config).raw_dir}/{episode.entry['source_shard']}"
+def _roots(dataset: Dataset) -> list[tuple[Episode, str]]:
+    """Where the published tools would have each episode's shard. No path of this machine goes into a cache."""
+    shards = [episode.entry["source_shard"] for episode in dataset]
+    tree = tree_of(dataset.config, len({"" if shard.startswith("part_") else shard for shard in shards}))
+    return [
+        (each, f"{tree.raw_dir}/{shard}" if tree.sharded else tree.raw_dir)
+        for each, shard in zip(dataset, shards, strict=True)
+    ]
 
 
 def _write(folder: Path, split: str, located: list[tuple[Episode, str]], fields: Fields) -> Json:

@@ -6,7 +6,7 @@ import shutil
 from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from itertools import groupby
+from itertools import batched, groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from collectors.errors import InputError
 from collectors.read.dataset import Dataset, Episode
 from collectors.store.files import inside
 from collectors.store.folder import DatasetFolder
-from collectors.store.release_folder import file_record, tree_of
+from collectors.store.release_folder import Tree, file_record, tree_of
 from collectors.store.shard import REPAIR, Shard, footer_sidecar
 from collectors.store.spec import SPLITS
 from collectors.store.tables import ROW_GROUP_ROWS, parquet_writer, read_parquet, readable
@@ -29,6 +29,7 @@ from scenarios.base import NON_FINITE, ROLLOVER
 # Far below the layout's limit, so that reading one episode decodes little else.
 _GROUP_ROWS = 32_768
 _GROUP_EPISODES = 256
+_PART_EPISODES = 500
 
 
 class Source(NamedTuple):
@@ -38,7 +39,9 @@ class Source(NamedTuple):
 
 def export_config(root: Path, config: str, sources: list[Source]) -> tuple[Json, dict[str, Json]]:
     """Returns the manifest's entry for the config, and those for its files."""
-    raw, shards = f"raw/{config}", list(_released_shards(sources))
+    raw, tree = f"raw/{config}", tree_of(config, sum(len(source.folder.shard_sizes()) for source in sources))
+    whole_shards = list(_released_shards(sources))
+    shards = whole_shards if tree.sharded else _parts(whole_shards[0])
     with readable(shards[0].shard.rows_path(shards[0].episodes[0].id), REPAIR) as path:
         schema = pq.read_schema(path).remove_metadata()
     files: dict[str, Json] = {}
@@ -60,11 +63,11 @@ def export_config(root: Path, config: str, sources: list[Source]) -> tuple[Json,
     table, bundle = f"{raw}/episodes.parquet", f"{raw}/metadata.tar.gz"
     write_episode_table(root / table, shards)
     files[table] = file_record(root / table, rows=end_reasons.total())
-    members = write_bundle(root / bundle, tree_of(config), shards)
+    members = write_bundle(root / bundle, tree, whole_shards)
     files[bundle] = file_record(root / bundle, members=members)
     for source in sources:
         files |= _copy_assets(source.folder, root)
-    return _listing(config, sources, shards) | {"bytes": sum(record["bytes"] for record in files.values())}, files
+    return _listing(tree, sources, shards) | {"bytes": sum(record["bytes"] for record in files.values())}, files
 
 
 def _released_shards(sources: list[Source]) -> Iterator[ReleasedShard]:
@@ -75,6 +78,11 @@ def _released_shards(sources: list[Source]) -> Iterator[ReleasedShard]:
             number = int(name.removeprefix("shard_"))
             yield ReleasedShard(f"shard_{first + number:03d}", folder.shard(number), list(episodes))
         first += len(folder.shard_sizes())
+
+
+def _parts(only: ReleasedShard) -> list[ReleasedShard]:
+    runs = enumerate(batched(only.episodes, _PART_EPISODES))
+    return [ReleasedShard(f"part_{number:03d}", only.shard, list(episodes)) for number, episodes in runs]
 
 
 def _checked_rows(shard: Shard, episode: Episode, schema: pa.Schema, end_reasons: Counter[str]) -> pa.Table:
@@ -123,7 +131,7 @@ def _copy_assets(folder: DatasetFolder, root: Path) -> dict[str, Json]:
     return records
 
 
-def _listing(config: str, sources: list[Source], shards: list[ReleasedShard]) -> Json:
+def _listing(tree: Tree, sources: list[Source], shards: list[ReleasedShard]) -> Json:
     parts = {split: [source.dataset.filter(split=split) for source in sources] for split in SPLITS}
     splits = {
         split: {"episodes": sum(map(len, datasets)), "rows": sum(dataset.rows for dataset in datasets)}
@@ -139,8 +147,8 @@ def _listing(config: str, sources: list[Source], shards: list[ReleasedShard]) ->
     ]
     return {
         "description": f"Collected with chrono-collect: {', '.join(origin['name'] for origin in origins)}",
-        "raw_dir": tree_of(config).raw_dir,
-        "sharded": True,
+        "raw_dir": tree.raw_dir,
+        "sharded": tree.sharded,
         "shards": [released.name for released in shards],
         "columns": sources[0].dataset.columns,
         "episodes": sum(counts["episodes"] for counts in splits.values()),

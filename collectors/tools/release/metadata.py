@@ -83,11 +83,15 @@ def write_bundle(path: Path, tree: Tree, shards: list[ReleasedShard]) -> int:
 def _members(tree: Tree, shards: list[ReleasedShard]) -> Iterator[tuple[str, bytes]]:
     configs = {}
     for released in with_bar(shards, "Bundling metadata", "shard"):
-        folder, shard, config = f"{tree.name}/{released.name}", released.shard, released.shard.config()
+        folder = f"{tree.name}/{released.name}" if tree.sharded else tree.name
+        shard, config = released.shard, released.shard.config()
         yield f"{folder}/{shard.index_path.name}", _index(released, config)
         yield f"{folder}/{shard.config_path.name}", shard.config_path.read_bytes()
         for path in sorted(shard.sidecar_path(episode.id) for episode in released.episodes):
-            yield f"{folder}/episodes/{path.name}", path.read_bytes()
+            content = path.read_bytes()
+            yield f"{folder}/episodes/{path.name}", content
+            for listed in json.loads(content).get("files", {}).values():
+                yield f"{folder}/{listed['path']}", shard.file(listed)
         if tree.plan and "scenario_generator" in config:
             configs[released.name] = {key: value for key, value in config.items() if key != "scenarios"}
     for name, config in configs.items():

@@ -16,6 +16,7 @@ from collectors.tools import add_config_option, user_path, with_bar
 from collectors.tools.report import figures
 from collectors.tools.report.sample import choose_channels, draw_sample, ground_of
 from drivers.base import Json
+from terrain.crm import RUT_MAP
 
 _MAP_PANELS = 6
 _SAMPLE_EPISODES = 4
@@ -71,6 +72,11 @@ def _content(dataset: Dataset) -> Json:
             (name, len(drawn), figures.paths([each.numpy(channels.path) for each in drawn], channels.path, ground))
             for name, on_map in maps
             for drawn, ground in [(draw_sample(on_map), ground_of(dataset, on_map[0]))]
+        ],
+        "ruts": [
+            (episode, figures.ruts(episode))
+            for episode in examples[:_SAMPLE_EPISODES]
+            if RUT_MAP in (episode.metadata.get("files") or {})
         ],
         "actions": figures.coverage({name: columns[name] for name in channels.action}),
         "states": figures.coverage({name: columns[name] for name in channels.state}),

@@ -13,6 +13,7 @@ from collectors.read.dataset import Episode
 from collectors.tools.report.sample import Channels
 from drivers.profiles import Floats
 from terrain import Ground
+from terrain.crm import RUT_MAP
 
 _INK = "#1f5fa8"
 _MOST_POINTS = 1000
@@ -36,7 +37,7 @@ def thinned(rows: Floats) -> Floats:
 def paths(tracks: list[Floats], labels: list[str], ground: Ground | None) -> str:
     figure = Figure((4.3, 3.5), layout="constrained")
     axes = figure.subplots()
-    if ground and ground.bounded:
+    if ground and ground.bounded and np.ptp(ground.heights_m):
         x_m, y_m = ground.length_m / 2, ground.width_m / 2
         image = axes.imshow(ground.heights_m, "BrBG_r", origin="lower", extent=(-x_m, x_m, -y_m, y_m), alpha=0.7)
         figure.colorbar(image, label="height (m)", shrink=0.8)
@@ -46,6 +47,20 @@ def paths(tracks: list[Floats], labels: list[str], ground: Ground | None) -> str
         axes.plot(*thinned(track).T, color="#12304f", alpha=max(0.25, len(tracks) ** -0.3))
         axes.plot(*track[-1], ".", color="#c2410c", markersize=4)
     axes.set(xlabel=labels[0], ylabel=labels[1], aspect="equal", adjustable="box" if axes.images else "datalim")
+    return _data_url(figure)
+
+
+@_styled
+def ruts(episode: Episode) -> str:
+    with np.load(io.BytesIO(episode.file(RUT_MAP))) as saved:
+        x_m, y_m, change_cm = saved["x_m"], saved["y_m"], 100 * saved["height_change_m"].astype(np.float32)
+    figure = Figure((6.4, 3.5), layout="constrained")
+    axes = figure.subplots()
+    limit_cm, half_m = max(np.nanpercentile(np.abs(change_cm), 99.5), 1.0), (x_m[1] - x_m[0]) / 2
+    extent_m = x_m[0] - half_m, x_m[-1] + half_m, y_m[0] - half_m, y_m[-1] + half_m
+    image = axes.imshow(change_cm, "RdBu_r", vmin=-limit_cm, vmax=limit_cm, origin="lower", extent=extent_m)
+    figure.colorbar(image, label="height change (cm)", shrink=0.8)
+    axes.set(xlabel="pos_x_m", ylabel="pos_y_m", facecolor="0.85")
     return _data_url(figure)
 
 

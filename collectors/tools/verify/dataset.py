@@ -116,6 +116,11 @@ def _episode_problem(
             return sidecar_path, "was changed after it was written"
     except (pa.ArrowException, OSError, KeyError, TypeError, ValueError):
         return rows_path, "is not an episode file"
+    for extra in sidecar.get("files", {}).values():
+        try:
+            shard.file(extra)
+        except InputError:
+            return shard.path / extra["path"], "is missing or does not match its checksum"
     if listed and any(sidecar.get(key) != value for key, value in listed.items()):
         return shard.index_path, f"disagrees with the sidecar of {episode_id}"
     return None

@@ -5,8 +5,6 @@ defaults:
 episodes: 2
 scene:
   _target_: scenarios.hmmwv.HmmwvOnSoil
-simulation:
-  step_size_s: 0.0005
 
 terrain:
   _target_: terrain.Crm
@@ -27,8 +25,9 @@ terrain:
   # The method
   spacing_m: 0.08
   artificial_viscosity: 0.5
-  active_length_m: 2.0  # of the box of moving soil around each wheel
-  active_width_m: 2.0
+  free_surface_threshold: 2.0  # a particle whose neighbours fill less of its kernel (3 if full) has no stress
+  active_length_m: 1.5  # of the box of moving soil around each wheel
+  active_width_m: 0.9
   list_steps: 16  # neighbour lists are rebuilt this often, and whenever they might be incomplete
   tire_markers: round  # or staircase, as published
   rut_map: false  # save each episode's ruts

@@ -1,0 +1,111 @@
+"""The soil solver against closed forms and experiments, and its sensitivity to its own settings."""
+
+import argparse
+import math
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from benchmarks.measure import print_header, print_row
+from collectors.run.collection import Collection
+from collectors.run.config import compose
+from terrain import Crm
+from terrain.crm.tiles import settled_column
+from tests.support import linear, scenario
+from tests.terrain import soil_rigs as rigs
+
+_SPACINGS_M = 0.08, 0.32 / 6, 0.04, 0.32 / 12
+_SLIPS = 0.0, 0.1, 0.3, 0.5, 0.7
+_DRIVE = scenario(duration_s=6.0, throttle=linear((0.3, 0), (1, 0.4)), steering=linear((1, 0), (2, 0.2)))
+_CHANGES = {
+    "default": "",
+    "boxes twice as long and wide": "terrain.active_length_m=3 terrain.active_width_m=1.8",
+    "half the step": "simulation.step_size_s=0.0005",
+    "lists rebuilt at every step": "terrain.list_steps=1",
+}
+
+
+def laboratory(images: Path) -> None:
+    figure = Figure((11, 3.3), layout="constrained")
+    rest, run_out, repose = figure.subplots(1, 3)
+    soil = Crm(depth_m=0.56)
+    column = settled_column(soil)
+    depth_m, ratio = soil.surface_m - column[:, 2], soil.poisson_ratio / (1 - soil.poisson_ratio)
+    for name, index, share in (("vertical", 8, 1.0), ("horizontal", 6, ratio)):
+        [line] = rest.plot(share * soil.density_kgpm3 * rigs.G * depth_m / 1000, depth_m, label=f"{name}, theory")
+        rest.plot(-column[:, index] / 1000, depth_m, "o", color=line.get_color())
+    rest.set(title="Bed at rest", xlabel="compression (kPa)", ylabel="depth (m)", ylim=(0.65, 0))
+
+    aspects = [0.5, 1, 2, 3]
+    run_out.plot(curve := np.linspace(0.3, 3.2, 60), list(map(rigs.lube_run_out, curve)), "k", label="experiments")
+    for viscosity in (0.02, 0.1):
+        found = [rigs.run_out(rigs.collapse(aspect, artificial_viscosity=viscosity)[0]) for aspect in aspects]
+        run_out.plot(aspects, found, "o", label=f"artificial viscosity {viscosity}")
+        print(
+            f"run-out / experiments at viscosity {viscosity}:",
+            np.round(np.divide(found, list(map(rigs.lube_run_out, aspects))), 2),
+        )
+    run_out.set(title="Column collapse", xlabel="height / radius", ylabel="run-out / radius")
+
+    frictions = [0.3, 0.45, 0.6, 0.8]
+    angles_deg = [math.degrees(math.atan(friction)) for friction in frictions]
+    repose.plot(angles_deg, angles_deg, "k", label="friction angle")
+    for threshold in (0.0, 2.0):
+        found = [rigs.flank_deg(*rigs.pile(friction, free_surface_threshold=threshold)) for friction in frictions]
+        repose.plot(angles_deg, found, "o", label=f"free-surface threshold {threshold:g}")
+        print(f"flank - friction angle at threshold {threshold}:", np.round(np.subtract(found, angles_deg), 1))
+    repose.set(title="Pile after 5 s", xlabel="friction angle (deg)", ylabel="flank (deg)")
+    for axes in figure.axes:
+        axes.legend(frameon=False, fontsize=8)
+    figure.savefig(images / "soil_laboratory.png", dpi=90)
+
+
+def wheel(images: Path) -> None:
+    figure = Figure((11, 3.3), layout="constrained")
+    pull, by_slip, by_load = figure.subplots(1, 3)
+    loads_kn = [4, 8, 12]
+    print_header("spacing (m)", f"pull (kN) at slips {_SLIPS}", "sinkage (mm)", f"sinkage (mm) at {loads_kn} kN")
+    for spacing_m in _SPACINGS_M:
+        soil, label = (
+            rigs.deep_as_published(spacing_m, active_length_m=1.2, active_width_m=0.7),
+            f"{1000 * spacing_m:.0f} mm",
+        )
+        pull_kn, sinkage_mm = (
+            np.array([rigs.roll_wheel(soil, slip, duration_s=1.6)[:2] for slip in _SLIPS]) * (1e-3, 1e3)
+        ).T
+        loaded_mm = [1000 * rigs.roll_wheel(soil, 0.2, 1000 * load, duration_s=1.6).sinkage_m for load in loads_kn]
+        print_row(f"{spacing_m:.3f}", pull_kn.round(2), sinkage_mm.round(1), np.round(loaded_mm, 1))
+        pull.plot(_SLIPS, pull_kn, "o-", label=label)
+        by_slip.plot(_SLIPS, sinkage_mm, "o-")
+        by_load.plot(loads_kn, loaded_mm, "o-")
+    pull.set(title="Under 6.3 kN", xlabel="slip", ylabel="drawbar pull (kN)")
+    by_slip.set(title="Under 6.3 kN", xlabel="slip", ylabel="sinkage (mm)")
+    by_load.set(title="At a slip of 0.2", xlabel="load (kN)", ylabel="sinkage (mm)")
+    pull.legend(title="spacing", frameon=False, fontsize=8)
+    figure.savefig(images / "soil_wheel.png", dpi=90)
+
+
+def sensitivity(_: Path) -> None:
+    print_header("change", "mean speed (m/s)", "mean sinkage (mm)")
+    for name, overrides in _CHANGES.items():
+        episode = Collection(compose("hmmwv", ["terrain=crm", *overrides.split()])).scene.simulate(
+            _DRIVE, lambda _: None
+        )
+        print_row(
+            name, f"{episode.columns['speed_mps'].mean():.3f}", f"{1000 * episode.notes['crm_mean_sinkage_m']:.2f}"
+        )
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (laboratory, sensitivity, wheel)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", choices=list(parts), help="default: all, in about 25 minutes")
+    parser.add_argument("--images", type=Path, default=Path("docs/images"))
+    arguments = parser.parse_args()
+    for name in arguments.parts or parts:
+        parts[name](arguments.images)
+
+
+if __name__ == "__main__":
+    main()

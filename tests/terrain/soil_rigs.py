@@ -1,0 +1,114 @@
+"""Laboratory experiments on the soil solver, for the tests and for `benchmarks.soil_validation`."""
+
+import math
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from terrain import Crm
+from terrain.crm.bed import Bed
+from terrain.crm.solver import ACCELERATION, AXES, CENTRE, SPEED, SPIN, WHEEL_ROW, Solver
+from terrain.crm.tire_markers import ring
+
+G = 9.81
+RADIUS_M, WIDTH_M = 0.467, 0.275
+SAND = {"cohesion_pa": 0.0, "friction": 0.55, "density_kgpm3": 1500.0, "artificial_viscosity": 0.1}
+
+
+def lattice(spacing_m, half_width, layers):
+    k, j, i = np.indices((len(layers), 2 * half_width + 1, 2 * half_width + 1)).reshape(3, -1)
+    return spacing_m * np.column_stack([i - half_width, j - half_width, np.array(layers)[k]])
+
+
+def release(soil, points_m, reach, duration_s, drag_per_s=0.0):
+    """Let particles go on a round floor of `reach` spacings. Returns their radii and heights at the end."""
+    floor_m, rows = lattice(soil.spacing_m, reach, range(-3, 0)), np.pad(points_m, ((0, 0), (0, 9)))
+    solver = Solver(soil, soil.largest_step_s)
+    solver.load(rows, rows[:0], floor_m[np.hypot(*floor_m.T[:2]) <= reach * soil.spacing_m])
+    for _ in range(round(duration_s / soil.largest_step_s)):
+        solver.step()
+        solver.moving[:, 3:6] *= 1 - drag_per_s * soil.largest_step_s
+    x_m, y_m, z_m = solver.moving[:, :3].T
+    return np.hypot(x_m, y_m), z_m + soil.spacing_m / 2
+
+
+def collapse(aspect, radius=8, **settings):
+    """The deposit of a round column, `radius` spacings wide, in units of that radius.
+
+    The artificial viscosity is low, because it would act as a real one in so fast a flow.
+    """
+    soil = Crm(spacing_m=0.04, **(SAND | {"young_modulus_pa": 5e5, "artificial_viscosity": 0.02} | settings))
+    points_m, radius_m = lattice(soil.spacing_m, radius, range(round(aspect * radius))), radius * soil.spacing_m
+    column_m = points_m[np.hypot(*points_m.T[:2]) <= radius_m]
+    reach, duration_s = round(radius * (2 + 2 * math.sqrt(aspect))), 5 * math.sqrt(max(aspect, 1) * radius_m / G)
+    radii_m, heights_m = release(soil, column_m, reach, duration_s)
+    return radii_m / radius_m, heights_m / radius_m
+
+
+def run_out(radii, radius=8):
+    """(R - R0) / R0, out to the far side of all but the last 0.5% of the particles."""
+    return float(np.quantile(radii, 0.995)) + 0.5 / radius - 1
+
+
+def lube_run_out(aspect):
+    """Lube et al. (2004), from experiments."""
+    return 1.24 * aspect if aspect < 1.7 else 1.6 * math.sqrt(aspect)
+
+
+def pile(friction, radius=14, duration_s=5.0, drag_per_s=20.0, **settings):
+    """A cone 10 degrees steeper than the friction angle, after it has slumped. Drag keeps inertia out of it."""
+    soil = Crm(spacing_m=0.04, **(SAND | {"friction": friction, "young_modulus_pa": 5e5} | settings))
+    slope, radius_m = math.tan(math.atan(friction) + math.radians(10)), radius * soil.spacing_m
+    points_m = lattice(soil.spacing_m, radius, range(2 * radius))
+    cone_m = points_m[points_m[:, 2] + soil.spacing_m / 2 <= slope * (radius_m - np.hypot(*points_m.T[:2]))]
+    return release(soil, cone_m, 3 * radius // 2, duration_s, drag_per_s)
+
+
+def flank_deg(radii, heights):
+    """The slope of the middle half of a deposit's flank."""
+    edges = np.linspace(0.25, 0.75, 6) * np.quantile(radii, 0.995)
+    rings = [(radii >= low) & (radii < high) for low, high in pairwise(edges)]
+    slope = np.polyfit(
+        [radii[ring][heights[ring].argmax()] for ring in rings], [heights[ring].max() for ring in rings], 1
+    )[0]
+    return math.degrees(math.atan(-slope))
+
+
+class WheelResult(NamedTuple):
+    pull_n: float
+    sinkage_m: float
+    support_n: float
+    torque_nm: float
+
+
+def roll_wheel(soil, slip, load_n=6300.0, speed_mps=1.5, duration_s=2.0, bed=None, start_m=0.0, step_share=0.9):
+    """A towed and driven wheel that is free to sink. Slip is 1 - v / (R w). Means are over the second half."""
+    step_s = step_share * soil.largest_step_s
+    bed = bed or wheel_bed(soil, step_share)
+    wheel, mass_kg = np.zeros((1, WHEEL_ROW)), load_n / G
+    wheel[0, CENTRE], angle_rad, records = (start_m, 0, soil.surface_m + RADIUS_M), 0.0, []
+    for step in range(round(duration_s / step_s)):
+        speed = speed_mps * min(step * step_s / 0.3, 1)
+        cos, sin = math.cos(angle_rad), math.sin(angle_rad)
+        wheel[0, AXES] = cos, 0, sin, 0, 1, 0, -sin, 0, cos
+        wheel[0, SPEED.start], wheel[0, SPIN.start + 1] = speed, speed / RADIUS_M / (1 - slip)
+        [load] = bed.step(wheel)
+        # The damper stands in for a suspension.
+        rise_mps2 = load[2] / mass_kg - G - 20 * wheel[0, SPEED.start + 2]
+        wheel[0, ACCELERATION.start + 2] = rise_mps2
+        wheel[0, SPEED.start + 2] += step_s * rise_mps2
+        wheel[0, CENTRE] += step_s * wheel[0, SPEED]
+        angle_rad += step_s * wheel[0, SPIN.start + 1]
+        records.append((load[0], soil.surface_m + RADIUS_M - wheel[0, 2], load[2], -load[4]))
+    bed.rest()
+    return WheelResult(*np.mean(records[len(records) // 2 :], axis=0))
+
+
+def wheel_bed(soil, step_share=0.9):
+    return Bed(soil, step_share * soil.largest_step_s, ring(RADIUS_M, 0.27, WIDTH_M, soil.spacing_m))
+
+
+def deep_as_published(spacing_m, **settings):
+    """A bed that is 0.32 m thick at any spacing."""
+    return Crm(spacing_m=spacing_m, depth_m=0.32 - spacing_m, **settings)
