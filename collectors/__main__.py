@@ -16,6 +16,9 @@ TOOLS = {
     "cache": "write the processed .npy training cache",
     "rehydrate": "turn a release into the per-episode CSV tree",
     "submit": "run a collector as a SLURM array",
+    "tokenize": "encode tabletop frames as ChronoDreamer's token files",
+    "windows": "export labelled tabletop clips for a judge to score",
+    "auc": "compare a judge's scores with those labels",
 }
 
 

@@ -29,4 +29,5 @@ class CollectorConfig:
     driver: Group
     terrain: Group | None = None
     engine: Group | None = None
+    cameras: Group | None = None
     dataset: Group | None = None

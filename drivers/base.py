@@ -50,6 +50,13 @@ class Recipe(ABC):
     # Whether the published index is sorted by id rather than in plan order.
     index_by_id: ClassVar[bool] = False
 
+    def shard_sizes(self) -> list[int]:
+        return [self.episodes_per_shard] * self.shards
+
+    def split(self, shard: int) -> str | None:
+        """The split of all the shard's episodes, if the recipe decides it."""
+        return None
+
     @abstractmethod
     def scenarios(self, shard: int, seed: int | None) -> list[Json]:
         """The shard's scenarios in plan order."""

@@ -22,6 +22,10 @@ TIME_LIMIT = "time_limit"
 # End reasons that say that the simulation broke down, as opposed to the episode running its course.
 NON_FINITE = "non_finite"
 ROLLOVER = "rollover"
+TUNNELLED, EXPLODED = "tunnelled", "exploded"
+BREAKDOWNS = NON_FINITE, ROLLOVER, TUNNELLED, EXPLODED
+# Measured on HMMWV episodes.
+_COMPRESSED_SHARE = 0.72
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -91,6 +95,12 @@ class Scene(ABC):
 
         Call `progress` with the simulated seconds so far every now and then: a silent worker counts as hung.
         """
+
+    def row_bytes(self) -> float:
+        """About what a row takes on disk, for a dry run's estimate."""
+        return _COMPRESSED_SHARE * sum(
+            field.type.byte_width for field in self.schema() if pa.types.is_floating(field.type)
+        )
 
     def check_installation(self) -> None:
         """Called before a run writes anything. Raises ValueError if this machine cannot simulate the scene."""

@@ -1,7 +1,6 @@
 """The two places that episodes are read from: a collector's folder and a release."""
 
 import json
-import tarfile
 from bisect import bisect_right
 from contextlib import suppress
 from functools import cached_property
@@ -101,11 +100,7 @@ class _ReleaseSource:
         return row
 
     def file(self, episode: Episode, listed: Json) -> bytes:
-        path = self._release.raw_path(self._config, "metadata.tar.gz")
-        with tarfile.open(path, "r|gz") as bundle:
-            found = (bundle.extractfile(member) for member in bundle if member.name.endswith(f"/{listed['path']}"))
-            content = next((file.read() for file in found if file), None)
-        return checked_content(content, listed, path / listed["path"], REDO)
+        return checked_content(self._release.raw_path(self._config, listed["path"]), listed["sha256"], REDO)
 
     @cached_property
     def _episode_table(self) -> pa.Table:

@@ -18,7 +18,9 @@ from drivers.base import Json
 from scenarios import Scene
 
 # These stay out of the names of datasets and episodes.
-_DEFAULT_DRIVERS = "maneuvers", "short", "uniform"
+_DEFAULT_DRIVERS = "maneuvers", "short", "uniform", "joystick"
+# The groups that say where a collection takes place. They name it, and a recipe fixes them.
+_SETTINGS = "terrain", "scene"
 
 
 class Collection:
@@ -28,7 +30,7 @@ class Collection:
         self.request, self.config = request, request.config
         self.scene: Scene = build(self.config.scene, "scene")
         self._scene_settings = recorded(self.scene, self.config.scene, "scene")
-        self.config_name = "_".join(filter(None, [request.collector, request.choices.get("terrain")]))
+        self.config_name = "_".join(filter(None, [request.collector, *map(request.choices.get, _SETTINGS)]))
         self.plan, self._plan_settings = self._choose_plan()
         self.out = Path(self.config.out or f"datasets/{self.plan.name}").expanduser()
 
@@ -71,13 +73,17 @@ class Collection:
     def _choose_plan(self) -> tuple[Plan, Json]:
         config, choices = self.config, self.request.choices
         if config.dataset:
-            self._refuse(f"dataset={choices['dataset']}", "episodes", "shards", "driver", "scenario_file")
+            source = f"dataset={choices['dataset']}"
+            self._refuse(source, "episodes", "shards", "driver", "scenario_file")
             # The recipe's ids must not stand for episodes on other ground.
-            if "terrain" in self.request.given and choices["terrain"] != self._recipes_terrain():
-                self._refuse(f"dataset={choices['dataset']}", "terrain")
+            for group in self.request.given.intersection(_SETTINGS):
+                if choices[group] != compose(self.request.collector, [source]).choices[group]:
+                    self._refuse(source, group)
             self.config_name = str(choices["dataset"])
             name = f"{self.config_name}_published" + ("" if config.seed is None else f"_seed{config.seed}")
             recipe = build(config.dataset, "dataset")
+            if recipe.split(0):
+                self._refuse(source, "validation_ratio")
             settings: Json = {"seed": config.seed, "dataset": recorded(recipe, config.dataset, "dataset")}
             return RecipePlan(name, config.validation_ratio, recipe, config.seed), settings
 
@@ -93,10 +99,10 @@ class Collection:
         stream = self.config_name + ("" if choices["driver"] in _DEFAULT_DRIVERS else f"_{choices['driver']}")
         settings = {"seed": seed, "shards": config.shards, "driver": recorded(driver, config.driver, "driver")}
         name = f"{stream}_seed{seed}"
-        return DrawnPlan(name, config.validation_ratio, config.episodes, config.shards, driver, seed, stream), settings
-
-    def _recipes_terrain(self) -> str | None:
-        return compose(self.request.collector, [f"dataset={self.request.choices['dataset']}"]).choices["terrain"]
+        plan = DrawnPlan(name, config.validation_ratio, config.episodes, config.shards, driver, seed, stream)
+        with blaming("the driver's first scenario", joiner=": "):
+            self.scene.checked_scenario(next(plan.scenarios(0)))
+        return plan, settings
 
     def _refuse(self, source: str, *keys: str) -> None:
         for key in sorted(self.request.given):

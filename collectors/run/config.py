@@ -17,7 +17,7 @@ from collectors.run.components import construct
 from conf.schema import CollectorConfig
 from drivers.base import Json
 
-COLLECTORS = "hmmwv", "m113", "arm"
+COLLECTORS = "hmmwv", "m113", "arm", "tabletop"
 _PATH_KEY = re.compile(r"out|.*_file|.*\.path")
 
 

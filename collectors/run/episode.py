@@ -28,7 +28,7 @@ def simulate(scene: Scene, spec: EpisodeSpec, progress: Progress) -> tuple[pa.Ta
     rows = finite_rows(table)
     notes = {
         **{key: label for key, label in spec.labels.items() if key in scene.index_keys},
-        "csv_path": f"episodes/{spec.episode_id}.csv",
+        **({"csv_path": f"episodes/{spec.episode_id}.csv"} if "csv_path" in scene.index_keys else {}),
         "rows": rows,
         **episode.notes,
         "end_reason": episode.end_reason if rows == table.num_rows else NON_FINITE,

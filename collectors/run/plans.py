@@ -1,6 +1,7 @@
 """Plans: which episodes each shard holds. They are pure functions of config and seed, and need no PyChrono."""
 
 import dataclasses
+import itertools
 import math
 import zlib
 from abc import ABC, abstractmethod
@@ -103,10 +104,15 @@ class RecipePlan(Plan):
     seed: int | None
 
     def shard_sizes(self) -> list[int]:
-        return [self.recipe.episodes_per_shard] * self.recipe.shards
+        return self.recipe.shard_sizes()
 
     def scenarios(self, shard: int) -> Iterator[Json]:
-        return iter(self.recipe.scenarios(shard, self.seed))
+        split = self.recipe.split(shard)
+        for scenario in self.recipe.scenarios(shard, self.seed):
+            # A split always follows from the id, so a recipe that fixes it gets the first ending that gives it.
+            names = (f"{scenario['name']}_{ending}" for ending in itertools.count())
+            fitting = (name for name in names if split_of(name, self.validation_ratio) == split)
+            yield scenario | {"name": next(fitting)} if split else scenario
 
     def header(self, shard: int) -> Json:
         return {

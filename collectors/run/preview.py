@@ -5,7 +5,6 @@ import json
 from collections import Counter
 from pathlib import Path
 
-import pyarrow as pa
 from tqdm import tqdm
 
 from collectors.errors import InputError
@@ -13,8 +12,6 @@ from collectors.run.collection import Collection
 from collectors.store.files import streamed_file
 from collectors.store.spec import SPLITS
 
-# Measured on HMMWV episodes.
-_COMPRESSED_SHARE = 0.72
 _OVERHEAD_BYTES = 50_000
 
 
@@ -42,8 +39,7 @@ def describe_plan(collection: Collection) -> str:
         for spec in collection.specs(shard):
             episodes[spec.split] += 1
             rows[spec.split] += collection.scene.planned_rows(spec.scenario)
-    row_bytes = sum(field.type.byte_width for field in collection.scene.schema() if pa.types.is_floating(field.type))
-    size_bytes = _COMPRESSED_SHARE * row_bytes * rows.total() + _OVERHEAD_BYTES * episodes.total()
+    size_bytes = collection.scene.row_bytes() * rows.total() + _OVERHEAD_BYTES * episodes.total()
 
     def by_split(counts: Counter[str]) -> str:
         return f"{counts.total():,} ({', '.join(f'{counts[split]:,} {split}' for split in SPLITS)})"

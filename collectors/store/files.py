@@ -116,8 +116,8 @@ def file_sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def checked_content(content: bytes | None, listed: dict[str, Any], path: Path, remedy: str) -> bytes:
-    if content is None or hashlib.sha256(content).hexdigest() != listed["sha256"]:
+def checked_content(path: Path, sha256: str, remedy: str) -> bytes:
+    if not path.is_file() or hashlib.sha256(content := path.read_bytes()).hexdigest() != sha256:
         raise InputError(f"{path} is missing or does not match its checksum; {remedy}")
     return content
 

@@ -1,6 +1,7 @@
 """One shard's folder."""
 
 import hashlib
+import io
 import json
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -13,7 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from collectors.store.files import checked_content, inside, json_bytes, list_names, read_json, sweep_drafts, write_file
-from collectors.store.tables import ROW_GROUP_ROWS, parquet_writer, read_parquet
+from collectors.store.tables import parquet_writer, read_parquet, write_rows
 from drivers.base import Json
 
 REPAIR = "run python -m collectors verify --repair on the dataset, then the collector again"
@@ -88,7 +89,7 @@ class Shard:
         """
         for name, extra in files.items():
             sha256 = hashlib.sha256(extra).hexdigest()
-            path = f"episodes/{sidecar['episode_id']}.{sha256[:8]}.{name}"
+            path = f"files/{sidecar['episode_id']}.{sha256[:8]}.{name}"
             write_file(self.path / path, extra)
             sidecar = sidecar | {"files": sidecar.get("files", {}) | {name: {"path": path, "sha256": sha256}}}
         rows_path = self.rows_path(sidecar["episode_id"])
@@ -107,8 +108,7 @@ class Shard:
 
     def file(self, listed: Json) -> bytes:
         """One of those under a sidecar's `files`."""
-        path = inside(self.path, listed["path"])
-        return checked_content(path.read_bytes() if path.is_file() else None, listed, path, REPAIR)
+        return checked_content(inside(self.path, listed["path"]), listed["sha256"], REPAIR)
 
     def record_failure(self, episode_id: str, errors: list[str]) -> None:
         write_file(self.failure_path(episode_id), json_bytes({"episode_id": episode_id, "errors": errors}))
@@ -121,7 +121,7 @@ class Shard:
 
     def tidy(self) -> None:
         """Clear a complete shard of what killed and failed attempts left."""
-        for folder in (self.path, self.path / "episodes"):
+        for folder in (self.path, self.path / "episodes", self.path / "files"):
             sweep_drafts(folder)
         with suppress(OSError):
             for leftover in (self.path / "failures").iterdir():
@@ -139,11 +139,11 @@ def _stems(names: Iterable[str], suffix: str) -> set[str]:
 
 
 def _encode(table: pa.Table, sidecar: Json) -> bytes:
-    sink = pa.BufferOutputStream()
+    sink = io.BytesIO()  # grows in place, and hands its bytes over without a copy
     with parquet_writer(sink, table.schema) as writer:
-        writer.write_table(table, ROW_GROUP_ROWS)
+        write_rows(writer, table)
         writer.add_key_value_metadata({_FOOTER_KEY: json.dumps(sidecar, allow_nan=False)})
-    return sink.getvalue().to_pybytes()
+    return sink.getvalue()
 
 
 def _sound_footer(content: bytes) -> Json | None:

@@ -15,6 +15,7 @@ from collectors.errors import InputError
 COMPRESSION = "zstd"
 COMPRESSION_LEVEL = 3
 ROW_GROUP_ROWS = 262_144
+ROW_GROUP_BYTES = 2**25
 
 
 def parquet_writer(sink: Any, schema: pa.Schema) -> pq.ParquetWriter:
@@ -27,6 +28,14 @@ def parquet_writer(sink: Any, schema: pa.Schema) -> pq.ParquetWriter:
         use_byte_stream_split=[field.name for field in schema if pa.types.is_floating(field.type)],
         write_page_checksum=True,
     )
+
+
+def write_rows(writer: pq.ParquetWriter, table: pa.Table) -> None:
+    """Rows with pictures get small groups, which writers and readers can hold."""
+    rows = ROW_GROUP_ROWS
+    if any(pa.types.is_nested(field.type) for field in table.schema):
+        rows = max(min(rows, ROW_GROUP_BYTES * len(table) // max(table.nbytes, 1)), 1)
+    writer.write_table(table, rows)
 
 
 def read_parquet(source: Any, columns: list[str] | None = None) -> pa.Table:
@@ -64,7 +73,8 @@ def episode_table(schema: pa.Schema, labels: Mapping[str, str], columns: Mapping
             return pa.DictionaryArray.from_arrays(_numbers(np.zeros(rows), pa.int32()), label)
         if pa.types.is_floating(field.type) or pa.types.is_signed_integer(field.type):
             return _numbers(numbered[field.name], field.type)
-        return pa.array(numbered[field.name], field.type)
+        values = numbered[field.name]
+        return values if isinstance(values, pa.ChunkedArray) else pa.array(values, field.type)
 
     return pa.Table.from_arrays([array(field) for field in schema], schema=schema)
 
@@ -78,7 +88,16 @@ def _numbers(values: Any, kind: pa.DataType) -> pa.Array:
 
 def finite_rows(table: pa.Table) -> int:
     """The number of rows before the first that holds a NaN or an infinity, at any depth."""
-    return min((_finite_rows(column.combine_chunks()) for column in table.columns), default=0)
+    return min(map(_finite_rows_of_chunks, table.columns), default=0)
+
+
+def _finite_rows_of_chunks(column: pa.ChunkedArray) -> int:
+    rows = 0
+    for chunk in column.chunks:
+        rows += (finite := _finite_rows(chunk))
+        if finite < len(chunk):
+            break
+    return rows
 
 
 def _finite_rows(array: pa.Array) -> int:

@@ -1,6 +1,6 @@
 """The dataset tools. Each has `add_arguments(parser)`, and `run(arguments)`, which returns the exit status."""
 
-from argparse import ArgumentParser
+from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -11,6 +11,12 @@ from collectors.errors import InputError
 
 def user_path(text: str) -> Path:
     return Path(text).expanduser()
+
+
+def count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError(f"{text} should be a whole number, 1 or more")
+    return int(text)
 
 
 def add_json_option(parser: ArgumentParser) -> None:

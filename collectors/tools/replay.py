@@ -66,4 +66,6 @@ def _difference(stored: pa.ChunkedArray, replayed: pa.ChunkedArray) -> float:
     if pa.types.is_floating(stored.type) or pa.types.is_integer(stored.type):
         gaps = np.abs(stored.to_numpy().astype(float) - replayed.to_numpy())
         return float(np.nan_to_num(gaps, nan=np.inf).max(initial=0.0))
+    if pa.types.is_nested(stored.type):
+        return float(not stored.equals(replayed))
     return float(stored.to_pylist() != replayed.to_pylist())

@@ -5,7 +5,7 @@ import shlex
 import shutil
 import subprocess
 import sys
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
@@ -15,7 +15,7 @@ from collectors.run.collection import Collection
 from collectors.run.config import COLLECTORS, compose
 from collectors.store.files import missing_folders
 from collectors.store.folder import DatasetFolder
-from collectors.tools import user_path
+from collectors.tools import count, user_path
 
 _SCRIPT = Path(__file__).parents[2] / "slurm" / "collect.sbatch"
 _DEFAULT_MAX_ARRAY_SIZE = 1001
@@ -27,9 +27,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--partition")
     parser.add_argument("--account")
     parser.add_argument("--time", help="each task's limit, such as 2:00:00; a task that reaches it requeues")
-    parser.add_argument("--cpus", type=_count, help="for each task, which runs one worker on each")
+    parser.add_argument("--cpus", type=count, help="for each task, which runs one worker on each")
     parser.add_argument("--mem", "--memory", help="for each task, such as 4G (default: 1G for each CPU)")
-    parser.add_argument("--throttle", type=_count, help="the most tasks that run at once")
+    parser.add_argument("--throttle", type=count, help="the most tasks that run at once")
     parser.add_argument(
         "--sbatch", action="append", default=[], metavar="OPTION", help="more, as in --sbatch=--qos=low"
     )
@@ -70,12 +70,6 @@ def run(arguments: Namespace) -> int:
     print(f"Submitted job {answer.stdout.strip().partition(';')[0]} for {len(shards):,} shards. Logs are in {logs}")
     print(f"Follow it with: {shlex.join(['python', '-m', 'collectors', 'status', str(collection.out)])}")
     return 0
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise ArgumentTypeError(f"{text} should be a whole number, 1 or more")
-    return int(text)
 
 
 def _unfinished_shards(collection: Collection) -> list[int]:

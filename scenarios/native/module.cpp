@@ -2,8 +2,10 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include <chrono/physics/ChSystemNSC.h>
 #include <chrono/physics/ChSystemSMC.h>
 
+#include "contacts.h"
 #include "stepper.h"
 
 namespace py = pybind11;
@@ -56,9 +58,22 @@ int TryStep(Stepper* stepper) {
     }
 }
 
+py::cpp_function ContactReader(py::handle proxy, bool penalty) {
+    std::shared_ptr<chrono::ChSystem> system;
+    if (penalty)
+        system = Unwrap<chrono::ChSystemSMC>(proxy, "ChSystemSMC");
+    else
+        system = Unwrap<chrono::ChSystemNSC>(proxy, "ChSystemNSC");
+    return py::cpp_function([system] {
+        const std::vector<double> rows = collect::ReadContacts(*system);
+        return Array({rows.size() / collect::kContactSize, size_t{collect::kContactSize}}, rows.data());
+    });
+}
+
 }  // namespace
 
 PYBIND11_MODULE(_chrono_collect_native, module) {
+    module.def("contact_reader", &ContactReader);
     py::class_<Stepper>(module, "Stepper")
         .def(py::init(&MakeStepper), py::keep_alive<1, 6>())
         .def("use_direct_solver", &Stepper::UseDirectSolver)

@@ -143,6 +143,6 @@ def test_from_collecting_to_an_unsharded_release(tmp_path):
     tool("report", data)
     assert "Ruts seen from above" in (data / "report.html").read_text()
 
-    flip_a_bit(next(data.glob("shard_000/episodes/a.*.npz")))
+    flip_a_bit(next(data.glob("shard_000/files/a.*.npz")))
     assert "rut_map.npz" in tool("verify", data, status=1).stdout
     assert "checksum" in error_line(tool("release", data, "--out", tmp_path / "other", status=2))

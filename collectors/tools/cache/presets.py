@@ -30,10 +30,17 @@ PRESETS = {
         [f"qcmd_next_{joint}" for joint in range(4)],
         [f"ee_base_{axis}" for axis in "xyz"],
     ),
+    "tabletop": Fields(
+        [f"{kind}_{joint}" for kind in ("q", "qd") for joint in range(4)],
+        [f"action_{axis}" for axis in range(3)],
+        [f"tip_{axis}_m" for axis in "xyz"],
+    ),
 }
 
 
 def natural_preset(columns: list[str]) -> str:
+    if "tip_x_m" in columns:
+        return "tabletop"
     if "qcmd_next_0" in columns:
         return "arm"
     return "tracked" if "left_sprocket_speed_radps" in columns else "default"

@@ -25,6 +25,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("datasets", type=user_path, nargs="+", help="those of one scene and terrain become one config")
     parser.add_argument("--out", type=user_path, required=True, help="a new folder, or a release to add to")
     parser.add_argument("--repo-id", help="the Hub repository that it is meant for, such as my-lab/my-data")
+    parser.add_argument(
+        "--no-archives", dest="archives", action="store_false", help="leave out the DreamerBench zip files"
+    )
     add_incomplete_option(parser)
 
 
@@ -47,7 +50,9 @@ def run(arguments: Namespace) -> int:
         _check_mergeable(release, config, group)
 
     with staging_folder(release.path) as staging:
-        exported = {config: export_config(staging, config, group) for config, group in configs.items()}
+        exported = {
+            config: export_config(staging, config, group, arguments.archives) for config, group in configs.items()
+        }
         # From here on a kill leaves a release whose manifest lists whole files only.
         for config in configs:
             _withdraw(release, config)

@@ -14,7 +14,7 @@ _BODY = """\
 # {title}
 
 Simulated with [Project Chrono](https://projectchrono.org) by chrono-collect, in the layout of the NeDM datasets.
-These are not the published NeDM rows: each episode's metadata names its engine, settings and software versions.
+These are not the published NeDM or DreamerBench rows: each episode's metadata names its settings and software.
 
 | config | episodes (train / val) | rows (train / val) | columns | row step (s) | collected as |
 |---|---|---|---|---|---|

@@ -4,7 +4,7 @@ import hashlib
 import logging
 import shutil
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from itertools import batched, groupby
 from pathlib import Path
@@ -15,21 +15,22 @@ import pyarrow.parquet as pq
 
 from collectors.errors import InputError
 from collectors.read.dataset import Dataset, Episode
-from collectors.store.files import inside
+from collectors.store.files import inside, write_file
 from collectors.store.folder import DatasetFolder
 from collectors.store.release_folder import Tree, file_record, tree_of
 from collectors.store.shard import REPAIR, Shard, footer_sidecar
 from collectors.store.spec import SPLITS
-from collectors.store.tables import ROW_GROUP_ROWS, parquet_writer, read_parquet, readable
+from collectors.store.tables import ROW_GROUP_BYTES, parquet_writer, read_parquet, readable, write_rows
 from collectors.tools import with_bar
 from collectors.tools.release.metadata import ReleasedShard, write_bundle, write_episode_table
 from drivers.base import Json
-from scenarios.base import NON_FINITE, ROLLOVER
+from scenarios.base import BREAKDOWNS
 
 # Far below the layout's limit, so that reading one episode decodes little else.
 _GROUP_ROWS = 32_768
 _GROUP_EPISODES = 256
 _PART_EPISODES = 500
+_FEATURES = b"huggingface"
 
 
 class Source(NamedTuple):
@@ -37,28 +38,38 @@ class Source(NamedTuple):
     dataset: Dataset
 
 
-def export_config(root: Path, config: str, sources: list[Source]) -> tuple[Json, dict[str, Json]]:
+def export_config(root: Path, config: str, sources: list[Source], archives: bool) -> tuple[Json, dict[str, Json]]:
     """Returns the manifest's entry for the config, and those for its files."""
     raw, tree = f"raw/{config}", tree_of(config, sum(len(source.folder.shard_sizes()) for source in sources))
     whole_shards = list(_released_shards(sources))
     shards = whole_shards if tree.sharded else _parts(whole_shards[0])
     with readable(shards[0].shard.rows_path(shards[0].episodes[0].id), REPAIR) as path:
-        schema = pq.read_schema(path).remove_metadata()
+        schema = pq.read_schema(path)
+    schema = schema.with_metadata({key: value for key, value in (schema.metadata or {}).items() if key == _FEATURES})
     files: dict[str, Json] = {}
     end_reasons: Counter[str] = Counter()
+
+    def copy_file(name: str, content: bytes) -> None:
+        write_file(path := inside(root / raw, name), content)
+        files[f"{raw}/{name}"] = file_record(path)
+
     for released, split in with_bar(
         [(each, split) for each in shards for split in SPLITS], f"Writing {config}", "file"
     ):
         name = f"{raw}/{split}/{released.name}.parquet"
         episodes = [episode for episode in released.episodes if episode.split == split]
         _write_rows(
-            root / name, schema, (_checked_rows(released.shard, each, schema, end_reasons) for each in episodes)
+            root / name,
+            schema,
+            (_checked_rows(released.shard, each, schema, end_reasons, copy_file) for each in episodes),
         )
         files[name] = file_record(root / name, rows=sum(each.rows for each in episodes), episodes=len(episodes))
-    if broken := end_reasons[NON_FINITE] + end_reasons[ROLLOVER]:
-        logging.getLogger(__name__).warning(
-            "%d episodes of %s have the end_reason rollover or non_finite", broken, config
-        )
+    if broken := [f"{end_reasons[reason]} {reason}" for reason in BREAKDOWNS if end_reasons[reason]]:
+        logging.getLogger(__name__).warning("%s has episodes that broke down: %s", config, ", ".join(broken))
+    if archives and "contacts" in schema.names:
+        from collectors.tools.release.archives import write_archives
+
+        files |= {f"{raw}/{name}": file_record(root / raw / name) for name in write_archives(root / raw, shards)}
 
     table, bundle = f"{raw}/episodes.parquet", f"{raw}/metadata.tar.gz"
     write_episode_table(root / table, shards)
@@ -85,7 +96,13 @@ def _parts(only: ReleasedShard) -> list[ReleasedShard]:
     return [ReleasedShard(f"part_{number:03d}", only.shard, list(episodes)) for number, episodes in runs]
 
 
-def _checked_rows(shard: Shard, episode: Episode, schema: pa.Schema, end_reasons: Counter[str]) -> pa.Table:
+def _checked_rows(
+    shard: Shard,
+    episode: Episode,
+    schema: pa.Schema,
+    end_reasons: Counter[str],
+    copy_file: Callable[[str, bytes], None],
+) -> pa.Table:
     sidecar = episode.metadata
     with readable(shard.rows_path(episode.id), REPAIR) as path:
         content = path.read_bytes()
@@ -98,6 +115,8 @@ def _checked_rows(shard: Shard, episode: Episode, schema: pa.Schema, end_reasons
     if footer_sidecar(content) | {"sha256": sidecar["sha256"]} != sidecar:
         raise InputError(f"{shard.sidecar_path(episode.id)} was changed after it was written; {REPAIR}")
     end_reasons[sidecar["end_reason"]] += 1
+    for listed in sidecar.get("files", {}).values():
+        copy_file(listed["path"], shard.file(listed))
     return table.replace_schema_metadata()
 
 
@@ -108,13 +127,17 @@ def _write_rows(path: Path, schema: pa.Schema, episodes: Iterator[pa.Table]) -> 
 
     def flush() -> None:
         if group:
-            writer.write_table(pa.concat_tables(group).unify_dictionaries().combine_chunks(), ROW_GROUP_ROWS)
+            whole = pa.concat_tables(group).unify_dictionaries()
+            write_rows(writer, whole.combine_chunks() if len(group) > 1 else whole)
             group.clear()
 
+    rows = size_bytes = 0
     with parquet_writer(path, schema) as writer:
         for table in filter(len, episodes):
             group.append(table)
-            if len(group) >= _GROUP_EPISODES or sum(map(len, group)) >= _GROUP_ROWS:
+            rows, size_bytes = rows + len(table), size_bytes + table.nbytes
+            if len(group) >= _GROUP_EPISODES or rows >= _GROUP_ROWS or size_bytes >= ROW_GROUP_BYTES:
+                rows = size_bytes = 0
                 flush()
         flush()
 

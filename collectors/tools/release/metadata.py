@@ -88,10 +88,7 @@ def _members(tree: Tree, shards: list[ReleasedShard]) -> Iterator[tuple[str, byt
         yield f"{folder}/{shard.index_path.name}", _index(released, config)
         yield f"{folder}/{shard.config_path.name}", shard.config_path.read_bytes()
         for path in sorted(shard.sidecar_path(episode.id) for episode in released.episodes):
-            content = path.read_bytes()
-            yield f"{folder}/episodes/{path.name}", content
-            for listed in json.loads(content).get("files", {}).values():
-                yield f"{folder}/{listed['path']}", shard.file(listed)
+            yield f"{folder}/episodes/{path.name}", path.read_bytes()
         if tree.plan and "scenario_generator" in config:
             configs[released.name] = {key: value for key, value in config.items() if key != "scenarios"}
     for name, config in configs.items():

@@ -13,13 +13,16 @@ from collectors.read import open_dataset
 from collectors.read.dataset import Dataset, Episode
 from collectors.store.files import write_file
 from collectors.tools import add_config_option, user_path, with_bar
+from collectors.tools.frames import has_pictures
 from collectors.tools.report import figures
 from collectors.tools.report.sample import choose_channels, draw_sample, ground_of
 from drivers.base import Json
+from scenarios.tabletop.cameras import STREAMS
 from terrain.crm import RUT_MAP
 
 _MAP_PANELS = 6
 _SAMPLE_EPISODES = 4
+_ANIMATIONS = 2
 _LISTED_GROUPS = 20
 
 
@@ -57,7 +60,7 @@ def _content(dataset: Dataset) -> Json:
             by_map.setdefault(metadata.get("height_map"), []).append(episode)
 
     episodes = [episode for episode in dataset if episode.rows]
-    channels = choose_channels(episodes[0].table().schema)
+    channels = choose_channels(episodes[0].table([name for name in dataset.columns if name not in STREAMS]).schema)
     sampled = draw_sample(episodes)
     coverage = np.concatenate([figures.thinned(each.numpy(channels.all)) for each in with_bar(sampled, "Sampling")])
     columns = dict(zip(channels.all, coverage.T, strict=True))
@@ -73,6 +76,7 @@ def _content(dataset: Dataset) -> Json:
             for name, on_map in maps
             for drawn, ground in [(draw_sample(on_map), ground_of(dataset, on_map[0]))]
         ],
+        "animations": [(each, figures.animation(each)) for each in examples[:_ANIMATIONS] if has_pictures(dataset)],
         "ruts": [
             (episode, figures.ruts(episode))
             for episode in examples[:_SAMPLE_EPISODES]

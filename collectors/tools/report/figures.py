@@ -8,16 +8,21 @@ from typing import Any
 import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
+from PIL import Image
 
 from collectors.read.dataset import Episode
+from collectors.tools.frames import decoded
 from collectors.tools.report.sample import Channels
+from drivers.joystick import FRAME_S
 from drivers.profiles import Floats
+from scenarios.tabletop.cameras import STREAMS
 from terrain import Ground
 from terrain.crm import RUT_MAP
 
 _INK = "#1f5fa8"
 _MOST_POINTS = 1000
 _PANELS_ACROSS = 4
+_ANIMATED_FRAMES = 150
 _styled = rc_context(
     {
         "font.size": 9,
@@ -96,6 +101,22 @@ def traces(episode: Episode, channels: Channels) -> str:
         if len(names) > 1:
             axes.legend(fontsize=7, frameon=False)
     return _data_url(figure)
+
+
+def animation(episode: Episode) -> str:
+    """The four streams side by side, in real time, over the seconds with the most contact."""
+    touching = np.convolve(
+        episode.numpy(["contact_mode"])[:, 0] > 0, np.ones(min(_ANIMATED_FRAMES, episode.rows)), "valid"
+    )
+    table = episode.table(STREAMS).slice(touching.argmax(), _ANIMATED_FRAMES)
+    first, *others = (
+        Image.fromarray(np.hstack([decoded(table[name][row]) for name in STREAMS])) for row in range(0, len(table), 2)
+    )
+    buffer = io.BytesIO()
+    first.save(
+        buffer, "WEBP", save_all=True, append_images=others, duration=round(2000 * FRAME_S), quality=80, method=2
+    )
+    return "data:image/webp;base64," + base64.b64encode(buffer.getvalue()).decode()
 
 
 def _bins(values: Floats) -> Floats:

@@ -34,7 +34,14 @@ def choose_channels(schema: pa.Schema) -> Channels:
     action = [name for name in floats if name in preset.action or name.startswith(("driver_", "action_"))]
     known = set(preset.state) <= set(floats)
     state = preset.state if known else [name for name in floats if name not in action][:_MOST_STATES]
-    path = next((pair for pair in (["pos_x_m", "pos_y_m"], ["ee_x", "ee_y"]) if set(pair) <= set(floats)), [])
+    path = next(
+        (
+            pair
+            for pair in (["pos_x_m", "pos_y_m"], ["ee_x", "ee_y"], ["tip_x_m", "tip_y_m"])
+            if set(pair) <= set(floats)
+        ),
+        [],
+    )
     return Channels(action, state, path)
 
 

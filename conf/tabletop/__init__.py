@@ -1,0 +1,1 @@
+"""Options of collectors.tabletop, which come before the shared ones."""

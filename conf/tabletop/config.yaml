@@ -1,0 +1,30 @@
+defaults:
+  - collector
+  - _self_
+  - scene: flashlight_box
+  - driver: joystick
+  - cameras: all
+  - dataset: null
+
+episodes: 4
+validation_ratio: 0.15
+
+scene:
+  _target_: scenarios.tabletop.Tabletop
+  simulation: ${simulation}
+  cameras: ${cameras}
+  contact: penalty  # or constraint, without beams
+  reward: false  # add a column for pushing one object to a goal
+  variation:  # a spread of 0.1 is a factor between 0.9 and 1.1
+    friction: 0.3
+    friction_spread: 0.1
+    mass_scale: 1.0
+    mass_spread: 0.1
+    shift_m: 0.02
+    largest_speed_mps: 0.05
+
+simulation:
+  _target_: scenarios.Simulation
+  step_size_s: 0.001
+  record_step_s: 0.04
+  driver_sample_step_s: 0.04

@@ -1,0 +1,5 @@
+defaults:
+  - joystick
+  - _self_
+
+seek: 0.8

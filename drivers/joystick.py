@@ -1,0 +1,115 @@
+"""The tabletop robot's three-axis joystick."""
+
+import math
+from dataclasses import asdict
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import BaseModel, Field, model_validator
+from pydantic.dataclasses import dataclass
+
+from drivers.base import CHECKED, Count, Driver, Json, Number, Recipe, integer_seed, python_random, shard_suffix
+from drivers.profiles import Floats
+
+FRAME_S = 0.04
+SETTLING_FRAMES = 125
+# An episode's pictures are held in memory: about 0.1 MB a frame.
+MOST_FRAMES = 15_000
+Frames = Annotated[int, Field(strict=True, ge=1, le=MOST_FRAMES)]
+Seed = Annotated[int, Field(strict=True, ge=0)]
+
+
+@dataclass(frozen=True, config=CHECKED)
+class Stick:
+    """`iid` noise forgets the state at every frame. `seek` is the mean's length, pointing at an object."""
+
+    noise: Literal["ou", "iid"] = "ou"
+    theta_per_s: Annotated[Number, Field(gt=0, le=1 / FRAME_S)] = 5.0
+    sigma: Annotated[Number, Field(ge=0, le=5)] = 0.5
+    minimum_norm: Annotated[Number, Field(ge=0, le=2)] = 0.8
+    deadzone: Annotated[Number, Field(ge=0, le=1)] = 0.1
+    seek: Annotated[Number, Field(ge=0, le=2)] = 0.0
+
+    def next_state(self, state: Floats, noise: Floats, toward: Floats) -> Floats:
+        """An Euler-Maruyama step, stretched to the minimum norm. `toward` is a unit vector or zero."""
+        pull = self.theta_per_s * FRAME_S
+        kept = (1 - pull) * state if self.noise == "ou" else 0.0
+        state = kept + pull * self.seek * toward + self.sigma * math.sqrt(FRAME_S) * noise
+        if not (length := math.hypot(*state)):
+            return self.minimum_norm * noise / math.hypot(*noise)
+        return state * max(self.minimum_norm / length, 1.0)
+
+    def action(self, state: Floats) -> Floats:
+        return np.where(np.abs(state) < self.deadzone, 0.0, state)
+
+
+class TabletopScenario(BaseModel):
+    """`seed` decides the objects' places and values, the goal and the noise. `actions` replace the joystick."""
+
+    model_config = CHECKED
+    name: str
+    family: str = ""
+    seed: Seed
+    frames: Frames
+    settling_frames: Annotated[int, Field(strict=True, ge=0, le=1000)] = SETTLING_FRAMES
+    joystick: Stick = Stick()
+    actions: list[tuple[Annotated[Number, Field(ge=-3, le=3)], ...]] | None = None
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if self.actions is not None and [len(action) for action in self.actions] != [3] * self.frames:
+            raise ValueError(f"actions should hold three numbers for each of the {self.frames} frames")
+        self.family = self.family or self.name
+        return self
+
+
+@dataclass(frozen=True, config=CHECKED)
+class Joystick(Driver, Stick):
+    frames_range: tuple[Frames, Frames] = (300, 600)
+    settling_frames: Annotated[int, Field(strict=True, ge=0, le=1000)] = SETTLING_FRAMES
+
+    def __post_init__(self) -> None:
+        if self.frames_range[0] > self.frames_range[1]:
+            raise ValueError("frames_range should be [low, high] with low <= high")
+
+    def scenario(self, name: str, seeds: np.random.SeedSequence) -> Json:
+        stick = asdict(self)
+        return {
+            "name": name,
+            "family": "seek" if self.seek else self.noise,
+            "seed": integer_seed(seeds),
+            "frames": python_random(seeds).randint(*stick.pop("frames_range")),
+            "settling_frames": stick.pop("settling_frames"),
+            "joystick": stick,
+        }
+
+
+@dataclass(frozen=True, config=CHECKED)
+class TabletopRecipe(Recipe):
+    """The published sizes: 60 s episodes in three training shards, and a last small one for evaluation."""
+
+    name: str
+    shards: Count = 4
+    episodes_per_shard: Count = 60
+    eval_episodes: Count = 3
+    frames: Frames = 1375
+
+    def shard_sizes(self) -> list[int]:
+        return [*[self.episodes_per_shard] * (self.shards - 1), self.eval_episodes]
+
+    def split(self, shard: int) -> str:
+        return "val" if shard == self.shards - 1 else "train"
+
+    def scenarios(self, shard: int, seed: int | None) -> list[Json]:
+        joystick, name = Joystick(frames_range=(self.frames, self.frames)), self.dataset_name(shard, seed)
+        # The published set had no seeds, so a name is all there is to start from.
+        return [
+            joystick.scenario(f"{name}_{number:04d}", np.random.SeedSequence(list(name.encode()), spawn_key=(number,)))
+            for number in range(self.shard_sizes()[shard])
+        ]
+
+    def dataset_name(self, shard: int, seed: int | None) -> str:
+        return self.name + shard_suffix(shard, seed)
+
+    def generator(self, shard: int, seed: int | None) -> Json:
+        return {"seed": seed, "frames": self.frames, "joystick": asdict(Stick())}

@@ -1,0 +1,109 @@
+"""What the room, the robot and the objects look like."""
+
+import colorsys
+from typing import Any
+
+import numpy as np
+
+from drivers.base import Json
+from drivers.profiles import Floats
+from scenarios.rendering.meshes import Mesh, box, cylinder, joined, sheet, sides, turned
+from scenarios.tabletop import shapes
+from scenarios.tabletop.robot import COMMAND_ORIGIN_M, LENGTHS_M, SHOULDER_M, heading
+from scenarios.tabletop.shapes import FLOOR_M, ROOM_SIZE_M, SHAPES, TABLE_SIZE_M, TABLE_TOP_M, Kind
+
+_WOOD, _WHITE, _SILVER, _DARK = (0.8, 0.52, 0.25), (0.95, 0.95, 0.95), (0.75, 0.76, 0.8), (0.12, 0.12, 0.14)
+_Z_TO_X, _Z_TO_Y = heading(0, -np.pi / 2), heading(np.pi / 2, -np.pi / 2)
+
+
+def scenery() -> list[Mesh]:
+    """The floor with the table's legs, and its top. The grey background stands for the walls."""
+    square_m = np.moveaxis(np.indices((2, 2, 1))[..., 0], 0, -1) - (0.5, 0.5, 0)
+    leg_m = TABLE_TOP_M - TABLE_SIZE_M[2] - FLOOR_M
+    room = [
+        sheet(square_m * ROOM_SIZE_M, (0, 0, 1), (0.5, 0.2, 0.8)).moved((0, 0, FLOOR_M)),
+        *(
+            box((0.1, 0.1, leg_m), _WOOD).moved((x_m, y_m, FLOOR_M + leg_m / 2))
+            for x_m in (-0.55, 0.55)
+            for y_m in (-0.9, 0.9)
+        ),
+    ]
+    return [joined(room), box(TABLE_SIZE_M, _WOOD).moved((0, 0, TABLE_TOP_M - TABLE_SIZE_M[2] / 2))]
+
+
+def robot() -> list[Mesh]:
+    """The base in the world, and then each link in the frame of its joint."""
+
+    def rod(radius_m: float, start_m: float, end_m: float, colour: tuple[float, float, float]) -> Mesh:
+        return cylinder(radius_m, start_m, end_m, colour).moved(rotation=_Z_TO_X)
+
+    def joint(radius_m: float, half_m: float, colour: tuple[float, float, float]) -> Mesh:
+        return cylinder(radius_m, -half_m, half_m, colour).moved(rotation=_Z_TO_Y)
+
+    yellow, green, blue, forearm_m = (0.8, 0.8, 0.1), (0.1, 0.8, 0.1), (0.1, 0.1, 0.8), shapes.FOREARM_RADIUS_M
+    shoulder_m = COMMAND_ORIGIN_M[2] + SHOULDER_M[1]
+    foot = [(0.13, TABLE_TOP_M), (0.13, TABLE_TOP_M + 0.04), (0.075, TABLE_TOP_M + 0.07), (0.075, shoulder_m - 0.1)]
+    return [
+        turned(foot, (0.8, 0.1, 0.1)),
+        joined([cylinder(0.085, -0.1, 0.06, yellow), joint(0.06, 0.07, yellow).moved((SHOULDER_M[0], 0, 0))]),
+        joined([rod(0.045, 0, LENGTHS_M[0], green), joint(0.052, 0.055, green).moved((LENGTHS_M[0], 0, 0))]),
+        rod(forearm_m, 0, LENGTHS_M[1], blue),
+        joined(
+            [
+                turned(
+                    [(forearm_m * np.sin(a), -forearm_m * np.cos(a)) for a in np.linspace(0, np.pi, 7)], (0.1, 0.8, 0.8)
+                ),
+                rod(shapes.HAND_RADIUS_M, 0, shapes.HAND_LENGTH_M, (0.8, 0.1, 0.8)),
+                *(box(shapes.FINGER_SIZE_M, (0.5, 0.5, 0.5)).moved(at_m) for at_m in shapes.FINGER_CENTRES_M),
+            ]
+        ),
+    ]
+
+
+def rigid_object(kind: Kind) -> Mesh:
+    """About its centre of mass. It keeps to the collision shape, but for small bevels."""
+    green, red, blue, water = (0.2, 0.6, 0.2), (0.8, 0.08, 0.1), (0.15, 0.3, 0.85), (0.6, 0.8, 0.95)
+    parts = {
+        "flashlight": [
+            cylinder(0.020, 0, 0.012, _DARK),
+            turned(
+                [(0.020, 0.012), (0.020, 0.102), (0.024, 0.108), (0.024, 0.151), (0.029, 0.159), (0.029, 0.19)], green
+            ),
+            turned([(0.029, 0.19), (0.029, 0.2), (0.023, 0.2)], _DARK),
+            turned([(0.023, 0.2), (0, 0.2)], (1.0, 0.97, 0.7)),
+            box((0.004, 0.012, 0.02), red).moved((0.024, 0, 0.13)),
+        ],
+        "box": [
+            box((0.05, 0.05, 0.08), blue).moved((0, 0, 0.04)),
+            box((0.05, 0.05, 0.05), _WHITE).moved((0, 0, 0.105)),
+        ],
+        "can": [
+            turned([(0, 0), (0.031, 0), (0.036, 0.007)], _SILVER),
+            turned([(0.036, 0.007), (0.036, 0.052)], red),
+            turned([(0.036, 0.052), (0.036, 0.068)], _WHITE),
+            turned([(0.036, 0.068), (0.036, 0.116)], red),
+            turned([(0.036, 0.116), (0.031, 0.124), (0, 0.124)], _SILVER),
+            box((0.018, 0.01, 0.001), _DARK).moved((0.013, 0, 0.124)),
+        ],
+        "bottle": [
+            turned([(0, 0), (0.034, 0), (0.034, 0.08)], water),
+            turned([(0.034, 0.08), (0.034, 0.135)], _WHITE),
+            turned([(0.034, 0.135), (0.034, 0.176), (0.022, 0.196), (0.012, 0.2)], water),
+            cylinder(0.012, 0.2, 0.212, blue),
+            box((0.002, 0.012, 0.035), blue).moved((0.034, 0, 0.107)),
+        ],
+    }
+    return joined(parts[kind]).moved((0, 0, -SHAPES[kind].centre_m))
+
+
+def beam(drawn: Json, nodes_m: Floats) -> Mesh:
+    """In the world, and grown by the contact surface's swept radius, or it would seem to float."""
+    numbers: Any = np.arange(nodes_m[..., 0].size).reshape(nodes_m.shape[:3])
+    faces, points_m = sides(numbers), nodes_m.reshape(-1, 3)
+    grown_m, normals = points_m.copy(), []
+    for face in faces:
+        normal = np.cross(*np.gradient(points_m[face], axis=(0, 1)))
+        normals.append(normal / np.linalg.norm(normal, axis=-1, keepdims=True))
+        grown_m[face] += shapes.BEAM_SWEPT_RADIUS_M * normals[-1]
+    colour = colorsys.hsv_to_rgb(drawn["hue"], 1, 1)
+    return joined([sheet(grown_m[face], normal, colour) for face, normal in zip(faces, normals, strict=True)])

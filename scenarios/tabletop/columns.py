@@ -1,0 +1,78 @@
+"""A frame's row, and the Arrow types of its columns."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from scenarios.base import declared_schema
+from scenarios.chassis_columns import Samples
+from scenarios.tabletop.cameras import STREAMS
+from scenarios.tabletop.contacts import CONTACT, PAIR
+
+OBJECT = np.dtype(
+    [("position_m", "f4", 3), ("quaternion", "f4", 4), ("velocity_mps", "f4", 3), ("angular_velocity_radps", "f4", 3)]
+)
+NODE = np.dtype(("f4", 3))
+NUMBERS = [
+    *(f"action_{axis}" for axis in range(3)),
+    *(f"{kind}_{joint}" for kind in ("q", "qd", "qcmd") for joint in range(4)),
+    *(
+        name
+        for part in ("tip", "ego")
+        for name in (*(f"{part}_{axis}_m" for axis in "xyz"), *(f"{part}_quat_e{k}" for k in range(4)))
+    ),
+]
+_IMAGE = pa.struct([("bytes", pa.binary()), ("path", pa.string())])
+_LISTS = {"contacts": CONTACT, "pairs": PAIR, "objects": OBJECT, "beam_nodes_m": NODE}
+
+
+def tabletop_schema(beams: bool, cameras: bool, reward: bool) -> pa.Schema:
+    fields = {"contact_mode": pa.int32(), **({"reward": pa.float32()} if reward else {})}
+    fields |= {name: _list_of(_arrow_type(kind)) for name, kind in _LISTS.items() if beams or name != "beam_nodes_m"}
+    fields |= dict.fromkeys(STREAMS if cameras else (), _IMAGE)
+    # This is how Hugging Face `datasets` knows to decode a column.
+    features = {"huggingface": json.dumps({"info": {"features": {name: {"_type": "Image"} for name in STREAMS}}})}
+    first = declared_schema(["episode_id", "scenario_family", "split"], NUMBERS)
+    return pa.schema(
+        [*first, *(pa.field(name, kind, nullable=False) for name, kind in fields.items())],
+        features if cameras else None,
+    )
+
+
+def batch_of(rows: Sequence[dict[str, Any]], schema: pa.Schema) -> pa.RecordBatch:
+    """Each row has `numbers`, and its other columns by name."""
+    numbers = np.array([row["numbers"] for row in rows], np.float32).T.copy()
+    columns = dict(zip(NUMBERS, map(pa.array, numbers), strict=True))
+    for field in schema:
+        values = [row[field.name] for row in rows if field.name in row]
+        if field.name in _LISTS:
+            offsets = pa.array(np.cumsum([0, *map(len, values)]), pa.int32())
+            columns[field.name] = pa.ListArray.from_arrays(
+                offsets, _array(np.concatenate(values), field.type.value_type), field.type
+            )
+        elif values:
+            columns[field.name] = pa.array(
+                [{"bytes": each} for each in values] if field.name in STREAMS else values, field.type
+            )
+    return pa.record_batch(columns)
+
+
+def _list_of(kind: pa.DataType, size: int = -1) -> pa.DataType:
+    return pa.list_(pa.field("element", kind), size)  # the name that Parquet gives it
+
+
+def _arrow_type(kind: np.dtype[Any]) -> pa.DataType:
+    if kind.names:
+        return pa.struct([(name, _arrow_type(kind[name])) for name in kind.names])
+    return _list_of(pa.from_numpy_dtype(kind.base), kind.shape[0]) if kind.shape else pa.from_numpy_dtype(kind)
+
+
+def _array(values: Samples, kind: pa.DataType) -> pa.Array:
+    if pa.types.is_struct(kind):
+        return pa.StructArray.from_arrays([_array(values[field.name], field.type) for field in kind], fields=list(kind))
+    if pa.types.is_fixed_size_list(kind):
+        return pa.FixedSizeListArray.from_arrays(_array(values.ravel(), kind.value_type), type=kind)
+    return pa.array(np.ascontiguousarray(values), kind)

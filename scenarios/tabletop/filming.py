@@ -1,0 +1,69 @@
+"""Take a frame's four pictures. It only reads the state, so the physics is the same without it."""
+
+import imagecodecs
+import numpy as np
+
+from drivers.base import Json
+from drivers.profiles import Floats
+from scenarios.chassis_columns import Samples
+from scenarios.rendering.renderer import Renderer
+from scenarios.tabletop import appearance
+from scenarios.tabletop.cameras import LAMP, SIDE_CAMERAS, Cameras, ego_camera
+from scenarios.tabletop.model import State
+from scenarios.tabletop.robot import link_poses
+
+_JPEG_QUALITY = 92
+
+
+class Film:
+    def __init__(self, cameras: Cameras, drawn: list[Json], start: State) -> None:
+        self._cameras, self._beams = cameras, [each for each in drawn if each["kind"] == "beam"]
+        self._rigid = len(drawn) - len(self._beams)
+        meshes = [
+            *appearance.scenery(),
+            *appearance.robot(),
+            *(appearance.rigid_object(each["kind"]) for each in drawn[: self._rigid]),
+        ]
+        self._first_beam = len(meshes)
+        meshes += map(appearance.beam, self._beams, start.beam_nodes_m)
+        self.renderer = Renderer(meshes, LAMP, cameras.size_px)
+
+    def pictures(self, state: State, contacts: Samples) -> list[bytes]:
+        """Encoded, in the order of `STREAMS`."""
+        for number, mesh in enumerate(map(appearance.beam, self._beams, state.beam_nodes_m), self._first_beam):
+            self.renderer.deform(number, mesh)
+        links = link_poses(state.q)
+        ego = ego_camera(links[-1])
+        poses = [
+            _in_place(3),
+            links,
+            _matrices(state.objects[: self._rigid]),
+            _in_place(len(self._beams)),
+        ]
+        views = self.renderer.render(np.concatenate(poses), [ego, *SIDE_CAMERAS])
+        splat = self._cameras.splat.draw(contacts["point_m"], contacts["force_n"], ego, self._cameras.size_px)
+        if self._cameras.format == "jpeg":
+            return [
+                *(bytes(imagecodecs.jpeg8_encode(view, _JPEG_QUALITY, subsampling="444")) for view in views),
+                _png(splat),
+            ]
+        return [_png(picture) for picture in (*views, splat)]
+
+
+def _png(picture: Samples) -> bytes:
+    return bytes(
+        imagecodecs.png_encode(picture, 1, strategy=imagecodecs.PNG.STRATEGY.RLE, filter=imagecodecs.PNG.FILTER.UP)
+    )
+
+
+def _in_place(count: int) -> Floats:
+    return np.tile(np.eye(4), (count, 1, 1))
+
+
+def _matrices(rows: Floats) -> Floats:
+    """Of rows that start with a position and a quaternion."""
+    poses, (scalar, axis) = _in_place(len(rows)), np.hsplit(rows[:, 3:7], [1])
+    skew = np.cross(np.eye(3), axis[:, None])
+    poses[:, :3, :3] += 2 * (scalar[:, None] * skew + skew @ skew)
+    poses[:, :3, 3] = rows[:, :3]
+    return poses

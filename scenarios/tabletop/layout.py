@@ -1,0 +1,124 @@
+"""A scene's objects, and the draw that makes them one episode's."""
+
+import math
+import random
+from itertools import combinations
+from typing import Annotated
+
+from pydantic import Field
+from pydantic.dataclasses import dataclass
+
+from drivers.base import CHECKED, Json, Number
+from scenarios.tabletop.robot import HOME_M
+from scenarios.tabletop.shapes import BEAM_PLACES, BEAM_SIZE_M, BEAM_SWEPT_RADIUS_M, HAND_RADIUS_M, SHAPES, Kind
+
+Spread = Annotated[Number, Field(ge=0, le=0.9)]
+
+_CLEARANCE_M = 0.002
+_MOST_SWEEPS = 200
+
+
+@dataclass(frozen=True, config=CHECKED)
+class Placed:
+    kind: Kind
+    x_m: Annotated[Number, Field(ge=-0.6, le=0.6)]
+    y_m: Annotated[Number, Field(ge=0.25, le=1.0)]
+
+
+@dataclass(frozen=True, config=CHECKED)
+class Variation:
+    """A spread of 0.1 is a factor between 0.9 and 1.1, drawn for each object."""
+
+    friction: Annotated[Number, Field(ge=0.01, le=0.6)] = 0.3
+    friction_spread: Spread = 0.1
+    mass_scale: Annotated[Number, Field(ge=0.2, le=5)] = 1.0
+    mass_spread: Spread = 0.1
+    shift_m: Annotated[Number, Field(ge=0, le=0.05)] = 0.02
+    largest_speed_mps: Annotated[Number, Field(ge=0, le=1)] = 0.05
+
+
+@dataclass(frozen=True, config=CHECKED)
+class Beams:
+    """Four beams, which share one draw of each value. `cells` is along, across and up."""
+
+    cells: tuple[
+        Annotated[int, Field(ge=1, le=32)], Annotated[int, Field(ge=1, le=4)], Annotated[int, Field(ge=1, le=4)]
+    ] = (2, 1, 1)
+    young_modulus_pa: Annotated[Number, Field(ge=5e3, le=1e9)] = 1e4
+    density_kgpm3: Annotated[Number, Field(ge=200, le=5000)] = 500.0
+    friction: Annotated[Number, Field(ge=0.01, le=1)] = 0.5
+    spread: Annotated[Number, Field(ge=0, le=0.5)] = 0.05
+
+
+def draw_objects(objects: list[Placed], variation: Variation, beams: Beams | None, seed: int) -> list[Json]:
+    """Each object's drawn values. Raises ValueError if they do not fit side by side."""
+    # Streams of their own, so that changing one kind of value leaves the others.
+    placing, values = random.Random(f"{seed} places"), random.Random(f"{seed} values")
+
+    def varied(value: float, spread: float) -> float:
+        return value * values.uniform(1 - spread, 1 + spread)
+
+    drawn: list[Json] = []
+    for placed, place_m in zip(objects, _places_m(objects, variation.shift_m, beams is not None, placing), strict=True):
+        shape, speed_mps, course_rad = (
+            SHAPES[placed.kind],
+            values.uniform(0, variation.largest_speed_mps),
+            values.uniform(0, math.tau),
+        )
+        drawn.append(
+            {
+                "kind": placed.kind,
+                "position_m": list(place_m),
+                "yaw_rad": values.uniform(-math.pi, math.pi),
+                "velocity_mps": [speed_mps * math.cos(course_rad), speed_mps * math.sin(course_rad)],
+                "mass_kg": varied(shape.mass_kg * variation.mass_scale, variation.mass_spread * shape.density_varies),
+                "friction": varied(variation.friction, variation.friction_spread),
+            }
+        )
+    if beams:
+        means = {"young_modulus_pa": beams.young_modulus_pa, "poisson_ratio": 0.3, "density_kgpm3": beams.density_kgpm3}
+        means |= {"contact_modulus_pa": 2e4, "friction": beams.friction}
+        shared = {name: varied(mean, beams.spread) for name, mean in means.items()}
+        shared["mass_kg"] = shared["density_kgpm3"] * math.prod(BEAM_SIZE_M)
+        drawn += [
+            {
+                "kind": "beam",
+                "position_m": list(centre_m),
+                "yaw_rad": yaw_rad,
+                "cells": list(beams.cells),
+                "hue": values.random(),
+                **shared,
+            }
+            for centre_m, yaw_rad in BEAM_PLACES
+        ]
+    return drawn
+
+
+def _places_m(objects: list[Placed], shift_m: float, beams: bool, rng: random.Random) -> list[tuple[float, float]]:
+    """Those that are too near another, the hand or a beam are drawn again."""
+    reaches_m = [SHAPES[placed.kind].reach_m + _CLEARANCE_M / 2 for placed in objects]
+    places_m, clashing = [(0.0, 0.0)] * len(objects), set(range(len(objects)))
+    for _ in range(_MOST_SWEEPS):
+        for k in sorted(clashing):
+            places_m[k] = (
+                objects[k].x_m + rng.uniform(-shift_m, shift_m),
+                objects[k].y_m + rng.uniform(-shift_m, shift_m),
+            )
+        clashing = {
+            k for k, place_m in enumerate(places_m) if _free_m(place_m, beams) < reaches_m[k] + _CLEARANCE_M / 2
+        }
+        for a, b in combinations(range(len(objects)), 2):
+            if math.dist(places_m[a], places_m[b]) < reaches_m[a] + reaches_m[b]:
+                clashing |= {a, b}
+        if not clashing:
+            return places_m
+    raise ValueError(f"objects[{min(clashing)}] overlaps another object, a beam or the robot's hand; move it")
+
+
+def _free_m(place_m: tuple[float, float], beams: bool) -> float:
+    gaps_m = [math.dist(place_m, HOME_M[:2]) - HAND_RADIUS_M - 0.005]  # the hand leans a little
+    for (x_m, y_m, _), yaw_rad in BEAM_PLACES if beams else ():
+        offsets_m = (abs(place_m[0] - x_m), abs(place_m[1] - y_m))[:: -1 if yaw_rad else 1]
+        outside_m = (max(offset_m - size_m / 2, 0) for offset_m, size_m in zip(offsets_m, BEAM_SIZE_M, strict=False))
+        gaps_m.append(math.hypot(*outside_m) - BEAM_SWEPT_RADIUS_M)
+    return min(gaps_m)

@@ -1,0 +1,56 @@
+"""The robot's kinematics: a yaw joint, then three parallel pitch joints, positive upward."""
+
+import math
+
+import numpy as np
+
+from drivers.profiles import Floats
+
+JOINTS = 4
+SHOULDER_M = 0.1, 0.4  # out and up, in the command frame
+LENGTHS_M = 0.358, 0.65, 0.1
+# The command frame's origin in the world
+COMMAND_ORIGIN_M = np.array([0.0, 0.0, 0.09])
+HOME_M = np.array([0.0, 0.6, -0.05])
+CLIP_BOX_M = np.array([[-0.4, 0.45, -0.15], [0.4, 0.95, 0.3]])
+# How far a unit of each of the joystick's axes moves the target in one frame
+STEP_PER_ACTION_M = 0.0075 * np.array([1, -1, -1])
+
+
+def moved_target_m(target_m: Floats, action: Floats) -> Floats:
+    return np.clip(target_m + STEP_PER_ACTION_M * action, CLIP_BOX_M[0], CLIP_BOX_M[1])
+
+
+def joint_angles_rad(target_m: Floats) -> Floats:
+    """Elbow up. The hand's pitch is a fit to the published robot's, which leaves nothing free."""
+    x_m, y_m, z_m = target_m
+    upper_m, fore_m, hand_m = LENGTHS_M
+    pitch_rad = -1.526 + 1.75 * (math.hypot(x_m, y_m) - 0.6) + 0.6 * (z_m + 0.05)
+    out_m = math.hypot(x_m, y_m) - SHOULDER_M[0] - hand_m * math.cos(pitch_rad)
+    up_m = z_m - SHOULDER_M[1] - hand_m * math.sin(pitch_rad)
+    elbow_rad = -math.acos((out_m**2 + up_m**2 - upper_m**2 - fore_m**2) / (2 * upper_m * fore_m))
+    lift_rad = math.atan2(up_m, out_m) - math.atan2(
+        fore_m * math.sin(elbow_rad), upper_m + fore_m * math.cos(elbow_rad)
+    )
+    return np.array([math.atan2(y_m, x_m), lift_rad, elbow_rad, pitch_rad - lift_rad - elbow_rad])
+
+
+def link_poses(q: Floats) -> Floats:
+    """4 x 4 poses in the world, of the turret, the upper arm, the forearm and the hand, each at its joint."""
+    poses = np.tile(np.eye(4), (JOINTS, 1, 1))
+    point_m = COMMAND_ORIGIN_M + np.array([0, 0, SHOULDER_M[1]])
+    pitches_rad = 0.0, *np.cumsum(q[1:])
+    for pose, pitch_rad, length_m in zip(poses, pitches_rad, (SHOULDER_M[0], *LENGTHS_M), strict=True):
+        pose[:3, :3], pose[:3, 3] = heading(q[0], pitch_rad), point_m
+        point_m = point_m + length_m * pose[:3, 0]
+    return poses
+
+
+def tip_m(hand: Floats) -> Floats:
+    return hand[:3, 3] + LENGTHS_M[-1] * hand[:3, 0]
+
+
+def heading(yaw_rad: float, pitch_rad: float = 0.0) -> Floats:
+    """The rotation whose x axis has this yaw, and this pitch above the horizon."""
+    cy, sy, cp, sp = math.cos(yaw_rad), math.sin(yaw_rad), math.cos(pitch_rad), math.sin(pitch_rad)
+    return np.array([[cy * cp, -sy, -cy * sp], [sy * cp, cy, -sy * sp], [sp, 0.0, cp]])
