@@ -16,7 +16,7 @@ from tests.support import linear, scenario
 from tests.terrain import soil_rigs as rigs
 
 _SPACINGS_M = 0.08, 0.32 / 6, 0.04, 0.32 / 12
-_SLIPS = 0.0, 0.1, 0.3, 0.5, 0.7
+_SLIPS = 0.0, 0.1, 0.3, 0.5, 0.7, 0.85
 _DRIVE = scenario(duration_s=6.0, throttle=linear((0.3, 0), (1, 0.4)), steering=linear((1, 0), (2, 0.2)))
 _CHANGES = {
     "default": "",
@@ -72,9 +72,9 @@ def wheel(images: Path) -> None:
             f"{1000 * spacing_m:.0f} mm",
         )
         pull_kn, sinkage_mm = (
-            np.array([rigs.roll_wheel(soil, slip, duration_s=1.6)[:2] for slip in _SLIPS]) * (1e-3, 1e3)
+            np.array([rigs.roll_wheel(soil, slip, duration_s=1.2)[:2] for slip in _SLIPS]) * (1e-3, 1e3)
         ).T
-        loaded_mm = [1000 * rigs.roll_wheel(soil, 0.2, 1000 * load, duration_s=1.6).sinkage_m for load in loads_kn]
+        loaded_mm = [1000 * rigs.roll_wheel(soil, 0.2, 1000 * load, duration_s=1.2).sinkage_m for load in loads_kn]
         print_row(f"{spacing_m:.3f}", pull_kn.round(2), sinkage_mm.round(1), np.round(loaded_mm, 1))
         pull.plot(_SLIPS, pull_kn, "o-", label=label)
         by_slip.plot(_SLIPS, sinkage_mm, "o-")
@@ -100,7 +100,7 @@ def sensitivity(_: Path) -> None:
 def main() -> None:
     parts = {part.__name__: part for part in (laboratory, sensitivity, wheel)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", choices=list(parts), help="default: all, in about 25 minutes")
+    parser.add_argument("parts", nargs="*", choices=list(parts), help="default: all, in about 15 minutes")
     parser.add_argument("--images", type=Path, default=Path("docs/images"))
     arguments = parser.parse_args()
     for name in arguments.parts or parts:

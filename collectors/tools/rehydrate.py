@@ -25,9 +25,7 @@ def run(arguments: Namespace) -> int:
     release, out = ReleaseFolder.open(arguments.release), arguments.out
     configs = [release.choose(config) for config in arguments.config or release.configs]
     if tabletop := [config for config in configs if "contacts" in release.configs[config]["columns"]]:
-        raise InputError(
-            f"{tabletop[0]} has no CSV form; unpack its zip files, or choose another --config"
-        )
+        raise InputError(f"{tabletop[0]} has no CSV form; unpack its zip files, or choose another --config")
     shards = {shard for config in configs for shard in release.configs[config]["shards"]}
     for shard in arguments.shard or []:
         if shard not in shards:

@@ -14,6 +14,7 @@ scene:
   simulation: ${simulation}
   cameras: ${cameras}
   contact: penalty  # or constraint, without beams
+  force_limit_n: 20.0  # the robot does not push on against more; null lets it crush things, as the published one can
   reward: false  # add a column for pushing one object to a goal
   variation:  # a spread of 0.1 is a factor between 0.9 and 1.1
     friction: 0.3

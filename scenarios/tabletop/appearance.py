@@ -1,6 +1,7 @@
 """What the room, the robot and the objects look like."""
 
 import colorsys
+import functools
 from typing import Any
 
 import numpy as np
@@ -98,12 +99,22 @@ def rigid_object(kind: Kind) -> Mesh:
 
 def beam(drawn: Json, nodes_m: Floats) -> Mesh:
     """In the world, and grown by the contact surface's swept radius, or it would seem to float."""
-    numbers: Any = np.arange(nodes_m[..., 0].size).reshape(nodes_m.shape[:3])
-    faces, points_m = sides(numbers), nodes_m.reshape(-1, 3)
-    grown_m, normals = points_m.copy(), []
-    for face in faces:
-        normal = np.cross(*np.gradient(points_m[face], axis=(0, 1)))
-        normals.append(normal / np.linalg.norm(normal, axis=-1, keepdims=True))
-        grown_m[face] += shapes.BEAM_SWEPT_RADIUS_M * normals[-1]
-    colour = colorsys.hsv_to_rgb(drawn["hue"], 1, 1)
-    return joined([sheet(grown_m[face], normal, colour) for face, normal in zip(faces, normals, strict=True)])
+    mesh, numbers, (before, after) = _beam_sides(nodes_m.shape[:3])
+    points_m = nodes_m.reshape(-1, 3)
+    normals = np.cross(*(points_m[after] - points_m[before]))
+    normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+    grown_m = points_m.copy()
+    np.add.at(grown_m, numbers, shapes.BEAM_SWEPT_RADIUS_M * normals)
+    colour = np.broadcast_to(colorsys.hsv_to_rgb(drawn["hue"], 1, 1), normals.shape)
+    return mesh._replace(vertices=np.hstack([grown_m[numbers], normals, colour]))
+
+
+@functools.cache
+def _beam_sides(shape: tuple[int, ...]) -> tuple[Mesh, Any, Any]:
+    """The triangles; each vertex's node; and the nodes before and after it, in its side's two directions."""
+    nodes: Any = np.arange(np.prod(shape)).reshape(shape)
+    faces = sides(nodes)
+    padded = [np.pad(face, 1, "edge") for face in faces]
+    beside = [np.array([[each[:-2, 1:-1], each[1:-1, :-2]], [each[2:, 1:-1], each[1:-1, 2:]]]) for each in padded]
+    mesh = joined([sheet(np.zeros((*face.shape, 3)), (0, 0, 0), _WHITE) for face in faces])
+    return mesh, np.concatenate(faces, axis=None), np.concatenate([each.reshape(2, 2, -1) for each in beside], axis=2)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from drivers.base import Json
 from drivers.profiles import Floats
 from scenarios.multibody import ch_vector, xyz
+from scenarios.rendering.meshes import sides
 from scenarios.tabletop.robot import heading
 
 _RAYLEIGH_BETA_S = 0.1
@@ -36,7 +37,7 @@ class Beam:
         for cell in np.ndindex(*cells):
             for steps in map(np.array, permutations(np.eye(3, dtype=int))):
                 corners = [self.nodes[tuple(corner)] for corner in np.cumsum([cell, *steps], axis=0)]
-                if np.linalg.det(steps) > 0:  # Chrono takes the outside of a face from this order
+                if np.linalg.det(steps) > 0:  # the order that Chrono expects
                     corners[:2] = corners[1::-1]
                 element = fea.ChElementTetraCorot_4()
                 element.SetNodes(*corners)
@@ -46,7 +47,15 @@ class Beam:
     def add_contact_surface(self, material: Any, swept_radius_m: float, family: int) -> None:
         surface = fea.ChContactSurfaceMesh(material)
         self.mesh.AddContactSurface(surface)
-        surface.AddFacesFromBoundary(self.mesh, swept_radius_m)
+        # Face by face, so that each has edges of its own. In a closed surface, Chrono loses the contact between two
+        # flat faces every few steps, and a stack shakes itself apart in seconds. A shell is the way to hand it one.
+        for side in sides(self.nodes):
+            for i, j in np.ndindex(side.shape[0] - 1, side.shape[1] - 1):
+                for corners in ((side[i + 1, j], side[i + 1, j + 1]), (side[i + 1, j + 1], side[i, j + 1])):
+                    shell, holder = fea.ChElementShellBST(), fea.ChMesh()
+                    shell.SetNodes(side[i, j], *corners, None, None, None)
+                    holder.AddElement(shell)
+                    surface.AddFacesFromBoundary(holder, swept_radius_m)
         surface.DisableSelfCollisions(family)
 
     def nodes_m(self) -> Floats:

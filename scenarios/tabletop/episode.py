@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,11 +13,14 @@ from scenarios.base import EXPLODED, NON_FINITE, TIME_LIMIT, TUNNELLED, Progress
 from scenarios.multibody import frame, wxyz
 from scenarios.tabletop import contacts as labels
 from scenarios.tabletop import robot
-from scenarios.tabletop.cameras import STREAMS, Cameras, ego_camera
+from scenarios.tabletop.cameras import STREAMS, ego_camera
 from scenarios.tabletop.columns import OBJECT
 from scenarios.tabletop.model import Model, State
 from scenarios.tabletop.shapes import FIRST_OBJECT, FRICTION, TABLE_SIZE_M, TABLE_TOP_M
 from scenarios.tabletop.steering import Steering
+
+if TYPE_CHECKING:
+    from scenarios.tabletop.scene import Tabletop
 
 # Falling off the table gives 4.5 m/s.
 _FASTEST_MPS = 15.0
@@ -26,16 +29,10 @@ _FASTEST_MPS = 15.0
 class Frames:
     """Iterating simulates, and yields every frame's row, settling included. Then `end_reason` and `notes` are final."""
 
-    def __init__(
-        self, scenario: TabletopScenario, drawn: list[Json], model: Model, cameras: Cameras | None, progress: Progress
-    ) -> None:
-        self._scenario, self._drawn, self._model, self._cameras, self._progress = (
-            scenario,
-            drawn,
-            model,
-            cameras,
-            progress,
-        )
+    def __init__(self, scene: "Tabletop", scenario: TabletopScenario, drawn: list[Json], progress: Progress) -> None:
+        self._scenario, self._drawn, self._progress = scenario, drawn, progress
+        self._model = Model(drawn, scene.contact == "penalty", scene.simulation.step_size_s)
+        self._cameras, self._force_limit_n = scene.cameras, scene.force_limit_n
         self.end_reason = TIME_LIMIT
         self.notes: Json = {
             "robot_contact_frames": 0,
@@ -85,7 +82,7 @@ class Frames:
             yield state, row
             if number >= scenario.settling_frames:
                 self.notes["robot_contact_frames"] += int(labels.robot_on_object(contacts).any())
-                target_m = robot.moved_target_m(target_m, action)
+                target_m = robot.moved_target_m(target_m, action, labels.overload(contacts, self._force_limit_n))
                 command_rad = robot.joint_angles_rad(target_m)
             since = model.advance(command_rad, steps)
 
@@ -95,10 +92,10 @@ class Frames:
         under = (np.abs(x_m) < TABLE_SIZE_M[0] / 2) & (np.abs(y_m) < TABLE_SIZE_M[1] / 2) & (z_m > TABLE_TOP_M - 0.4)
         if not np.isfinite(state.objects.sum() + since.sum()):
             self.end_reason = NON_FINITE
-        elif speed_mps > _FASTEST_MPS:
-            self.end_reason = EXPLODED
         elif (under & (z_m < TABLE_TOP_M - TABLE_SIZE_M[2])).any():
             self.end_reason = TUNNELLED
+        elif speed_mps > _FASTEST_MPS:
+            self.end_reason = EXPLODED
         else:
             self.notes["deepest_overlap_m"] = max(self.notes["deepest_overlap_m"], -float(since[:, 2].min(initial=0)))
             self.notes["fastest_object_mps"] = max(self.notes["fastest_object_mps"], float(speed_mps))

@@ -23,6 +23,8 @@ _SOLID_DEPTH_M = 0.5
 # The published table's. A contact's damping depends on both masses, even where one body is fixed.
 _FIXED_MASS_KG = 580.0
 _ALONG_X = axes((0, 1, 0), (1, 0, 0))
+# Chrono damps a face's contact as if it weighed 1 kg. At its default of 0.4, that makes two light beams chatter.
+_BEAM_RESTITUTION = 0.8
 _FEET, _FOOT_RADIUS_M = 6, 0.003
 _ROBOT_FAMILY, _FIRST_BEAM_FAMILY = 1, 2
 
@@ -49,7 +51,9 @@ class Model(Assembly):
         self.system.SetCollisionSystemType(chrono.ChCollisionSystem.Type_BULLET)
         # The floor, and walls for what rolls on and on. Each is a block of the room's size.
         for beside in ((0, 0, -0.5), (1, 0, 0.5), (-1, 0, 0.5), (0, 1, 0.5), (0, -1, 0.5)):
-            self._add_block(FLOOR, shapes.ROOM_SIZE_M, np.multiply(beside, shapes.ROOM_SIZE_M) + np.array([0, 0, shapes.FLOOR_M]))
+            self._add_block(
+                FLOOR, shapes.ROOM_SIZE_M, np.multiply(beside, shapes.ROOM_SIZE_M) + np.array([0, 0, shapes.FLOOR_M])
+            )
         table_m = *shapes.TABLE_SIZE_M[:2], _SOLID_DEPTH_M
         self._add_robot(self._add_block(TABLE, table_m, (0, 0, shapes.TABLE_TOP_M - _SOLID_DEPTH_M / 2)))
         self.objects = [
@@ -150,6 +154,7 @@ class Model(Assembly):
     def _add_beam(self, number: int, drawn: Json) -> Beam:
         beam, material = Beam(drawn, shapes.BEAM_SIZE_M), self._material(drawn["friction"])
         material.SetYoungModulus(drawn["contact_modulus_pa"])
+        material.SetRestitution(_BEAM_RESTITUTION)
         beam.add_contact_surface(material, shapes.BEAM_SWEPT_RADIUS_M, _FIRST_BEAM_FAMILY + number)
         beam.mesh.SetTag(FIRST_OBJECT + len(self.objects) + number)
         self.system.Add(beam.mesh)

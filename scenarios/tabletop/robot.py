@@ -17,8 +17,12 @@ CLIP_BOX_M = np.array([[-0.4, 0.45, -0.15], [0.4, 0.95, 0.3]])
 STEP_PER_ACTION_M = 0.0075 * np.array([1, -1, -1])
 
 
-def moved_target_m(target_m: Floats, action: Floats) -> Floats:
-    return np.clip(target_m + STEP_PER_ACTION_M * action, CLIP_BOX_M[0], CLIP_BOX_M[1])
+def moved_target_m(target_m: Floats, action: Floats, blocked: Floats | None = None) -> Floats:
+    """`blocked` is a unit vector along which the target may not advance."""
+    step_m = STEP_PER_ACTION_M * action
+    if blocked is not None:
+        step_m = step_m - max(step_m @ blocked, 0.0) * blocked
+    return np.clip(target_m + step_m, CLIP_BOX_M[0], CLIP_BOX_M[1])
 
 
 def joint_angles_rad(target_m: Floats) -> Floats:

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from pydantic import Field, StrictBool
 from pydantic.dataclasses import dataclass
 
-from drivers.base import CHECKED, Json
+from drivers.base import CHECKED, Json, Positive
 from drivers.joystick import FRAME_S, TabletopScenario
 from scenarios.base import Episode, Progress, Scene, Simulation, check_model
 from scenarios.installation import pychrono_folder
@@ -36,6 +36,7 @@ class Tabletop(Scene):
     beams: Beams | None = None
     variation: Variation = Variation()
     contact: Literal["penalty", "constraint"] = "penalty"
+    force_limit_n: Positive | None = 20.0
     reward: StrictBool = False
     model_version: int = _MODEL_VERSION
     index_keys: ClassVar[tuple[str, ...]] = ("episode_id", "scenario_family", "split", "rows", "duration_s", "warmup_s")
@@ -78,13 +79,10 @@ class Tabletop(Scene):
 
     def simulate(self, scenario: Json, progress: Progress) -> Episode:
         from scenarios.tabletop.episode import Frames
-        from scenarios.tabletop.model import Model
 
         checked = TabletopScenario.model_validate(scenario)
         drawn, task = draw_objects(self.objects, self.variation, self.beams, checked.seed), self._task(checked.seed)
-        frames = Frames(
-            checked, drawn, Model(drawn, self.contact == "penalty", self.simulation.step_size_s), self.cameras, progress
-        )
+        frames = Frames(self, checked, drawn, progress)
         rows = (row | {"reward": _reward(task, row)} for row in frames)
         settling, table = self._table(islice(rows, checked.settling_frames)), self._table(rows)
 

@@ -1,0 +1,86 @@
+"""The renderer and the contact splat."""
+
+import io
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from scenarios.rendering.camera import Camera
+from scenarios.rendering.meshes import box
+from scenarios.rendering.renderer import Renderer
+from scenarios.tabletop import appearance, robot
+from scenarios.tabletop.cameras import LAMP, SIDE_CAMERAS, Cameras, ego_camera
+from scenarios.tabletop.contacts import CONTACT
+from scenarios.tabletop.filming import Film
+from scenarios.tabletop.layout import Beams, Placed, Variation, draw_objects
+from scenarios.tabletop.model import Model
+from scenarios.tabletop.shapes import TABLE_TOP_M
+from scenarios.tabletop.splat import Splat
+
+LEVEL = Camera(np.zeros(3), np.eye(3), 1.408)
+EGO = ego_camera(robot.link_poses(robot.joint_angles_rad(np.array([0.2, 0.7, 0.1])))[-1])
+
+
+def splat(points_m, forces_n, camera=LEVEL):
+    return Splat().draw(np.reshape(points_m, (-1, 3)), np.reshape(forces_n, (-1, 3)), camera, 256)
+
+
+def picture(mesh, camera):
+    renderer = Renderer([*appearance.scenery(), mesh], LAMP, 256)
+    [seen] = renderer.render(np.tile(np.eye(4), (3, 1, 1)), [camera])
+    renderer.close()
+    return seen.astype(float)
+
+
+def test_the_splat_matches_the_worked_example():
+    points_m, forces_n = [(1.0, 0, 0), (0.5, -0.02, 0)], [(0.0, -3, 4), (0, 20, 0)]
+    both = splat(points_m, forces_n)
+    assert [each.any(axis=2).sum() for each in (*map(splat, points_m, forces_n), both)] == [177, 441, 456]
+    expected = [(0, 0, 0), (128, 204, 26), (172, 133, 61), (219, 57, 99), (255, 0, 128), (0, 0, 0)]
+    assert both[128, [120, 121, 128, 131, 146, 147]].astype(int) == pytest.approx(np.array(expected), abs=1)
+
+
+def test_the_splat_leaves_out_what_the_camera_cannot_see():
+    assert not splat([(-1.0, 0, 0), (0.04, 0, 0), (1, 0.86, 0), (1, 0, 0)], [(0, 0, 5.0)] * 3 + [(0, 0, 1e-4)]).any()
+    assert not splat([], []).any()
+    assert splat([(1.0, 0.845, 0)], [(0, 0, 20.0)])[:, 0].any()
+    assert not splat([(1.0, 0.845, 0)], [(0, 0, 20.0)])[:, 20:].any()
+
+
+@pytest.mark.parametrize("camera", [EGO, *SIDE_CAMERAS], ids=["ego", "side_1", "side_2"])
+@pytest.mark.parametrize("point_m", [(0.2, 0.7, 0.0), (-0.1, 0.5, -0.05), (0.05, 0.9, 0.1)])
+def test_a_splat_lands_where_the_renderer_draws_its_point(camera, point_m):
+    seen = picture(box((0.012,) * 3, (0, 1, 0)).moved(point_m), camera)
+    drawn = np.argwhere(seen[..., 1] > seen[..., 0] + 40).mean(axis=0)
+    assert np.argwhere(splat([point_m], [(0, 0, 1.0)], camera).any(axis=2)).mean(axis=0) == pytest.approx(
+        drawn, abs=0.8
+    )
+
+
+def test_things_cast_shadows_and_have_smooth_edges():
+    centre_m, camera = np.array([0.0, 0.7, 0.15]), SIDE_CAMERAS[0]
+    seen = picture(box((0.05,) * 3, (0, 0, 1)).moved(centre_m), camera)
+    shadow_m = LAMP.position_m + (centre_m - LAMP.position_m) * (4 - TABLE_TOP_M) / (4 - centre_m[2])
+    (u0, v0, _), (u1, v1, _) = camera.project(shadow_m + np.array([(0, 0, 0), (0.06, 0, 0)]), 256).astype(int)
+    assert 0 < seen[v0, u0, 0] < 0.6 * seen[v1, u1, 0]
+    assert (
+        (seen[..., 0] > 130) & (seen[..., 0] < 170) & (seen[..., 2] > 85) & (seen[..., 1] > 70) & (seen[..., 1] < 110)
+    ).sum() > 30
+
+
+def test_a_bent_beam_is_drawn_bent():
+    drawn = draw_objects([Placed("flashlight", 0.3, 0.65)], Variation(), Beams(), 0)
+    drawn = [each | {"hue": 1 / 3 if each is drawn[-1] else 2 / 3} for each in drawn]
+    state = Model(drawn, True, 5e-4).state()
+    film = Film(Cameras(), drawn, state)
+    u, v, _ = SIDE_CAMERAS[0].project(np.array([[0, 0.79, 0.25]]), 256)[0].astype(int)
+
+    def green_above_the_middle():
+        red, green, blue = np.asarray(Image.open(io.BytesIO(film.pictures(state, np.empty(0, CONTACT))[1])))[v, u]
+        return green > 80 and red == blue == 0
+
+    assert not green_above_the_middle()
+    state.beam_nodes_m[3][1, ..., 2] += 0.17
+    assert green_above_the_middle()
+    film.renderer.close()
