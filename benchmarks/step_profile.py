@@ -11,14 +11,14 @@ from scenarios.course import new_course
 from scenarios.hmmwv.columns import SAMPLE
 from scenarios.hmmwv.forces import new_vehicle, take_steps
 from scenarios.hmmwv.model import Model
-from scenarios.hmmwv.parameters import ROLLOVER_DEG, load_parts
+from scenarios.hmmwv.parameters import ROLLOVER_DEG, Build, load_parts
 from terrain import Ground
 
 STEP_S, STEPS, BATCH = 0.001, 100_000, 500
 
 
 def main() -> None:
-    model = Model(load_parts(), exact_joints=False)
+    model = Model(load_parts(), Build())
     vehicle, stepper = new_vehicle(model), model.stepper(STEP_S, Core().chosen_solver)
     ground = Ground(np.full((2, 2), -0.5), 1.0, 1.0, friction=0.9)
     recorded = range(0, STEPS, 10)

@@ -1,13 +1,12 @@
 """The dataset tools:  python -m collectors TOOL ..."""
 
-import argparse
 import importlib
 import sys
-from typing import NoReturn
 
-from collectors.errors import InputError, command_line, suggestion
+from collectors.errors import InputError, Parser, command_line, suggestion
 
 TOOLS = {
+    "run": "run a collector by name, such as one of your own",
     "status": "count done, failed and missing episodes, by shard",
     "verify": "check every file of a dataset or release",
     "report": "write one HTML page about a dataset or release",
@@ -20,11 +19,6 @@ TOOLS = {
     "windows": "export labelled tabletop clips for a judge to score",
     "auc": "compare a judge's scores with those labels",
 }
-
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message}; see {self.prog} --help")
 
 
 def main() -> None:
@@ -40,9 +34,9 @@ def main() -> None:
         if name not in TOOLS:
             raise InputError(f"there is no tool {name}; {suggestion(name, TOOLS)}")
         tool = importlib.import_module(f"collectors.tools.{name}")
-        parser = _Parser(f"python -m collectors {name}", description=TOOLS[name], allow_abbrev=False)
+        parser = Parser(f"python -m collectors {name}", description=TOOLS[name], allow_abbrev=False)
         tool.add_arguments(parser)
-        status = tool.run(parser.parse_intermixed_args(sys.argv[2:]))
+        status = tool.run((parser.parse_args if name == "run" else parser.parse_intermixed_args)(sys.argv[2:]))
     sys.exit(status)
 
 

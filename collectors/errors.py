@@ -1,5 +1,6 @@
 """How a command ends badly: with one line, never a traceback."""
 
+import argparse
 import difflib
 import errno
 import logging
@@ -24,6 +25,11 @@ _REMEDIES = {
 
 class InputError(ValueError):
     """Something that the user can put right. The message names the key or file, and the fix."""
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}; see {self.prog} --help")
 
 
 class Stopped(KeyboardInterrupt):

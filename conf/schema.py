@@ -7,13 +7,15 @@ from pydantic.dataclasses import dataclass
 
 type Group = dict[str, Any]
 
+MOST_EPISODES, MOST_SHARDS = 10_000_000, 100_000
+
 
 @dataclass(frozen=True, config=ConfigDict(extra="forbid", allow_inf_nan=False))
 class CollectorConfig:
     seed: Annotated[int, Field(strict=True, ge=0, lt=2**63)] | None
     out: Annotated[str, Field(min_length=1)] | None
-    episodes: Annotated[int, Field(strict=True, ge=1, le=10_000_000)]
-    shards: Annotated[int, Field(strict=True, ge=1, le=100_000)] | None
+    episodes: Annotated[int, Field(strict=True, ge=1, le=MOST_EPISODES)]
+    shards: Annotated[int, Field(strict=True, ge=1, le=MOST_SHARDS)] | None
     shard: Annotated[int, Field(strict=True, ge=0)] | None
     limit: Annotated[int, Field(strict=True, ge=1)] | None
     jobs: Annotated[int, Field(strict=True, ge=1, le=1024)] | None
@@ -30,4 +32,6 @@ class CollectorConfig:
     terrain: Group | None = None
     engine: Group | None = None
     cameras: Group | None = None
+    sensors: Group | None = None
+    randomize: Group | None = None
     dataset: Group | None = None

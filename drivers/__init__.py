@@ -6,20 +6,26 @@ from drivers.base import Driver, Recipe
 from drivers.hmmwv import HmmwvManeuvers, HmmwvRecipe, HmmwvSoilRecipe
 from drivers.joystick import Joystick, TabletopRecipe
 from drivers.ou import OrnsteinUhlenbeck
+from drivers.policy import Command, Observation, Policy
 from drivers.tracked import TrackedManeuvers, TrackedRecipe
+from drivers.waypoints import Waypoints
 
 __all__ = [
     "ArmRecipe",
+    "Command",
     "Driver",
     "HmmwvManeuvers",
     "HmmwvRecipe",
     "HmmwvSoilRecipe",
     "Joystick",
+    "Observation",
     "OrnsteinUhlenbeck",
+    "Policy",
     "Recipe",
     "TabletopRecipe",
     "TrackedManeuvers",
     "TrackedRecipe",
     "UniformTargets",
+    "Waypoints",
     "WorkspaceCoverage",
 ]

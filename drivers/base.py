@@ -19,7 +19,7 @@ def _no_boolean(value: object) -> object:
     return value
 
 
-def _ordered(bounds: tuple[float, float]) -> tuple[float, float]:
+def ordered(bounds: tuple[float, float]) -> tuple[float, float]:
     if bounds[0] > bounds[1]:
         raise ValueError("should be [low, high] with low <= high")
     return bounds
@@ -31,7 +31,7 @@ Positive = Annotated[Number, Field(gt=0)]
 NonNegative = Annotated[Number, Field(ge=0)]
 Count = Annotated[int, Field(strict=True, ge=1)]
 Duration = Annotated[Number, Field(gt=0, le=MAX_DURATION_S)]
-DurationRange = Annotated[tuple[Duration, Duration], AfterValidator(_ordered)]
+DurationRange = Annotated[tuple[Duration, Duration], AfterValidator(ordered)]
 
 
 class Driver(ABC):

@@ -6,23 +6,31 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel, Field, model_validator
 
-from drivers.base import CHECKED, Duration, NonNegative
+from drivers.base import CHECKED, Duration, Json, NonNegative
+from drivers.policy import Policy, build_policy
 from drivers.profiles import Floats, Profile
 
 
 class Channels(BaseModel):
-    """A channel left out is 0. `pedal` stands for both pedals: throttle where positive, braking where negative."""
+    """A channel left out is 0. `pedal` stands for both pedals: throttle where positive, braking where negative.
+
+    A `policy`, with its `seed`, takes the place of all channels.
+    """
 
     model_config = CHECKED
     steering: Profile | None = None
     throttle: Profile | None = None
     braking: Profile | None = None
     pedal: Profile | None = None
+    policy: Json | None = None
+    seed: int | None = Field(default=None, ge=0, strict=True)
 
     @model_validator(mode="after")
     def _one_way_to_press_pedals(self) -> Self:
         if self.pedal and (self.throttle or self.braking):
             raise ValueError("give either pedal, or throttle and braking")
+        if self.policy is not None and (self.steering or self.throttle or self.braking or self.pedal):
+            raise ValueError("give either a policy, or profiles")
         return self
 
 
@@ -40,6 +48,9 @@ class DrivingScenario(BaseModel):
             raise ValueError(f"warmup_s {self.warmup_s} should be less than duration_s {self.duration_s}")
         self.family = self.family or self.name
         return self
+
+    def policy(self) -> Policy | None:
+        return None if self.driver.policy is None else build_policy(self.driver.policy, self.duration_s, self.warmup_s)
 
     def table_times_s(self, table_step_s: float) -> Floats:
         """The published collectors' table: a running sum, rounded, and closed with the duration."""

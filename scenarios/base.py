@@ -37,15 +37,19 @@ class Simulation:
     driver_sample_step_s: Annotated[Step, Field(ge=1e-3)]
 
     def __post_init__(self) -> None:
-        if not math.isclose(self.steps_per_row * self.step_size_s, self.record_step_s, rel_tol=1e-9):
-            raise ValueError(
-                f"record_step_s={self.record_step_s} is no whole multiple of step_size_s={self.step_size_s}; "
-                "change one of them"
-            )
+        self.steps_in(self.record_step_s, "record_step_s")
 
     @property
     def steps_per_row(self) -> int:
         return round(self.record_step_s / self.step_size_s)
+
+    def steps_in(self, interval_s: float, key: str) -> int:
+        steps = round(interval_s / self.step_size_s)
+        if not math.isclose(steps * self.step_size_s, interval_s, rel_tol=1e-9):
+            raise ValueError(
+                f"{key}={interval_s} is no whole multiple of step_size_s={self.step_size_s}; change one of them"
+            )
+        return steps
 
     def recorded_steps(self, warmup_s: float, duration_s: float) -> range:
         """The steps at whose start a row is taken."""
@@ -76,6 +80,11 @@ class Scene(ABC):
         *("episode_id", "scenario_name", "scenario_family", "split", "csv_path", "rows"),
         *("duration_s", "warmup_s"),
     )
+    # Fields that must be the same in all episodes, and so cannot be randomised.
+    fixed_keys: ClassVar[tuple[str, ...]] = "simulation", "engine", "model_version"
+    # Fields that are recorded only where they are not at their default. A field that is added after a release goes
+    # here, so that earlier datasets keep their fingerprint.
+    unrecorded_defaults: ClassVar[tuple[str, ...]] = ()
 
     @abstractmethod
     def schema(self) -> pa.Schema:

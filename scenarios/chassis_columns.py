@@ -1,5 +1,6 @@
 """The columns that describe a vehicle's chassis, from the raw samples that its engine takes."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,8 @@ CHASSIS_SAMPLE = [
     ("velocity_mps", float, 3),
     ("angular_velocity_radps", float, 3),
     ("acceleration_mps2", float, 3),
+    ("angular_acceleration_radps2", float, 3),
+    ("centre_m", float, 3),
 ]
 # Below this forward speed Chrono reports slips as 0.
 STANDSTILL_MPS = 1e-4
@@ -27,7 +30,12 @@ def components(pattern: str, vectors: Floats) -> Columns:
     return {pattern.format(axis): vectors[:, k] for k, axis in enumerate("xyz")}
 
 
-def per_speed(values: Floats, forward_mps: Floats) -> Floats:
+def rotated(quaternions: Floats, vectors: Floats, inverse: bool = False) -> Floats:
+    twice = 2 * np.cross(quaternions[:, 1:], vectors)
+    return vectors + (-1 if inverse else 1) * quaternions[:, :1] * twice + np.cross(quaternions[:, 1:], twice)
+
+
+def _per_speed(values: Floats, forward_mps: Floats) -> Floats:
     speed_mps = np.abs(forward_mps)
     return np.divide(values, speed_mps, out=np.zeros_like(values), where=speed_mps > STANDSTILL_MPS)
 
@@ -35,12 +43,7 @@ def per_speed(values: Floats, forward_mps: Floats) -> Floats:
 def chassis_columns(commands: Floats, samples: Samples) -> Columns:
     """In the published order."""
     e0, e1, e2, e3 = samples["rotation"].T
-    axis = samples["rotation"][:, 1:]
-
-    def in_body(vectors: Floats) -> Floats:
-        twice = 2 * np.cross(axis, vectors)
-        return vectors - e0[:, None] * twice + np.cross(axis, twice)
-
+    in_body = functools.partial(rotated, samples["rotation"], inverse=True)
     velocity_mps, rates_radps = in_body(samples["velocity_mps"]), in_body(samples["angular_velocity_radps"])
     return {
         "driver_steering": commands[:, 0],
@@ -58,7 +61,7 @@ def chassis_columns(commands: Floats, samples: Samples) -> Columns:
         **components("ang_vel_world_{}_radps", samples["angular_velocity_radps"]),
         **components("ang_vel_body_{}_radps", rates_radps),
         "speed_mps": velocity_mps[:, 0],
-        "body_slip_rad": np.arctan(per_speed(velocity_mps[:, 1], velocity_mps[:, 0])),
+        "body_slip_rad": np.arctan(_per_speed(velocity_mps[:, 1], velocity_mps[:, 0])),
         "roll_rate_radps": rates_radps[:, 0],
         "yaw_rate_radps": rates_radps[:, 2],
     }

@@ -1,16 +1,17 @@
 """What a vehicle's kernel knows of its episode: the ground, when to take a row, and when to stop."""
 
 import math
-from collections.abc import Callable
+
+import numpy as np
 
 from drivers.profiles import Floats
 from scenarios.base import NON_FINITE, ROLLOVER, TIME_LIMIT
-from scenarios.driving import BOTTOMED_OUT, OUT_OF_BOUNDS, Run
-from scenarios.exchange import acceleration, angular_velocity, point_state, rotation
+from scenarios.driving import BOTTOMED_OUT, OUT_OF_BOUNDS
+from scenarios.exchange import acceleration, angular_velocity, point_state, position, rotation
 from terrain import Ground
 from terrain.jit import Record, inline, kernel, record
 from terrain.surface import surface
-from terrain.vectors import Quaternion, Vector, Z, add, cross, dot, norm, rotate, scale, store, subtract, unit
+from terrain.vectors import Quaternion, Vector, Z, add, cross, dot, norm, rotate, scale, store, subtract, unit, vector
 
 RUNNING, LEFT_THE_MAP, ROLLED_OVER, BLEW_UP, DUG_THROUGH = range(5)
 END_REASONS = {
@@ -20,19 +21,9 @@ END_REASONS = {
     BLEW_UP: NON_FINITE,
     DUG_THROUGH: BOTTOMED_OUT,
 }
-_STEPS_PER_REPORT = 1000
 
-
-def drive_to_the_end(run: Run, take_steps: Callable[[int, int], tuple[int, int]]) -> tuple[int, str]:
-    """Returns the last step and the end reason.
-
-    `take_steps(first, stop)` takes one or more of those steps, and returns the first not taken and a status.
-    """
-    step, status, steps = 0, RUNNING, len(run.commands)
-    while step < steps and status == RUNNING:
-        run.progress(step * run.step_s)
-        step, status = take_steps(step, min(step + _STEPS_PER_REPORT, steps))
-    return min(step, steps - 1), END_REASONS[status]
+# The reference frame's position, rotation, velocity and angular velocity
+type Chassis = tuple[Vector, Quaternion, Vector, Vector]
 
 
 def new_course(ground: Ground, step_s: float, recorded_steps: range, rollover_deg: float) -> Record:
@@ -46,6 +37,8 @@ def new_course(ground: Ground, step_s: float, recorded_steps: range, rollover_de
         step_s=step_s,
         first_recorded_step=recorded_steps.start,
         steps_per_row=recorded_steps.step,
+        spin_radps=np.zeros(3),
+        spin_up_radps2=np.zeros(3),
     )
 
 
@@ -66,6 +59,22 @@ def status_at(course: Record, position_m: Vector, attitude: Quaternion) -> int:
     if abs(position_m[0]) > course.limits_m[0] or abs(position_m[1]) > course.limits_m[1]:
         return LEFT_THE_MAP
     return ROLLED_OVER if upright < course.least_upright else RUNNING
+
+
+@kernel
+def chassis_state(exchange: Record, body: int, origin_m: Vector) -> Chassis:
+    """`origin_m` is the chassis reference frame's origin, seen from the centre of mass."""
+    position_m, velocity_mps = point_state(exchange, body, origin_m)
+    return position_m, rotation(exchange, body), velocity_mps, angular_velocity(exchange, body)
+
+
+@inline
+def watch_chassis(course: Record, exchange: Record, body: int, origin_m: Vector) -> int:
+    """Call it once at the start of every step. Returns the status."""
+    spin_radps = angular_velocity(exchange, body)
+    store(course.spin_up_radps2, scale(1 / course.step_s, subtract(spin_radps, vector(course.spin_radps))))
+    store(course.spin_radps, spin_radps)
+    return status_at(course, point_state(exchange, body, origin_m)[0], rotation(exchange, body))
 
 
 @inline
@@ -96,11 +105,12 @@ def row_at(course: Record, step: int) -> int:
 
 
 @inline
-def sample_chassis(sample: Record, exchange: Record, body: int, origin_m: Vector) -> None:
-    """`origin_m` is the chassis reference frame's origin, seen from the centre of mass."""
+def sample_chassis(sample: Record, course: Record, exchange: Record, body: int, origin_m: Vector) -> None:
     position_m, velocity_mps = point_state(exchange, body, origin_m)
     store(sample.position_m, position_m)
     store(sample.rotation, rotation(exchange, body))
     store(sample.velocity_mps, velocity_mps)
     store(sample.angular_velocity_radps, angular_velocity(exchange, body))
     store(sample.acceleration_mps2, acceleration(exchange, body))
+    store(sample.angular_acceleration_radps2, vector(course.spin_up_radps2))
+    store(sample.centre_m, position(exchange, body))

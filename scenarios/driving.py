@@ -1,24 +1,38 @@
 """What the vehicle scenes share: a driving scenario on a terrain, run by one of two engines."""
 
+import dataclasses
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from types import MappingProxyType
-from typing import ClassVar, NamedTuple
+from typing import Annotated, ClassVar, NamedTuple
 
 import numpy as np
-from pydantic import InstanceOf
+import pyarrow as pa
+from pydantic import Field, InstanceOf
 from pydantic.dataclasses import dataclass
 
-from drivers.base import CHECKED, Json
+from drivers.base import CHECKED, Json, Number
+from drivers.policy import Controller
 from drivers.profiles import Floats
 from drivers.scenario import DrivingScenario
-from scenarios.base import TIME_LIMIT, Episode, Progress, Scene, Simulation
-from scenarios.chassis_columns import Columns, Samples
-from scenarios.engines import Engine
+from scenarios.base import TIME_LIMIT, Episode, Progress, Scene, Simulation, declared_schema
+from scenarios.chassis_columns import LABELS, Columns, Samples
+from scenarios.engines import Core, Engine
+from scenarios.masses import Payload
+from scenarios.sensors import VehicleSensors
 from terrain import Crm, Ground, Terrain
 
 OUT_OF_BOUNDS = "out_of_bounds"
 BOTTOMED_OUT = "bottomed_out"
+# An episode's commands and rows are held in memory.
+_MOST_STEPS, _MOST_ROWS = 20_000_000, 1_000_000
+
+
+class Feedback(NamedTuple):
+    """At each of `steps`, the controller sets the commands until the next."""
+
+    controller: Controller
+    steps: range
 
 
 class Run(NamedTuple):
@@ -29,6 +43,7 @@ class Run(NamedTuple):
     step_s: float
     recorded: range
     progress: Progress
+    feedback: Feedback | None = None
 
 
 class Drive(NamedTuple):
@@ -43,14 +58,37 @@ class Drive(NamedTuple):
 
 @dataclass(frozen=True, config=CHECKED)
 class DrivingScene(Scene):
+    """The payload is a point mass. Its place is in the chassis reference frame."""
+
     terrain: InstanceOf[Terrain]
     engine: InstanceOf[Engine]
     simulation: Simulation
-    on_soil: ClassVar[bool] = False
+    _: dataclasses.KW_ONLY
+    payload_kg: Annotated[Number, Field(ge=0, le=1500)] = 0.0
+    payload_x_m: Annotated[Number, Field(ge=-4.5, le=2)] = 0.0
+    payload_y_m: Annotated[Number, Field(ge=-1, le=1)] = 0.0
+    payload_z_m: Annotated[Number, Field(ge=-0.2, le=1.5)] = 0.0
+    sensors: VehicleSensors | None = None
+
+    unrecorded_defaults: ClassVar[tuple[str, ...]] = (
+        "payload_kg",
+        "payload_x_m",
+        "payload_y_m",
+        "payload_z_m",
+        "sensors",
+    )
+    _ON_SOIL: ClassVar[bool] = False
+    _SAMPLE: ClassVar[np.dtype[np.void]]
+    # The column of each encoder's wheel speed
+    _SPINS: ClassVar[Mapping[str, str]]
 
     def __post_init__(self) -> None:
-        if isinstance(self.terrain, Crm) != self.on_soil:
+        if isinstance(self.terrain, Crm) != self._ON_SOIL:
             raise ValueError("soil and the scene for it go together; choose both with +terrain=crm, for the HMMWV only")
+        if self.payload_kg and not isinstance(self.engine, Core):
+            raise ValueError("payload_kg changes our assembly only; leave it out, or use engine=core")
+        if self.sensors and self.sensors.gnss:
+            self.sensors.gnss.rows_per_fix(self.simulation.record_step_s)
 
     @abstractmethod
     def _commands(self, driving: DrivingScenario, times_s: Floats) -> Floats: ...
@@ -65,8 +103,20 @@ class DrivingScene(Scene):
     def _notes(self, driving: DrivingScenario, end_reason: str) -> Json:
         """The published sidecar's keys that follow `warmup_s`."""
 
+    def schema(self) -> pa.Schema:
+        return declared_schema(LABELS, list(self._all_columns("", np.zeros((0, 3)), np.zeros(0, self._SAMPLE))))
+
     def checked_scenario(self, scenario: Json) -> Json:
-        return DrivingScenario.model_validate(scenario).model_dump(mode="json", exclude_none=True)
+        driving = DrivingScenario.model_validate(scenario)
+        recorded = self.simulation.recorded_steps(driving.warmup_s, driving.duration_s)
+        if recorded.stop > _MOST_STEPS or len(recorded) > _MOST_ROWS:
+            raise ValueError(
+                f"duration_s={driving.duration_s:g} makes {recorded.stop:,} steps and {len(recorded):,} rows, and "
+                f"the limits are {_MOST_STEPS:,} and {_MOST_ROWS:,}; shorten it, or use longer steps"
+            )
+        if policy := driving.policy():
+            self.simulation.steps_in(policy.control_step_s, "control_step_s")
+        return driving.model_dump(mode="json", exclude_none=True)
 
     def planned_rows(self, scenario: Json) -> int:
         return len(self.simulation.recorded_steps(scenario["warmup_s"], scenario["duration_s"]))
@@ -82,14 +132,24 @@ class DrivingScene(Scene):
         ground, step_s = self.ground(driving.name), self.simulation.step_size_s
         recorded = self.simulation.recorded_steps(driving.warmup_s, driving.duration_s)
         times_s = (np.arange(recorded.stop, dtype=np.float64) * step_s).round(10)
-        commands = self._commands(driving, times_s)
-        drive = self._drive(Run(ground, commands, step_s, recorded, progress))
+        commands, feedback = self._commands(driving, times_s), None
+        if policy := driving.policy():
+            steps = range(
+                recorded.start, recorded.stop, self.simulation.steps_in(policy.control_step_s, "control_step_s")
+            )
+            feedback = Feedback(
+                policy.controller(np.random.default_rng(driving.driver.seed or 0), ground.limits_m), steps
+            )
+        drive = self._drive(Run(ground, commands, step_s, recorded, progress, feedback))
 
         rows = np.arange(
             recorded.start, recorded.stop if drive.end_reason == TIME_LIMIT else drive.last_step, recorded.step
         )
         with np.errstate(all="ignore"):  # the store cuts the episode at its first non-finite row
-            columns = {"time_s": times_s[rows], **self._columns(commands[rows], drive.samples[: len(rows)])}
+            columns = {
+                "time_s": times_s[rows],
+                **self._all_columns(driving.name, commands[rows], drive.samples[: len(rows)]),
+            }
 
         end_s = float(times_s[drive.last_step])
         notes: Json = {"duration_s": driving.duration_s, "warmup_s": driving.warmup_s}
@@ -99,3 +159,14 @@ class DrivingScene(Scene):
         if drive.end_reason != TIME_LIMIT:
             notes["truncated_duration_s"] = end_s
         return Episode(columns, drive.end_reason, end_s, notes | self.engine.notes() | drive.notes, drive.files)
+
+    @property
+    def _payload(self) -> Payload:
+        return Payload(self.payload_kg, (self.payload_x_m, self.payload_y_m, self.payload_z_m))
+
+    def _all_columns(self, episode_id: str, commands: Floats, samples: Samples) -> Columns:
+        columns = self._columns(commands, samples)
+        if self.sensors:
+            spins_radps = {name: columns[column] for name, column in self._SPINS.items()}
+            columns |= self.sensors.read(episode_id, samples, spins_radps, self.simulation.record_step_s)
+        return columns

@@ -1,11 +1,19 @@
 """Add up rigid parts."""
 
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from drivers.profiles import Floats
+
+
+class Payload(NamedTuple):
+    mass_kg: float = 0.0
+    place_m: tuple[float, float, float] = (0.0, 0.0, 0.0)
+
+
+NO_PAYLOAD = Payload()
 
 
 class Masses:

@@ -5,7 +5,7 @@ import hashlib
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ CHECKED = ConfigDict(extra="forbid", allow_inf_nan=False)
 Number = Annotated[float, Field(strict=True)]
 Length = Annotated[Number, Field(ge=1, le=1e6)]
 Friction = Annotated[Number, Field(ge=0.01, le=2)]
+Roughness = Annotated[Number, Field(ge=0, le=10)]
 Fraction = Annotated[Number, Field(gt=0, le=1)]
 
 # Stands for the dataset's folder in a recorded setting, so that a dataset can move.
@@ -53,6 +54,9 @@ class Terrain(ABC):
     """Subclasses are dataclasses whose fields are the `terrain.*` config keys."""
 
     friction: float
+    # As for a scene: the fields that cannot be randomised, and those that are recorded only when not at their default.
+    fixed_keys: ClassVar[tuple[str, ...]] = ()
+    unrecorded_defaults: ClassVar[tuple[str, ...]] = ()
 
     @abstractmethod
     def ground(self, episode_id: str) -> Ground:

@@ -20,6 +20,7 @@ from terrain.base import (
     Ground,
     Length,
     Number,
+    Roughness,
     Terrain,
     check_height_range,
     map_index,
@@ -53,13 +54,16 @@ class Bumpy(Terrain):
     keep_within_fraction: Fraction = 0.9
     map_count: Annotated[int, Field(strict=True, ge=1, le=1000)] = 100
     map_seed: Annotated[int, Field(strict=True, ge=0)] = 0
+    roughness: Roughness = 1.0
+    fixed_keys = "map_count", "map_seed"
+    unrecorded_defaults = ("roughness",)
 
     def __post_init__(self) -> None:
         check_height_range(self.height_min_m, self.height_max_m)
 
     def ground(self, episode_id: str) -> Ground:
         index = map_index(episode_id, self.map_count)
-        height_range_m = self.height_min_m, self.height_max_m
+        height_range_m = self.roughness * self.height_min_m, self.roughness * self.height_max_m
         return Ground(
             vertex_heights_m(grey_levels(self.map_seed, index) / 255, *height_range_m),
             self.length_m,

@@ -17,6 +17,7 @@ from terrain.base import (
     Ground,
     Length,
     Number,
+    Roughness,
     Terrain,
     check_height_range,
     map_index,
@@ -39,13 +40,16 @@ class Heightmap(Terrain):
     friction: Friction = 0.9
     keep_within_fraction: Fraction = 0.9
     sha256: str | None = None
+    roughness: Roughness = 1.0
+    fixed_keys = "path", "sha256"
+    unrecorded_defaults = ("roughness",)
 
     def __post_init__(self) -> None:
         if (self.height_min_m is None) != (self.height_max_m is None):
             raise ValueError("give both height_min_m and height_max_m")
         if self.height_min_m is not None and self.height_max_m is not None:
             check_height_range(self.height_min_m, self.height_max_m)
-        if self.sha256 not in (None, self._digest):
+        if self._files and self.sha256 is not None and self.sha256 != self._digest:
             raise ValueError(f"the height maps in {self.path} are not those recorded; restore them")
 
     def ground(self, episode_id: str) -> Ground:
@@ -102,10 +106,10 @@ class Heightmap(Terrain):
                 "terrain.height_min_m and terrain.height_max_m, and otherwise scale them to run from 0 to 1"
             )
         else:
-            height_range_m = self.height_min_m, self.height_max_m
+            height_range_m = self.roughness * self.height_min_m, self.roughness * self.height_max_m
         rows, columns = values.shape
         return Ground(
-            vertex_heights_m(values, *(height_range_m or (0.0, 1.0))),
+            vertex_heights_m(values, *(height_range_m or (0.0, self.roughness))),
             self.length_m,
             self.width_m or self.length_m * (rows - 1) / (columns - 1),
             self.friction,

@@ -1,33 +1,102 @@
-"""The docs' links lead somewhere, and their collector commands and scenarios are accepted."""
+"""The docs' links lead somewhere, their commands are accepted, and their examples run."""
 
+import importlib
 import json
 import re
 import shlex
 
+import numpy as np
 import pytest
+from PIL import Image
 
-from collectors.run.collection import Collection
-from collectors.run.config import compose
-from tests.support import ROOT
+from collectors import open_dataset
+from collectors.errors import Parser
+from collectors.run.cli import parser_of
+from collectors.run.sweep import sweep
+from tests.support import ROOT, python
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+EXTENDING = ROOT / "docs" / "extending.md"
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+
+
+def commands(page):
+    """The arguments after `python`, of those in code blocks and in backticks."""
+    lines = [line for block in blocks(page, "bash") for line in block.splitlines()]
+    lines += re.findall(r"`((?:\./run )?python -m [^`]+)`", page.read_text())
+    return [shlex.split(line.partition("python ")[2], comments=True) for line in lines if "python -m" in line]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https:)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for target, heading in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if heading:
+            titles = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
+            assert heading in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
 
 
-def test_collector_commands_are_accepted(tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if page != EXTENDING and commands(page)], ids=lambda page: page.name
+)
+def test_commands_are_accepted(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    commands = 0
-    for page in PAGES:
-        text = page.read_text()
-        for example in re.findall(r'```json\n(\{\s*"scenarios".*?)```', text, re.DOTALL):
-            (tmp_path / "mine.json").write_text(json.dumps(json.loads(example)))
-        for collector, overrides in re.findall(r"python -m collectors\.(\w+)([^`\n#]*)", text):
-            if "terrain.path" not in overrides:
-                assert Collection(compose(collector, shlex.split(overrides))).plan.shard_sizes()
-                commands += 1
-    assert commands > 10
+    Image.new("L", (4, 4)).save("hills.png")
+    for example in blocks(page, "json"):
+        (tmp_path / "mine.json").write_text(json.dumps(json.loads(example)))
+    for _, module, *arguments in commands(page):
+        if module.startswith("benchmarks."):
+            assert importlib.import_module(module).main
+        elif module == "collectors":
+            tool, parser = importlib.import_module(f"collectors.tools.{arguments[0]}"), Parser()
+            tool.add_arguments(parser)
+            options = parser.parse_intermixed_args(arguments[1:])
+            assert arguments[0] != "submit" or sweep(options.collector, options.overrides, None)
+        else:
+            options = parser_of(module).parse_intermixed_args(arguments)
+            jobs = sweep(module.removeprefix("collectors."), options.overrides, None)
+            assert options.multirun == (len(jobs) > 1)
+
+
+def test_the_readmes_path_from_collecting_to_reading(tmp_path):
+    readme, ran = ROOT / "README.md", []
+    for arguments in commands(readme):
+        if "seed=3" in arguments and "+terrain=bumpy" in arguments:
+            ran.append(python(*arguments, "episodes=6", cwd=tmp_path))
+        elif "report" in arguments:
+            ran.append(python(*arguments, cwd=tmp_path))
+    assert len(ran) == 2
+    reading = [
+        *blocks(readme, "python"),
+        next(each for each in blocks(ROOT / "docs" / "tools.md", "python") if "open_dataset" in each),
+    ]
+    assert python("-c", "\n".join([*reading, "print(windows[0].shape)"]), cwd=tmp_path).stdout == "(16, 2)\n"
+
+
+def test_the_plugin_examples_run(tmp_path):
+    text = EXTENDING.read_text()
+    for name, content in re.findall(
+        r"^`([\w/.]+)`(?:, continued)?:\n\n```\w+\n(.*?)```", text, re.DOTALL | re.MULTILINE
+    ):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        with (tmp_path / name).open("a") as file:
+            file.write(content)
+    *_, submitted = (python(*arguments, cwd=tmp_path) for arguments in commands(EXTENDING))
+    assert "--array=0-15" in submitted.stdout
+    assert submitted.stdout.endswith("-m collectors run swing --config-dir=my_conf episodes=4096 seed=1\n")
+    assert python("-c", blocks(EXTENDING, "python")[-1], cwd=tmp_path).stdout.endswith("(2001, 2)\n")
+
+    data = tmp_path / "datasets"
+    assert np.ptp(open_dataset(data / "hmmwv_washboard_seed0")[0].numpy(["pos_z_m"])) > 0.03
+    assert open_dataset(data / "hmmwv_flat_circle_seed0")[0].numpy(["speed_mps"])[-1] == pytest.approx(5, abs=0.6)
+    for episode in open_dataset(data / "swing_seed0"):
+        times_s, angles_rad = episode.numpy(["time_s", "angle_rad"]).T
+        quarter_s = np.pi / 2 * np.sqrt(episode.metadata["drawn_scene_length_m"] / 9.81)
+        assert times_s[np.argmax(angles_rad < 0)] == pytest.approx(quarter_s, abs=0.012)
+    python(
+        "-m", "collectors", "replay", data / "hmmwv_flat_circle_seed0", "hmmwv_flat_circle_seed0_000001", cwd=tmp_path
+    )

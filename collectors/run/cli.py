@@ -1,75 +1,105 @@
 """The command line that every collector shares."""
 
+import argparse
 import gc
 import shlex
 import sys
-from importlib import resources
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from collectors.errors import command_line
-from collectors.run.progress import speed_text
+from collectors.errors import InputError, Parser, command_line
 
 if TYPE_CHECKING:
-    from collectors.run.runner import Summary
+    from collectors.run.collection import Collection
 
 
-def main(collector: str) -> None:
+def main(collector: str, arguments: list[str] | None = None, program: str | None = None) -> None:
     gc.set_threshold(50_000)  # as in the workers, for a quicker start
-    overrides = sys.argv[1:]
-    command = shlex.join(["python", "-m", f"collectors.{collector}", *overrides])
-    with command_line(after_stop=f"Finished episodes are kept. To resume, run the same command: {command}"):
+    arguments, program = (
+        sys.argv[1:] if arguments is None else arguments,
+        program or f"python -m collectors.{collector}",
+    )
+    with command_line(
+        after_stop=f"Finished episodes are kept. To resume, run the same command: {program} {shlex.join(arguments)}"
+    ):
         # Imported here, so that Ctrl-C during the imports is handled too.
         from collectors.run.collection import Collection
         from collectors.run.config import compose
-        from collectors.run.preview import describe_plan, write_plan
-        from collectors.run.runner import Runner
-        from collectors.store.folder import DatasetFolder
+        from collectors.run.sweep import sweep
 
-        if {"-h", "--help"} & set(overrides):
-            print(_help(collector))
+        parser = parser_of(program)
+        options = parser.parse_intermixed_args(arguments)
+        if options.help or options.cfg:
+            print(_help(parser, collector, options) if options.help else _config_text(collector, options), end="")
             return
-        collection = Collection(compose(collector, overrides))
-        config = collection.config
-        if not config.dry_run:
-            collection.check_installation()
-            DatasetFolder.find(collection.out, collection.settings)
-        if config.plan_file:
-            write_plan(collection, Path(config.plan_file).expanduser())
-        if config.dry_run:
-            print(describe_plan(collection))
-            return
-        summary = Runner(collection).run()
-        print(_closing_lines(summary, collection.out))
-        if summary.failed:
-            sys.exit(1)
+        if options.resolve or options.package:
+            raise InputError("--resolve and --package go with --cfg; add --cfg job")
+        if options.multirun:
+            jobs = sweep(collector, options.overrides, options.config_dir)
+        else:
+            jobs = [("", Collection(compose(collector, options.overrides, options.config_dir)))]
+        for _, collection in jobs:
+            collection.check_runnable()
+        failed = False
+        for number, (label, collection) in enumerate(jobs):
+            if options.multirun:
+                print(f"#{number}: {label}", flush=True)
+            failed |= not _run(collection)
+    if failed:
+        sys.exit(1)
 
 
-def _help(collector: str) -> str:
-    from collectors.run.config import groups
+def parser_of(program: str) -> Parser:
+    parser = Parser(program, add_help=False, allow_abbrev=False)
+    parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="choose a group's option, or set a key")
+    parser.add_argument("--help", "-h", action="store_true", help="show this, with the config that the keys give")
+    parser.add_argument("--multirun", "-m", action="store_true", help="collect each combination, as in seed=1,2,3")
+    parser.add_argument("--cfg", "-c", choices=["job", "hydra", "all"], help="print the config, and run nothing")
+    parser.add_argument("--resolve", action="store_true", help="with --cfg: fill in the interpolations")
+    parser.add_argument("--package", "-p", help="with --cfg: only this part, such as terrain")
+    parser.add_argument("--config-dir", "-cd", type=Path, help="a folder of your own options and collectors")
+    return parser
 
-    options = "\n".join(f"  {group}={'|'.join(names)}" for group, names in sorted(groups(collector).items()))
+
+def _run(collection: "Collection") -> bool:
+    from collectors.run.preview import describe_plan, write_plan
+    from collectors.run.runner import Runner
+
+    if collection.config.plan_file:
+        write_plan(collection, Path(collection.config.plan_file).expanduser())
+    if collection.config.dry_run:
+        print(describe_plan(collection))
+        return True
+    summary = Runner(collection).run()
+    print(*summary.lines(), f"The data is in {collection.out.resolve()}", sep="\n")
+    return not summary.failed
+
+
+def _help(parser: Parser, collector: str, options: argparse.Namespace) -> str:
+    from collectors.run.config import BUILT_IN, groups
+
+    choices = "".join(
+        f"  {group}={'|'.join(names)}\n" for group, names in sorted(groups(collector, options.config_dir).items())
+    )
     keys = "".join(
-        f"  {line}" for line in resources.files("conf").joinpath("collector.yaml").read_text().splitlines(True)
+        f"  {key:18}{meaning}\n"
+        for line in (BUILT_IN / "collector.yaml").read_text().splitlines()
+        for key, meaning in [(line.partition(":")[0], line.partition("# ")[2])]
     )
-    return (
-        f"usage: python -m collectors.{collector} [KEY=VALUE ...]\n\ngroups:\n{options}\n\nkeys:\n{keys}\n"
-        "Each group has its own keys, such as terrain.friction=0.5; see docs/collecting.md."
-    )
+    config = _config_text(collector, options)
+    return f"{parser.format_help()}\ngroups:\n{choices}\nkeys of every collector:\n{keys}\nconfig:\n{config}"
 
 
-def _closing_lines(summary: "Summary", out: Path) -> str:
-    lines = []
-    if written := summary.end_reasons.total():
-        reasons = ", ".join(f"{count:,} {reason}" for reason, count in summary.end_reasons.most_common())
-        lines.append(
-            f"Wrote {written:,} episodes ({reasons}) and {summary.rows:,} rows in {summary.elapsed_s:.0f} s, "
-            f"{speed_text(summary.simulated_s, summary.elapsed_s)}."
-        )
-    if summary.already_done:
-        lines.append(f"{summary.already_done:,} episodes were already done.")
-    if summary.failed:
-        lines.append(
-            f"{summary.failed:,} episodes failed, as recorded in shard_*/failures. The same command tries only those."
-        )
-    return "\n".join([*lines, f"The data is in {out.resolve()}"])
+def _config_text(collector: str, options: argparse.Namespace) -> str:
+    from omegaconf import OmegaConf
+
+    from collectors.run.config import hydra_config, job_values
+
+    composed = hydra_config(collector, options.overrides, options.config_dir)
+    shown = {} if options.cfg in (None, "job") else {"hydra": OmegaConf.to_container(composed.hydra)}
+    shown |= {} if options.cfg == "hydra" else job_values(composed, options.overrides, options.resolve)
+    part = OmegaConf.select(OmegaConf.create(shown), options.package or "", default=...)
+    if part is ...:
+        raise InputError(f"--package {options.package} is not in the config; see --cfg job")
+    header = f"# @package {options.package}\n" if options.package else ""
+    return header + (OmegaConf.to_yaml(part) if OmegaConf.is_config(part) else f"{part}\n")

@@ -1,5 +1,6 @@
 """A request made concrete: its scene, its plan, its folder, and the settings that decide its rows."""
 
+import dataclasses
 import re
 from collections.abc import Iterator
 from functools import cached_property
@@ -10,17 +11,21 @@ from collectors.errors import InputError
 from collectors.run.components import blaming, build, recorded
 from collectors.run.config import Request, compose
 from collectors.run.plans import DrawnPlan, ListedPlan, Plan, RecipePlan
+from collectors.run.randomization import Randomization
 from collectors.run.scenario_file import read_scenarios
 from collectors.store.folder import DatasetFolder, fingerprint
 from collectors.store.spec import EpisodeSpec
 from collectors.store.tables import describe_schema
+from conf.schema import MOST_EPISODES, MOST_SHARDS
 from drivers.base import Json
 from scenarios import Scene
 
 # These stay out of the names of datasets and episodes.
-_DEFAULT_DRIVERS = "maneuvers", "short", "uniform", "joystick"
+_DEFAULT_DRIVERS = None, "maneuvers", "short", "uniform", "joystick"
 # The groups that say where a collection takes place. They name it, and a recipe fixes them.
 _SETTINGS = "terrain", "scene"
+# A shard's scenarios are drawn together.
+_MOST_IN_A_RECIPES_SHARD = 100_000
 
 
 class Collection:
@@ -28,11 +33,14 @@ class Collection:
 
     def __init__(self, request: Request) -> None:
         self.request, self.config = request, request.config
-        self.scene: Scene = build(self.config.scene, "scene")
-        self._scene_settings = recorded(self.scene, self.config.scene, "scene")
+        self.randomization = Randomization(request)
+        self.scene: Scene = build(self.randomization.nominal, "scene")
+        self._scene_settings = recorded(self.scene, self.randomization.nominal, "scene")
         self.config_name = "_".join(filter(None, [request.collector, *map(request.choices.get, _SETTINGS)]))
         self.plan, self._plan_settings = self._choose_plan()
-        self.out = Path(self.config.out or f"datasets/{self.plan.name}").expanduser()
+        # These leave the ids as they are, so that episodes pair up with those of the plain dataset.
+        variant = "_".join(filter(None, [self.plan.name, *map(request.choices.get, ("soil", "randomize", "sensors"))]))
+        self.out = Path(self.config.out or f"datasets/{variant}").expanduser()
 
         sizes = self.plan.shard_sizes()
         if 0 in sizes:
@@ -44,11 +52,14 @@ class Collection:
     @cached_property
     def settings(self) -> Json:
         plan = {"name": self.plan.name, "validation_ratio": self.config.validation_ratio, **self._plan_settings}
-        return {"scene": self._scene_settings, **plan}
+        return {"scene": self._scene_settings, **plan, **self.randomization.settings}
 
     def specs(self, shard: int) -> Iterator[EpisodeSpec]:
         """The shard's episodes that this run is to cover."""
-        return islice(self.plan.specs(shard), self.config.limit)
+        return map(self.with_draws, islice(self.plan.specs(shard), self.config.limit))
+
+    def with_draws(self, spec: EpisodeSpec) -> EpisodeSpec:
+        return dataclasses.replace(spec, drawn=self.randomization.draw(spec.episode_id))
 
     def wanted_ids(self, shard: int) -> set[str]:
         return set(self.plan.episode_ids(shard)[: self.config.limit])
@@ -56,6 +67,19 @@ class Collection:
     def check_installation(self) -> None:
         with blaming(""):
             self.scene.check_installation()
+
+    def check_runnable(self) -> None:
+        if not self.config.dry_run:
+            self.check_installation()
+            DatasetFolder.find(self.out, self.settings)
+
+    def missing_ids(self, folder: DatasetFolder, shard: int, planned: int) -> set[str] | None:
+        """The wanted episodes that the folder lacks, or None if the shard is complete with `planned` episodes."""
+        return (
+            None
+            if folder.shard(shard).is_complete(planned)
+            else self.wanted_ids(shard) - folder.shard(shard).done_ids()
+        )
 
     def open_folder(self) -> DatasetFolder:
         description = {
@@ -82,6 +106,15 @@ class Collection:
             self.config_name = str(choices["dataset"])
             name = f"{self.config_name}_published" + ("" if config.seed is None else f"_seed{config.seed}")
             recipe = build(config.dataset, "dataset")
+            if (
+                recipe.shards > MOST_SHARDS
+                or recipe.episodes_per_shard > _MOST_IN_A_RECIPES_SHARD
+                or sum(recipe.shard_sizes()) > MOST_EPISODES
+            ):
+                raise InputError(
+                    f"a recipe may have {MOST_SHARDS:,} shards of {_MOST_IN_A_RECIPES_SHARD:,} episodes, and "
+                    f"{MOST_EPISODES:,} in all; lower dataset.shards or dataset.episodes_per_shard"
+                )
             if recipe.split(0):
                 self._refuse(source, "validation_ratio")
             settings: Json = {"seed": config.seed, "dataset": recorded(recipe, config.dataset, "dataset")}
@@ -96,7 +129,7 @@ class Collection:
             return ListedPlan(name, config.validation_ratio, len(listed), config.shards, listed), settings
 
         seed, driver = config.seed or 0, build(config.driver, "driver")
-        stream = self.config_name + ("" if choices["driver"] in _DEFAULT_DRIVERS else f"_{choices['driver']}")
+        stream = self.config_name + ("" if choices.get("driver") in _DEFAULT_DRIVERS else f"_{choices['driver']}")
         settings = {"seed": seed, "shards": config.shards, "driver": recorded(driver, config.driver, "driver")}
         name = f"{stream}_seed{seed}"
         plan = DrawnPlan(name, config.validation_ratio, config.episodes, config.shards, driver, seed, stream)

@@ -1,8 +1,9 @@
 """Build scenes, terrains and drivers from their `_target_` settings, and record them for later."""
 
 import dataclasses
+import inspect
 import pkgutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
 from collectors.errors import InputError, suggestion
+from collectors.name_clash import PACKAGES
 from drivers import Driver, Recipe
 from drivers.base import Json
 from scenarios import Scene, Simulation
@@ -38,6 +40,10 @@ def construct[T](kind: type[T], settings: Json, key: str) -> T:
     fields = [field.name for field in dataclasses.fields(kind)]  # type: ignore[arg-type]
     if unknown := [name for name in settings if name not in fields]:
         raise InputError(f"unknown key {f'{key}.' if key else ''}{unknown[0]}; {suggestion(unknown[0], fields)}")
+    # pydantic would say so itself, but a plugin may be a plain dataclass.
+    for name, parameter in inspect.signature(kind).parameters.items():
+        if name not in settings and parameter.default is parameter.empty:
+            raise InputError(f"{f'{key}.' if key else ''}{name} is required; add it")
     with blaming(key):
         return kind(**settings)
 
@@ -52,7 +58,13 @@ def build(settings: Any, key: str, dataset: Path | None = None) -> Any:
     try:
         kind = pkgutil.resolve_name(str(target))
     except (ImportError, AttributeError, ValueError) as error:
-        raise InputError(f"cannot import {key}._target_={target} ({error}); put its module on PYTHONPATH") from None
+        package = str(target).partition(".")[0]
+        remedy = (
+            f"{package} is chrono-collect's own package, so name yours otherwise"
+            if package in PACKAGES
+            else "put its module on PYTHONPATH"
+        )
+        raise InputError(f"cannot import {key}._target_={target} ({error}); {remedy}") from None
     if not (isinstance(kind, type) and issubclass(kind, _COMPONENTS) and dataclasses.is_dataclass(kind)):
         raise InputError(f"{key}._target_={target} should be a dataclass derived from Scene, Terrain or Driver")
     return construct(
@@ -65,10 +77,31 @@ def recorded(component: Any, settings: Json, key: str) -> Json:
     record = {"_target_": settings["_target_"]}
     for field in dataclasses.fields(component):
         value = getattr(component, field.name)
+        if field.name in getattr(component, "unrecorded_defaults", ()) and value == _default(field):
+            continue
         nested = isinstance(settings.get(field.name), dict) and "_target_" in settings[field.name]
         record[field.name] = recorded(value, settings[field.name], field.name) if nested else to_jsonable_python(value)
     with blaming(key):
         return record | (component.pinned() if hasattr(component, "pinned") else {})
+
+
+def with_values(settings: Json, values: Mapping[str, Any]) -> Json:
+    """A copy of a scene's settings, with these keys set."""
+
+    def replaced(part: Json, path: list[str], value: Any) -> Json:
+        return part | {path[0]: replaced(part.get(path[0]) or {}, path[1:], value) if path[1:] else value}
+
+    for key, value in values.items():
+        settings = replaced(settings, key_path(key), value)
+    return settings
+
+
+def key_path(key: str) -> list[str]:
+    return key.removeprefix("scene.").split(".")
+
+
+def _default(field: dataclasses.Field[Any]) -> Any:
+    return getattr(field.default, "default", field.default)  # pydantic may have wrapped it
 
 
 def _describe(error: ValidationError, where: str, joiner: str) -> str:

@@ -1,23 +1,27 @@
 """From command-line overrides to a checked config."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib import resources
+from pathlib import Path
 
 import hydra
 import yaml
+from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, OverrideParseException
-from omegaconf import OmegaConf
+from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from collectors.errors import InputError, suggestion
 from collectors.run.components import construct
+from conf import schema
 from conf.schema import CollectorConfig
 from drivers.base import Json
 
 COLLECTORS = "hmmwv", "m113", "arm", "tabletop"
+BUILT_IN = Path(schema.__file__).parent
 _PATH_KEY = re.compile(r"out|.*_file|.*\.path")
 
 
@@ -31,51 +35,61 @@ class Request:
     given: frozenset[str]
 
 
-def groups(collector: str) -> dict[str, list[str]]:
-    """The options of each group that the collector has: its own, and the shared ones."""
-    root = resources.files("conf")
-    defaults = yaml.safe_load(root.joinpath(collector, "config.yaml").read_text())["defaults"]
-    return {
-        group: sorted(
-            {
-                file.name.removesuffix(".yaml")
-                for folder in (root / collector / group, root / group)
-                if folder.is_dir()
-                for file in folder.iterdir()
-            }
+def search_path(collector: str, config_dir: Path | None) -> list[Path]:
+    """The collector's config folders, first the one with its config.yaml. A user's is laid out as ours."""
+    if config_dir and not config_dir.is_dir():
+        raise InputError(f"--config-dir {config_dir} is not a folder; check the path")
+    roots = [BUILT_IN, *([config_dir.resolve()] if config_dir else [])]
+    known = {file.parent.name: file.parent for root in reversed(roots) for file in root.glob("*/config.yaml")}
+    if collector not in known:
+        raise InputError(f"there is no collector {collector}; {suggestion(collector, known)}")
+    folders = [known[collector], *(root / collector for root in roots), *roots]
+    return [folder for folder in dict.fromkeys(folders) if folder.is_dir()]
+
+
+def groups(collector: str, config_dir: Path | None = None) -> dict[str, list[str]]:
+    """The options of each group that the collector has: its own, the shared ones, and the user's."""
+    folders = search_path(collector, config_dir)
+    with _explained([]):
+        config = OmegaConf.to_container(OmegaConf.load(folders[0] / "config.yaml"))
+    defaults = config.get("defaults", []) if isinstance(config, dict) else []
+    if "collector" not in defaults:
+        raise InputError(
+            f"{folders[0] / 'config.yaml'} lacks the shared keys; start it with defaults: [collector, _self_]"
         )
-        for entry in defaults
-        if isinstance(entry, dict)
-        for group in entry
+    names = [group for entry in defaults if isinstance(entry, dict) for group in entry]
+    return {
+        name: sorted({file.stem for folder in folders for file in folder.glob(f"{name}/[!.]*.yaml")}) for name in names
     }
 
 
-def compose(collector: str, overrides: Sequence[str]) -> Request:
-    typed = [_split(override) for override in overrides]
-    options = groups(collector)
-    for_hydra = ["hydra.searchpath=[pkg://conf]", *(_for_hydra(key, value, options) for key, value in typed)]
-    try:
-        with hydra.initialize_config_module(f"conf.{collector}", version_base="1.3"):
-            composed = hydra.compose("config", for_hydra, return_hydra_config=True)
-        choices = dict(composed.hydra.runtime.choices)
-        OmegaConf.set_struct(composed, False)
-        del composed["hydra"]
-        values: Json = OmegaConf.to_container(composed, resolve=True, throw_on_missing=True)  # type: ignore[assignment]
-    except OverrideParseException as error:
-        raise InputError(
-            f"cannot read {error.override.lstrip('+')}; put the value in quotes: \"key='value'\""
-        ) from None
-    except MissingMandatoryValue as error:
-        raise InputError(f"{error.full_key} is required; add {error.full_key}=...") from None
-    except (HydraException, OmegaConfBaseException) as error:
-        key = getattr(error, "full_key", None) or " ".join(overrides)
-        raise InputError(f"cannot apply {key}: {str(error).splitlines()[0]}; see --help") from None
+def compose(collector: str, overrides: Sequence[str], config_dir: Path | None = None) -> Request:
+    composed = hydra_config(collector, overrides, config_dir)
+    choices = dict(composed.hydra.runtime.choices)
     if choices.get("soil") and choices["terrain"] != "crm":
         raise InputError(f"soil={choices['soil']} has no effect on rigid ground; add terrain=crm")
-    return Request(collector, construct(CollectorConfig, values, ""), choices, frozenset(key for key, _ in typed))
+    given = frozenset(split(override)[0] for override in overrides)
+    config = construct(CollectorConfig, job_values(composed, overrides), "")
+    if config.sensors is not None:  # only then, because a user's scene need not have the field
+        config.scene["sensors"] = config.sensors
+    return Request(collector, config, choices, given)
 
 
-def _split(override: str) -> tuple[str, str]:
+def hydra_config(collector: str, overrides: Sequence[str], config_dir: Path | None) -> DictConfig:
+    (first, *others), options = search_path(collector, config_dir), groups(collector, config_dir)
+    searched = ",".join(_quoted(f"file://{folder}") for folder in others)
+    for_hydra = [f"hydra.searchpath=[{searched}]", *(_for_hydra(*split(override), options) for override in overrides)]
+    with _explained(overrides), _own_hydra(), hydra.initialize_config_dir(str(first), version_base="1.3"):
+        return hydra.compose("config", for_hydra, return_hydra_config=True)
+
+
+def job_values(composed: DictConfig, overrides: Sequence[str], resolve: bool = True) -> Json:
+    with _explained(overrides):
+        job = OmegaConf.masked_copy(composed, [str(key) for key in composed if key != "hydra"])
+        return OmegaConf.to_container(job, resolve=resolve, throw_on_missing=resolve)  # type: ignore[return-value]
+
+
+def split(override: str) -> tuple[str, str]:
     key, equals, value = override.lstrip("+").partition("=")
     if not equals or not re.fullmatch(r"[\w.]+", key):
         raise InputError(f"cannot read {override}; write each setting as key=value, or see --help")
@@ -84,15 +98,50 @@ def _split(override: str) -> tuple[str, str]:
     return key, value
 
 
+@contextmanager
+def _own_hydra() -> Iterator[None]:
+    """Hydra keeps one instance for the process, and the caller may be a Hydra program itself."""
+    theirs, GlobalHydra.instance().hydra = GlobalHydra.instance().hydra, None
+    try:
+        yield
+    finally:
+        GlobalHydra.instance().hydra = theirs
+
+
+@contextmanager
+def _explained(overrides: Sequence[str]) -> Iterator[None]:
+    try:
+        yield
+    except OverrideParseException as error:
+        raise InputError(
+            f"cannot read {error.override.lstrip('+')}; put the value in quotes: \"key='value'\""
+        ) from None
+    except MissingMandatoryValue as error:
+        raise InputError(f"{error.full_key} is required; add {error.full_key}=...") from None
+    except (yaml.YAMLError, UnicodeError) as error:
+        raise InputError(
+            f"cannot parse a config file ({' '.join(str(error).split())}); correct it and save it as UTF-8"
+        ) from None
+    except (HydraException, OmegaConfBaseException) as error:
+        key = getattr(error, "full_key", None) or " ".join(overrides)
+        remedy = "add --multirun to sweep it" if str(error).startswith("Ambiguous value") else "see --help"
+        raise InputError(f"cannot apply {key}: {str(error).splitlines()[0]}; {remedy}") from None
+
+
 def _for_hydra(key: str, value: str, options: dict[str, list[str]]) -> str:
     """A plus sign makes no difference. Unknown keys pass here and are refused by the dataclasses, by name."""
     if key.partition(".")[0] == "terrain" and "terrain" not in options:
         raise InputError(f"{key} has no effect on this collector; leave it out")
     if key in options:
         if value not in options[key]:
-            raise InputError(f"there is no {key}={value}; {suggestion(value, options[key])}")
+            remedy = "add --multirun to sweep it" if "," in value else suggestion(value, options[key])
+            raise InputError(f"there is no {key}={value}; {remedy}")
         return f"{key}={value}"
     if _PATH_KEY.fullmatch(key) and value != "null" and not re.fullmatch(r"'.*'|\".*\"", value):
         # Hydra's grammar would refuse or misread commas, brackets, digits alone and non-ASCII letters.
-        value = QuotedString(value, Quote.single).with_quotes()
+        value = _quoted(value)
     return f"++{key}={value}"
+
+
+def _quoted(text: str) -> str:
+    return QuotedString(text, Quote.single).with_quotes()

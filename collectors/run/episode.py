@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from collectors.run.components import build
+from collectors.run.components import build, with_values
 from collectors.store.folder import FORMAT_VERSION, DatasetFolder
 from collectors.store.spec import EpisodeSpec
 from collectors.store.tables import episode_table, finite_rows
@@ -31,10 +31,18 @@ def simulate(scene: Scene, spec: EpisodeSpec, progress: Progress) -> tuple[pa.Ta
         **({"csv_path": f"episodes/{spec.episode_id}.csv"} if "csv_path" in scene.index_keys else {}),
         "rows": rows,
         **episode.notes,
+        **{f"drawn_{key.replace('.', '_')}": value for key, value in spec.drawn.items()},
         "end_reason": episode.end_reason if rows == table.num_rows else NON_FINITE,
         "simulated_s": episode.simulated_s,
     }
+    if lacking := set(scene.index_keys) - notes.keys():
+        raise ValueError(f"the scene's index_keys name {', '.join(sorted(lacking))}; add that to its episodes' notes")
     return table.slice(0, rows), notes, episode.files
+
+
+def recorded_spec(folder: DatasetFolder, spec: EpisodeSpec) -> Json:
+    """All that decides the episode's rows."""
+    return {"scene": with_values(folder.settings["scene"], spec.drawn), "scenario": spec.scenario}
 
 
 @dataclass(frozen=True)
@@ -49,13 +57,15 @@ class EpisodeWriter:
         return build(self.folder.settings["scene"], "scene", self.folder.path)
 
     def __call__(self, spec: EpisodeSpec, progress: Progress) -> Json:
-        table, sidecar, files = simulate(self.scene, spec, progress)
+        recorded = recorded_spec(self.folder, spec)
+        scene = build(recorded["scene"], "scene", self.folder.path) if spec.drawn else self.scene
+        table, sidecar, files = simulate(scene, spec, progress)
         sidecar |= {
             "shard": spec.shard,
             "format_version": FORMAT_VERSION,
             "fingerprint": self.folder.manifest["fingerprint"],
             "versions": self.versions,
-            "spec": {"scene": self.folder.settings["scene"], "scenario": spec.scenario},
+            "spec": recorded,
         }
         try:
             sidecar = self.folder.shard(spec.shard).commit(table, sidecar, files)

@@ -42,9 +42,12 @@ class Plan(ABC):
         """The plan with at least this many episodes, where it can grow. Each shard starts as it did."""
         return self
 
-    def header(self, shard: int) -> Json:
-        """What the shard's resolved config says about the plan."""
-        return {"dataset_name": f"{self.name}_s{shard:03d}"}
+    def dataset_name(self, shard: int) -> str:
+        return f"{self.name}_s{shard:03d}"
+
+    def config_sections(self, shard: int) -> Json:
+        """What else the shard's resolved config says about the plan."""
+        return {}
 
     def index_order(self, shard: int) -> list[str]:
         return self.episode_ids(shard)
@@ -114,11 +117,11 @@ class RecipePlan(Plan):
             fitting = (name for name in names if split_of(name, self.validation_ratio) == split)
             yield scenario | {"name": next(fitting)} if split else scenario
 
-    def header(self, shard: int) -> Json:
-        return {
-            "dataset_name": self.recipe.dataset_name(shard, self.seed),
-            "scenario_generator": self.recipe.generator(shard, self.seed),
-        }
+    def dataset_name(self, shard: int) -> str:
+        return self.recipe.dataset_name(shard, self.seed)
+
+    def config_sections(self, shard: int) -> Json:
+        return {"scenario_generator": self.recipe.generator(shard, self.seed)}
 
     def index_order(self, shard: int) -> list[str]:
         episode_ids = self.episode_ids(shard)

@@ -29,7 +29,9 @@ def write_plan(collection: Collection, path: Path) -> None:
         raise InputError(f"plan_file={path} would overwrite the scenario_file; name another file")
     with streamed_file(path) as draft, draft.open("w", encoding="utf-8") as file:
         for shard in collection.shards:
-            file.writelines(json.dumps(dataclasses.asdict(spec)) + "\n" for spec in collection.specs(shard))
+            for spec in collection.specs(shard):
+                line = {key: value for key, value in dataclasses.asdict(spec).items() if key != "drawn" or value}
+                file.write(json.dumps(line) + "\n")
 
 
 def describe_plan(collection: Collection) -> str:

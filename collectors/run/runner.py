@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from collectors.errors import InputError
 from collectors.run.collection import Collection
 from collectors.run.components import build
-from collectors.run.episode import EpisodeWriter, installed_versions
-from collectors.run.progress import RunProgress
+from collectors.run.episode import EpisodeWriter, installed_versions, recorded_spec
+from collectors.run.progress import RunProgress, speed_text
 from collectors.run.workers import Outcome, Workers, usable_cpus
 from collectors.store.files import json_bytes, write_file
 from collectors.store.folder import FORMAT_VERSION
@@ -26,6 +26,22 @@ class Summary:
     simulated_s: float = 0.0
     elapsed_s: float = 0.0
     end_reasons: Counter[str] = field(default_factory=Counter)
+
+    def lines(self) -> list[str]:
+        lines = []
+        if written := self.end_reasons.total():
+            reasons = ", ".join(f"{count:,} {reason}" for reason, count in self.end_reasons.most_common())
+            speed = speed_text(self.simulated_s, self.elapsed_s)
+            lines.append(
+                f"Wrote {written:,} episodes ({reasons}) and {self.rows:,} rows in {self.elapsed_s:.0f} s, {speed}."
+            )
+        if self.already_done:
+            lines.append(f"{self.already_done:,} episodes were already done.")
+        if self.failed:
+            lines.append(
+                f"{self.failed:,} episodes failed, as recorded in shard_*/failures. The same command tries only those."
+            )
+        return lines
 
 
 class Runner:
@@ -49,15 +65,11 @@ class Runner:
         return self._summary
 
     def _find_pending(self, number: int) -> None:
-        shard = self._folder.shard(number)
-        if shard.is_complete(self._sizes[number]):
-            shard.tidy()
-            self._summary.already_done += len(range(self._asked_sizes[number])[: self._config.limit])
-            return
-        wanted = self._collection.wanted_ids(number)
-        missing = wanted - shard.done_ids()
-        self._summary.already_done += len(wanted) - len(missing)
-        if missing:
+        missing = self._collection.missing_ids(self._folder, number, self._sizes[number])
+        self._summary.already_done += len(range(self._asked_sizes[number])[: self._config.limit]) - len(missing or ())
+        if missing is None:
+            self._folder.shard(number).tidy()
+        elif missing:
             self._pending[number] = missing
         else:
             self._complete_if_whole(number)
@@ -106,7 +118,8 @@ class Runner:
             self._complete_if_whole(spec.shard)
 
     def _header(self, number: int) -> Json:
-        return self._plan.header(number) | {
+        return {
+            "dataset_name": self._plan.dataset_name(number),
             "format_version": FORMAT_VERSION,
             "fingerprint": self._folder.manifest["fingerprint"],
         }
@@ -114,7 +127,8 @@ class Runner:
     def _write_config(self, number: int) -> None:
         shard, published = self._folder.shard(number), self._collection.scene.published_config()
         simulation = self._folder.settings["scene"]["simulation"] | {"validation_ratio": self._config.validation_ratio}
-        config = self._header(number) | {"output_subdir": shard.path.name, "simulation": simulation} | published
+        config = self._header(number) | self._plan.config_sections(number)
+        config |= {"output_subdir": shard.path.name, "simulation": simulation} | published
         config |= {"settings": self._folder.settings, "scenarios": list(self._plan.scenarios(number))}
         write_file(shard.config_path, json_bytes(config))
 
@@ -125,15 +139,16 @@ class Runner:
         entries, sha256 = {}, {}
         for spec in self._plan.specs(number):
             sidecar = shard.sidecar(spec.episode_id)
-            if sidecar["spec"] != {"scene": self._folder.settings["scene"], "scenario": spec.scenario}:
+            if sidecar["spec"] != recorded_spec(self._folder, self._collection.with_draws(spec)):
                 raise InputError(
                     f"{shard.sidecar_path(spec.episode_id)} is not the episode that this command plans; "
                     "delete it and run again, or choose a new out="
                 )
             entries[spec.episode_id] = {key: sidecar[key] for key in self._collection.scene.index_keys}
             sha256[spec.episode_id] = sidecar["sha256"]
-        self._write_config(number)
-        header = {key: value for key, value in self._header(number).items() if key != "scenario_generator"}
+        if number not in self._pending:  # otherwise this run has written it
+            self._write_config(number)
+        header = self._header(number)
         shard.write_index(
             header | self._collection.scene.index_header(), [entries[episode_id] for episode_id in order], sha256
         )

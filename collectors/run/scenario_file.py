@@ -1,6 +1,7 @@
 """Read the user's own scenarios."""
 
 import json
+import logging
 import re
 import unicodedata
 from collections import Counter
@@ -17,11 +18,17 @@ from scenarios import Scene
 # A name becomes a file name, on any system that the dataset is copied to.
 _NAME = re.compile(r"\w([\w .,+=@()-]*[\w)])?")
 _LONGEST_NAME_BYTES = 200
+# About 200,000 of the published scenarios
+_LARGEST_FILE_BYTES = 2**29
 
 
 def read_scenarios(path: Path, scene: Scene) -> list[Json]:
     document = _parse(path)
     scenarios = document.get("scenarios") if isinstance(document, dict) else None
+    if not scenarios and isinstance(document, dict) and "scenario_generator" in document:
+        raise InputError(
+            f"{path} has a scenario_generator and no scenarios; give a collector_config.resolved.json, or use +dataset="
+        )
     if not isinstance(scenarios, list) or not scenarios:
         raise InputError(f'{path} holds no scenarios; it should be {{"scenarios": [...]}} with at least one')
 
@@ -43,11 +50,24 @@ def read_scenarios(path: Path, scene: Scene) -> list[Json]:
             checked[on_disk] = scene.checked_scenario(scenario)
             if not scene.planned_rows(checked[on_disk]):
                 raise ValueError("it is too short to hold a row; make it longer")
+    _warn_of_other_ground(path, document, scene)
     return list(checked.values())
+
+
+def _warn_of_other_ground(path: Path, document: Json, scene: Scene) -> None:
+    """A collector's resolved config names its terrain too, and a user may take it that we follow."""
+    theirs, ours = (config.get("terrain") for config in (document, scene.published_config()))
+    if isinstance(theirs, dict) and ours and theirs.get("type", ours["type"]) != ours["type"]:
+        message = "%s is for %s terrain and this run is on %s; only its scenarios are read, so set terrain="
+        logging.getLogger(__name__).warning(message, path, theirs["type"], ours["type"])
 
 
 def _parse(path: Path) -> Any:
     try:
+        if path.stat().st_size > _LARGEST_FILE_BYTES:
+            raise InputError(
+                f"scenario_file={path} is larger than {_LARGEST_FILE_BYTES >> 20} MiB; split it into several"
+            )
         content = path.read_bytes()  # both parsers detect a byte order mark
     except OSError as error:
         raise InputError(f"cannot read scenario_file={path} ({error.strerror}); check the path") from None
@@ -55,7 +75,7 @@ def _parse(path: Path) -> Any:
         if path.suffix.lower() == ".json":
             return json.loads(content, object_pairs_hook=_without_repeats)
         return yaml.load(content, _Loader)
-    except (ValueError, TypeError, yaml.YAMLError) as error:
+    except (ValueError, TypeError, RecursionError, yaml.YAMLError) as error:
         raise InputError(
             f"cannot parse {path} ({' '.join(str(error).split())}); correct it and save it as UTF-8"
         ) from None

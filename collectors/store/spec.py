@@ -1,7 +1,7 @@
 """An episode's identity."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from drivers.base import Json
 
@@ -10,12 +10,13 @@ SPLITS = ("train", "val")
 
 @dataclass(frozen=True)
 class EpisodeSpec:
-    """With the dataset's scene settings, the scenario decides the rows."""
+    """With the dataset's scene settings, the scenario and the settings `drawn` for the episode decide the rows."""
 
     episode_id: str
     split: str
     shard: int
     scenario: Json
+    drawn: Json = field(default_factory=dict)
 
     @property
     def labels(self) -> dict[str, str]:

@@ -22,8 +22,9 @@ _DEFAULT_MAX_ARRAY_SIZE = 1001
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("collector", choices=COLLECTORS)
+    parser.add_argument("collector", help=f"{', '.join(COLLECTORS)}, or one of --config-dir")
     parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="as for the collector itself")
+    parser.add_argument("--config-dir", type=user_path, help="as for the collector itself")
     parser.add_argument("--partition")
     parser.add_argument("--account")
     parser.add_argument("--time", help="each task's limit, such as 2:00:00; a task that reaches it requeues")
@@ -38,7 +39,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    collection = Collection(compose(arguments.collector, arguments.overrides))
+    collection = Collection(compose(arguments.collector, arguments.overrides, arguments.config_dir))
     if collection.config.dry_run or collection.config.plan_file:
         raise InputError(
             "dry_run and plan_file do not go with submit; give them to the collector itself, or use --print"
@@ -79,10 +80,9 @@ def _unfinished_shards(collection: Collection) -> list[int]:
     sizes = collection.plan.grown_to(sum(folder.shard_sizes())).shard_sizes()
 
     def finished(number: int) -> bool:
-        if folder.shard(number).is_complete(sizes[number]):
-            return True
-        wanted = collection.wanted_ids(number)  # with `limit`, a shard never completes
-        return len(wanted) < sizes[number] and wanted <= folder.shard(number).done_ids()
+        missing = collection.missing_ids(folder, number, sizes[number])
+        # With `limit`, a shard never completes.
+        return missing is None or (not missing and len(collection.wanted_ids(number)) < sizes[number])
 
     return [number for number in collection.shards if not finished(number)]
 
@@ -102,6 +102,8 @@ def _sbatch_command(arguments: Namespace, collection: Collection, shards: list[i
         "mem": arguments.mem,
         "mem-per-cpu": None if arguments.mem or any(each.startswith("--mem") for each in arguments.sbatch) else "1G",
     }
+    name = arguments.collector
+    module = [f"collectors.{name}"] if name in COLLECTORS else ["collectors", "run", name]
     return [
         *(
             "sbatch",
@@ -110,7 +112,8 @@ def _sbatch_command(arguments: Namespace, collection: Collection, shards: list[i
             *arguments.sbatch,
         ),
         *(str(arguments.script), str(first), str(last), str(stride)),
-        *(sys.executable, "-m", f"collectors.{arguments.collector}", *arguments.overrides),
+        *(sys.executable, "-m", *module, *([f"--config-dir={arguments.config_dir}"] if arguments.config_dir else [])),
+        *arguments.overrides,
     ]
 
 

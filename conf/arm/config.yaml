@@ -3,6 +3,8 @@ defaults:
   - _self_
   - driver: uniform
   - engine: core
+  - sensors: null
+  - randomize: null
   - dataset: null
 
 episodes: 256
@@ -12,6 +14,7 @@ scene:
   _target_: scenarios.arm.Arm
   engine: ${engine}
   simulation: ${simulation}
+  # Also: stiffness_scale, damping_scale
 
 simulation:
   _target_: scenarios.Simulation

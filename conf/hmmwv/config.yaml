@@ -5,6 +5,8 @@ defaults:
   - terrain: flat
   - soil: null
   - engine: core
+  - sensors: null
+  - randomize: null
   - dataset: null
 
 scene:
@@ -13,6 +15,7 @@ scene:
   engine: ${engine}
   simulation: ${simulation}
   exact_joints: false  # true corrects two joint errors that Chrono::Vehicle and the published data have
+  # Also: payload_kg, payload_x_m, payload_y_m, payload_z_m, tire_stiffness_scale
 
 simulation:
   _target_: scenarios.Simulation

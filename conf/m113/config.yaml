@@ -4,6 +4,8 @@ defaults:
   - terrain: flat
   - driver: maneuvers
   - engine: core
+  - sensors: null
+  - randomize: null
   - dataset: null
 
 episodes: 100
@@ -15,6 +17,7 @@ scene:
   engine: ${engine}
   simulation: ${simulation}
   skid: reference  # as easy as Chrono's shoes skid; or coulomb
+  # Also: payload_kg, payload_x_m, payload_y_m, payload_z_m
 
 simulation:
   _target_: scenarios.Simulation

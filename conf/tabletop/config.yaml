@@ -4,6 +4,8 @@ defaults:
   - scene: flashlight_box
   - driver: joystick
   - cameras: all
+  - sensors: null
+  - randomize: null
   - dataset: null
 
 episodes: 4

@@ -7,3 +7,4 @@ height_max_m: 0.6
 keep_within_fraction: 0.9
 map_count: 100
 map_seed: 0
+roughness: 1.0  # a factor on all heights

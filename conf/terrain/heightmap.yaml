@@ -6,3 +6,4 @@ height_min_m: null  # of black
 height_max_m: null  # of white
 friction: 0.9
 keep_within_fraction: 0.9
+roughness: 1.0  # a factor on all heights

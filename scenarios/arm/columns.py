@@ -12,10 +12,10 @@ from scenarios.base import LABEL, declared_schema
 from scenarios.chassis_columns import Columns, components
 
 
-def arm_schema() -> pa.Schema:
+def arm_schema(sensed: list[str]) -> pa.Schema:
     joints = np.zeros((1, JOINTS))
     floats = transition_columns(joints, joints, joints, np.zeros((1, 3)))
-    schema = declared_schema(["episode_id", "split"], ["contact_force_n", *floats])
+    schema = declared_schema(["episode_id", "split"], ["contact_force_n", *floats, *sensed])
     for name, kind in (("collision_kind", LABEL), ("collision", pa.int32())):
         schema = schema.insert(4, pa.field(name, kind, nullable=False))
     return schema

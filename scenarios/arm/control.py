@@ -6,7 +6,7 @@ import numpy as np
 
 from drivers.arm_geometry import JOINT_AXES, JOINTS, LINK_BOXES
 from drivers.profiles import Floats
-from scenarios.arm.parameters import DAMPING_NMS, LINKS, STIFFNESS_NM, TORQUE_LIMITS_NM
+from scenarios.arm.parameters import LINKS, TORQUE_LIMITS_NM
 from scenarios.exchange import add_load, advance, angular_velocity, clear_loads, point_state, position, rotation
 from terrain.jit import Record, inline, kernel, record
 from terrain.vectors import ZERO, X, Y, Z, add, clamp, cross, dot, rotate, scale, store, subtract, vector
@@ -22,12 +22,13 @@ def new_readings(start_q: Floats) -> Record:
 
 
 @kernel
-def hold_command(steps: int, command_rad: Floats, readings: Record, exchange: Record) -> None:
+def hold_command(steps: int, command_rad: Floats, gains: Floats, readings: Record, exchange: Record) -> None:
+    """`gains` has a row of stiffnesses and one of dampings."""
     for _ in range(steps):
         clear_loads(exchange)
         for joint in range(JOINTS):
             torque_nm = (
-                STIFFNESS_NM[joint] * (command_rad[joint] - readings.q[joint]) - DAMPING_NMS[joint] * readings.qd[joint]
+                gains[0, joint] * (command_rad[joint] - readings.q[joint]) - gains[1, joint] * readings.qd[joint]
             )
             torque_nm = clamp(torque_nm, TORQUE_LIMITS_NM[joint])
             axis = rotate(rotation(exchange, joint), vector(JOINT_AXES[joint]))

@@ -28,7 +28,7 @@ class Motion(NamedTuple):
     collision: Collision | None
 
 
-def move_arm(commands_rad: Floats, step_s: float, solver: Solver, progress: Progress) -> Motion:
+def move_arm(commands_rad: Floats, gains: Floats, step_s: float, solver: Solver, progress: Progress) -> Motion:
     model, readings = Model(commands_rad[0]), new_readings(commands_rad[0])
     stepper = model.stepper(step_s, solver)
     states = np.zeros(len(commands_rad), readings.dtype)
@@ -37,7 +37,7 @@ def move_arm(commands_rad: Floats, step_s: float, solver: Solver, progress: Prog
     for number, command_rad in enumerate(commands_rad):
         progress(number * CONTROL_STEP_S)
         hold_command(
-            round((CONTROL_STEP_S if number else SETTLING_S) / step_s), command_rad, readings, stepper.exchange
+            round((CONTROL_STEP_S if number else SETTLING_S) / step_s), command_rad, gains, readings, stepper.exchange
         )
         stepper.raise_failure()
         states[number], forces_n = readings, model.contact_forces_n()

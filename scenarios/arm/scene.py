@@ -1,20 +1,23 @@
 """The arm scene: its settings, and an episode's columns and notes."""
 
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 import pyarrow as pa
-from pydantic import InstanceOf
+from pydantic import Field, InstanceOf
 from pydantic.dataclasses import dataclass
 
 from drivers.arm import START_CLEARANCE_M, START_INSIDE_LIMITS_RAD, ArmScenario
-from drivers.arm_geometry import GROUND_MARGIN_M, JOINT_LIMITS_RAD, LARGEST_STEPS_RAD, clearances_m
-from drivers.base import CHECKED, Json
+from drivers.arm_geometry import GROUND_MARGIN_M, JOINT_LIMITS_RAD, JOINTS, LARGEST_STEPS_RAD, clearances_m
+from drivers.base import CHECKED, Json, Number
+from drivers.profiles import Floats
 from scenarios.arm import parameters
 from scenarios.arm.columns import arm_schema, collision_columns, transition_columns
 from scenarios.arm.parameters import CONTROL_STEP_S, SETTLING_S
 from scenarios.base import TIME_LIMIT, Episode, Progress, Scene, Simulation, check_model
+from scenarios.chassis_columns import Columns
 from scenarios.engines import Core
+from scenarios.sensors import JointSensors
 
 _MODEL_VERSION = 1
 # The PD law and the contact are explicit.
@@ -26,6 +29,10 @@ class Arm(Scene):
     engine: InstanceOf[Core]
     simulation: Simulation
     model_version: int = _MODEL_VERSION
+    stiffness_scale: Annotated[Number, Field(ge=0.5, le=2)] = 1.0
+    damping_scale: Annotated[Number, Field(ge=0.5, le=1.5)] = 1.0
+    sensors: JointSensors | None = None
+    unrecorded_defaults: ClassVar[tuple[str, ...]] = "stiffness_scale", "damping_scale", "sensors"
     index_keys: ClassVar[tuple[str, ...]] = (
         *("episode_id", "split", "rows", "terminated_collision", "collision_kind", "collision_links"),
         *("start_q", "start_qd", "start_qcmd", "csv_path"),
@@ -40,7 +47,7 @@ class Arm(Scene):
             )
 
     def schema(self) -> pa.Schema:
-        return arm_schema()
+        return arm_schema(list(self._sensed(np.zeros((0, JOINTS)))))
 
     def checked_scenario(self, scenario: Json) -> Json:
         checked = ArmScenario.model_validate(scenario)
@@ -68,8 +75,8 @@ class Arm(Scene):
             "joint_limits_lo": (-JOINT_LIMITS_RAD).tolist(),
             "joint_limits_hi": JOINT_LIMITS_RAD.tolist(),
             "dq_max": LARGEST_STEPS_RAD.tolist(),
-            "pd_kp": parameters.STIFFNESS_NM.tolist(),
-            "pd_kd": parameters.DAMPING_NMS.tolist(),
+            "pd_kp": self._gains[0].tolist(),
+            "pd_kd": self._gains[1].tolist(),
             "pd_tau_max": parameters.TORQUE_LIMITS_NM.tolist(),
             "link_families": parameters.COLLISION_FAMILIES,
             "track_shoe_family": parameters.TRACK_FAMILY,
@@ -90,13 +97,14 @@ class Arm(Scene):
         checked = ArmScenario.model_validate(scenario)
         commands_rad = checked.commands_rad()
         states, forces_n, collision = move_arm(
-            commands_rad, self.simulation.step_size_s, self.engine.chosen_solver, progress
+            commands_rad, self._gains, self.simulation.step_size_s, self.engine.chosen_solver, progress
         )
         kind, links = collision or (None, [])
         columns = {
             "time_s": (SETTLING_S + CONTROL_STEP_S * np.arange(len(forces_n))).round(10),
             **collision_columns(forces_n, kind),
             **transition_columns(states["q"], states["qd"], commands_rad[: len(states)], states["end_effector_m"]),
+            **self._sensed(states["q"][:-1]),
         }
         notes = {
             "terminated_collision": collision is not None,
@@ -110,3 +118,10 @@ class Arm(Scene):
             "start_qcmd": checked.start_q,
         }
         return Episode(columns, kind or TIME_LIMIT, CONTROL_STEP_S * len(forces_n), notes | self.engine.notes())
+
+    @property
+    def _gains(self) -> Floats:
+        return np.array([self.stiffness_scale * parameters.STIFFNESS_NM, self.damping_scale * parameters.DAMPING_NMS])
+
+    def _sensed(self, q: Floats) -> Columns:
+        return self.sensors.read(q, CONTROL_STEP_S) if self.sensors else {}

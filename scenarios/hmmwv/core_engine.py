@@ -5,15 +5,18 @@ from collections.abc import Callable
 
 import numpy as np
 
-from scenarios.course import RUNNING, drive_to_the_end, new_course
+from scenarios.course import RUNNING, chassis_state, new_course
+from scenarios.drive_loop import drive_to_the_end
 from scenarios.driving import Drive, Run
 from scenarios.engines import Solver
 from scenarios.hmmwv.columns import SAMPLE
 from scenarios.hmmwv.forces import SHIFTED, new_vehicle, take_steps
+from scenarios.hmmwv.layout import CHASSIS
 from scenarios.hmmwv.model import Model
-from scenarios.hmmwv.parameters import ROLLOVER_DEG, load_parts
+from scenarios.hmmwv.parameters import ROLLOVER_DEG, Build, load_parts
 from scenarios.multibody import Pose
 from scenarios.spawn import footprint_frame, settling_run, spawn_frame
+from terrain.jit import with_fixed_types
 
 _SETTLING_S = 3.0
 
@@ -21,14 +24,14 @@ _SETTLING_S = 3.0
 class Car:
     """One episode's vehicle. `vehicle` is its kernels' record."""
 
-    def __init__(self, solver: Solver, exact_joints: bool) -> None:
-        self._solver, self._exact_joints = solver, exact_joints
-        self.model = Model(load_parts(), exact_joints)
+    def __init__(self, solver: Solver, build: Build) -> None:
+        self._solver = solver
+        self.model = Model(load_parts(), build)
         self.vehicle = new_vehicle(self.model)
 
     def spawn(self, run: Run) -> None:
         wheels_m = np.array([corner.points_m["spindle"][:2] for corner in self.model.parts.corners])
-        self.model.place(_resting_poses(self._solver, self._exact_joints), spawn_frame(run.ground, wheels_m))
+        self.model.place(_resting_poses(self._solver, self.model.build), spawn_frame(run.ground, wheels_m))
 
     def drive(self, run: Run, kernel: Callable[..., tuple[int, int]] = take_steps) -> Drive:
         """`kernel` has the signature of `take_steps`."""
@@ -45,19 +48,22 @@ class Car:
             stepper.step()
             return step + 1, RUNNING
 
-        end = drive_to_the_end(run, steps)
+        chassis = functools.partial(
+            with_fixed_types(chassis_state), stepper.exchange, CHASSIS, tuple(self.vehicle.origin_m)
+        )
+        end = drive_to_the_end(run, steps, chassis)
         return Drive(samples, *end, {"steering_idler_gap_m": float(self.vehicle.largest_idler_gap_m)})
 
 
-def drive(solver: Solver, exact_joints: bool, run: Run) -> Drive:
-    car = Car(solver, exact_joints)
+def drive(solver: Solver, build: Build, run: Run) -> Drive:
+    car = Car(solver, build)
     car.spawn(run)
     return car.drive(run)
 
 
-@functools.cache
-def _resting_poses(solver: Solver, exact_joints: bool) -> list[Pose]:
-    car = Car(solver, exact_joints)
+@functools.lru_cache(maxsize=4)
+def _resting_poses(solver: Solver, build: Build) -> list[Pose]:
+    car = Car(solver, build)
     ground_m = car.model.parts.corners[0].points_m["spindle"][2] - car.vehicle.tire.radius_m
     car.drive(settling_run(ground_m, _SETTLING_S))
     return car.model.poses_in(footprint_frame(car.model.chassis, car.vehicle.origin_m, ground_m))

@@ -6,7 +6,7 @@ import numpy as np
 
 from drivers.profiles import Floats
 from scenarios.chassis_columns import Samples
-from scenarios.course import RUNNING, row_at, sample_chassis, status_at
+from scenarios.course import RUNNING, row_at, sample_chassis, watch_chassis
 from scenarios.exchange import add_load, advance, angular_velocity, clear_loads, move_motor, point_state, rotation
 from scenarios.hmmwv.layout import CHASSIS, CORNERS, DRAG_LINK, SPINDLE, STEERING, TURBINE, UPRIGHT
 from scenarios.hmmwv.model import Model
@@ -14,6 +14,7 @@ from scenarios.hmmwv.powertrain import apply_powertrain, next_gear, powertrain_p
 from scenarios.hmmwv.suspension import apply_suspension, suspension_parameters
 from scenarios.hmmwv.tire import find_contact, sample_tire, tire_load, tire_parameters
 from scenarios.hmmwv.wheel_spin import new_spin, solve_spin, spin_parameters
+from scenarios.multibody import xyz
 from terrain.jit import Record, inline, kernel, record
 from terrain.vectors import ZERO, Vector, clamp, dot, rotate, scale, subtract, vector
 
@@ -27,11 +28,11 @@ def new_vehicle(model: Model) -> Record:
     """The kernel's parameters and state. `model` must still be in its design pose."""
     parts = model.parts
     return record(
-        origin_m=-np.array(parts.chassis["Centroidal Frame"]["Location"]),
+        origin_m=-np.array(xyz(model.chassis.GetPos())),
         steering_lock_rad=math.radians(parts.steering["Revolute Joint"]["Maximum Angle (deg)"]),
         suspension=suspension_parameters(model),
         powertrain=powertrain_parameters(parts),
-        tire=tire_parameters(parts),
+        tire=tire_parameters(parts, model.build.tire_stiffness_scale),
         driveline=spin_parameters(parts),
         idler=record(**model.idler._asdict()),
         largest_idler_gap_m=0.0,
@@ -66,7 +67,7 @@ def _apply_forces(
     step: int, vehicle: Record, course: Record, exchange: Record, heights_m: Floats, commands: Floats, samples: Samples
 ) -> int:
     """Set all loads for this step, and take its row if it has one."""
-    status = vehicle_status(vehicle, course, exchange)
+    status = watch_chassis(course, exchange, CHASSIS, vector(vehicle.origin_m))
     if status != RUNNING:
         return status
     spin, tire, last_gear = vehicle.spin, vehicle.tire, vehicle.gear
@@ -98,11 +99,6 @@ def _apply_forces(
 
 
 @inline
-def vehicle_status(vehicle: Record, course: Record, exchange: Record) -> int:
-    return status_at(course, point_state(exchange, CHASSIS, vector(vehicle.origin_m))[0], rotation(exchange, CHASSIS))
-
-
-@inline
 def apply_controls(step: int, vehicle: Record, course: Record, exchange: Record, commands: Floats) -> float:
     """Set all loads but the tires' and the brakes'. Returns the torque that goes into the gearbox."""
     step_s = course.step_s
@@ -127,7 +123,7 @@ def sample_vehicle(step: int, vehicle: Record, course: Record, exchange: Record,
     """Fill in all but the tires, if the step has a row. Returns the row, or -1."""
     row = row_at(course, step)
     if row >= 0:
-        sample_chassis(samples[row], exchange, CHASSIS, vector(vehicle.origin_m))
+        sample_chassis(samples[row], course, exchange, CHASSIS, vector(vehicle.origin_m))
         vehicle.largest_idler_gap_m = max(vehicle.largest_idler_gap_m, _idler_gap_m(vehicle.idler, exchange))
     return row
 

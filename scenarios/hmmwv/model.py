@@ -7,7 +7,8 @@ import pychrono as chrono
 
 from drivers.profiles import Floats
 from scenarios.engines import Solver
-from scenarios.hmmwv.parameters import Corner, Parts
+from scenarios.hmmwv.parameters import Build, Corner, Parts
+from scenarios.masses import Masses
 from scenarios.multibody import Assembly, axes, frame, local_point, xyz
 from scenarios.stepper import Stepper
 from terrain.vectors import Vector
@@ -37,13 +38,15 @@ class Model(Assembly):
     a yaw rate of 0.8 rad/s. The published data has both, so they stay unless `exact_joints` (docs/fidelity.md).
     """
 
-    def __init__(self, parts: Parts, exact_joints: bool) -> None:
+    def __init__(self, parts: Parts, build: Build) -> None:
         super().__init__()
-        self.parts, self._exact_joints = parts, exact_joints
-        chassis = parts.chassis
-        self.chassis = self.body(
-            chassis["Mass"], chassis["Moments of Inertia"], chassis["Centroidal Frame"]["Location"]
-        )
+        self.parts, self.build = parts, build
+        mass_kg, inertia_kgm2 = parts.chassis["Mass"], parts.chassis["Moments of Inertia"]
+        centre_m = parts.chassis["Centroidal Frame"]["Location"]
+        if build.payload.mass_kg:
+            self.chassis = self.lump(Masses().add(mass_kg, centre_m, inertia_kgm2).add(*build.payload))
+        else:
+            self.chassis = self.body(mass_kg, inertia_kgm2, centre_m)
         self._steering_angle = chrono.ChFunctionSetpoint()
         self._drag_link = self._add_steering()
         self.wheels = [self._add_corner(corner) for corner in parts.corners]
@@ -88,7 +91,7 @@ class Model(Assembly):
         root_m, tip_m = at(idler["Location Chassis"]), at(idler["Location Link"])
         axis = rotation @ idler["Direction"]
         self.idler = Idler(local_point(self.chassis, root_m), axis, local_point(link, tip_m))
-        if self._exact_joints:
+        if self.build.exact_joints:
             # Two rods from the idler's axis hold its tip on the same circle.
             for side_m in (-_IDLER_ROD_SPREAD_M, _IDLER_ROD_SPREAD_M):
                 self.rod(self.chassis, link, root_m + side_m * axis, tip_m)
@@ -128,7 +131,7 @@ class Model(Assembly):
             self.differential(box, left.axle, right.axle)
             # Python lacks Chrono's bevel gear. Here a shaft that turns with the chassis takes the reaction.
             ratio = ratios[f"{end} Conical Gear"]
-            reaction = np.array([-ratio if self._exact_joints else ratio, 1.0, 0.0])
+            reaction = np.array([-ratio if self.build.exact_joints else ratio, 1.0, 0.0])
             carrier = self.shaft_on(self.chassis, reaction, _CARRIER_INERTIA_KGM2)
             self.gears([propeller, box, carrier], [ratio, 1.0, float(np.linalg.norm(reaction))])
             propellers.append(propeller)

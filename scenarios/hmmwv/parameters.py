@@ -3,12 +3,13 @@
 import functools
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from drivers.profiles import Floats
 from scenarios.installation import read_vehicle_json
+from scenarios.masses import NO_PAYLOAD, Payload
 
 INCH_M = 0.0254
 _LBF_N = 4.4482216153
@@ -45,6 +46,14 @@ TIRE_SECTION_HEIGHT_M = (37 - 16.5) / 2 * INCH_M
 RIGID_TIRE_MESH = "hmmwv/hmmwv_tire_coarse_closed.obj"
 ROLLOVER_DEG = 60
 RADPS_PER_RPM = math.pi / 30
+
+
+class Build(NamedTuple):
+    """What the scene's settings change in the vehicle."""
+
+    exact_joints: bool = False
+    payload: Payload = NO_PAYLOAD
+    tire_stiffness_scale: float = 1.0
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,20 @@
 """The HMMWV scene: its settings, and what it hands to an engine."""
 
-import numpy as np
-import pyarrow as pa
-from pydantic import StrictBool
+from types import MappingProxyType
+from typing import Annotated, ClassVar
+
+from pydantic import Field, StrictBool
 from pydantic.dataclasses import dataclass
 
-from drivers.base import CHECKED, Json
+from drivers.base import CHECKED, Json, Number
 from drivers.profiles import Floats
 from drivers.scenario import DrivingScenario
-from scenarios.base import check_model, declared_schema
-from scenarios.chassis_columns import LABELS, Columns, Samples
+from scenarios.base import check_model
+from scenarios.chassis_columns import Columns, Samples
 from scenarios.driving import Drive, DrivingScene, Run
 from scenarios.engines import ChronoVehicle, Core
 from scenarios.hmmwv.columns import SAMPLE, TIRE_RADIUS_M, TIRES, hmmwv_columns
-from scenarios.hmmwv.parameters import load_parts
+from scenarios.hmmwv.parameters import Build, load_parts
 
 _MODEL_VERSION = 1
 # Springs and shocks are explicit, and the tests show stability up to here.
@@ -25,22 +26,25 @@ _LARGEST_CHRONO_VEHICLE_STEP_S = 0.002
 class Hmmwv(DrivingScene):
     exact_joints: StrictBool = False
     model_version: int = _MODEL_VERSION
+    tire_stiffness_scale: Annotated[Number, Field(ge=0.4, le=2)] = 1.0
+    unrecorded_defaults: ClassVar[tuple[str, ...]] = (*DrivingScene.unrecorded_defaults, "tire_stiffness_scale")
+    _SAMPLE = SAMPLE
+    _SPINS = MappingProxyType({tire.removeprefix("tire_"): f"{tire}_spindle_omega_radps" for tire in TIRES})
 
     def __post_init__(self) -> None:
         super().__post_init__()
         core = isinstance(self.engine, Core)
         largest_s = _LARGEST_CORE_STEP_S if core else _LARGEST_CHRONO_VEHICLE_STEP_S
         check_model(self.model_version, _MODEL_VERSION, self.simulation.step_size_s, largest_s)
-        if not core and self.exact_joints:
-            raise ValueError("exact_joints changes our assembly only; leave it out, or use engine=core")
+        if not core and (self.exact_joints or self.tire_stiffness_scale != 1):
+            raise ValueError(
+                "exact_joints and tire_stiffness_scale change our assembly only; leave them out, or use engine=core"
+            )
         if not core and not 0.1 <= self.terrain.friction <= 1:
             raise ValueError(
                 f"Chrono::Vehicle's tire would silently clamp terrain.friction={self.terrain.friction}; "
                 "choose 0.1 to 1, or engine=core"
             )
-
-    def schema(self) -> pa.Schema:
-        return declared_schema(LABELS, list(hmmwv_columns(np.zeros((0, 3)), np.zeros(0, SAMPLE))))
 
     def check_installation(self) -> None:
         self.engine.check_installation()
@@ -62,6 +66,10 @@ class Hmmwv(DrivingScene):
             "logging": {"include_tire_channels": True},
         }
 
+    @property
+    def _build(self) -> Build:
+        return Build(self.exact_joints, self._payload, self.tire_stiffness_scale)
+
     def _commands(self, driving: DrivingScenario, times_s: Floats) -> Floats:
         return driving.commands(times_s, self.simulation.driver_sample_step_s)
 
@@ -73,7 +81,7 @@ class Hmmwv(DrivingScene):
         from scenarios.hmmwv import core_engine
 
         assert isinstance(self.engine, Core)
-        return core_engine.drive(self.engine.chosen_solver, self.exact_joints, run)
+        return core_engine.drive(self.engine.chosen_solver, self._build, run)
 
     def _columns(self, commands: Floats, samples: Samples) -> Columns:
         return hmmwv_columns(commands, samples)

@@ -15,7 +15,7 @@ from scenarios.engines import Solver
 from scenarios.hmmwv.columns import RIGID_TIRE_RADIUS_M
 from scenarios.hmmwv.core_engine import Car
 from scenarios.hmmwv.layout import CORNERS
-from scenarios.hmmwv.parameters import RIGID_TIRE_MESH
+from scenarios.hmmwv.parameters import RIGID_TIRE_MESH, Build
 from scenarios.hmmwv.soil_forces import read_wheels, take_step
 from scenarios.installation import vehicle_data_file
 from scenarios.multibody import GRAVITY_MPS2, Pose, ch_vector, frame, xyz
@@ -62,9 +62,9 @@ class _Coupling:
         return self._take_step(step, vehicle, course, exchange, commands, samples, loads, self._floor_m)
 
 
-def drive(soil: Crm, solver: Solver, exact_joints: bool, run: Run) -> Drive:
-    poses, bed = _settled(soil, solver, exact_joints, run)
-    car = Car(solver, exact_joints)
+def drive(soil: Crm, solver: Solver, build: Build, run: Run) -> Drive:
+    poses, bed = _settled(soil, solver, build, run)
+    car = Car(solver, build)
     car.model.place(poses, _WORLD)
     coupling = _Coupling(soil, bed)
     result = car.drive(run, coupling)
@@ -82,11 +82,11 @@ def drive(soil: Crm, solver: Solver, exact_joints: bool, run: Run) -> Drive:
 _last_settled: dict[tuple[object, ...], tuple[list[Pose], Bed]] = {}
 
 
-def _settled(soil: Crm, solver: Solver, exact_joints: bool, run: Run) -> tuple[list[Pose], Bed]:
+def _settled(soil: Crm, solver: Solver, build: Build, run: Run) -> tuple[list[Pose], Bed]:
     """The vehicle standing in the soil, which is the same for all episodes with these settings."""
-    key = soil, solver, exact_joints, run.step_s
+    key = soil, solver, build, run.step_s
     if key not in _last_settled:
-        car, bed = Car(solver, exact_joints), Bed(soil, run.step_s, _tire_markers_m(soil.tire_markers, soil.spacing_m))
+        car, bed = Car(solver, build), Bed(soil, run.step_s, _tire_markers_m(soil.tire_markers, soil.spacing_m))
         # Its resting pose is that on a soft tire, so the rigid one would start inside the soil.
         sag_m = (
             GRAVITY_MPS2 * sum(body.GetMass() for body in car.model.bodies) / CORNERS / car.vehicle.tire.stiffness_npm

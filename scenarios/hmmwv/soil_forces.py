@@ -4,11 +4,11 @@ import numpy as np
 
 from drivers.profiles import Floats
 from scenarios.chassis_columns import Samples
-from scenarios.course import DUG_THROUGH, RUNNING
+from scenarios.course import DUG_THROUGH, RUNNING, watch_chassis
 from scenarios.exchange import acceleration, advance, angular_velocity, position, rotation, velocity
 from scenarios.hmmwv.columns import RIGID_TIRE_RADIUS_M
-from scenarios.hmmwv.forces import SHIFTED, apply_controls, load_wheel, sample_vehicle, vehicle_status
-from scenarios.hmmwv.layout import CORNERS, SPINDLE, UPRIGHT
+from scenarios.hmmwv.forces import SHIFTED, apply_controls, load_wheel, sample_vehicle
+from scenarios.hmmwv.layout import CHASSIS, CORNERS, SPINDLE, UPRIGHT
 from scenarios.hmmwv.tire import sample_wheel
 from scenarios.hmmwv.wheel_spin import solve_brakes_only
 from terrain.jit import Record, kernel
@@ -43,7 +43,7 @@ def take_step(
     floor_m: float,
 ) -> tuple[int, int]:
     """As `take_steps`, for one step under the soil's `loads`."""
-    status = vehicle_status(vehicle, course, exchange)
+    status = watch_chassis(course, exchange, CHASSIS, vector(vehicle.origin_m))
     for wheel in range(CORNERS):
         if status == RUNNING and position(exchange, SPINDLE + wheel)[2] - RIGID_TIRE_RADIUS_M < floor_m:
             status = DUG_THROUGH

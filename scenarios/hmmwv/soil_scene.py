@@ -27,13 +27,16 @@ _TIRE_SIZE_M = {"active_length_m": 2 * RIGID_TIRE_RADIUS_M, "active_width_m": 0.
 
 @dataclass(frozen=True, config=CHECKED)
 class HmmwvOnSoil(Hmmwv):
-    on_soil: ClassVar[bool] = True
+    _ON_SOIL = True
+    fixed_keys: ClassVar[tuple[str, ...]] = (*Scene.fixed_keys, "tire_stiffness_scale")
     index_keys: ClassVar[tuple[str, ...]] = (*Scene.index_keys, "terminated_near_boundary")
 
     def __post_init__(self) -> None:
         if not isinstance(self.engine, Core):
             raise ValueError("our soil is coupled to our own vehicle only; use engine=core")
         super().__post_init__()
+        if self.tire_stiffness_scale != 1:
+            raise ValueError("the tires are rigid on soil; leave tire_stiffness_scale out")
         if self.simulation.step_size_s > self._soil.largest_step_s:
             raise ValueError(
                 f"simulation.step_size_s={self.simulation.step_size_s} is too large for this soil and spacing; "
@@ -86,7 +89,7 @@ class HmmwvOnSoil(Hmmwv):
         from scenarios.hmmwv import soil_engine
 
         assert isinstance(self.engine, Core)
-        return soil_engine.drive(self._soil, self.engine.chosen_solver, self.exact_joints, run)
+        return soil_engine.drive(self._soil, self.engine.chosen_solver, self._build, run)
 
     def _columns(self, commands: Floats, samples: Samples) -> Columns:
         return hmmwv_columns(commands, samples, on_soil=True)

@@ -13,10 +13,10 @@ from terrain.jit import Record, inline, record
 from terrain.vectors import ZERO, Vector, Y, add, cross, dot, rotate, scale, store, subtract
 
 
-def tire_parameters(parts: Parts) -> Record:
+def tire_parameters(parts: Parts, stiffness_scale: float) -> Record:
     design = parts.tire["Design"]
     # Chrono's rules of thumb: the rated load flattens 16% of the section, and damping is half the critical value.
-    stiffness_npm = TIRE_RATED_LOAD_N / (0.16 * TIRE_SECTION_HEIGHT_M)
+    stiffness_npm = stiffness_scale * TIRE_RATED_LOAD_N / (0.16 * TIRE_SECTION_HEIGHT_M)
     return record(
         radius_m=design["Unloaded Radius [m]"],
         stiffness_npm=stiffness_npm,

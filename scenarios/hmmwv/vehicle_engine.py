@@ -6,7 +6,8 @@ import numpy as np
 import pychrono as chrono
 import pychrono.vehicle as veh
 
-from scenarios.course import RUNNING, drive_to_the_end, height_at, new_course, status_at
+from scenarios.course import RUNNING, height_at, new_course, status_at
+from scenarios.drive_loop import drive_to_the_end
 from scenarios.driving import Drive, Run
 from scenarios.engines import ChronoVehicle
 from scenarios.hmmwv.columns import SAMPLE
@@ -41,7 +42,7 @@ def drive(engine: ChronoVehicle, run: Run) -> Drive:
         hmmwv.Advance(step_s)
         return step + 1, RUNNING
 
-    return Drive(samples, *drive_to_the_end(run, take_step), {})
+    return Drive(samples, *drive_to_the_end(run, take_step, lambda: chassis_sample(chassis)[:4]), {})
 
 
 def _hmmwv(engine: ChronoVehicle, ground_m: float) -> Any:

@@ -4,22 +4,25 @@ import functools
 
 import numpy as np
 
-from scenarios.course import drive_to_the_end, new_course
+from scenarios.course import chassis_state, new_course
+from scenarios.drive_loop import drive_to_the_end
 from scenarios.driving import Drive, Run
 from scenarios.engines import Solver
 from scenarios.m113.columns import SAMPLE
 from scenarios.m113.forces import new_vehicle, take_steps
-from scenarios.m113.model import Model
+from scenarios.m113.model import HULL, Model
 from scenarios.m113.parameters import ROLLOVER_DEG, Losses, load_parts
+from scenarios.masses import Payload
 from scenarios.multibody import Pose
 from scenarios.spawn import footprint_frame, settling_run, spawn_frame
+from terrain.jit import with_fixed_types
 
 _SETTLING_S = 30.0
 
 
-def drive(solver: Solver, losses: Losses, run: Run) -> Drive:
-    model = Model(load_parts())
-    model.place(_resting_poses(solver), spawn_frame(run.ground, model.wheel_centres_m[:, :2]))
+def drive(solver: Solver, losses: Losses, payload: Payload, run: Run) -> Drive:
+    model = Model(load_parts(), payload)
+    model.place(_resting_poses(solver, payload), spawn_frame(run.ground, model.wheel_centres_m[:, :2]))
     return _drive(model, solver, losses, run)
 
 
@@ -35,12 +38,13 @@ def _drive(model: Model, solver: Solver, losses: Losses, run: Run) -> Drive:
         stepper.raise_failure()
         return reached
 
-    return Drive(samples, *drive_to_the_end(run, steps), {})
+    chassis = functools.partial(with_fixed_types(chassis_state), stepper.exchange, HULL, tuple(vehicle.origin_m))
+    return Drive(samples, *drive_to_the_end(run, steps, chassis), {})
 
 
-@functools.cache
-def _resting_poses(solver: Solver) -> list[Pose]:
-    model = Model(load_parts())
+@functools.lru_cache(maxsize=4)
+def _resting_poses(solver: Solver, payload: Payload) -> list[Pose]:
+    model = Model(load_parts(), payload)
     ground_m = model.wheel_centres_m[0, 2] - model.parts.contact_radius_m
     _drive(model, solver, Losses(True, 0.0, 0.0), settling_run(ground_m, _SETTLING_S))
     return model.poses_in(footprint_frame(model.hull, model.origin_m, ground_m))

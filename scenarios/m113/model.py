@@ -7,7 +7,7 @@ import numpy as np
 from drivers.profiles import Floats
 from scenarios.engines import Solver
 from scenarios.m113.parameters import Parts, add_arm
-from scenarios.masses import Masses
+from scenarios.masses import NO_PAYLOAD, Masses, Payload
 from scenarios.multibody import Assembly, axes, local_point
 from scenarios.stepper import Stepper
 
@@ -20,12 +20,12 @@ DRIVESHAFT = SIDES  # after the two sprockets
 class Model(Assembly):
     """Shaft speeds are relative to the hull. A wheel's spin and a track's run count as inertia of its sprocket."""
 
-    def __init__(self, parts: Parts) -> None:
+    def __init__(self, parts: Parts, payload: Payload = NO_PAYLOAD) -> None:
         super().__init__()
         self.parts = parts
         spacing_m = np.ptp(parts.stations_m[:, 0]) / (STATIONS - 1)
         self._shoes_per_wheel_kg = parts.shoe["Mass"] * spacing_m / parts.shoe["Pitch"]
-        self.hull = self.lump(self._hull_masses())
+        self.hull = self.lump(self._hull_masses().add(*payload) if payload.mass_kg else self._hull_masses())
         self.wheel_centres_m = np.array(
             [self._at(station_m, side) for side in (1, -1) for station_m in parts.stations_m]
         )

@@ -1,17 +1,17 @@
 """The M113 scene: its settings, and what it hands to an engine."""
 
+from types import MappingProxyType
 from typing import Annotated, ClassVar, Literal
 
 import numpy as np
-import pyarrow as pa
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 from drivers.base import CHECKED, Json, Number
 from drivers.profiles import Floats
 from drivers.scenario import DrivingScenario
-from scenarios.base import NON_FINITE, TIME_LIMIT, Scene, check_model, declared_schema
-from scenarios.chassis_columns import LABELS, Columns, Samples
+from scenarios.base import NON_FINITE, TIME_LIMIT, Scene, check_model
+from scenarios.chassis_columns import Columns, Samples
 from scenarios.driving import Drive, DrivingScene, Run
 from scenarios.engines import ChronoVehicle, Core
 from scenarios.m113.columns import SAMPLE, m113_columns
@@ -35,6 +35,8 @@ class M113(DrivingScene):
     turning_resistance_nms: Annotated[Number, Field(ge=0, le=1e6)] = _IDENTIFIED.turning_resistance_nms
     model_version: int = _MODEL_VERSION
     index_keys: ClassVar[tuple[str, ...]] = (*Scene.index_keys, "diverged", "diverge_reason")
+    _SAMPLE = SAMPLE
+    _SPINS = MappingProxyType({side: f"{side}_sprocket_speed_radps" for side in ("left", "right")})
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -43,9 +45,6 @@ class M113(DrivingScene):
         check_model(self.model_version, _MODEL_VERSION, self.simulation.step_size_s, largest_s)
         if not core and self._losses != _IDENTIFIED:
             raise ValueError("skid and the resistances belong to our band track; leave them out, or use engine=core")
-
-    def schema(self) -> pa.Schema:
-        return declared_schema(LABELS, list(m113_columns(np.zeros((0, 3)), np.zeros(0, SAMPLE))))
 
     def check_installation(self) -> None:
         self.engine.check_installation()
@@ -71,7 +70,7 @@ class M113(DrivingScene):
         from scenarios.m113 import core_engine
 
         assert isinstance(self.engine, Core)
-        return core_engine.drive(self.engine.chosen_solver, self._losses, run)
+        return core_engine.drive(self.engine.chosen_solver, self._losses, self._payload, run)
 
     def _columns(self, commands: Floats, samples: Samples) -> Columns:
         return m113_columns(commands, samples)

@@ -7,7 +7,8 @@ import numpy as np
 import pychrono as chrono
 import pychrono.vehicle as veh
 
-from scenarios.course import RUNNING, drive_to_the_end, height_at, new_course, status_at
+from scenarios.course import RUNNING, height_at, new_course, status_at
+from scenarios.drive_loop import drive_to_the_end
 from scenarios.driving import Drive, Run
 from scenarios.engines import ChronoVehicle
 from scenarios.m113.columns import SAMPLE
@@ -47,7 +48,7 @@ def drive(engine: ChronoVehicle, run: Run) -> Drive:
     for step in range(-round(DROP_SETTLING_S / run.step_s), 0):
         run.progress(0.0)
         take_step(step, 0)
-    return Drive(samples, *drive_to_the_end(run, take_step), {})
+    return Drive(samples, *drive_to_the_end(run, take_step, lambda: chassis_sample(chassis)[:4]), {})
 
 
 def _m113(height_m: float) -> Any:

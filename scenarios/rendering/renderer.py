@@ -81,7 +81,7 @@ def context() -> Any:
         except Exception as error:
             failure = failure or error
     raise ValueError(
-        f"cannot start OpenGL through EGL ({failure}); install it with conda install -c conda-forge mesalib libegl libgl, "
+        f"cannot start OpenGL through EGL ({failure}); install conda-forge's mesalib, libegl and libgl, "
         "or record physics alone with cameras=none"
     )
 

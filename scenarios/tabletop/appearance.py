@@ -19,7 +19,7 @@ _Z_TO_X, _Z_TO_Y = heading(0, -np.pi / 2), heading(np.pi / 2, -np.pi / 2)
 
 def scenery() -> list[Mesh]:
     """The floor with the table's legs, and its top. The grey background stands for the walls."""
-    square_m = np.moveaxis(np.indices((2, 2, 1))[..., 0], 0, -1) - (0.5, 0.5, 0)
+    square_m: Any = np.moveaxis(np.indices((2, 2, 1))[..., 0], 0, -1) - (0.5, 0.5, 0)
     leg_m = TABLE_TOP_M - TABLE_SIZE_M[2] - FLOOR_M
     room = [
         sheet(square_m * ROOM_SIZE_M, (0, 0, 1), (0.5, 0.2, 0.8)).moved((0, 0, FLOOR_M)),

@@ -29,10 +29,11 @@ _IMAGE = pa.struct([("bytes", pa.binary()), ("path", pa.string())])
 _LISTS = {"contacts": CONTACT, "pairs": PAIR, "objects": OBJECT, "beam_nodes_m": NODE}
 
 
-def tabletop_schema(beams: bool, cameras: bool, reward: bool) -> pa.Schema:
+def tabletop_schema(beams: bool, cameras: bool, reward: bool, sensed: list[str]) -> pa.Schema:
     fields = {"contact_mode": pa.int32(), **({"reward": pa.float32()} if reward else {})}
     fields |= {name: _list_of(_arrow_type(kind)) for name, kind in _LISTS.items() if beams or name != "beam_nodes_m"}
     fields |= dict.fromkeys(STREAMS if cameras else (), _IMAGE)
+    fields |= dict.fromkeys(sensed, pa.float32())
     # This is how Hugging Face `datasets` knows to decode a column.
     features = {"huggingface": json.dumps({"info": {"features": {name: {"_type": "Image"} for name in STREAMS}}})}
     first = declared_schema(["episode_id", "scenario_family", "split"], NUMBERS)

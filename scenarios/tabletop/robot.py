@@ -21,7 +21,7 @@ def moved_target_m(target_m: Floats, action: Floats, blocked: Floats | None = No
     """`blocked` is a unit vector along which the target may not advance."""
     step_m = STEP_PER_ACTION_M * action
     if blocked is not None:
-        step_m = step_m - max(step_m @ blocked, 0.0) * blocked
+        step_m = step_m - max(float(step_m @ blocked), 0.0) * blocked
     return np.clip(target_m + step_m, CLIP_BOX_M[0], CLIP_BOX_M[1])
 
 

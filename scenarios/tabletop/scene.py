@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from itertools import batched, islice
 from typing import Annotated, Any, ClassVar, Literal
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic import Field, StrictBool
@@ -14,8 +15,11 @@ from pydantic.dataclasses import dataclass
 
 from drivers.base import CHECKED, Json, Positive
 from drivers.joystick import FRAME_S, TabletopScenario
+from drivers.profiles import Floats
 from scenarios.base import Episode, Progress, Scene, Simulation, check_model
+from scenarios.chassis_columns import Columns
 from scenarios.installation import pychrono_folder
+from scenarios.sensors import JointSensors
 from scenarios.tabletop.cameras import Cameras
 from scenarios.tabletop.columns import batch_of, tabletop_schema
 from scenarios.tabletop.layout import Beams, Placed, Variation, draw_objects
@@ -38,8 +42,10 @@ class Tabletop(Scene):
     contact: Literal["penalty", "constraint"] = "penalty"
     force_limit_n: Positive | None = 20.0
     reward: StrictBool = False
+    sensors: JointSensors | None = None
     model_version: int = _MODEL_VERSION
     index_keys: ClassVar[tuple[str, ...]] = ("episode_id", "scenario_family", "split", "rows", "duration_s", "warmup_s")
+    fixed_keys: ClassVar[tuple[str, ...]] = (*Scene.fixed_keys, "name", "objects", "cameras", "reward")
 
     def __post_init__(self) -> None:
         check_model(self.model_version, _MODEL_VERSION, self.simulation.step_size_s, 5e-4 if self.beams else 1e-3)
@@ -52,7 +58,9 @@ class Tabletop(Scene):
         draw_objects(self.objects, self.variation, self.beams, seed=0)
 
     def schema(self) -> pa.Schema:
-        return tabletop_schema(self.beams is not None, self.cameras is not None, self.reward)
+        return tabletop_schema(
+            self.beams is not None, self.cameras is not None, self.reward, list(self._sensed(np.zeros((0, 4))))
+        )
 
     def checked_scenario(self, scenario: Json) -> Json:
         checked = TabletopScenario.model_validate(scenario)
@@ -97,10 +105,9 @@ class Tabletop(Scene):
             **({"task": task} if self.reward else {}),
         }
         pq.write_table(settling, file := io.BytesIO(), compression="zstd", write_page_checksum=True)
-        columns, simulated_s = (
-            dict(zip(table.column_names, table.columns, strict=True)),
-            FRAME_S * (len(settling) + len(table)),
-        )
+        columns = dict(zip(table.column_names, table.columns, strict=True))
+        columns |= self._sensed(np.column_stack([table[f"q_{joint}"].to_numpy() for joint in range(4)]))
+        simulated_s = FRAME_S * (len(settling) + len(table))
         return Episode(
             columns, frames.end_reason, round(simulated_s, 10), notes | frames.notes, {SETTLING_FILE: file.getvalue()}
         )
@@ -108,10 +115,14 @@ class Tabletop(Scene):
     def _table(self, rows: Iterable[dict[str, Any]]) -> pa.Table:
         """Batch by batch, so that the pictures are in memory only once."""
         schema = self.schema()
-        own = pa.schema(list(schema)[schema.names.index("time_s") :], schema.metadata)
+        fields = list(schema)[schema.names.index("time_s") :]
+        own = pa.schema([field for field in fields if not field.name.startswith("encoder_")], schema.metadata)
         return pa.Table.from_batches(
             (batch_of(batch, own).select(own.names).cast(own) for batch in batched(rows, _BATCH_ROWS)), own
         )
+
+    def _sensed(self, q: Floats) -> Columns:
+        return self.sensors.read(q, FRAME_S) if self.sensors else {}
 
     def _task(self, seed: int) -> Json:
         """Push one of the rigid objects to a point that the robot reaches."""

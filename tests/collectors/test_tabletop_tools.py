@@ -92,7 +92,8 @@ def test_the_release_decodes_as_images_and_holds_the_archives(data, tmp_path):
         assert stored.any()
         assert np.array_equal(from_release[4][stream], stored)
         assert np.array_equal(from_file[4][stream], stored)
-    query = f"select sum(c.force_n[3]) from (select unnest(contacts) c from '{release}/raw/*/val/*.parquet' where sample_index = 8)"
+    contacts = f"select unnest(contacts) c from '{release}/raw/*/val/*.parquet' where sample_index = 8"
+    query = f"select sum(c.force_n[3]) from ({contacts})"
     weight_n = 9.81 * sum(body.get("mass_kg", 0) for body in episode.metadata["bodies"])
     assert duckdb.sql(query).fetchone()[0] == pytest.approx(weight_n, rel=0.1)
 

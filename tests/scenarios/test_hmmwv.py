@@ -9,7 +9,7 @@ from scenarios import Core, Simulation, stepper
 from scenarios.hmmwv import Hmmwv
 from scenarios.hmmwv.columns import TIRES
 from scenarios.hmmwv.model import Model
-from scenarios.hmmwv.parameters import load_parts
+from scenarios.hmmwv.parameters import Build, load_parts
 from scenarios.installation import native_module
 from terrain import Bumpy, Flat, Heightmap
 from tests.support import constant, linear, scenario
@@ -41,7 +41,7 @@ def ramp(tmp_path, grade, length_m=400.0):
 
 def test_it_has_chronos_bodies_and_mass():
     # The twentieth body of Chrono's system is the ground.
-    bodies = Model(load_parts(), exact_joints=False).bodies
+    bodies = Model(load_parts(), Build()).bodies
     assert (len(bodies), sum(body.GetMass() for body in bodies)) == (19, pytest.approx(MASS_KG, abs=0.05))
 
 

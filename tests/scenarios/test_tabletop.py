@@ -1,6 +1,7 @@
 """The tabletop's robot, contacts and beams."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 import pychrono as chrono
@@ -111,7 +112,7 @@ def test_contact_forces_explain_how_pushed_objects_move():
         )
     ]
     masses_kg = np.array([body["mass_kg"] for body in episode.notes["bodies"][3:]])[:, None]
-    for before, row in zip(rows, rows[1:], strict=False):
+    for before, row in pairwise(rows):
         impulses_ns = np.zeros((11, 3))
         for pair in row["pairs"]:
             impulses_ns[[pair["body_a"], pair["body_b"]]] += np.outer([-1, 1], pair["impulse_ns"])

@@ -1,0 +1,61 @@
+"""The distributions that a config value can be. Each turns a share between 0 and 1 into a value."""
+
+import math
+from statistics import NormalDist
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BaseModel, Field, model_validator
+
+from drivers.base import CHECKED, Number, Positive, ordered
+
+
+class _Normal(BaseModel):
+    model_config = CHECKED
+    mean: Number
+    std: Positive
+    low: Number
+    high: Number
+
+    @model_validator(mode="after")
+    def _bounds_hold_the_mean(self) -> Self:
+        if not self.low <= self.mean <= self.high:
+            raise ValueError("should have low <= mean <= high")
+        return self
+
+
+class Distribution(BaseModel):
+    model_config = CHECKED
+    uniform: Annotated[tuple[Number, Number], AfterValidator(ordered)] | None = None
+    log_uniform: Annotated[tuple[Positive, Positive], AfterValidator(ordered)] | None = None
+    normal: _Normal | None = None
+    choice: Annotated[list[bool | int | float | str], Field(min_length=1)] | None = None
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if len(self.model_dump(exclude_none=True)) != 1:
+            raise ValueError("should have exactly one of uniform, log_uniform, normal and choice")
+        return self
+
+    def at(self, share: float) -> Any:
+        """The quantile. A normal distribution is cut off at its bounds, and does not pile up there."""
+        if self.choice:
+            return self.choice[min(int(share * len(self.choice)), len(self.choice) - 1)]
+        low, high = self.extremes()
+        if self.normal:
+            curve = NormalDist(self.normal.mean, self.normal.std)
+            below = curve.cdf(low) + share * (curve.cdf(high) - curve.cdf(low))
+            value = curve.inv_cdf(min(max(below, 1e-300), 1 - 1e-16))
+        else:
+            value = low * math.pow(high / low, share) if self.log_uniform else low + share * (high - low)
+        return min(max(value, low), high)
+
+    def extremes(self) -> list[Any]:
+        return (
+            [self.normal.low, self.normal.high]
+            if self.normal
+            else list(self.uniform or self.log_uniform or self.choice or ())
+        )
+
+
+def is_distribution(value: object) -> bool:
+    return isinstance(value, dict) and bool(value.keys() & Distribution.model_fields.keys())

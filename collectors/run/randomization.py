@@ -1,0 +1,105 @@
+"""Scene settings that are drawn anew for each episode."""
+
+import dataclasses
+import hashlib
+import math
+import random
+from collections.abc import Iterator
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from collectors.errors import InputError
+from collectors.run.components import blaming, build, key_path, with_values
+from collectors.run.config import Request
+from collectors.run.distributions import Distribution, is_distribution
+from drivers.base import Json
+from scenarios import Scene
+
+_MOST_CORNERS = 128
+
+
+class Randomization:
+    """Keys are as the user types them. `nominal` is the scene's settings, with each distribution at its median."""
+
+    def __init__(self, request: Request) -> None:
+        self._seed, settings = request.config.seed or 0, request.config.scene
+        typed = {_key(path, settings, request): value for path, value in _distributions(settings)}
+        self._distributions = {key: _parsed(key, value) for key, value in typed.items()}
+        scene = build(with_values(settings, self._medians()), "scene")
+        for key in typed:
+            if not _can_vary(scene, key):
+                raise InputError(
+                    f"{key} must be the same in all episodes; give it one value, or sweep it with --multirun"
+                )
+        for key, value in (request.config.randomize or {}).items():
+            if key not in typed and key not in request.given and _can_vary(scene, key):
+                self._distributions[key] = _parsed(key, value)
+        if request.config.randomize and not self._distributions:
+            raise InputError("randomize has no key that this scene can vary; leave it out")
+        self.nominal = with_values(settings, self._medians())
+        self._check_extremes(scene)
+
+    @property
+    def settings(self) -> Json:
+        """What the dataset records of it. Empty without any distribution."""
+        described = {key: each.model_dump(mode="json", exclude_none=True) for key, each in self._distributions.items()}
+        return {"randomize": {"seed": self._seed, **described}} if described else {}
+
+    def draw(self, episode_id: str) -> Json:
+        """Each key has a stream of its own, so that no draw depends on what else is drawn."""
+
+        def share(key: str) -> float:
+            stream = hashlib.sha256(f"{key} {episode_id}".encode()).digest()
+            return int(np.random.SeedSequence(self._seed, spawn_key=stream).generate_state(1)[0]) / 2**32
+
+        return {key: self._distributions[key].at(share(key)) for key in sorted(self._distributions)}
+
+    def _medians(self) -> Json:
+        return {key: each.at(0.5) for key, each in self._distributions.items()}
+
+    def _check_extremes(self, scene: Scene) -> None:
+        """So that a bad range is refused now, and does not fail some episode hours later."""
+        extremes = {key: each.extremes() for key, each in self._distributions.items()}
+        trials = [{key: value} for key, values in extremes.items() for value in values]
+        if len(extremes) > 1 and math.prod(map(len, extremes.values())) <= _MOST_CORNERS:
+            trials += [dict(zip(extremes, corner, strict=True)) for corner in product(*extremes.values())]
+        elif len(extremes) > 1:
+            rng = random.Random(0)
+            trials += [{key: rng.choice(values) for key, values in extremes.items()} for _ in range(_MOST_CORNERS)]
+        schema = scene.schema() if trials else None
+        for trial in trials:
+            try:
+                varied = build(with_values(self.nominal, trial), "scene")
+            except InputError as error:
+                raise InputError(f"a draw of {', '.join(trial)} can be refused ({error}); narrow the range") from None
+            if len(trial) == 1 and varied.schema() != schema:
+                raise InputError(f"{next(iter(trial))} changes the columns; give it one value")
+
+
+def _key(path: tuple[str, ...], settings: Json, request: Request) -> str:
+    """A group such as the terrain is a part of the scene, but its keys are typed without that."""
+    return ".".join(path if getattr(request.config, path[0], None) == settings[path[0]] else ("scene", *path))
+
+
+def _distributions(settings: Json) -> Iterator[tuple[tuple[str, ...], Json]]:
+    for name, value in settings.items():
+        if is_distribution(value):
+            yield (name,), value
+        elif isinstance(value, dict):
+            yield from (((name, *path), inner) for path, inner in _distributions(value))
+
+
+def _parsed(key: str, value: Any) -> Distribution:
+    with blaming(key):
+        return Distribution.model_validate(value)
+
+
+def _can_vary(part: Any, key: str) -> bool:
+    for name in key_path(key):
+        fields = [field.name for field in dataclasses.fields(part)] if dataclasses.is_dataclass(part) else []
+        if name not in fields or name in getattr(part, "fixed_keys", ()):
+            return False
+        part = getattr(part, name)
+    return True

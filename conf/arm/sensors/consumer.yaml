@@ -1,0 +1,2 @@
+encoders:
+  counts_per_turn: 4096

@@ -1,0 +1,90 @@
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from collectors import simulate
+from drivers import Command, Observation, Policy, Waypoints
+from tests.support import linear, scenario
+
+SEEN = []
+
+
+@dataclass(frozen=True)
+class Weaver(Policy):
+    throttle: float = 3.0
+
+    def controller(self, rng, limits_m):
+        def command(seen):
+            SEEN.append(seen)
+            return Command(0.3 if seen.yaw_rad < 0.1 else -0.3, self.throttle or math.nan, -1)
+
+        return command
+
+
+def weave(collector="hmmwv", **keys):
+    SEEN.clear()
+    policy = {"_target_": f"{__name__}.Weaver", "control_step_s": 0.1, **keys}
+    return simulate(collector, scenario=scenario(duration_s=5.0, warmup_s=0.2, policy=policy)).table
+
+
+@pytest.mark.parametrize(("collector", "rows"), [("hmmwv", 10), ("m113", 5)])
+def test_a_policy_sees_the_rows_and_its_commands_are_the_rows(collector, rows):
+    table = weave(collector)
+    columns = np.column_stack([table[name].to_numpy() for name in Observation._fields])
+    assert np.array(SEEN) == pytest.approx(columns[::rows], abs=1e-5)
+    steering = np.repeat([0.3 if seen.yaw_rad < 0.1 else -0.3 for seen in SEEN], rows)[: len(table)]
+    assert len(set(steering)) == 2
+    assert table["driver_steering"].to_numpy() == pytest.approx(steering)
+    assert (set(table["driver_throttle"].to_pylist()), set(table["driver_braking"].to_pylist())) == ({1}, {0})
+
+
+def test_the_recorded_commands_give_the_same_drive_in_open_loop():
+    closed = weave()
+    changes = zip(
+        closed["time_s"].to_pylist()[::10],
+        (round(each, 1) for each in closed["driver_steering"].to_pylist()[::10]),
+        strict=True,
+    )
+    steering = linear((0.199, 0), *((time_s + late_s, value) for time_s, value in changes for late_s in (0, 0.099)))
+    driver = {"steering": steering, "throttle": linear((0.199, 0), (0.2, 1))}
+    opened = simulate(
+        "hmmwv", "simulation.driver_sample_step_s=0.001", scenario=scenario(duration_s=5.0, warmup_s=0.2, **driver)
+    ).table
+    assert opened["pos_y_m"].to_numpy() == pytest.approx(closed["pos_y_m"].to_numpy(), abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ({"throttle": 0}, "three finite numbers"),
+        ({"control_step_s": 0.0015}, "no whole multiple"),
+        ({"_target_": "pathlib.Path"}, "derived from drivers.Policy"),
+        ({"speed": 1}, "does not take these keys"),
+    ],
+)
+def test_a_bad_policy_is_refused(keys, words):
+    with pytest.raises(ValueError, match=words):
+        weave(**keys)
+
+
+@given(st.integers(0, 2**32), st.floats(40, 400), st.floats(40, 400))
+def test_a_path_is_smooth_and_stays_inside(seed, half_x_m, half_y_m):
+    points_m, speeds_mps = Waypoints(duration_s=100).path(np.random.default_rng(seed), (half_x_m, half_y_m))
+    assert np.abs(points_m.real).max() < half_x_m - 3
+    assert np.abs(points_m.imag).max() < half_y_m - 3
+    curvatures = np.angle(np.diff(points_m)[1:] / np.diff(points_m)[:-1]) / 0.5
+    assert np.abs(np.diff(curvatures)).max() < 0.005
+    assert (speeds_mps[1:-1] ** 2 * np.abs(curvatures)).max() < 3.001
+
+
+@pytest.mark.parametrize(("collector", "size_m", "speed_mps"), [("hmmwv", 150, 3), ("m113", 60, 0.7)])
+def test_the_follower_stays_on_a_small_map(collector, size_m, speed_mps):
+    ground = "terrain=bumpy", f"terrain.length_m={size_m}", f"terrain.width_m={size_m}", "terrain.roughness=0.2"
+    for number in range(3):
+        table, metadata = simulate(collector, *ground, "+driver=waypoints", number=number)
+        assert metadata["end_reason"] == "time_limit"
+        assert table["speed_mps"].to_numpy().mean() > speed_mps
