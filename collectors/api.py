@@ -1,6 +1,5 @@
 """Collect from Python. Settings are those of the command line: as strings, or for plain keys as keywords."""
 
-import dataclasses
 import json
 import os
 from itertools import islice
@@ -14,10 +13,10 @@ from collectors.read import open_dataset
 from collectors.read.dataset import Dataset
 from collectors.run import episode
 from collectors.run.collection import Collection
-from collectors.run.components import blaming, build, with_values
+from collectors.run.components import blaming
 from collectors.run.config import compose
 from collectors.run.runner import Runner
-from collectors.store.spec import split_of
+from collectors.store.spec import EpisodeSpec, split_of
 from drivers.base import Json
 
 type Folder = str | os.PathLike[str]
@@ -63,10 +62,8 @@ def simulate(
         with blaming("scenario", joiner=": "):
             checked = collection.scene.checked_scenario({"name": "episode"} | scenario)
         name, ratio = checked["name"], collection.config.validation_ratio
-        drawn = collection.randomization.draw(name)
-        spec = dataclasses.replace(spec, episode_id=name, split=split_of(name, ratio), scenario=checked, drawn=drawn)
-    scene = build(with_values(collection.randomization.nominal, spec.drawn), "scene")
-    table, notes, _ = episode.simulate(scene, spec, lambda _: None)
+        spec = collection.with_draws(EpisodeSpec(name, split_of(name, ratio), 0, checked))
+    table, notes, _ = episode.simulate(collection.scene_for(spec), spec, lambda _: None)
     return Simulated(table, notes)
 
 

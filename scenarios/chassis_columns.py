@@ -19,8 +19,6 @@ CHASSIS_SAMPLE = [
     ("velocity_mps", float, 3),
     ("angular_velocity_radps", float, 3),
     ("acceleration_mps2", float, 3),
-    ("angular_acceleration_radps2", float, 3),
-    ("centre_m", float, 3),
 ]
 # Below this forward speed Chrono reports slips as 0.
 STANDSTILL_MPS = 1e-4

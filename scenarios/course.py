@@ -2,16 +2,14 @@
 
 import math
 
-import numpy as np
-
 from drivers.profiles import Floats
 from scenarios.base import NON_FINITE, ROLLOVER, TIME_LIMIT
 from scenarios.driving import BOTTOMED_OUT, OUT_OF_BOUNDS
-from scenarios.exchange import acceleration, angular_velocity, point_state, position, rotation
+from scenarios.exchange import acceleration, angular_velocity, point_state, rotation
 from terrain import Ground
 from terrain.jit import Record, inline, kernel, record
 from terrain.surface import surface
-from terrain.vectors import Quaternion, Vector, Z, add, cross, dot, norm, rotate, scale, store, subtract, unit, vector
+from terrain.vectors import Quaternion, Vector, Z, add, cross, dot, norm, rotate, scale, store, subtract, unit
 
 RUNNING, LEFT_THE_MAP, ROLLED_OVER, BLEW_UP, DUG_THROUGH = range(5)
 END_REASONS = {
@@ -37,8 +35,6 @@ def new_course(ground: Ground, step_s: float, recorded_steps: range, rollover_de
         step_s=step_s,
         first_recorded_step=recorded_steps.start,
         steps_per_row=recorded_steps.step,
-        spin_radps=np.zeros(3),
-        spin_up_radps2=np.zeros(3),
     )
 
 
@@ -69,11 +65,7 @@ def chassis_state(exchange: Record, body: int, origin_m: Vector) -> Chassis:
 
 
 @inline
-def watch_chassis(course: Record, exchange: Record, body: int, origin_m: Vector) -> int:
-    """Call it once at the start of every step. Returns the status."""
-    spin_radps = angular_velocity(exchange, body)
-    store(course.spin_up_radps2, scale(1 / course.step_s, subtract(spin_radps, vector(course.spin_radps))))
-    store(course.spin_radps, spin_radps)
+def chassis_status(course: Record, exchange: Record, body: int, origin_m: Vector) -> int:
     return status_at(course, point_state(exchange, body, origin_m)[0], rotation(exchange, body))
 
 
@@ -105,12 +97,10 @@ def row_at(course: Record, step: int) -> int:
 
 
 @inline
-def sample_chassis(sample: Record, course: Record, exchange: Record, body: int, origin_m: Vector) -> None:
+def sample_chassis(sample: Record, exchange: Record, body: int, origin_m: Vector) -> None:
     position_m, velocity_mps = point_state(exchange, body, origin_m)
     store(sample.position_m, position_m)
     store(sample.rotation, rotation(exchange, body))
     store(sample.velocity_mps, velocity_mps)
     store(sample.angular_velocity_radps, angular_velocity(exchange, body))
     store(sample.acceleration_mps2, acceleration(exchange, body))
-    store(sample.angular_acceleration_radps2, vector(course.spin_up_radps2))
-    store(sample.centre_m, position(exchange, body))

@@ -34,11 +34,11 @@ class Imu:
 
     def read(self, samples: Samples, step_s: float, seeds: np.random.SeedSequence) -> Columns:
         rotation, spin_radps = samples["rotation"], samples["angular_velocity_radps"]
-        arm_m = samples["position_m"] + rotated(rotation, np.array(self.mount_m)) - samples["centre_m"]
-        swing_mps2 = np.cross(samples["angular_acceleration_radps2"], arm_m) + np.cross(
-            spin_radps, np.cross(spin_radps, arm_m)
-        )
-        force_mps2 = rotated(rotation, samples["acceleration_mps2"] + swing_mps2 - _GRAVITY_MPS2, inverse=True)
+        # The mean since the last row, as a real unit integrates between outputs. A snapshot would catch a gear
+        # change's jolt now and then, and count it ten times over.
+        velocity_mps = samples["velocity_mps"] + np.cross(spin_radps, rotated(rotation, np.array(self.mount_m)))
+        mean_mps2 = np.concatenate([samples["acceleration_mps2"][:1], np.diff(velocity_mps, axis=0) / step_s])
+        force_mps2 = rotated(rotation, mean_mps2 - _GRAVITY_MPS2, inverse=True)
 
         def measured(true: Floats, noise: float, bias: float, walk: float, limit: float) -> Floats:
             white, kicks = (np.random.default_rng(each).standard_normal(true.shape) for each in seeds.spawn(2))

@@ -53,6 +53,4 @@ def chassis_sample(chassis: Any) -> tuple[Any, ...]:
         xyz(reference.GetPosDt()),
         xyz(reference.GetAngVelParent()),
         xyz(chassis.GetPosDt2()),
-        xyz(chassis.GetAngAccParent()),
-        xyz(chassis.GetPos()),
     )

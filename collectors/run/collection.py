@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from collectors.errors import InputError
-from collectors.run.components import blaming, build, recorded
+from collectors.run.components import blaming, build, recorded, with_values
 from collectors.run.config import Request, compose
 from collectors.run.plans import DrawnPlan, ListedPlan, Plan, RecipePlan
 from collectors.run.randomization import Randomization
@@ -60,6 +60,9 @@ class Collection:
 
     def with_draws(self, spec: EpisodeSpec) -> EpisodeSpec:
         return dataclasses.replace(spec, drawn=self.randomization.draw(spec.episode_id))
+
+    def scene_for(self, spec: EpisodeSpec) -> Scene:
+        return build(with_values(self.randomization.nominal, spec.drawn), "scene")
 
     def wanted_ids(self, shard: int) -> set[str]:
         return set(self.plan.episode_ids(shard)[: self.config.limit])

@@ -6,7 +6,7 @@ import numpy as np
 
 from drivers.profiles import Floats
 from scenarios.chassis_columns import Samples
-from scenarios.course import RUNNING, row_at, sample_chassis, watch_chassis
+from scenarios.course import RUNNING, chassis_status, row_at, sample_chassis
 from scenarios.exchange import add_load, advance, angular_velocity, clear_loads, move_motor, point_state, rotation
 from scenarios.hmmwv.layout import CHASSIS, CORNERS, DRAG_LINK, SPINDLE, STEERING, TURBINE, UPRIGHT
 from scenarios.hmmwv.model import Model
@@ -67,7 +67,7 @@ def _apply_forces(
     step: int, vehicle: Record, course: Record, exchange: Record, heights_m: Floats, commands: Floats, samples: Samples
 ) -> int:
     """Set all loads for this step, and take its row if it has one."""
-    status = watch_chassis(course, exchange, CHASSIS, vector(vehicle.origin_m))
+    status = chassis_status(course, exchange, CHASSIS, vector(vehicle.origin_m))
     if status != RUNNING:
         return status
     spin, tire, last_gear = vehicle.spin, vehicle.tire, vehicle.gear
@@ -123,7 +123,7 @@ def sample_vehicle(step: int, vehicle: Record, course: Record, exchange: Record,
     """Fill in all but the tires, if the step has a row. Returns the row, or -1."""
     row = row_at(course, step)
     if row >= 0:
-        sample_chassis(samples[row], course, exchange, CHASSIS, vector(vehicle.origin_m))
+        sample_chassis(samples[row], exchange, CHASSIS, vector(vehicle.origin_m))
         vehicle.largest_idler_gap_m = max(vehicle.largest_idler_gap_m, _idler_gap_m(vehicle.idler, exchange))
     return row
 

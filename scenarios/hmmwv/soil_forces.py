@@ -4,7 +4,7 @@ import numpy as np
 
 from drivers.profiles import Floats
 from scenarios.chassis_columns import Samples
-from scenarios.course import DUG_THROUGH, RUNNING, watch_chassis
+from scenarios.course import DUG_THROUGH, RUNNING, chassis_status
 from scenarios.exchange import acceleration, advance, angular_velocity, position, rotation, velocity
 from scenarios.hmmwv.columns import RIGID_TIRE_RADIUS_M
 from scenarios.hmmwv.forces import SHIFTED, apply_controls, load_wheel, sample_vehicle
@@ -43,7 +43,7 @@ def take_step(
     floor_m: float,
 ) -> tuple[int, int]:
     """As `take_steps`, for one step under the soil's `loads`."""
-    status = watch_chassis(course, exchange, CHASSIS, vector(vehicle.origin_m))
+    status = chassis_status(course, exchange, CHASSIS, vector(vehicle.origin_m))
     for wheel in range(CORNERS):
         if status == RUNNING and position(exchange, SPINDLE + wheel)[2] - RIGID_TIRE_RADIUS_M < floor_m:
             status = DUG_THROUGH

@@ -5,7 +5,7 @@ import numpy as np
 from drivers.profiles import Floats
 from scenarios.brakes import solve_brakes
 from scenarios.chassis_columns import Samples
-from scenarios.course import RUNNING, row_at, sample_chassis, watch_chassis
+from scenarios.course import RUNNING, chassis_status, row_at, sample_chassis
 from scenarios.exchange import advance, clear_loads
 from scenarios.m113.ground_contact import apply_ground_contact, ground_contact
 from scenarios.m113.model import DRIVESHAFT, HULL, SIDES, Model
@@ -48,12 +48,12 @@ def take_steps(
     """Returns the first step not taken, and a status of `course`."""
     origin_m = vector(vehicle.origin_m)
     for step in range(first, stop):
-        status = watch_chassis(course, exchange, HULL, origin_m)
+        status = chassis_status(course, exchange, HULL, origin_m)
         if status != RUNNING:
             return step, status
         row = row_at(course, step)
         if row >= 0:
-            sample_chassis(samples[row], course, exchange, HULL, origin_m)
+            sample_chassis(samples[row], exchange, HULL, origin_m)
             store(samples[row].sprockets_radps, (exchange.shaft_speeds_radps[0], exchange.shaft_speeds_radps[1]))
         clear_loads(exchange)
         apply_running_gear(vehicle.gear, exchange, course.step_s)

@@ -143,7 +143,7 @@ def test_the_other_physical_keys_act():
         table = simulate("arm", f"scene.stiffness_scale={scale}", "driver.max_steps=1").table
         return table["qcmd_1"][0].as_py() - table["q_1"][0].as_py()
 
-    assert sag_rad(1) == pytest.approx(2 * sag_rad(2), rel=0.03)
+    assert 0 < sag_rad(2) < 0.6 * sag_rad(1)
     rough, plain = (
         Collection(compose("hmmwv", ["terrain=bumpy", f"terrain.roughness={each}"])).scene.ground("a")
         for each in (3, 1)

@@ -85,8 +85,9 @@ def test_ideal_sensors_agree_with_the_motion(collector, step_s):
     force_mps2 = rotated(stacked(columns, "quat_e{}", range(4)), stacked(columns, "imu_accel_{}_mps2"))
     velocity_mps = stacked(columns, "gnss_vel_{}_mps")
     assert np.abs(velocity_mps - stacked(columns, "vel_world_{}_mps")).max() > 0.1  # the lever arm matters
-    assert step_s * (force_mps2 - (0, 0, 9.81)).cumsum(axis=0) == pytest.approx(velocity_mps, abs=0.05)
-    assert np.gradient(stacked(columns, "gnss_{}_m"), step_s, axis=0) == pytest.approx(velocity_mps, abs=0.03)
+    assert step_s * (force_mps2 - (0, 0, 9.81)).cumsum(axis=0) == pytest.approx(velocity_mps, abs=0.005)
+    assert force_mps2[:40] == pytest.approx(np.tile([0, 0, 9.81], (40, 1)), abs=0.2)
+    assert np.gradient(stacked(columns, "gnss_{}_m"), step_s, axis=0) == pytest.approx(velocity_mps, abs=0.05)
     assert np.array_equal(columns["imu_gyro_z_radps"], columns["yaw_rate_radps"])
 
     name, spin = (

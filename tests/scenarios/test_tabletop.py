@@ -172,6 +172,7 @@ def test_beams_rest_on_their_contacts_and_bend_under_the_robot():
     drawn = draw_objects([Placed("flashlight", 0.3, 0.65)], AT_REST, Beams(), 0)
     model, target_m = Model(drawn, True, 5e-4), robot.HOME_M
     held(model, 25)
+    assert model.state().objects[3:, 1] == pytest.approx([0.51, 0.79], abs=0.005)  # the stack stands
     since = np.concatenate([labels._ordered(held(model, 1)) for _ in range(10)])
     assert since[(since[:, 0] == 0) & (since[:, 1] > 3), 11].sum() / 800 == pytest.approx(
         4 * 9.81 * drawn[1]["mass_kg"], rel=0.03
