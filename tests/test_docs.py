@@ -16,7 +16,7 @@ from collectors.run.sweep import sweep
 from tests.support import ROOT, python
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-EXTENDING = ROOT / "docs" / "extending.md"
+EXTENDING, TOOLS = ROOT / "docs" / "extending.md", ROOT / "docs" / "tools.md"
 
 
 def blocks(page, language):
@@ -62,19 +62,25 @@ def test_commands_are_accepted(page, tmp_path, monkeypatch):
             assert options.multirun == (len(jobs) > 1)
 
 
-def test_the_readmes_path_from_collecting_to_reading(tmp_path):
-    readme, ran = ROOT / "README.md", []
-    for arguments in commands(readme):
-        if "seed=3" in arguments and "+terrain=bumpy" in arguments:
-            ran.append(python(*arguments, "episodes=6", cwd=tmp_path))
-        elif "report" in arguments:
-            ran.append(python(*arguments, cwd=tmp_path))
-    assert len(ran) == 2
-    reading = [
-        *blocks(readme, "python"),
-        next(each for each in blocks(ROOT / "docs" / "tools.md", "python") if "open_dataset" in each),
-    ]
-    assert python("-c", "\n".join([*reading, "print(windows[0].shape)"]), cwd=tmp_path).stdout == "(16, 2)\n"
+@pytest.fixture
+def quick_start(tmp_path):
+    """A folder in which the README's first command has run, for fewer episodes."""
+    python(*commands(PAGES[0])[0], "episodes=6", cwd=tmp_path)
+    return tmp_path
+
+
+def test_the_readmes_path_from_collecting_to_reading(quick_start):
+    [report] = [arguments for arguments in commands(PAGES[0]) if "report" in arguments]
+    python(*report, cwd=quick_start)
+    program = "\n".join([*blocks(PAGES[0], "python"), "print(windows[0].shape)"])
+    assert python("-c", program, cwd=quick_start).stdout == "(16, 2)\n"
+
+
+def test_the_tools_page_works_from_top_to_bottom(quick_start):
+    for arguments in commands(TOOLS):
+        python(*arguments, cwd=quick_start)
+    program = "\n".join([*blocks(TOOLS, "python"), "print(windows[0].shape, len(next(iter(rows['train']))))"])
+    assert python("-c", program, cwd=quick_start).stdout == "(16, 2) 105\n"
 
 
 def test_the_plugin_examples_run(tmp_path):
