@@ -21,7 +21,7 @@ def main() -> None:
             cost = command_cost(
                 "collectors.tabletop", f"dataset={scene}", "shard=0", "limit=1", f"out={out}", *arguments.overrides
             )
-            size_mb = sum(path.stat().st_size for path in Path(out).rglob("*.parquet")) / 1e6
+            size_mb = sum(path.stat().st_size for path in Path(out).rglob("*")) / 1e6
         print_row(scene, f"{_EPISODE_S / cost.wall_s:.2f}", f"{cost.peak_mb:.0f}", f"{size_mb:.0f}")
 
 

@@ -36,8 +36,10 @@ class Collection:
         self.randomization = Randomization(request)
         self.scene: Scene = build(self.randomization.nominal, "scene")
         self._scene_settings = recorded(self.scene, self.randomization.nominal, "scene")
-        self.config_name = "_".join(filter(None, [request.collector, *map(request.choices.get, _SETTINGS)]))
-        self.plan, self._plan_settings = self._choose_plan()
+        place = "_".join(filter(None, [request.collector, *map(request.choices.get, _SETTINGS)]))
+        self.config_name = request.choices.get("dataset") or place
+        own_plan = self._listed_plan if self.config.scenario_file else self._drawn_plan
+        self.plan, self._plan_settings = self._recipe_plan() if self.config.dataset else own_plan()
         # These leave the ids as they are, so that episodes pair up with those of the plain dataset.
         variant = "_".join(filter(None, [self.plan.name, *map(request.choices.get, ("soil", "randomize", "sensors"))]))
         self.out = Path(self.config.out or f"datasets/{variant}").expanduser()
@@ -48,6 +50,8 @@ class Collection:
         if self.config.shard is not None and self.config.shard >= len(sizes):
             raise InputError(f"shard={self.config.shard} is out of range; this plan has shards 0 to {len(sizes) - 1}")
         self.shards = list(range(len(sizes))) if self.config.shard is None else [self.config.shard]
+        with blaming("the plan's first scenario", joiner=": "):
+            self.scene.checked_scenario(next(self.plan.scenarios(self.shards[0])))
 
     @cached_property
     def settings(self) -> Json:
@@ -78,11 +82,8 @@ class Collection:
 
     def missing_ids(self, folder: DatasetFolder, shard: int, planned: int) -> set[str] | None:
         """The wanted episodes that the folder lacks, or None if the shard is complete with `planned` episodes."""
-        return (
-            None
-            if folder.shard(shard).is_complete(planned)
-            else self.wanted_ids(shard) - folder.shard(shard).done_ids()
-        )
+        stored = folder.shard(shard)
+        return None if stored.is_complete(planned) else self.wanted_ids(shard) - stored.done_ids()
 
     def open_folder(self) -> DatasetFolder:
         description = {
@@ -97,48 +98,45 @@ class Collection:
         folder.tidy()
         return folder
 
-    def _choose_plan(self) -> tuple[Plan, Json]:
-        config, choices = self.config, self.request.choices
-        if config.dataset:
-            source = f"dataset={choices['dataset']}"
-            self._refuse(source, "episodes", "shards", "driver", "scenario_file")
-            # The recipe's ids must not stand for episodes on other ground.
-            for group in self.request.given.intersection(_SETTINGS):
-                if choices[group] != compose(self.request.collector, [source]).choices[group]:
-                    self._refuse(source, group)
-            self.config_name = str(choices["dataset"])
-            name = f"{self.config_name}_published" + ("" if config.seed is None else f"_seed{config.seed}")
-            recipe = build(config.dataset, "dataset")
-            if (
-                recipe.shards > MOST_SHARDS
-                or recipe.episodes_per_shard > _MOST_IN_A_RECIPES_SHARD
-                or sum(recipe.shard_sizes()) > MOST_EPISODES
+    def _recipe_plan(self) -> tuple[Plan, Json]:
+        request, config = self.request, self.config
+        source = f"dataset={self.config_name}"
+        self._refuse(source, "episodes", "shards", "driver", "scenario_file")
+        # The recipe's ids must not stand for episodes on other ground.
+        for group in request.given.intersection(_SETTINGS):
+            if request.choices.get(group) != compose(request.collector, [source], request.config_dir).choices.get(
+                group
             ):
-                raise InputError(
-                    f"a recipe may have {MOST_SHARDS:,} shards of {_MOST_IN_A_RECIPES_SHARD:,} episodes, and "
-                    f"{MOST_EPISODES:,} in all; lower dataset.shards or dataset.episodes_per_shard"
-                )
-            if recipe.split(0):
-                self._refuse(source, "validation_ratio")
-            settings: Json = {"seed": config.seed, "dataset": recorded(recipe, config.dataset, "dataset")}
-            return RecipePlan(name, config.validation_ratio, recipe, config.seed), settings
+                self._refuse(source, group)
+        assert config.dataset
+        recipe = build(config.dataset, "dataset")
+        too_large = recipe.shards > MOST_SHARDS or recipe.episodes_per_shard > _MOST_IN_A_RECIPES_SHARD
+        if too_large or sum(recipe.shard_sizes()) > MOST_EPISODES:
+            raise InputError(
+                f"a recipe may have {MOST_SHARDS:,} shards of {_MOST_IN_A_RECIPES_SHARD:,} episodes, and "
+                f"{MOST_EPISODES:,} in all; lower dataset.shards or dataset.episodes_per_shard"
+            )
+        if recipe.split(0):
+            self._refuse(source, "validation_ratio")
+        name = f"{self.config_name}_published" + ("" if config.seed is None else f"_seed{config.seed}")
+        settings: Json = {"seed": config.seed, "dataset": recorded(recipe, config.dataset, "dataset")}
+        return RecipePlan(name, config.validation_ratio, recipe, config.seed), settings
 
-        if config.scenario_file:
-            self._refuse("scenario_file", "episodes", "driver")
-            path = Path(config.scenario_file).expanduser()
-            listed = read_scenarios(path, self.scene)
-            name = f"{self.config_name}_{re.sub(r'[^\w-]+', '_', path.stem)}"
-            settings = {"shards": config.shards, "scenario_file": f"sha256:{fingerprint({'scenarios': listed})}"}
-            return ListedPlan(name, config.validation_ratio, len(listed), config.shards, listed), settings
+    def _listed_plan(self) -> tuple[Plan, Json]:
+        self._refuse("scenario_file", "episodes", "driver")
+        config, path = self.config, Path(self.config.scenario_file or "").expanduser()
+        listed = read_scenarios(path, self.scene)
+        name = f"{self.config_name}_{re.sub(r'[^\w-]+', '_', path.stem)}"
+        settings = {"shards": config.shards, "scenario_file": f"sha256:{fingerprint({'scenarios': listed})}"}
+        return ListedPlan(name, config.validation_ratio, len(listed), config.shards, listed), settings
 
+    def _drawn_plan(self) -> tuple[Plan, Json]:
+        config, option = self.config, self.request.choices.get("driver")
         seed, driver = config.seed or 0, build(config.driver, "driver")
-        stream = self.config_name + ("" if choices.get("driver") in _DEFAULT_DRIVERS else f"_{choices['driver']}")
+        stream = self.config_name + ("" if option in _DEFAULT_DRIVERS else f"_{option}")
         settings = {"seed": seed, "shards": config.shards, "driver": recorded(driver, config.driver, "driver")}
         name = f"{stream}_seed{seed}"
-        plan = DrawnPlan(name, config.validation_ratio, config.episodes, config.shards, driver, seed, stream)
-        with blaming("the driver's first scenario", joiner=": "):
-            self.scene.checked_scenario(next(plan.scenarios(0)))
-        return plan, settings
+        return DrawnPlan(name, config.validation_ratio, config.episodes, config.shards, driver, seed, stream), settings
 
     def _refuse(self, source: str, *keys: str) -> None:
         for key in sorted(self.request.given):

@@ -33,6 +33,7 @@ class Request:
     config: CollectorConfig
     choices: dict[str, str | None]
     given: frozenset[str]
+    config_dir: Path | None
 
 
 def search_path(collector: str, config_dir: Path | None) -> list[Path]:
@@ -72,7 +73,7 @@ def compose(collector: str, overrides: Sequence[str], config_dir: Path | None = 
     config = construct(CollectorConfig, job_values(composed, overrides), "")
     if config.sensors is not None:  # only then, because a user's scene need not have the field
         config.scene["sensors"] = config.sensors
-    return Request(collector, config, choices, given)
+    return Request(collector, config, choices, given, config_dir)
 
 
 def hydra_config(collector: str, overrides: Sequence[str], config_dir: Path | None) -> DictConfig:

@@ -57,6 +57,8 @@ class _Coupling:
         if math.isnan(height_m):
             return step, BLEW_UP
         loads = self._bed.step(self._wheels)
+        if self._bed.blown_up:
+            return step, BLEW_UP
         self._sinkage_m += self._touching_m - height_m
         self._steps += 1
         return self._take_step(step, vehicle, course, exchange, commands, samples, loads, self._floor_m)
@@ -70,7 +72,7 @@ def drive(soil: Crm, solver: Solver, build: Build, run: Run) -> Drive:
     result = car.drive(run, coupling)
     bed.rest()
     notes = result.notes | {
-        "weight_n": GRAVITY_MPS2 * sum(body.GetMass() for body in car.model.bodies),
+        "weight_n": _weight_n(car),
         "last_position_m": xyz(car.model.chassis.TransformPointLocalToParent(ch_vector(car.vehicle.origin_m))),
         "crm_mean_sinkage_m": coupling.mean_sinkage_m,
         "crm_lost_particles": bed.lost_particles,
@@ -88,9 +90,7 @@ def _settled(soil: Crm, solver: Solver, build: Build, run: Run) -> tuple[list[Po
     if key not in _last_settled:
         car, bed = Car(solver, build), Bed(soil, run.step_s, _tire_markers_m(soil.tire_markers, soil.spacing_m))
         # Its resting pose is that on a soft tire, so the rigid one would start inside the soil.
-        sag_m = (
-            GRAVITY_MPS2 * sum(body.GetMass() for body in car.model.bodies) / CORNERS / car.vehicle.tire.stiffness_npm
-        )
+        sag_m = _weight_n(car) / CORNERS / car.vehicle.tire.stiffness_npm
         lifted = run.ground.heights_m + sag_m + RIGID_TIRE_RADIUS_M - car.vehicle.tire.radius_m
         steps = round(_SETTLING_S / run.step_s)
         braked = np.tile([0.0, 0.0, 1.0], (steps, 1))
@@ -108,6 +108,10 @@ def _settled(soil: Crm, solver: Solver, build: Build, run: Run) -> tuple[list[Po
         _last_settled.clear()
         _last_settled[key] = car.model.poses_in(_WORLD), bed
     return copy.deepcopy(_last_settled[key])
+
+
+def _weight_n(car: Car) -> float:
+    return GRAVITY_MPS2 * sum(body.GetMass() for body in car.model.bodies)
 
 
 @functools.cache

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from scenarios.tabletop.scene import Tabletop
 
 # Falling off the table gives 4.5 m/s.
-_FASTEST_MPS = 15.0
+_FASTEST_MPS, _FASTEST_RADPS = 15.0, 1000.0
 
 
 class Frames:
@@ -94,7 +94,7 @@ class Frames:
             self.end_reason = NON_FINITE
         elif (under & (z_m < TABLE_TOP_M - TABLE_SIZE_M[2])).any():
             self.end_reason = TUNNELLED
-        elif speed_mps > _FASTEST_MPS:
+        elif speed_mps > _FASTEST_MPS or np.abs(state.objects[:, 10:]).max() > _FASTEST_RADPS:
             self.end_reason = EXPLODED
         else:
             self.notes["deepest_overlap_m"] = max(self.notes["deepest_overlap_m"], -float(since[:, 2].min(initial=0)))

@@ -25,6 +25,8 @@ _FIXED_MASS_KG = 580.0
 _ALONG_X = axes((0, 1, 0), (1, 0, 0))
 # Chrono damps a face's contact as if it weighed 1 kg. At its default of 0.4, that makes two light beams chatter.
 _BEAM_RESTITUTION = 0.8
+# Below this, a wobble grows by under 0.2% a second.
+_SLOW_SPIN_RADPS = 2.0
 _FEET, _FOOT_RADIUS_M = 6, 0.003
 _ROBOT_FAMILY, _FIRST_BEAM_FAMILY = 1, 2
 
@@ -74,7 +76,10 @@ class Model(Assembly):
             ramp.SetAngularCoeff(rate_radps)
             ramp.SetStartVal(start_rad - rate_radps * now_s)
         self._command_rad, contacts = command_rad, []
+        spinning = [body for body in self.objects if abs(body.GetAngVelLocal().z) > _SLOW_SPIN_RADPS]
         for _ in range(steps):
+            for body in spinning:
+                _cancel_wobble_growth(body, self.step_s)
             self.system.DoStepDynamics(self.step_s)
             contacts.append(self.read_contacts())
         return np.column_stack([np.concatenate(contacts), np.repeat(np.arange(steps), list(map(len, contacts)))])
@@ -159,6 +164,16 @@ class Model(Assembly):
         beam.mesh.SetTag(FIRST_OBJECT + len(self.objects) + number)
         self.system.Add(beam.mesh)
         return beam
+
+
+def _cancel_wobble_growth(body: Any, step_s: float) -> None:
+    """Chrono's explicit gyroscopic torque turns a symmetric body's wobble by a small angle, and lengthens it too.
+    Left alone, a flashlight that rolls off the table tumbles faster and faster until it overflows.
+    """
+    spin, inertia = body.GetAngVelLocal(), body.GetInertiaXX()
+    angle_rad = (1 - inertia.z / inertia.x) * spin.z * step_s
+    kept = math.sqrt(max(1 - angle_rad**2, 0))
+    body.SetAngVelLocal(chrono.ChVector3d(kept * spin.x, kept * spin.y, spin.z))
 
 
 def _solids(shape: Shape, material: Any) -> Iterator[tuple[Any, tuple[float, float, float]]]:

@@ -9,7 +9,6 @@ from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 from pydantic import Field, StrictBool
 from pydantic.dataclasses import dataclass
 
@@ -25,7 +24,7 @@ from scenarios.tabletop.columns import batch_of, tabletop_schema
 from scenarios.tabletop.layout import Beams, Placed, Variation, draw_objects
 from scenarios.tabletop.shapes import FIRST_OBJECT, FRICTION
 
-SETTLING_FILE = "settling.parquet"
+SETTLING_FILE = "settling.arrow"  # not Parquet, which a search for the episodes' files would find
 _MODEL_VERSION = 1
 _BATCH_ROWS = 50
 _MOST_PIXELS = 15_000 * 256**2
@@ -104,7 +103,10 @@ class Tabletop(Scene):
             "bodies": [{"id": number, **body} for number, body in enumerate(fixed + drawn)],
             **({"task": task} if self.reward else {}),
         }
-        pq.write_table(settling, file := io.BytesIO(), compression="zstd", write_page_checksum=True)
+        with pa.ipc.new_file(
+            file := io.BytesIO(), settling.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")
+        ) as writer:
+            writer.write_table(settling)
         columns = dict(zip(table.column_names, table.columns, strict=True))
         columns |= self._sensed(np.column_stack([table[f"q_{joint}"].to_numpy() for joint in range(4)]))
         simulated_s = FRAME_S * (len(settling) + len(table))

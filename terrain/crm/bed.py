@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from terrain.crm.particles import POSITION, VELOCITY, Rows
 from terrain.crm.settings import BOUNDARY_LAYERS, Crm
-from terrain.crm.solver import CENTRE, Solver
+from terrain.crm.solver import AXES, CENTRE, SPEED, Solver
 from terrain.crm.tiles import Tiles
 from terrain.jit import kernel
 
@@ -15,6 +15,7 @@ from terrain.jit import kernel
 _HALO = 2.5
 _TRAVEL = 2.0
 _MOST_STEPS_IN_PLACE = 200
+_THROWN_MPS = 0.5
 _ASLEEP, _FROZEN, _MOVING = range(3)
 
 
@@ -27,7 +28,7 @@ class Bed:
         self._moving = np.zeros(0, np.intp)
         self._origin_m = np.zeros(3)
         self._steps_left = 0
-        self.lost_particles = 0
+        self.lost_particles, self.blown_up = 0, False
 
     def step(self, wheels: Rows) -> Rows:
         """Take a step under these wheels (rows as in `solver`). Returns their loads, as `Solver.step` does."""
@@ -44,7 +45,8 @@ class Bed:
             rows = self.solver.moving.astype(float)
             rows[:, POSITION] += self._origin_m
             self.tiles.soil[self._moving] = rows
-            lost = ~(rows[:, 2] > -BOUNDARY_LAYERS * self._soil.spacing_m) | ~np.isfinite(rows.sum(axis=1))
+            self.blown_up |= not np.isfinite(rows).all()
+            lost = ~(rows[:, 2] > -BOUNDARY_LAYERS * self._soil.spacing_m) | self.blown_up
             if lost.any():
                 self.tiles.soil = np.delete(self.tiles.soil, self._moving[lost], axis=0)
                 self.lost_particles += int(lost.sum())
@@ -53,13 +55,12 @@ class Bed:
     def _follow(self, wheels: Rows) -> None:
         self.rest()
         soil, tiles, spacing_m = self._soil, self.tiles, self._soil.spacing_m
-        speed_mps = np.hypot(wheels[:, 12], wheels[:, 13]).max()
+        step_m, axles = self.step_s * wheels[:, SPEED][:, :2], wheels[:, AXES][:, [1, 4]]
         self._steps_left = math.ceil(
-            _MOST_STEPS_IN_PLACE / max(speed_mps * self.step_s * _MOST_STEPS_IN_PLACE / (_TRAVEL * spacing_m), 1)
+            min(_TRAVEL * spacing_m / max(np.hypot(*step_m.T).max(), 1e-9), _MOST_STEPS_IN_PLACE)
         )
         # Each box is centred on where its wheel will be halfway to the next move.
-        centres_m = wheels[:, :2] + wheels[:, 12:14] * (self._steps_left * self.step_s / 2)
-        axles = wheels[:, [4, 7]] / np.hypot(wheels[:, 4], wheels[:, 7])[:, None]
+        centres_m, axles = wheels[:, :2] + self._steps_left / 2 * step_m, axles / np.hypot(*axles.T)[:, None]
         half_m, halo_m = (soil.active_length_m / 2, soil.active_width_m / 2), _HALO * spacing_m
         reaches_m = np.abs(axles[:, ::-1]) * (half_m[0] + halo_m) + np.abs(axles) * (half_m[1] + halo_m)
         tiles.open_around(centres_m, reaches_m)
@@ -95,6 +96,8 @@ def _stop(rows: Rows, roles: NDArray[np.int8], spacing_m: float, surface_m: floa
     thrown = []
     for number in range(len(rows)):
         if roles[number] != _MOVING and rows[number, 5] != 0:
+            if roles[number] == _ASLEEP and abs(rows[number, 3]) + abs(rows[number, 4]) > _THROWN_MPS:
+                rows[number, 2] = surface_m + 4 * spacing_m  # it may have flown into soil that could not stop it
             rows[number, VELOCITY] = 0
             if rows[number, 2] > surface_m:
                 thrown.append((rows[number, 2], number))

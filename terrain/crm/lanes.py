@@ -118,7 +118,7 @@ def _read_rows(context: Any, builder: Any, signature: Any, rows: Any, numbers: l
 def gather(_: Any, rows: Any, numbers: Any, first: Any) -> Any:
     """The 12 columns of the rows that `numbers.flat[first:first + 8]` names.
 
-    It loads whole rows and transposes them. The processor's own gather from 12 arrays is several times slower.
+    It loads whole rows and transposes them. With the processor's own gathers, a sweep takes twice as long.
     """
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:

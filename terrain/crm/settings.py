@@ -12,6 +12,7 @@ from terrain.base import CHECKED, Friction, Ground, Length, Number, Terrain
 BOUNDARY_LAYERS = 3
 GRAVITY_MPS2 = 9.81
 _COURANT = 0.3
+_PUBLISHED_WAVE_RATIO = 1.271
 _MOST_ACTIVE_PARTICLES = 500_000
 
 
@@ -34,7 +35,7 @@ class Crm(Terrain):
     boundary_margin_m: Annotated[Number, Field(ge=3)] = 5.0
 
     spacing_m: Annotated[Number, Field(ge=0.01, le=0.12)] = 0.08
-    artificial_viscosity: Annotated[Number, Field(ge=0.01, le=1)] = 0.5
+    artificial_viscosity: Annotated[Number, Field(ge=0.02, le=1)] = 0.5
     free_surface_threshold: Annotated[Number, Field(ge=0, le=2.2)] = 2.0
     active_length_m: Annotated[Number, Field(gt=0)] = 1.5
     active_width_m: Annotated[Number, Field(gt=0)] = 0.9
@@ -45,6 +46,8 @@ class Crm(Terrain):
     def __post_init__(self) -> None:
         if self.limiting_friction is not None and self.limiting_friction < self.friction:
             raise ValueError(f"limiting_friction={self.limiting_friction} should be at least friction={self.friction}")
+        if self.artificial_viscosity < 0.05 and self.poisson_ratio != 0.3:
+            raise ValueError("so little artificial_viscosity is stable only at poisson_ratio=0.3; use 0.05 or more")
         if min(self.length_m, self.width_m) <= 2 * self.boundary_margin_m:
             raise ValueError(f"length_m and width_m should exceed twice boundary_margin_m={self.boundary_margin_m}")
         if self.lattice[2] < 3:
@@ -70,8 +73,12 @@ class Crm(Terrain):
 
     @property
     def largest_step_s(self) -> float:
-        """Chrono's rule for soil at rest, rounded down to three digits."""
-        step_s = _COURANT * self.spacing_m / self.sound_speed_mps
+        """Chrono's rule for soil at rest, rounded down to three digits.
+
+        That rule ignores shear stiffness. So below the published Poisson ratio, the faster pressure wave decides.
+        """
+        wave_mps = math.sqrt((self.bulk_modulus_pa + 4 / 3 * self.shear_modulus_pa) / self.density_kgpm3)
+        step_s = _COURANT * self.spacing_m / max(self.sound_speed_mps, wave_mps / _PUBLISHED_WAVE_RATIO)
         digits = 2 - math.floor(math.log10(step_s))
         return math.floor(step_s * 10**digits) / 10**digits
 

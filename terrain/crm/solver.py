@@ -10,12 +10,11 @@ from terrain.crm.physics import material_of
 from terrain.crm.settings import Crm
 from terrain.crm.sweeps import advance_soil, lists_hold, update_markers, wheel_loads
 from terrain.jit import kernel
-from terrain.vectors import cross, vector
+from terrain.vectors import add, cross, dot, store, vector
 
 # A wheel's row. `AXES` is its rotation matrix, whose y axis is the axle.
-CENTRE, AXES, SPEED, SPIN, ACCELERATION, SPIN_UP = (
-    slice(*each) for each in ((0, 3), (3, 12), (12, 15), (15, 18), (18, 21), (21, 24))
-)
+CENTRE, AXES, SPEED = slice(0, 3), slice(3, 12), slice(12, 15)
+SPIN, ACCELERATION, SPIN_UP = slice(15, 18), slice(18, 21), slice(21, 24)
 WHEEL_ROW = 24
 NO_WHEELS = np.zeros((0, WHEEL_ROW))
 # Threads take tasks as they become free, because blocks differ in cost, and cores in speed.
@@ -29,7 +28,7 @@ class Solver:
         self._soil, self._material, self._step_s = soil, material_of(soil), step_s
         self._tire_m = np.zeros((0, 3)) if tire_m is None else tire_m
         self._lists = Lists(np.empty((0, 48, LANES), np.int32), np.empty(0, np.int32), np.empty((4, 0), np.float32))
-        self.particle_steps = self.list_builds = 0
+        self.particle_steps = 0
 
     def load(self, moving: Rows, frozen: Rows, walls_m: Rows, wheels: int = 0) -> None:
         """Replace the particles. `self.moving` then is the live state of those that move."""
@@ -46,7 +45,6 @@ class Solver:
             self._list_steps_left = self._soil.list_steps
             horizon_s = self._list_steps_left * step_s
             self._lists = find_neighbours(particles, self._soil.spacing_m, horizon_s, self._lists.numbers)
-            self.list_builds += 1
         self._list_steps_left -= 1
         self.particle_steps += len(self.moving)
 
@@ -63,20 +61,15 @@ class Solver:
 def _place_markers(particles: Particles, tire_m: Rows, wheels: Rows) -> None:
     for number in range(len(wheels)):
         wheel, first = wheels[number], particles.first_wheel - particles.first_wall + number * len(tire_m)
-        spin, spin_up = (wheel[15], wheel[16], wheel[17]), (wheel[21], wheel[22], wheel[23])
+        centre, speed, acceleration = vector(wheel[CENTRE]), vector(wheel[SPEED]), vector(wheel[ACCELERATION])
+        spin, spin_up, axes = vector(wheel[SPIN]), vector(wheel[SPIN_UP]), wheel[AXES]
+        top, middle, bottom = vector(axes), vector(axes[3:]), vector(axes[6:])
         for k in range(len(tire_m)):
-            x, y, z = tire_m[k, 0], tire_m[k, 1], tire_m[k, 2]
-            arm = (
-                wheel[3] * x + wheel[4] * y + wheel[5] * z,
-                wheel[6] * x + wheel[7] * y + wheel[8] * z,
-                wheel[9] * x + wheel[10] * y + wheel[11] * z,
-            )
+            local = tire_m[k, 0], tire_m[k, 1], tire_m[k, 2]
+            arm = dot(top, local), dot(middle, local), dot(bottom, local)
             swing = cross(spin, arm)
-            inward, along = cross(spin, swing), cross(spin_up, arm)
-            for axis in range(3):
-                particles.motion[first + k, axis] = wheel[axis] + arm[axis]
-                particles.motion[first + k, 3 + axis] = wheel[12 + axis] + swing[axis]
-                particles.motion[first + k, 6 + axis] = wheel[18 + axis] + inward[axis] + along[axis]
+            turning = add(cross(spin, swing), cross(spin_up, arm))
+            store(particles.motion[first + k], (*add(centre, arm), *add(speed, swing), *add(acceleration, turning)))
 
 
 @kernel

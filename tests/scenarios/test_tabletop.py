@@ -149,16 +149,35 @@ def test_rough_handling_breaks_nothing_and_repeats_exactly(name):
     assert first.columns == again.columns
 
 
-def test_an_object_inside_the_table_ends_the_episode(monkeypatch):
+def test_a_spinning_object_in_flight_keeps_its_energy():
+    model = Model(draw_objects([Placed("flashlight", 0.3, 0.8)], AT_REST, None, 0), True, 1e-3)
+    [body] = model.objects
+    body.SetPos(ch_vector((2, 2, 5)))
+    body.SetAngVelLocal(ch_vector((10, 0, 100)))
+    held(model, 20)
+    spin = body.GetAngVelLocal()
+    assert (math.hypot(spin.x, spin.y), spin.z) == pytest.approx((10, 100), rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("setter", "values", "reason"),
+    [
+        ("SetPos", (0.3, 0.3, -0.2), "tunnelled"),
+        ("SetPosDt", (0, 0, 20), "exploded"),
+        ("SetAngVelLocal", (2000, 0, 0), "exploded"),
+    ],
+)
+def test_broken_physics_ends_the_episode(monkeypatch, setter, values, reason):
     advance = Model.advance
 
-    def sink(model, *arguments):
-        model.objects[0].SetPos(ch_vector((0.3, 0.3, -0.2)))
-        return advance(model, arguments[0], 1)
+    def advance_and_break(model, *arguments):
+        since = advance(model, *arguments)
+        getattr(model.objects[0], setter)(ch_vector(values))
+        return since
 
-    monkeypatch.setattr(Model, "advance", sink)
+    monkeypatch.setattr(Model, "advance", advance_and_break)
     episode = play(scene_of("flashlight_box"), settling_frames=0, frames=5)
-    assert (episode.end_reason, len(episode.columns["time_s"])) == ("tunnelled", 1)
+    assert (episode.end_reason, len(episode.columns["time_s"])) == (reason, 1)
 
 
 def test_the_reward_is_the_distance_to_the_goal():

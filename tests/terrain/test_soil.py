@@ -59,6 +59,18 @@ def test_a_rigid_spin_turns_the_stress_with_it():
     assert state[6:] == pytest.approx((-2000, -2000, -2000, -1000, 0, 0), abs=5)
 
 
+@pytest.mark.parametrize(("poisson_ratio", "viscosity"), [(0.0, 0.05), (0.3, 0.02), (0.45, 0.05), (0.45, 1.0)])
+def test_the_largest_step_is_stable(poisson_ratio, viscosity):
+    soil = Crm(poisson_ratio=poisson_ratio, artificial_viscosity=viscosity, cohesion_pa=1e6)
+    rows = np.pad(rigs.lattice(soil.spacing_m, 4, range(4)), ((0, 0), (0, 9)))
+    rows[:, 3:6] = np.random.default_rng(0).normal(0, 0.05, (len(rows), 3))
+    solver = Solver(soil, soil.largest_step_s)
+    solver.load(rows, rows[:0], rigs.lattice(soil.spacing_m, 7, range(-3, 0)))
+    for _ in range(1500):
+        solver.step()
+    assert solver.moving[:, 3:6].std() < 0.05
+
+
 def test_colliding_clods_conserve_momentum():
     rng, soil = np.random.default_rng(0), Crm()
     rows = np.pad(rigs.lattice(soil.spacing_m, 3, range(6)), ((0, 0), (0, 9)))

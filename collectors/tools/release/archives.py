@@ -13,7 +13,6 @@ from PIL import Image
 
 from collectors.read.dataset import Episode
 from collectors.store.files import json_bytes
-from collectors.store.tables import read_parquet
 from collectors.tools import with_bar
 from collectors.tools.frames import decoded
 from collectors.tools.release.metadata import ReleasedShard
@@ -51,7 +50,7 @@ def write_archives(folder: Path, shards: list[ReleasedShard]) -> list[str]:
 
 
 def _members(episode: Episode) -> Members:
-    settling = read_parquet(pa.BufferReader(episode.file(SETTLING_FILE))).replace_schema_metadata()
+    settling = pa.ipc.open_file(episode.file(SETTLING_FILE)).read_all().replace_schema_metadata()
     table = pa.concat_tables([settling, episode.table(settling.column_names).replace_schema_metadata()])
     times_s, arrays = table["time_s"].to_numpy(), _arrays(table)
     yield "episode.json", json_bytes(episode.metadata)
