@@ -78,12 +78,10 @@ def robot_on_object(pairs: Samples) -> NDArray[np.bool_]:
     return ((pairs["body_a"] == FOREARM) | (pairs["body_a"] == GRIPPER)) & (pairs["body_b"] >= FIRST_OBJECT)
 
 
-def overload(contacts: Samples, limit_n: float | None) -> Floats | None:
-    """The direction in which the robot presses, if it presses harder than the limit."""
+def pressing_n(contacts: Samples) -> Floats:
+    """The sum of the normal forces that the robot puts on objects."""
     own = contacts[robot_on_object(contacts)]
-    pressing_n = own["normal_force_n"].astype(float) @ own["normal"]
-    size_n = np.linalg.norm(pressing_n)
-    return pressing_n / size_n if limit_n and size_n > limit_n else None
+    return own["normal_force_n"].astype(float) @ own["normal"]
 
 
 def frame_mode(pairs: Samples) -> int:

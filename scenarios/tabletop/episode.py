@@ -32,7 +32,7 @@ class Frames:
     def __init__(self, scene: "Tabletop", scenario: TabletopScenario, drawn: list[Json], progress: Progress) -> None:
         self._scenario, self._drawn, self._progress = scenario, drawn, progress
         self._model = Model(drawn, scene.contact == "penalty", scene.simulation.step_size_s)
-        self._cameras, self._force_limit_n = scene.cameras, scene.force_limit_n
+        self._cameras, self._force_limit_n = scene.cameras, scene.force_limit_n or math.inf
         self.end_reason = TIME_LIMIT
         self.notes: Json = {
             "robot_contact_frames": 0,
@@ -82,7 +82,7 @@ class Frames:
             yield state, row
             if number >= scenario.settling_frames:
                 self.notes["robot_contact_frames"] += int(labels.robot_on_object(contacts).any())
-                target_m = robot.moved_target_m(target_m, action, labels.overload(contacts, self._force_limit_n))
+                target_m = robot.moved_target_m(target_m, action, labels.pressing_n(contacts) / self._force_limit_n)
                 command_rad = robot.joint_angles_rad(target_m)
             since = model.advance(command_rad, steps)
 

@@ -15,13 +15,16 @@ HOME_M = np.array([0.0, 0.6, -0.05])
 CLIP_BOX_M = np.array([[-0.4, 0.45, -0.15], [0.4, 0.95, 0.3]])
 # How far a unit of each of the joystick's axes moves the target in one frame
 STEP_PER_ACTION_M = 0.0075 * np.array([1, -1, -1])
+# Constraint contact has no give, so there stopping is not enough.
+_RETREAT_OVERLOAD, _RETREAT_M = 10.0, 0.004
 
 
-def moved_target_m(target_m: Floats, action: Floats, blocked: Floats | None = None) -> Floats:
-    """`blocked` is a unit vector along which the target may not advance."""
+def moved_target_m(target_m: Floats, action: Floats, overload: Floats | None = None) -> Floats:
+    """`overload` is the force with which the robot presses, over its limit. Beyond 1, it does not push on."""
     step_m = STEP_PER_ACTION_M * action
-    if blocked is not None:
-        step_m = step_m - max(float(step_m @ blocked), 0.0) * blocked
+    if overload is not None and (size := math.hypot(*overload)) > 1:
+        pushing_m = max(float(step_m @ overload) / size, 0.0)
+        step_m = step_m - (pushing_m + _RETREAT_M * (size > _RETREAT_OVERLOAD)) * overload / size
     return np.clip(target_m + step_m, CLIP_BOX_M[0], CLIP_BOX_M[1])
 
 

@@ -149,6 +149,23 @@ def test_rough_handling_breaks_nothing_and_repeats_exactly(name):
     assert first.columns == again.columns
 
 
+def test_the_force_limit_keeps_the_robot_from_crushing():
+    actions = [[0, 0, -2]] * 8 + [[0, -1, 0]] * 20 + [[0, 0, 1]] * 35  # over a can, and down onto it
+    can = (
+        "scene.objects=[{kind:can,x_m:0,y_m:0.75}]",
+        "scene.variation.shift_m=0",
+        "scene.variation.largest_speed_mps=0",
+    )
+    limited, free = (
+        play(scene_of("flashlight_box", *can, f"scene.force_limit_n={each}"), frames=63, actions=actions)
+        for each in (20, "null")
+    )
+    forces_n = [pair["normal_force_n"] for pair in limited.columns["pairs"][-1].as_py() if pair["body_a"] == 2]
+    assert 20 < sum(forces_n) < 70
+    assert limited.columns["tip_z_m"][-1].as_py() == pytest.approx(TABLE_TOP_M + 0.124, abs=0.015)
+    assert free.notes["deepest_overlap_m"] > 2 * limited.notes["deepest_overlap_m"]
+
+
 def test_a_spinning_object_in_flight_keeps_its_energy():
     model = Model(draw_objects([Placed("flashlight", 0.3, 0.8)], AT_REST, None, 0), True, 1e-3)
     [body] = model.objects

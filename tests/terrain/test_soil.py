@@ -125,9 +125,9 @@ def test_sinkage_grows_with_load():
     assert all(deeper > shallower + 0.005 for shallower, deeper in pairwise(sinkages_m))
 
 
-def test_pull_converges_as_the_spacing_shrinks():
+def test_the_saturated_pull_converges_as_the_spacing_shrinks():
     soils = [rigs.deep_as_published(spacing_m, **SMALL_BOX) for spacing_m in (0.08, 0.32 / 6, 0.04)]
-    coarse, middle, fine = (rigs.roll_wheel(soil, 0.5, duration_s=1.0).pull_n for soil in soils)
+    coarse, middle, fine = (rigs.roll_wheel(soil, 0.85, duration_s=1.2).pull_n for soil in soils)
     assert abs(fine - middle) < 0.7 * abs(middle - coarse)
 
 
