@@ -34,11 +34,11 @@ def tabletop_schema(beams: bool, cameras: bool, reward: bool, sensed: list[str])
     fields |= {name: _list_of(_arrow_type(kind)) for name, kind in _LISTS.items() if beams or name != "beam_nodes_m"}
     fields |= dict.fromkeys(STREAMS if cameras else (), _IMAGE)
     fields |= dict.fromkeys(sensed, pa.float32())
-    # This is how Hugging Face `datasets` knows to decode a column.
+    # This is how Hugging Face `datasets` knows to decode a column, which it does only for a nullable one.
     features = {"huggingface": json.dumps({"info": {"features": {name: {"_type": "Image"} for name in STREAMS}}})}
     first = declared_schema(["episode_id", "scenario_family", "split"], NUMBERS)
     return pa.schema(
-        [*first, *(pa.field(name, kind, nullable=False) for name, kind in fields.items())],
+        [*first, *(pa.field(name, kind, nullable=name in STREAMS) for name, kind in fields.items())],
         features if cameras else None,
     )
 
