@@ -15,13 +15,10 @@ if TYPE_CHECKING:
 
 def main(collector: str, arguments: list[str] | None = None, program: str | None = None) -> None:
     gc.set_threshold(50_000)  # as in the workers, for a quicker start
-    arguments, program = (
-        sys.argv[1:] if arguments is None else arguments,
-        program or f"python -m collectors.{collector}",
-    )
-    with command_line(
-        after_stop=f"Finished episodes are kept. To resume, run the same command: {program} {shlex.join(arguments)}"
-    ):
+    arguments = sys.argv[1:] if arguments is None else arguments
+    program = program or f"python -m collectors.{collector}"
+    command = f"{program} {shlex.join(arguments)}".strip()
+    with command_line(after_stop=f"Finished episodes are kept. To resume, run the same command: {command}"):
         # Imported here, so that Ctrl-C during the imports is handled too.
         from collectors.run.collection import Collection
         from collectors.run.config import compose
@@ -81,11 +78,8 @@ def _help(parser: Parser, collector: str, options: argparse.Namespace) -> str:
     choices = "".join(
         f"  {group}={'|'.join(names)}\n" for group, names in sorted(groups(collector, options.config_dir).items())
     )
-    keys = "".join(
-        f"  {key:18}{meaning}\n"
-        for line in (BUILT_IN / "collector.yaml").read_text().splitlines()
-        for key, meaning in [(line.partition(":")[0], line.partition("# ")[2])]
-    )
+    lines = (BUILT_IN / "collector.yaml").read_text().splitlines()
+    keys = "".join(f"  {line.partition(':')[0]:18}{line.partition('# ')[2]}\n" for line in lines)
     config = _config_text(collector, options)
     return f"{parser.format_help()}\ngroups:\n{choices}\nkeys of every collector:\n{keys}\nconfig:\n{config}"
 

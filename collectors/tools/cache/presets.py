@@ -39,7 +39,7 @@ PRESETS = {
 
 
 def natural_preset(columns: list[str]) -> str:
-    if "tip_x_m" in columns:
+    if {"tip_x_m", "action_0", "qd_0"} <= set(columns):
         return "tabletop"
     if "qcmd_next_0" in columns:
         return "arm"

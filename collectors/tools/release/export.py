@@ -22,6 +22,7 @@ from collectors.store.shard import REPAIR, Shard, footer_sidecar
 from collectors.store.spec import SPLITS
 from collectors.store.tables import ROW_GROUP_BYTES, parquet_writer, read_parquet, readable, write_rows
 from collectors.tools import with_bar
+from collectors.tools.frames import is_tabletop
 from collectors.tools.release.metadata import ReleasedShard, write_bundle, write_episode_table
 from drivers.base import Json
 from scenarios.base import BREAKDOWNS
@@ -66,7 +67,7 @@ def export_config(root: Path, config: str, sources: list[Source], archives: bool
         files[name] = file_record(root / name, rows=sum(each.rows for each in episodes), episodes=len(episodes))
     if broken := [f"{end_reasons[reason]} {reason}" for reason in BREAKDOWNS if end_reasons[reason]]:
         logging.getLogger(__name__).warning("%s has episodes that broke down: %s", config, ", ".join(broken))
-    if archives and "contacts" in schema.names:
+    if archives and is_tabletop(schema.names):
         from collectors.tools.release.archives import write_archives
 
         files |= {f"{raw}/{name}": file_record(root / raw / name) for name in write_archives(root / raw, shards)}
@@ -115,8 +116,8 @@ def _checked_rows(
     if footer_sidecar(content) | {"sha256": sidecar["sha256"]} != sidecar:
         raise InputError(f"{shard.sidecar_path(episode.id)} was changed after it was written; {REPAIR}")
     end_reasons[sidecar["end_reason"]] += 1
-    for listed in sidecar.get("files", {}).values():
-        copy_file(listed["path"], shard.file(listed))
+    for file in sidecar.get("files", {}).values():
+        copy_file(file["path"], shard.file(file))
     return table.replace_schema_metadata()
 
 
