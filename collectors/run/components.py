@@ -3,6 +3,7 @@
 import dataclasses
 import inspect
 import pkgutil
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -108,6 +109,7 @@ def _describe(error: ValidationError, where: str, joiner: str) -> str:
     problem = error.errors()[0]
     inner = ".".join(map(str, problem["loc"]))
     key = joiner.join(filter(None, [where, inner]))
+    key = re.sub(r"^scene\.(?=sensors\.|cameras\.)", "", key)  # as the user types it
     message = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
     match problem["type"]:
         case "missing":

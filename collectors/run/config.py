@@ -72,7 +72,8 @@ def compose(collector: str, overrides: Sequence[str], config_dir: Path | None = 
     given = frozenset(split(override)[0] for override in overrides)
     config = construct(CollectorConfig, job_values(composed, overrides), "")
     if config.sensors is not None:  # only then, because a user's scene need not have the field
-        config.scene["sensors"] = config.sensors
+        if config.scene.setdefault("sensors", config.sensors) != config.sensors:
+            raise InputError("scene.sensors does not go with the sensors group; write its keys as sensors.KEY")
     return Request(collector, config, choices, given, config_dir)
 
 
