@@ -23,7 +23,8 @@ _SOLID_DEPTH_M = 0.5
 # The published table's. A contact's damping depends on both masses, even where one body is fixed.
 _FIXED_MASS_KG = 580.0
 _ALONG_X = axes((0, 1, 0), (1, 0, 0))
-# Chrono damps a face's contact as if it weighed 1 kg. At its default of 0.4, that makes two light beams chatter.
+# Chrono damps a face's contact as if it weighed 1 kg. At its default of 0.4, beams chatter, and a light corner node
+# that is pinched between gripper and table goes unstable.
 _BEAM_RESTITUTION = 0.8
 # Below this, a wobble grows by under 0.2% a second.
 _SLOW_SPIN_RADPS = 2.0
@@ -46,6 +47,7 @@ class Model(Assembly):
         self._penalty, self.step_s = penalty, step_s
         self._command_rad, self._motors, self._ramps = joint_angles_rad(HOME_M), list[Any](), list[Any]()
         beams = [each for each in drawn if each["kind"] == "beam"]
+        self._has_beams = bool(beams)
         # Chrono keeps these for the whole process.
         chrono.ChCollisionModel.SetDefaultSuggestedEnvelope(0.0 if penalty else _ENVELOPE_M)
         chrono.ChCollisionModel.SetDefaultSuggestedMargin(_MARGIN_M)
@@ -102,9 +104,11 @@ class Model(Assembly):
         q, qd = np.array([(motor.GetMotorAngle(), motor.GetMotorAngleDt()) for motor in self._motors]).T
         return State(q, qd, np.array(rows).reshape(-1, 13), nodes_m)
 
-    def _material(self, friction: float) -> Any:
+    def _material(self, friction: float, rigid_object: bool = False) -> Any:
         material = chrono.ChContactMaterialSMC() if self._penalty else chrono.ChContactMaterialNSC()
         material.SetFriction(friction)
+        if self._has_beams and not rigid_object:  # a pair takes the lower value, so the objects bounce as elsewhere
+            material.SetRestitution(_BEAM_RESTITUTION)
         return material
 
     def _add_block(self, tag: int, size_m: tuple[float, float, float], centre_m: ArrayLike) -> Any:
@@ -145,7 +149,7 @@ class Model(Assembly):
             link.GetCollisionModel().DisallowCollisionsWith(_ROBOT_FAMILY)
 
     def _add_object(self, tag: int, drawn: Json) -> Any:
-        shape, material = SHAPES[drawn["kind"]], self._material(drawn["friction"])
+        shape, material = SHAPES[drawn["kind"]], self._material(drawn["friction"], rigid_object=True)
         centre_m = *drawn["position_m"], shapes.TABLE_TOP_M + shape.centre_m
         body = self.body(drawn["mass_kg"], shape.inertia_kgm2(drawn["mass_kg"]), centre_m, heading(drawn["yaw_rad"]))
         body.SetPosDt(ch_vector([*drawn["velocity_mps"], 0]))
@@ -159,7 +163,6 @@ class Model(Assembly):
     def _add_beam(self, number: int, drawn: Json) -> Beam:
         beam, material = Beam(drawn, shapes.BEAM_SIZE_M), self._material(drawn["friction"])
         material.SetYoungModulus(drawn["contact_modulus_pa"])
-        material.SetRestitution(_BEAM_RESTITUTION)
         beam.add_contact_surface(material, shapes.BEAM_SWEPT_RADIUS_M, _FIRST_BEAM_FAMILY + number)
         beam.mesh.SetTag(FIRST_OBJECT + len(self.objects) + number)
         self.system.Add(beam.mesh)
