@@ -71,9 +71,9 @@ def compose(collector: str, overrides: Sequence[str], config_dir: Path | None = 
         raise InputError(f"soil={choices['soil']} has no effect on rigid ground; add terrain=crm")
     given = frozenset(split(override)[0] for override in overrides)
     config = construct(CollectorConfig, job_values(composed, overrides), "")
-    if config.sensors is not None:  # only then, because a user's scene need not have the field
-        if config.scene.setdefault("sensors", config.sensors) != config.sensors:
-            raise InputError("scene.sensors does not go with the sensors group; write its keys as sensors.KEY")
+    # The scene gets the sensors only where there are any, because a user's scene need not have the field.
+    if config.sensors is not None and config.scene.setdefault("sensors", config.sensors) != config.sensors:
+        raise InputError("scene.sensors does not go with the sensors group; write its keys as sensors.KEY")
     return Request(collector, config, choices, given, config_dir)
 
 
