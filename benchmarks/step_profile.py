@@ -11,7 +11,7 @@ from scenarios.course import new_course
 from scenarios.hmmwv.columns import SAMPLE
 from scenarios.hmmwv.forces import new_vehicle, take_steps
 from scenarios.hmmwv.model import Model
-from scenarios.hmmwv.parameters import ROLLOVER_DEG, Build, load_parts
+from scenarios.hmmwv.parameters import BODY, Build, load_parts
 from terrain import Ground
 
 STEP_S, STEPS, BATCH = 0.001, 100_000, 500
@@ -22,7 +22,7 @@ def main() -> None:
     vehicle, stepper = new_vehicle(model), model.stepper(STEP_S, Core().chosen_solver)
     ground = Ground(np.full((2, 2), -0.5), 1.0, 1.0, friction=0.9)
     recorded = range(0, STEPS, 10)
-    memory = new_course(ground, STEP_S, recorded, ROLLOVER_DEG), stepper.exchange, ground.heights_m
+    memory = new_course(ground, STEP_S, recorded, BODY), stepper.exchange, ground.heights_m
     commands, samples = np.tile([0.2, 0.15, 0.0], (STEPS, 1)), np.zeros(len(recorded), SAMPLE)
 
     timings_s = []

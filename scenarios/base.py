@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Annotated, Any, ClassVar
 
 import pyarrow as pa
@@ -11,6 +11,7 @@ from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 from drivers.base import CHECKED, Json, Number
+from scenarios.audit import Impossible, Rows, earliest
 from terrain import Ground
 
 Step = Annotated[Number, Field(ge=1e-5, le=10)]
@@ -18,12 +19,6 @@ LABEL = pa.dictionary(pa.int32(), pa.string())
 
 type Progress = Callable[[float], None]
 
-TIME_LIMIT = "time_limit"
-# End reasons that say that the simulation broke down, as opposed to the episode running its course.
-NON_FINITE = "non_finite"
-ROLLOVER = "rollover"
-TUNNELLED, EXPLODED = "tunnelled", "exploded"
-BREAKDOWNS = NON_FINITE, ROLLOVER, TUNNELLED, EXPLODED
 # Measured on HMMWV episodes.
 _COMPRESSED_SHARE = 0.72
 
@@ -118,6 +113,19 @@ class Scene(ABC):
     def ground(self, episode_id: str) -> Ground | None:
         """What a report draws under the episode's path."""
         return None
+
+    @classmethod
+    def audit(cls, table: pa.Table, ground: Ground | None) -> Impossible | None:
+        """The first row that cannot be true. It needs no settings, so that it also serves models that are gone."""
+        rows = {
+            name: column.to_numpy() if pa.types.is_floating(column.type) else column
+            for name, column in zip(table.column_names, table.columns, strict=True)
+        }
+        return earliest(cls._impossible_rows(rows, ground)) if len(table) else None
+
+    @classmethod
+    def _impossible_rows(cls, rows: Rows, ground: Ground | None) -> Iterable[Impossible]:
+        return ()
 
     def assets(self) -> dict[str, Callable[[], bytes]]:
         """Files to save with the dataset, by their path in it."""

@@ -2,7 +2,7 @@
 
 import dataclasses
 from abc import abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from types import MappingProxyType
 from typing import Annotated, ClassVar, NamedTuple
 
@@ -15,15 +15,17 @@ from drivers.base import CHECKED, Json, Number
 from drivers.policy import Controller
 from drivers.profiles import Floats
 from drivers.scenario import DrivingScenario
-from scenarios.base import TIME_LIMIT, Episode, Progress, Scene, Simulation, declared_schema
+from scenarios.audit import Impossible, Rows, earliest, flagged
+from scenarios.base import Episode, Progress, Scene, Simulation, declared_schema
+from scenarios.body import Body
 from scenarios.chassis_columns import LABELS, Columns, Samples
+from scenarios.endings import NON_FINITE, OUT_OF_BOUNDS, TIME_LIMIT, check_start
 from scenarios.engines import Core, Engine
 from scenarios.masses import Payload
 from scenarios.sensors import VehicleSensors
+from scenarios.vehicle_audit import Powertrain, audit_drive
 from terrain import Crm, Ground, Terrain
 
-OUT_OF_BOUNDS = "out_of_bounds"
-BOTTOMED_OUT = "bottomed_out"
 # An episode's commands and rows are held in memory.
 _MOST_STEPS, _MOST_ROWS = 20_000_000, 1_000_000
 
@@ -79,6 +81,8 @@ class DrivingScene(Scene):
     )
     _ON_SOIL: ClassVar[bool] = False
     _SAMPLE: ClassVar[np.dtype[np.void]]
+    _BODY: ClassVar[Body]
+    _POWERTRAIN: ClassVar[Powertrain]
     # The column of each encoder's wheel speed
     _SPINS: ClassVar[Mapping[str, str]]
 
@@ -145,11 +149,17 @@ class DrivingScene(Scene):
         rows = np.arange(
             recorded.start, recorded.stop if drive.end_reason == TIME_LIMIT else drive.last_step, recorded.step
         )
-        with np.errstate(all="ignore"):  # the store cuts the episode at its first non-finite row
+        with np.errstate(all="ignore"):
             columns = {
                 "time_s": times_s[rows],
                 **self._all_columns(driving.name, commands[rows], drive.samples[: len(rows)]),
             }
+        if bad := self._first_bad_row(columns, ground):
+            columns = {name: values[: bad.row] for name, values in columns.items()}
+            drive = drive._replace(last_step=int(rows[bad.row]), end_reason=bad.end_reason)
+        check_start(
+            drive.end_reason, len(columns["time_s"]), "give it even ground at the origin, and a central payload"
+        )
 
         end_s = float(times_s[drive.last_step])
         notes: Json = {"duration_s": driving.duration_s, "warmup_s": driving.warmup_s}
@@ -159,6 +169,19 @@ class DrivingScene(Scene):
         if drive.end_reason != TIME_LIMIT:
             notes["truncated_duration_s"] = end_s
         return Episode(columns, drive.end_reason, end_s, notes | self.engine.notes() | drive.notes, drive.files)
+
+    @classmethod
+    def _impossible_rows(cls, rows: Rows, ground: Ground | None) -> Iterable[Impossible]:
+        return audit_drive(rows, ground, cls._BODY, cls._POWERTRAIN)
+
+    def _first_bad_row(self, columns: Columns, ground: Ground) -> Impossible | None:
+        """What the engine let pass, in the precision that is stored. So `verify` never objects to a new episode."""
+        with np.errstate(all="ignore"):
+            stored = {name: each if name == "time_s" else each.astype(np.float32) for name, each in columns.items()}
+            finite = np.isfinite(sum(0 * each for each in stored.values()))
+            return earliest(
+                [*flagged(~finite, "a value is not finite", NON_FINITE), *self._impossible_rows(stored, ground)]
+            )
 
     @property
     def _payload(self) -> Payload:

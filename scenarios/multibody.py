@@ -1,7 +1,9 @@
 """Build Chrono systems from plain numbers."""
 
-from collections.abc import Sequence
-from typing import Any
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
 import numpy as np
 import pychrono as chrono
@@ -13,6 +15,28 @@ from scenarios.masses import Masses
 GRAVITY_MPS2 = 9.81
 
 type Pose = tuple[tuple[float, float, float], tuple[float, float, float, float]]
+
+
+class Tie(NamedTuple):
+    """What a joint promises: a point in each of two bodies, and the distance between them."""
+
+    bodies: tuple[Any, Any]
+    ends_m: tuple[tuple[float, float, float], tuple[float, float, float]]
+    length_m: float
+
+
+@contextmanager
+def contact_curvature(radius_m: float = 0.1) -> Iterator[None]:
+    """For the steps taken in the block. Chrono has one such radius for the process, and reads it at every contact.
+
+    Its other process-wide values, the collision envelope and margin, are reset by each new system.
+    """
+    theirs_m = chrono.ChCollisionInfo.GetDefaultEffectiveCurvatureRadius()
+    chrono.ChCollisionInfo.SetDefaultEffectiveCurvatureRadius(radius_m)
+    try:
+        yield
+    finally:
+        chrono.ChCollisionInfo.SetDefaultEffectiveCurvatureRadius(theirs_m)
 
 
 def xyz(vector: Any) -> tuple[float, float, float]:
@@ -54,6 +78,7 @@ class Assembly:
         self.system.SetGravitationalAcceleration(chrono.ChVector3d(0, 0, -GRAVITY_MPS2))
         self.system.SetNumThreads(1, 1, 1)
         self.bodies: list[Any] = []
+        self.ties: list[Tie] = []
 
     def body(self, mass_kg: float, inertia_kgm2: ArrayLike, centre_m: ArrayLike, rotation: Floats | None = None) -> Any:
         body = chrono.ChBody()
@@ -70,15 +95,23 @@ class Assembly:
         self.system.Add(link)
         return link
 
+    def tie(self, first: Any, second: Any, first_end_m: ArrayLike, second_end_m: ArrayLike) -> None:
+        """Note that a joint keeps these two points at their present distance."""
+        ends_m = local_point(first, first_end_m), local_point(second, second_end_m)
+        self.ties.append(Tie((first, second), ends_m, math.hypot(*np.subtract(first_end_m, second_end_m))))
+
     def hinge(self, first: Any, second: Any, point_m: ArrayLike, axis: ArrayLike) -> None:
         across = np.eye(3)[np.argmin(np.abs(np.asarray(axis)))]
         self.join(chrono.ChLinkRevolute(), first, second, frame(point_m, axes(across, axis)))
+        self.tie(first, second, point_m, point_m)
 
     def ball_joint(self, first: Any, second: Any, point_m: ArrayLike) -> None:
         self.join(chrono.ChLinkMateSpherical(), first, second, frame(point_m))
+        self.tie(first, second, point_m, point_m)
 
     def weld(self, first: Any, second: Any) -> None:
         self.join(chrono.ChLinkMateFix(), first, second, chrono.ChFramed(second.GetCoordsys()))
+        self.tie(first, second, xyz(second.GetPos()), xyz(second.GetPos()))
 
     def lump(self, masses: Masses) -> Any:
         """One body for parts that never move against each other."""
@@ -89,6 +122,7 @@ class Assembly:
 
     def rod(self, first: Any, second: Any, first_end_m: ArrayLike, second_end_m: ArrayLike) -> None:
         self.join(chrono.ChLinkDistance(), first, second, False, ch_vector(first_end_m), ch_vector(second_end_m))
+        self.tie(first, second, first_end_m, second_end_m)
 
     def shaft(self, inertia_kgm2: float) -> Any:
         shaft = chrono.ChShaft()

@@ -6,11 +6,15 @@ import numpy as np
 
 from drivers.profiles import Floats
 from scenarios.course import height_at
-from scenarios.driving import Run
+from scenarios.driving import Drive, Run
+from scenarios.endings import check_start
 from scenarios.multibody import axes, ch_vector, frame, xyz
 from terrain import Ground
 
 _SETTLING_STEP_S = 0.005
+# A heavy load at one end still rocks a little. Tipping over is faster.
+_TIPPING_RADPS = 0.25
+_REMEDY = "move the payload towards the middle, or lighten it"
 
 
 def settling_run(ground_m: float, duration_s: float) -> Run:
@@ -18,6 +22,13 @@ def settling_run(ground_m: float, duration_s: float) -> Run:
     ice = Ground(np.full((2, 2), ground_m), length_m=1.0, width_m=1.0, friction=1e-3)
     steps = round(duration_s / _SETTLING_STEP_S)
     return Run(ice, np.tile([0.0, 0.0, 1.0], (steps, 1)), _SETTLING_STEP_S, range(steps, steps), lambda _: None)
+
+
+def check_settled(settling: Drive, chassis: Any) -> None:
+    """Every episode with these settings would start from this pose."""
+    check_start(settling.end_reason, 0, _REMEDY)
+    if not chassis.GetAngVelParent().Length() <= _TIPPING_RADPS:
+        raise ValueError(f"the start cannot settle: the vehicle is tipping over; {_REMEDY}")
 
 
 def footprint_frame(chassis: Any, origin_m: Floats, ground_m: float) -> Any:

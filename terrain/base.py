@@ -49,6 +49,22 @@ class Ground:
         x_m, y_m = (self.keep_within_fraction * size_m / 2 - self.margin_m for size_m in (self.length_m, self.width_m))
         return x_m, y_m
 
+    def heights_at(self, x_m: NDArray[np.float64], y_m: NDArray[np.float64]) -> NDArray[np.float64]:
+        """The heights that kernels get from `terrain.surface`, for many points and without numba."""
+        rows, columns = self.heights_m.shape
+        (i, u), (j, v) = _cells(x_m / self.length_m, columns - 1), _cells(y_m / self.width_m, rows - 1)
+        heights_m, near, below_diagonal = self.heights_m.ravel(), j * columns + i, u >= v
+        near_m, far_m = heights_m[near], heights_m[near + columns + 1]
+        corner_m = heights_m[near + np.where(below_diagonal, 1, columns)]
+        return near_m + np.maximum(u, v) * (corner_m - near_m) + np.minimum(u, v) * (far_m - corner_m)
+
+
+def _cells(shares: NDArray[np.float64], cells: int) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+    """The cell at each share of the mesh's size from its middle, and the way across it. NaN lands in the first."""
+    places = np.minimum(np.fmax((shares + 0.5) * cells, 0), cells)
+    numbers = np.minimum(places.astype(np.intp), cells - 1)
+    return numbers, places - numbers
+
 
 class Terrain(ABC):
     """Subclasses are dataclasses whose fields are the `terrain.*` config keys."""

@@ -91,3 +91,16 @@ def look_up(table: Floats, x: float) -> float:
             share = (x - table[k - 1, 0]) / (table[k, 0] - table[k - 1, 0])
             return table[k - 1, 1] + share * (table[k, 1] - table[k - 1, 1])
     return table[len(table) - 1, 1]
+
+
+@inline
+def area_under(table: Floats, x: float) -> float:
+    """The integral of `look_up` from the table's first x."""
+    area = min(x - table[0, 0], 0.0) * table[0, 1]
+    for k in range(1, len(table)):
+        if x <= table[k - 1, 0]:
+            return area
+        span = table[k, 0] - table[k - 1, 0]
+        covered = min(x - table[k - 1, 0], span)
+        area += covered * (table[k - 1, 1] + covered / span * (table[k, 1] - table[k - 1, 1]) / 2)
+    return area + max(x - table[len(table) - 1, 0], 0.0) * table[len(table) - 1, 1]

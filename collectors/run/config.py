@@ -22,6 +22,7 @@ from drivers.base import Json
 
 COLLECTORS = "hmmwv", "m113", "arm", "tabletop"
 BUILT_IN = Path(schema.__file__).parent
+JOINT_KEYS = frozenset({"physics", "scene.exact_joints"})
 _PATH_KEY = re.compile(r"out|.*_file|.*\.path")
 
 
@@ -69,12 +70,11 @@ def compose(collector: str, overrides: Sequence[str], config_dir: Path | None = 
     choices = dict(composed.hydra.runtime.choices)
     if choices.get("soil") and choices["terrain"] != "crm":
         raise InputError(f"soil={choices['soil']} has no effect on rigid ground; add terrain=crm")
-    given = frozenset(split(override)[0] for override in overrides)
     config = construct(CollectorConfig, job_values(composed, overrides), "")
     # The scene gets the sensors only where there are any, because a user's scene need not have the field.
     if config.sensors is not None and config.scene.setdefault("sensors", config.sensors) != config.sensors:
         raise InputError("scene.sensors does not go with the sensors group; write its keys as sensors.KEY")
-    return Request(collector, config, choices, given, config_dir)
+    return Request(collector, config, choices, _typed(overrides), config_dir)
 
 
 def hydra_config(collector: str, overrides: Sequence[str], config_dir: Path | None) -> DictConfig:
@@ -82,7 +82,12 @@ def hydra_config(collector: str, overrides: Sequence[str], config_dir: Path | No
     searched = ",".join(_quoted(f"file://{folder}") for folder in others)
     for_hydra = [f"hydra.searchpath=[{searched}]", *(_for_hydra(*split(override), options) for override in overrides)]
     with _explained(overrides), _own_hydra(), hydra.initialize_config_dir(str(first), version_base="1.3"):
-        return hydra.compose("config", for_hydra, return_hydra_config=True)
+        composed = hydra.compose("config", for_hydra, return_hydra_config=True)
+        # Whichever option names that engine, it has its own joints, and our default is not for it.
+        on_chrono_vehicle = OmegaConf.select(composed, "engine._target_") == "scenarios.ChronoVehicle"
+        if on_chrono_vehicle and "exact_joints" in composed.scene and not _typed(overrides) & JOINT_KEYS:
+            composed.scene.exact_joints = False
+        return composed
 
 
 def job_values(composed: DictConfig, overrides: Sequence[str], resolve: bool = True) -> Json:
@@ -98,6 +103,10 @@ def split(override: str) -> tuple[str, str]:
     if key.startswith("hydra."):
         raise InputError(f"{key} has no effect here; choose the dataset's folder with out=")
     return key, value
+
+
+def _typed(overrides: Sequence[str]) -> frozenset[str]:
+    return frozenset(split(override)[0] for override in overrides)
 
 
 @contextmanager

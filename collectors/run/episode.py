@@ -17,7 +17,8 @@ from collectors.store.spec import EpisodeSpec
 from collectors.store.tables import episode_table, finite_rows
 from drivers.base import Json
 from scenarios import Scene
-from scenarios.base import NON_FINITE, Progress
+from scenarios.base import Progress
+from scenarios.endings import NON_FINITE
 from scenarios.installation import chrono_version
 
 

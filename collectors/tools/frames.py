@@ -15,7 +15,7 @@ from collectors.read import open_dataset
 from collectors.read.dataset import Dataset, Episode
 from collectors.store.release_folder import ReleaseFolder, is_release
 from collectors.tools import require_complete, require_unique
-from scenarios.base import TIME_LIMIT
+from scenarios.endings import TIME_LIMIT
 from scenarios.tabletop.cameras import STREAMS
 
 # ChronoDreamer's clips

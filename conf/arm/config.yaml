@@ -1,6 +1,7 @@
 defaults:
   - collector
   - _self_
+  - physics: corrected
   - driver: uniform
   - engine: core
   - sensors: null

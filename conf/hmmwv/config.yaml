@@ -1,6 +1,7 @@
 defaults:
   - collector
   - _self_
+  - physics: corrected
   - driver: maneuvers
   - terrain: flat
   - soil: null
@@ -14,7 +15,7 @@ scene:
   terrain: ${terrain}
   engine: ${engine}
   simulation: ${simulation}
-  exact_joints: false  # true corrects two joint errors that Chrono::Vehicle and the published data have
+  exact_joints: true  # false restores two joint errors that Chrono::Vehicle and the published data have
   # Also: payload_kg, payload_x_m, payload_y_m, payload_z_m, tire_stiffness_scale
 
 simulation:

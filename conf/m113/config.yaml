@@ -1,6 +1,7 @@
 defaults:
   - collector
   - _self_
+  - physics: corrected
   - terrain: flat
   - driver: maneuvers
   - engine: core

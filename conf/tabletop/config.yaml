@@ -1,6 +1,7 @@
 defaults:
   - collector
   - _self_
+  - physics: corrected
   - scene: flashlight_box
   - driver: joystick
   - cameras: all

@@ -7,7 +7,9 @@ import numpy as np
 from drivers.arm_geometry import JOINT_AXES, JOINTS, LINK_BOXES
 from drivers.profiles import Floats
 from scenarios.arm.parameters import LINKS, TORQUE_LIMITS_NM
+from scenarios.course import CAME_APART, GAINED_ENERGY, RUNNING
 from scenarios.exchange import add_load, advance, angular_velocity, clear_loads, point_state, position, rotation
+from scenarios.watch import body_energy_j, energy_is_explained, joints_hold
 from terrain.jit import Record, inline, kernel, record
 from terrain.vectors import ZERO, X, Y, Z, add, clamp, cross, dot, rotate, scale, store, subtract, vector
 
@@ -22,10 +24,13 @@ def new_readings(start_q: Floats) -> Record:
 
 
 @kernel
-def hold_command(steps: int, command_rad: Floats, gains: Floats, readings: Record, exchange: Record) -> None:
-    """`gains` has a row of stiffnesses and one of dampings."""
+def hold_command(
+    steps: int, step_s: float, command_rad: Floats, gains: Floats, readings: Record, watch: Record, exchange: Record
+) -> int:
+    """`gains` has a row of stiffnesses and one of dampings. Returns a status of `course`."""
     for _ in range(steps):
         clear_loads(exchange)
+        energy_j = supply_w = 0.0
         for joint in range(JOINTS):
             torque_nm = (
                 gains[0, joint] * (command_rad[joint] - readings.q[joint]) - gains[1, joint] * readings.qd[joint]
@@ -34,8 +39,13 @@ def hold_command(steps: int, command_rad: Floats, gains: Floats, readings: Recor
             axis = rotate(rotation(exchange, joint), vector(JOINT_AXES[joint]))
             add_load(exchange, joint + 1, ZERO, scale(torque_nm, axis))
             add_load(exchange, joint, ZERO, scale(-torque_nm, axis))
+            supply_w += max(torque_nm * readings.qd[joint], 0.0)
+        for body in range(len(watch.masses_kg)):
+            energy_j += body_energy_j(watch, exchange, body)
+        if not energy_is_explained(watch, energy_j, supply_w * step_s):
+            return GAINED_ENERGY
         if not advance(exchange):
-            return
+            return RUNNING
         _read_joints(readings, exchange)
 
     store(readings.end_effector_m, scale(0.5, add(position(exchange, _FINGER_1), position(exchange, _FINGER_2))))
@@ -44,6 +54,7 @@ def hold_command(steps: int, command_rad: Floats, gains: Floats, readings: Recor
         for k, edge in enumerate((X, Y, Z)):
             lowest_m -= _BOX_HALVES_M[link, k] * abs(rotate(rotation(exchange, 1 + link), edge)[2])
         readings.lowest_m[link] = lowest_m
+    return RUNNING if joints_hold(watch, exchange) else CAME_APART
 
 
 @inline

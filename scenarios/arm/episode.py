@@ -6,12 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from drivers.arm_geometry import GROUND_MARGIN_M, JOINT_LIMITS_RAD
+from drivers.base import Json
 from drivers.profiles import Floats
 from scenarios.arm.control import hold_command, new_readings
 from scenarios.arm.model import Model
 from scenarios.arm.parameters import ADJACENT, CONTROL_STEP_S, LIMIT_TOLERANCE_RAD, LINKS, SETTLING_S, TOUCH_N
 from scenarios.base import Progress
+from scenarios.course import END_REASONS, RUNNING
+from scenarios.endings import check_start
 from scenarios.engines import Solver
+from scenarios.multibody import contact_curvature
+from scenarios.watch import new_watch, watch_notes
 from terrain.jit import Record
 
 
@@ -26,27 +31,33 @@ class Motion(NamedTuple):
     states: Record
     contact_forces_n: list[float]
     collision: Collision | None
+    end_reason: str
+    notes: Json
 
 
+@contact_curvature()
 def move_arm(commands_rad: Floats, gains: Floats, step_s: float, solver: Solver, progress: Progress) -> Motion:
     model, readings = Model(commands_rad[0]), new_readings(commands_rad[0])
-    stepper = model.stepper(step_s, solver)
+    stepper, watch = model.stepper(step_s, solver), new_watch(model.bodies, model.ties)
     states = np.zeros(len(commands_rad), readings.dtype)
     largest_forces_n: list[float] = []
-    collision = None
+    collision, status = None, RUNNING
     for number, command_rad in enumerate(commands_rad):
         progress(number * CONTROL_STEP_S)
-        hold_command(
-            round((CONTROL_STEP_S if number else SETTLING_S) / step_s), command_rad, gains, readings, stepper.exchange
-        )
+        steps = round((CONTROL_STEP_S if number else SETTLING_S) / step_s)
+        status = hold_command(steps, step_s, command_rad, gains, readings, watch, stepper.exchange)
         stepper.raise_failure()
+        if status != RUNNING:
+            check_start(END_REASONS[status], max(number - 1, 0), "change start_q, or the gains")
+            break
         states[number], forces_n = readings, model.contact_forces_n()
         largest_forces_n.append(max(forces_n.values(), default=0.0))
         if collision := find_collision(forces_n, readings.lowest_m, readings.q):
             if not number:
                 raise ValueError(f"the arm settles into a collision: {collision}")
             break
-    return Motion(states[: len(largest_forces_n)], largest_forces_n[1:], collision)
+    end_reason = collision.kind if collision else END_REASONS[status]
+    return Motion(states[: len(largest_forces_n)], largest_forces_n[1:], collision, end_reason, watch_notes(watch))
 
 
 def find_collision(forces_n: dict[str, float], lowest_m: Floats, q: Floats) -> Collision | None:

@@ -1,5 +1,6 @@
 """The arm scene: its settings, and an episode's columns and notes."""
 
+from collections.abc import Iterable
 from typing import Annotated, ClassVar
 
 import numpy as np
@@ -12,12 +13,15 @@ from drivers.arm_geometry import GROUND_MARGIN_M, JOINT_LIMITS_RAD, JOINTS, LARG
 from drivers.base import CHECKED, Json, Number
 from drivers.profiles import Floats
 from scenarios.arm import parameters
+from scenarios.arm.audit import audit_arm
 from scenarios.arm.columns import arm_schema, collision_columns, transition_columns
 from scenarios.arm.parameters import CONTROL_STEP_S, SETTLING_S
-from scenarios.base import TIME_LIMIT, Episode, Progress, Scene, Simulation, check_model
+from scenarios.audit import Impossible, Rows
+from scenarios.base import Episode, Progress, Scene, Simulation, check_model
 from scenarios.chassis_columns import Columns
 from scenarios.engines import Core
 from scenarios.sensors import JointSensors
+from terrain import Ground
 
 _MODEL_VERSION = 1
 # The PD law and the contact are explicit.
@@ -96,7 +100,7 @@ class Arm(Scene):
 
         checked = ArmScenario.model_validate(scenario)
         commands_rad = checked.commands_rad()
-        states, forces_n, collision = move_arm(
+        states, forces_n, collision, end_reason, watched = move_arm(
             commands_rad, self._gains, self.simulation.step_size_s, self.engine.chosen_solver, progress
         )
         kind, links = collision or (None, [])
@@ -117,7 +121,11 @@ class Arm(Scene):
             "start_qd": states["qd"][0].tolist(),
             "start_qcmd": checked.start_q,
         }
-        return Episode(columns, kind or TIME_LIMIT, CONTROL_STEP_S * len(forces_n), notes | self.engine.notes())
+        return Episode(columns, end_reason, CONTROL_STEP_S * len(forces_n), notes | self.engine.notes() | watched)
+
+    @classmethod
+    def _impossible_rows(cls, rows: Rows, ground: Ground | None) -> Iterable[Impossible]:
+        return audit_arm(rows)
 
     @property
     def _gains(self) -> Floats:

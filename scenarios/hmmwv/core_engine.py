@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from scenarios.course import RUNNING, chassis_state, new_course
+from scenarios.course import RUNNING, chassis_state, course_notes, new_course
 from scenarios.drive_loop import drive_to_the_end
 from scenarios.driving import Drive, Run
 from scenarios.engines import Solver
@@ -13,9 +13,10 @@ from scenarios.hmmwv.columns import SAMPLE
 from scenarios.hmmwv.forces import SHIFTED, new_vehicle, take_steps
 from scenarios.hmmwv.layout import CHASSIS
 from scenarios.hmmwv.model import Model
-from scenarios.hmmwv.parameters import ROLLOVER_DEG, Build, load_parts
+from scenarios.hmmwv.parameters import BODY, Build, load_parts
 from scenarios.multibody import Pose
-from scenarios.spawn import footprint_frame, settling_run, spawn_frame
+from scenarios.spawn import check_settled, footprint_frame, settling_run, spawn_frame
+from scenarios.watch import watch_notes
 from terrain.jit import with_fixed_types
 
 _SETTLING_S = 3.0
@@ -35,7 +36,7 @@ class Car:
 
     def drive(self, run: Run, kernel: Callable[..., tuple[int, int]] = take_steps) -> Drive:
         """`kernel` has the signature of `take_steps`."""
-        course = new_course(run.ground, run.step_s, run.recorded, ROLLOVER_DEG)
+        course = new_course(run.ground, run.step_s, run.recorded, BODY)
         stepper, samples = self.model.stepper(run.step_s, self._solver), np.zeros(len(run.recorded), SAMPLE)
 
         def steps(first: int, stop: int) -> tuple[int, int]:
@@ -52,7 +53,8 @@ class Car:
             with_fixed_types(chassis_state), stepper.exchange, CHASSIS, tuple(self.vehicle.origin_m)
         )
         end = drive_to_the_end(run, steps, chassis)
-        return Drive(samples, *end, {"steering_idler_gap_m": float(self.vehicle.largest_idler_gap_m)})
+        notes = {"steering_idler_gap_m": float(self.vehicle.largest_idler_gap_m)}
+        return Drive(samples, *end, notes | course_notes(course) | watch_notes(self.vehicle.watch))
 
 
 def drive(solver: Solver, build: Build, run: Run) -> Drive:
@@ -65,5 +67,5 @@ def drive(solver: Solver, build: Build, run: Run) -> Drive:
 def _resting_poses(solver: Solver, build: Build) -> list[Pose]:
     car = Car(solver, build)
     ground_m = car.model.parts.corners[0].points_m["spindle"][2] - car.vehicle.tire.radius_m
-    car.drive(settling_run(ground_m, _SETTLING_S))
+    check_settled(car.drive(settling_run(ground_m, _SETTLING_S)), car.model.chassis)
     return car.model.poses_in(footprint_frame(car.model.chassis, car.vehicle.origin_m, ground_m))

@@ -6,22 +6,43 @@ import numpy as np
 
 from drivers.profiles import Floats
 from scenarios.chassis_columns import Samples
-from scenarios.course import RUNNING, chassis_status, row_at, sample_chassis
-from scenarios.exchange import add_load, advance, angular_velocity, clear_loads, move_motor, point_state, rotation
+from scenarios.course import (
+    GAINED_ENERGY,
+    MET_AN_EDGE,
+    RUNNING,
+    chassis_status,
+    is_inspected,
+    row_at,
+    sample_chassis,
+    wheel_fits,
+)
+from scenarios.exchange import (
+    add_load,
+    advance,
+    angular_velocity,
+    clear_loads,
+    move_motor,
+    point_state,
+    position,
+    rotation,
+)
 from scenarios.hmmwv.layout import CHASSIS, CORNERS, DRAG_LINK, SPINDLE, STEERING, TURBINE, UPRIGHT
 from scenarios.hmmwv.model import Model
 from scenarios.hmmwv.powertrain import apply_powertrain, next_gear, powertrain_parameters
 from scenarios.hmmwv.suspension import apply_suspension, suspension_parameters
-from scenarios.hmmwv.tire import find_contact, sample_tire, tire_load, tire_parameters
+from scenarios.hmmwv.tire import Contact, find_contact, sample_tire, tire_energy_j, tire_load, tire_parameters
 from scenarios.hmmwv.wheel_spin import new_spin, solve_spin, spin_parameters
 from scenarios.multibody import xyz
+from scenarios.watch import bulk_energy_j, energy_is_explained, new_watch
 from terrain.jit import Record, inline, kernel, record
-from terrain.vectors import ZERO, Vector, clamp, dot, rotate, scale, subtract, vector
+from terrain.vectors import ZERO, Vector, Y, clamp, dot, rotate, scale, subtract, vector
 
 # Not an end: the caller must put Chrono's gearbox in `vehicle.gear` and take the step itself.
 SHIFTED = -1
 # Lock to lock within one entry of the published driver table. Any faster and one step would tear the linkage.
 _FASTEST_STEERING_PER_S = 200.0
+# Both front wheels about their kingpins, rounded up
+_STEERED_INERTIA_KGM2 = 15.0
 
 
 def new_vehicle(model: Model) -> Record:
@@ -36,8 +57,10 @@ def new_vehicle(model: Model) -> Record:
         driveline=spin_parameters(parts),
         idler=record(**model.idler._asdict()),
         largest_idler_gap_m=0.0,
+        watch=new_watch(model.exchanged_bodies, model.ties),
         spin=new_spin(),
         steering=0.0,
+        last_swing_j=0.0,
         gear=0,
         shift_time_s=0.0,
     )
@@ -67,11 +90,11 @@ def _apply_forces(
     step: int, vehicle: Record, course: Record, exchange: Record, heights_m: Floats, commands: Floats, samples: Samples
 ) -> int:
     """Set all loads for this step, and take its row if it has one."""
-    status = chassis_status(course, exchange, CHASSIS, vector(vehicle.origin_m))
+    status = chassis_status(course, heights_m, step, vehicle.watch, exchange, CHASSIS, vector(vehicle.origin_m))
     if status != RUNNING:
         return status
     spin, tire, last_gear = vehicle.spin, vehicle.tire, vehicle.gear
-    drive_nm = apply_controls(step, vehicle, course, exchange, commands)
+    drive_nm, springs_j = apply_controls(step, vehicle, course, exchange, commands)
 
     contacts = (
         find_contact(tire, course, heights_m, exchange, SPINDLE),
@@ -79,6 +102,10 @@ def _apply_forces(
         find_contact(tire, course, heights_m, exchange, SPINDLE + 2),
         find_contact(tire, course, heights_m, exchange, SPINDLE + 3),
     )
+    status = _tires_status(step, vehicle, course, exchange, heights_m, contacts, last_gear, springs_j)
+    if status != RUNNING:
+        return status
+
     for wheel in range(CORNERS):
         contact = contacts[wheel]
         spin.other_nm[wheel] = drive_nm * vehicle.driveline.turbine_weights_by_gear[vehicle.gear, wheel]
@@ -99,16 +126,61 @@ def _apply_forces(
 
 
 @inline
-def apply_controls(step: int, vehicle: Record, course: Record, exchange: Record, commands: Floats) -> float:
-    """Set all loads but the tires' and the brakes'. Returns the torque that goes into the gearbox."""
+def _tires_status(
+    step: int,
+    vehicle: Record,
+    course: Record,
+    exchange: Record,
+    heights_m: Floats,
+    contacts: tuple[Contact, ...],
+    gear: int,
+    stored_j: float,
+) -> int:
+    for wheel in range(CORNERS):
+        stored_j += tire_energy_j(vehicle.tire, contacts[wheel])
+    explained = accounts_for_energy(vehicle, exchange, gear, stored_j, course.step_s)
+    if not explained or is_inspected(course, step):  # where the ground is the cause, that is the more useful reason
+        for wheel in range(CORNERS):
+            centre_m = position(exchange, SPINDLE + wheel)
+            if not wheel_fits(course, heights_m, centre_m, contacts[wheel].axis, vehicle.tire.radius_m):
+                return MET_AN_EDGE
+    return RUNNING if explained else GAINED_ENERGY
+
+
+@inline
+def apply_controls(
+    step: int, vehicle: Record, course: Record, exchange: Record, commands: Floats
+) -> tuple[float, float]:
+    """Set all loads but the tires' and the brakes'. Returns the torque into the gearbox, and the springs' energy."""
     step_s = course.step_s
     steering, throttle, _ = vector(commands[step])
     vehicle.steering += clamp(steering - vehicle.steering, _FASTEST_STEERING_PER_S * step_s)
     move_motor(exchange, STEERING, vehicle.steering * vehicle.steering_lock_rad, step_s)
     clear_loads(exchange)
-    apply_suspension(vehicle.suspension, exchange)
+    stored_j = apply_suspension(vehicle.suspension, exchange)
     apply_powertrain(vehicle.powertrain, exchange, throttle, step_s)
-    return exchange.shaft_torques_nm[TURBINE] + _shift_gear(vehicle, exchange, step * step_s) / step_s
+    return exchange.shaft_torques_nm[TURBINE] + _shift_gear(vehicle, exchange, step * step_s) / step_s, stored_j
+
+
+@inline
+def accounts_for_energy(vehicle: Record, exchange: Record, gear: int, stored_j: float, step_s: float) -> bool:
+    """The ledger covers all from the torque converter's turbine on. `stored_j` is what springs and tires hold."""
+    spins_radps = _spin_radps(exchange, 0), _spin_radps(exchange, 1), _spin_radps(exchange, 2), _spin_radps(exchange, 3)
+    inertia_kgm2 = vehicle.driveline.inertia_by_gear_kgm2
+    energy_j = stored_j + bulk_energy_j(vehicle.watch, exchange, CHASSIS)
+    for wheel in range(CORNERS):
+        for other in range(CORNERS):
+            energy_j += inertia_kgm2[gear, wheel, other] * spins_radps[wheel] * spins_radps[other] / 2
+    supply_j = step_s * exchange.shaft_torques_nm[TURBINE] * exchange.shaft_speeds_radps[TURBINE]
+    # The steering's torque is unknown. In one step it gives no more than the energy of the wheels that it swings.
+    swing_j = _STEERED_INERTIA_KGM2 * exchange.motor_targets[STEERING, 1] ** 2 / 2
+    supply_j, vehicle.last_swing_j = supply_j + max(swing_j, vehicle.last_swing_j), swing_j
+    return energy_is_explained(vehicle.watch, energy_j, supply_j)
+
+
+@inline
+def _spin_radps(exchange: Record, wheel: int) -> float:
+    return dot(angular_velocity(exchange, SPINDLE + wheel), rotate(rotation(exchange, SPINDLE + wheel), Y))
 
 
 @inline

@@ -35,7 +35,7 @@ class Idler(NamedTuple):
 
 class Model(Assembly):
     """Chrono 10's idler joint and bevel gear each put a false torque on the chassis, and the idler joint opens above
-    a yaw rate of 0.8 rad/s. The published data has both, so they stay unless `exact_joints` (docs/fidelity.md).
+    a yaw rate of 0.8 rad/s. Without `exact_joints` it has both errors, as the published data does (docs/fidelity.md).
     """
 
     def __init__(self, parts: Parts, build: Build) -> None:
@@ -52,10 +52,15 @@ class Model(Assembly):
         self.wheels = [self._add_corner(corner) for corner in parts.corners]
         self._add_powertrain(self._add_driveline())
 
-    def stepper(self, step_s: float, solver: Solver) -> Stepper:
-        """With the rows of `layout`."""
+    @property
+    def exchanged_bodies(self) -> list[Any]:
+        """The rows of `layout`, and then all others."""
         spindles, uprights, lower_arms, _ = zip(*self.wheels, strict=True)
-        bodies = [self.chassis, *spindles, *uprights, *lower_arms, self._drag_link]
+        named = [self.chassis, *spindles, *uprights, *lower_arms, self._drag_link]
+        return list({id(body): body for body in named + self.bodies}.values())
+
+    def stepper(self, step_s: float, solver: Solver) -> Stepper:
+        bodies = self.exchanged_bodies
         return Stepper(self.system, bodies, self._shafts, [self._steering_angle], self.chassis, step_s, solver)
 
     def select_gear(self, gear: int) -> None:
@@ -81,11 +86,13 @@ class Model(Assembly):
         pivot_frame = frame(at(pivot["Location"]), axes(rotation[:, 0], rotation @ pivot["Direction"]))
         motor = self.join(chrono.ChLinkMotorRotationAngle(), self.chassis, arm, pivot_frame)
         motor.SetAngleFunction(self._steering_angle)
+        self.tie(self.chassis, arm, at(pivot["Location"]), at(pivot["Location"]))
 
         cross = steering["Universal Joint"]
         on_arm, on_link = rotation @ cross["Direction Arm"], rotation @ cross["Direction Link"]
         cross_frame = frame(at(cross["Location"]), axes(on_arm, np.cross(on_arm, on_link)))
         self.join(chrono.ChLinkUniversal(), arm, link, cross_frame)
+        self.tie(arm, link, at(cross["Location"]), at(cross["Location"]))
 
         idler = steering["Revolute-Spherical Joint"]
         root_m, tip_m = at(idler["Location Chassis"]), at(idler["Location Link"])
@@ -95,7 +102,7 @@ class Model(Assembly):
             # Two rods from the idler's axis hold its tip on the same circle.
             for side_m in (-_IDLER_ROD_SPREAD_M, _IDLER_ROD_SPREAD_M):
                 self.rod(self.chassis, link, root_m + side_m * axis, tip_m)
-        else:
+        else:  # without a tie, since it is meant to open as the published one does
             root, length_m = frame(root_m, axes(tip_m - root_m, axis)), float(np.linalg.norm(tip_m - root_m))
             self.join(chrono.ChLinkRevoluteSpherical(), self.chassis, link, root.GetCoordsys(), length_m)
         return link

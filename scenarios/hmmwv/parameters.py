@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from drivers.profiles import Floats
+from scenarios.body import Body, across
 from scenarios.installation import read_vehicle_json
 from scenarios.masses import NO_PAYLOAD, Payload
 
@@ -44,14 +45,22 @@ SPRING_STOP_M_N = np.array(
 TIRE_RATED_LOAD_N = 3850 * _LBF_N
 TIRE_SECTION_HEIGHT_M = (37 - 16.5) / 2 * INCH_M
 RIGID_TIRE_MESH = "hmmwv/hmmwv_tire_coarse_closed.obj"
-ROLLOVER_DEG = 60
+# Read off Chrono's chassis mesh: bumpers, frame, sills and roof.
+BODY = Body(
+    rollover_deg=60,
+    outline_m=across(
+        *((2.25, 0.55, 0.05), (2.2, 1.08, 0.5), (1.8, 0.38, -0.05)),
+        *((x_m, 1.08, -0.08) for x_m in (1.0, 0.5, 0.0, -0.5, -1.0)),
+        *((-1.8, 0.38, -0.05), (-2.35, 0.38, 0.04), (-2.4, 1.08, 0.45), (0.7, 1.08, 1.45), (-1.9, 1.08, 1.5)),
+    ),
+)
 RADPS_PER_RPM = math.pi / 30
 
 
 class Build(NamedTuple):
     """What the scene's settings change in the vehicle."""
 
-    exact_joints: bool = False
+    exact_joints: bool = True
     payload: Payload = NO_PAYLOAD
     tire_stiffness_scale: float = 1.0
 

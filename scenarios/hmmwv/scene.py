@@ -14,31 +14,48 @@ from scenarios.chassis_columns import Columns, Samples
 from scenarios.driving import Drive, DrivingScene, Run
 from scenarios.engines import ChronoVehicle, Core
 from scenarios.hmmwv.columns import SAMPLE, TIRE_RADIUS_M, TIRES, hmmwv_columns
-from scenarios.hmmwv.parameters import Build, load_parts
+from scenarios.hmmwv.parameters import BODY, Build, load_parts
+from scenarios.vehicle_audit import Powertrain
 
 _MODEL_VERSION = 1
 # Springs and shocks are explicit, and the tests show stability up to here.
 _LARGEST_CORE_STEP_S = 0.005
 _LARGEST_CHRONO_VEHICLE_STEP_S = 0.002
+# Of the empty vehicle, in the chassis reference frame. Planning must do without Chrono's files.
+_MASS_KG, _CENTRE_X_M, _HALF_WHEELBASE_M = 2573.1, 0.048, 1.651
+# With less, the springs' sag alone tips it over.
+_LEAST_AXLE_SHARE = 0.02
 
 
 @dataclass(frozen=True, config=CHECKED)
 class Hmmwv(DrivingScene):
-    exact_joints: StrictBool = False
+    """Left unset, `exact_joints` holds where it can: Chrono::Vehicle's own model has both joint errors."""
+
+    exact_joints: StrictBool | None = None
     model_version: int = _MODEL_VERSION
     tire_stiffness_scale: Annotated[Number, Field(ge=0.4, le=2)] = 1.0
     unrecorded_defaults: ClassVar[tuple[str, ...]] = (*DrivingScene.unrecorded_defaults, "tire_stiffness_scale")
     _SAMPLE = SAMPLE
     _SPINS = MappingProxyType({tire.removeprefix("tire_"): f"{tire}_spindle_omega_radps" for tire in TIRES})
+    _BODY = BODY
+    _POWERTRAIN = Powertrain(155_000 / _MASS_KG, list(_SPINS.values()), 65.0 / _MASS_KG)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         core = isinstance(self.engine, Core)
         largest_s = _LARGEST_CORE_STEP_S if core else _LARGEST_CHRONO_VEHICLE_STEP_S
         check_model(self.model_version, _MODEL_VERSION, self.simulation.step_size_s, largest_s)
-        if not core and (self.exact_joints or self.tire_stiffness_scale != 1):
+        if not core and self.exact_joints:
             raise ValueError(
-                "exact_joints and tire_stiffness_scale change our assembly only; leave them out, or use engine=core"
+                "Chrono::Vehicle has no exact_joints; leave that and physics=corrected out, or use engine=core"
+            )
+        if not core and self.tire_stiffness_scale != 1:
+            raise ValueError("tire_stiffness_scale changes our assembly only; leave it out, or use engine=core")
+        centre_x_m = (_MASS_KG * _CENTRE_X_M + self.payload_kg * self.payload_x_m) / (_MASS_KG + self.payload_kg)
+        if (1 - abs(centre_x_m) / _HALF_WHEELBASE_M) / 2 < _LEAST_AXLE_SHARE:
+            raise ValueError(
+                f"payload_kg={self.payload_kg:g} at payload_x_m={self.payload_x_m:g} would tip the vehicle over; "
+                "move it towards 0, or lighten it"
             )
         if not core and not 0.1 <= self.terrain.friction <= 1:
             raise ValueError(
@@ -49,6 +66,9 @@ class Hmmwv(DrivingScene):
     def check_installation(self) -> None:
         self.engine.check_installation()
         load_parts()
+
+    def pinned(self) -> Json:
+        return {"exact_joints": self._build.exact_joints}
 
     def published_config(self) -> Json:
         return {
@@ -68,7 +88,8 @@ class Hmmwv(DrivingScene):
 
     @property
     def _build(self) -> Build:
-        return Build(self.exact_joints, self._payload, self.tire_stiffness_scale)
+        exact_joints = isinstance(self.engine, Core) if self.exact_joints is None else self.exact_joints
+        return Build(exact_joints, self._payload, self.tire_stiffness_scale)
 
     def _commands(self, driving: DrivingScenario, times_s: Floats) -> Floats:
         return driving.commands(times_s, self.simulation.driver_sample_step_s)

@@ -11,6 +11,7 @@ from drivers.profiles import Floats
 from scenarios.chassis_columns import Samples
 from scenarios.course import BLEW_UP
 from scenarios.driving import Drive, Run
+from scenarios.endings import check_start
 from scenarios.engines import Solver
 from scenarios.hmmwv.columns import RIGID_TIRE_RADIUS_M
 from scenarios.hmmwv.core_engine import Car
@@ -49,7 +50,7 @@ class _Coupling:
         vehicle: Record,
         course: Record,
         exchange: Record,
-        __: Floats,
+        heights_m: Floats,
         commands: Floats,
         samples: Samples,
     ) -> tuple[int, int]:
@@ -61,7 +62,7 @@ class _Coupling:
             return step, BLEW_UP
         self._sinkage_m += self._touching_m - height_m
         self._steps += 1
-        return self._take_step(step, vehicle, course, exchange, commands, samples, loads, self._floor_m)
+        return self._take_step(step, vehicle, course, exchange, heights_m, commands, samples, loads, self._floor_m)
 
 
 def drive(soil: Crm, solver: Solver, build: Build, run: Run) -> Drive:
@@ -102,7 +103,7 @@ def _settled(soil: Crm, solver: Solver, build: Build, run: Run) -> tuple[list[Po
             lambda _: run.progress(0.0),
         )
         car.spawn(standing)
-        car.drive(standing, _Coupling(soil, bed))
+        check_start(car.drive(standing, _Coupling(soil, bed)).end_reason, 0, "choose firmer soil, or a lighter payload")
         bed.rest()
         bed.solver.particle_steps = 0
         _last_settled.clear()

@@ -4,10 +4,10 @@ import numpy as np
 
 from drivers.profiles import Floats
 from scenarios.chassis_columns import Samples
-from scenarios.course import DUG_THROUGH, RUNNING, chassis_status
+from scenarios.course import DUG_THROUGH, GAINED_ENERGY, RUNNING, chassis_status
 from scenarios.exchange import acceleration, advance, angular_velocity, position, rotation, velocity
 from scenarios.hmmwv.columns import RIGID_TIRE_RADIUS_M
-from scenarios.hmmwv.forces import SHIFTED, apply_controls, load_wheel, sample_vehicle
+from scenarios.hmmwv.forces import SHIFTED, accounts_for_energy, apply_controls, load_wheel, sample_vehicle
 from scenarios.hmmwv.layout import CHASSIS, CORNERS, SPINDLE, UPRIGHT
 from scenarios.hmmwv.tire import sample_wheel
 from scenarios.hmmwv.wheel_spin import solve_brakes_only
@@ -37,20 +37,23 @@ def take_step(
     vehicle: Record,
     course: Record,
     exchange: Record,
+    heights_m: Floats,
     commands: Floats,
     samples: Samples,
     loads: Floats,
     floor_m: float,
 ) -> tuple[int, int]:
     """As `take_steps`, for one step under the soil's `loads`."""
-    status = chassis_status(course, exchange, CHASSIS, vector(vehicle.origin_m))
+    status = chassis_status(course, heights_m, step, vehicle.watch, exchange, CHASSIS, vector(vehicle.origin_m))
     for wheel in range(CORNERS):
         if status == RUNNING and position(exchange, SPINDLE + wheel)[2] - RIGID_TIRE_RADIUS_M < floor_m:
             status = DUG_THROUGH
     if status != RUNNING:
         return step, status
     spin, last_gear = vehicle.spin, vehicle.gear
-    drive_nm = apply_controls(step, vehicle, course, exchange, commands)
+    drive_nm, stored_j = apply_controls(step, vehicle, course, exchange, commands)
+    if not accounts_for_energy(vehicle, exchange, last_gear, stored_j, course.step_s):
+        return step, GAINED_ENERGY
     for wheel in range(CORNERS):
         axis = rotate(rotation(exchange, SPINDLE + wheel), Y)
         spin.other_nm[wheel] = drive_nm * vehicle.driveline.turbine_weights_by_gear[vehicle.gear, wheel]

@@ -14,7 +14,8 @@ from drivers.profiles import Floats
 from drivers.scenario import DrivingScenario
 from scenarios.base import Episode, Progress, Scene
 from scenarios.chassis_columns import Columns, Samples
-from scenarios.driving import OUT_OF_BOUNDS, Drive, Run
+from scenarios.driving import Drive, Run
+from scenarios.endings import OUT_OF_BOUNDS
 from scenarios.engines import Core
 from scenarios.hmmwv.columns import RIGID_TIRE_RADIUS_M, TIRES, hmmwv_columns
 from scenarios.hmmwv.parameters import RIGID_TIRE_MESH
@@ -101,14 +102,13 @@ class HmmwvOnSoil(Hmmwv):
 
 
 def _summaries(columns: Mapping[str, Floats], weight_n: float) -> Json:
-    """Over the rows that the store keeps. Both are null if there are none."""
-    kept = np.logical_and.accumulate(np.isfinite(np.array(list(columns.values()), np.float32)).all(axis=0))
-    if not kept.any():
+    """Both are null if there are no rows."""
+    if not len(columns["time_s"]):
         return {"crm_force_summary": None, "crm_pose_summary": None}
-    times_s, x_m, y_m, z_m = (columns[name][kept] for name in ("time_s", "pos_x_m", "pos_y_m", "pos_z_m"))
+    times_s, x_m, y_m, z_m = (columns[name] for name in ("time_s", "pos_x_m", "pos_y_m", "pos_z_m"))
 
     def mean_n(force: str, window: NDArray[np.bool_]) -> float:
-        total_n = np.sum([columns[f"{tire}_force_wheel_{force}_n"][kept] for tire in TIRES], axis=0)
+        total_n = np.sum([columns[f"{tire}_force_wheel_{force}_n"] for tire in TIRES], axis=0)
         return float((total_n[window] if window.any() else total_n).mean())
 
     pose = {
@@ -120,7 +120,7 @@ def _summaries(columns: Mapping[str, Floats], weight_n: float) -> Json:
         "max_pos_y_m": y_m.max(),
         "final_pos_x_m": x_m[-1],
         "final_pos_y_m": y_m[-1],
-        "final_speed_mps": columns["speed_mps"][kept][-1],
+        "final_speed_mps": columns["speed_mps"][-1],
     }
     return {
         "crm_force_summary": {

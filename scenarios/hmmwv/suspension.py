@@ -7,7 +7,7 @@ from scenarios.hmmwv.model import Model
 from scenarios.hmmwv.parameters import SHOCK_DAMPING_NSPM, SHOCK_MID_STROKE_M, SPRING_STOP_M_N
 from scenarios.multibody import local_point
 from terrain.jit import Record, inline, record
-from terrain.vectors import Vector, dot, look_up, norm, scale, subtract, vector
+from terrain.vectors import Vector, area_under, dot, look_up, norm, scale, subtract, vector
 
 
 def suspension_parameters(model: Model) -> Record:
@@ -35,18 +35,23 @@ def suspension_parameters(model: Model) -> Record:
 
 
 @inline
-def apply_suspension(suspension: Record, exchange: Record) -> None:
+def apply_suspension(suspension: Record, exchange: Record) -> float:
+    """Returns the energy in the springs and their stops, up to a constant."""
+    stored_j = 0.0
     for corner in range(CORNERS):
         top_m, along, length_m, _ = _strut(exchange, corner, suspension.spring_ends_m)
-        force_n = -look_up(suspension.spring_curve_m_n[corner], length_m - suspension.free_length_m[corner])
-        force_n += look_up(SPRING_STOP_M_N, suspension.travel_m[corner, 0] - length_m)
-        force_n -= look_up(SPRING_STOP_M_N, length_m - suspension.travel_m[corner, 1])
+        curve_m_n, stretch_m = suspension.spring_curve_m_n[corner], length_m - suspension.free_length_m[corner]
+        bump_m, rebound_m = suspension.travel_m[corner, 0] - length_m, length_m - suspension.travel_m[corner, 1]
+        force_n = -look_up(curve_m_n, stretch_m) + look_up(SPRING_STOP_M_N, bump_m)
+        force_n -= look_up(SPRING_STOP_M_N, rebound_m)
+        stored_j += area_under(curve_m_n, stretch_m) + area_under(SPRING_STOP_M_N, max(bump_m, rebound_m))
         _push_apart(exchange, corner, top_m, scale(force_n, along))
 
         top_m, along, length_m, rate_mps = _strut(exchange, corner, suspension.shock_ends_m)
         in_stop = not SHOCK_MID_STROKE_M[0] <= length_m <= SHOCK_MID_STROKE_M[1]
         force_n = -rate_mps * suspension.damping_nspm[corner, int(in_stop), int(rate_mps >= 0)]
         _push_apart(exchange, corner, top_m, scale(force_n, along))
+    return stored_j
 
 
 @inline

@@ -91,6 +91,12 @@ def tire_load(tire: Record, contact: Contact, x_n: float, y_n: float) -> tuple[V
 
 
 @inline
+def tire_energy_j(tire: Record, contact: Contact) -> float:
+    on_rim_m = max(contact.deflection_m - tire.rim_contact_m, 0.0)
+    return (tire.stiffness_npm * contact.deflection_m**2 + tire.rim_stiffness_npm * on_rim_m**2) / 2
+
+
+@inline
 def sample_tire(sample: Record, exchange: Record, body: int, contact: Contact, load: tuple[Vector, Vector]) -> None:
     speed_mps = abs(contact.forward_mps)
     if speed_mps > STANDSTILL_MPS:

@@ -6,12 +6,12 @@ import numpy as np
 import pychrono as chrono
 import pychrono.vehicle as veh
 
-from scenarios.course import RUNNING, height_at, new_course, status_at
+from scenarios.course import MET_AN_EDGE, RUNNING, course_notes, height_at, new_course, status_at, wheel_fits
 from scenarios.drive_loop import drive_to_the_end
 from scenarios.driving import Drive, Run
 from scenarios.engines import ChronoVehicle
-from scenarios.hmmwv.columns import SAMPLE
-from scenarios.hmmwv.parameters import ROLLOVER_DEG
+from scenarios.hmmwv.columns import SAMPLE, TIRE_RADIUS_M
+from scenarios.hmmwv.parameters import BODY
 from scenarios.multibody import wxyz, xyz
 from scenarios.vehicle_module import chassis_sample, rigid_terrain, use_vehicle_data
 
@@ -20,29 +20,33 @@ _WHEELS = [(axle, side) for axle in (0, 1) for side in (veh.LEFT, veh.RIGHT)]
 
 def drive(engine: ChronoVehicle, run: Run) -> Drive:
     ground, commands, step_s, recorded = run[:4]
-    course = new_course(ground, step_s, recorded, ROLLOVER_DEG)
+    course = new_course(ground, step_s, recorded, BODY)
     hmmwv = _hmmwv(engine, height_at(ground, 0, 0))
     terrain = rigid_terrain(hmmwv.GetSystem(), ground, restitution=0.01)
-    chassis, inputs = hmmwv.GetChassisBody(), veh.DriverInputs()
+    vehicle, chassis, inputs = hmmwv.GetVehicle(), hmmwv.GetChassisBody(), veh.DriverInputs()
     inputs.m_clutch = 0.0
     samples = np.zeros(len(recorded), SAMPLE)
 
     def take_step(step: int, _: int) -> tuple[int, int]:
         reference = chassis.GetFrameRefToAbs()
-        if status := status_at(course, xyz(reference.GetPos()), wxyz(reference.GetRot())):
+        if status := status_at(course, ground.heights_m, step, xyz(reference.GetPos()), wxyz(reference.GetRot())):
             return step, status
+        for wheel in _WHEELS:
+            centre_m, axis = xyz(vehicle.GetSpindlePos(*wheel)), xyz(vehicle.GetSpindleRot(*wheel).GetAxisY())
+            if not wheel_fits(course, ground.heights_m, centre_m, axis, TIRE_RADIUS_M):
+                return step, MET_AN_EDGE
         time_s = hmmwv.GetSystem().GetChTime()
         inputs.m_steering, inputs.m_throttle, inputs.m_braking = commands[step].tolist()
         terrain.Synchronize(time_s)
         hmmwv.Synchronize(time_s, inputs, terrain)
         if step in recorded:
-            tires = (_tire_sample(hmmwv.GetVehicle(), terrain, axle, side) for axle, side in _WHEELS)
+            tires = (_tire_sample(vehicle, terrain, axle, side) for axle, side in _WHEELS)
             samples[recorded.index(step)] = (*chassis_sample(chassis), *tires)
         terrain.Advance(step_s)
         hmmwv.Advance(step_s)
         return step + 1, RUNNING
 
-    return Drive(samples, *drive_to_the_end(run, take_step, lambda: chassis_sample(chassis)[:4]), {})
+    return Drive(samples, *drive_to_the_end(run, take_step, lambda: chassis_sample(chassis)[:4]), course_notes(course))
 
 
 def _hmmwv(engine: ChronoVehicle, ground_m: float) -> Any:

@@ -4,17 +4,18 @@ import functools
 
 import numpy as np
 
-from scenarios.course import chassis_state, new_course
+from scenarios.course import chassis_state, course_notes, new_course
 from scenarios.drive_loop import drive_to_the_end
 from scenarios.driving import Drive, Run
 from scenarios.engines import Solver
 from scenarios.m113.columns import SAMPLE
 from scenarios.m113.forces import new_vehicle, take_steps
 from scenarios.m113.model import HULL, Model
-from scenarios.m113.parameters import ROLLOVER_DEG, Losses, load_parts
+from scenarios.m113.parameters import BODY, Losses, load_parts
 from scenarios.masses import Payload
 from scenarios.multibody import Pose
-from scenarios.spawn import footprint_frame, settling_run, spawn_frame
+from scenarios.spawn import check_settled, footprint_frame, settling_run, spawn_frame
+from scenarios.watch import watch_notes
 from terrain.jit import with_fixed_types
 
 _SETTLING_S = 30.0
@@ -27,7 +28,7 @@ def drive(solver: Solver, losses: Losses, payload: Payload, run: Run) -> Drive:
 
 
 def _drive(model: Model, solver: Solver, losses: Losses, run: Run) -> Drive:
-    course = new_course(run.ground, run.step_s, run.recorded, ROLLOVER_DEG)
+    course = new_course(run.ground, run.step_s, run.recorded, BODY)
     stepper, samples = model.stepper(run.step_s, solver), np.zeros(len(run.recorded), SAMPLE)
     vehicle = new_vehicle(model, losses, run.step_s)
 
@@ -39,12 +40,12 @@ def _drive(model: Model, solver: Solver, losses: Losses, run: Run) -> Drive:
         return reached
 
     chassis = functools.partial(with_fixed_types(chassis_state), stepper.exchange, HULL, tuple(vehicle.origin_m))
-    return Drive(samples, *drive_to_the_end(run, steps, chassis), {})
+    return Drive(samples, *drive_to_the_end(run, steps, chassis), course_notes(course) | watch_notes(vehicle.watch))
 
 
 @functools.lru_cache(maxsize=4)
 def _resting_poses(solver: Solver, payload: Payload) -> list[Pose]:
     model = Model(load_parts(), payload)
     ground_m = model.wheel_centres_m[0, 2] - model.parts.contact_radius_m
-    _drive(model, solver, Losses(True, 0.0, 0.0), settling_run(ground_m, _SETTLING_S))
+    check_settled(_drive(model, solver, Losses(True, 0.0, 0.0), settling_run(ground_m, _SETTLING_S)), model.hull)
     return model.poses_in(footprint_frame(model.hull, model.origin_m, ground_m))

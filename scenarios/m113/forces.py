@@ -5,12 +5,13 @@ import numpy as np
 from drivers.profiles import Floats
 from scenarios.brakes import solve_brakes
 from scenarios.chassis_columns import Samples
-from scenarios.course import RUNNING, chassis_status, row_at, sample_chassis
+from scenarios.course import GAINED_ENERGY, MET_AN_EDGE, RUNNING, chassis_status, is_inspected, row_at, sample_chassis
 from scenarios.exchange import advance, clear_loads
-from scenarios.m113.ground_contact import apply_ground_contact, ground_contact
+from scenarios.m113.ground_contact import apply_ground_contact, band_fits, ground_contact, pad_energy_j
 from scenarios.m113.model import DRIVESHAFT, HULL, SIDES, Model
 from scenarios.m113.parameters import ENGINE_POWER_W, ENGINE_TORQUE_NM, GEAR_RATIO, Losses
 from scenarios.m113.running_gear import apply_running_gear, running_gear
+from scenarios.watch import bulk_energy_j, energy_is_explained, new_watch
 from terrain.jit import Record, inline, kernel, record
 from terrain.vectors import store, vector
 
@@ -23,6 +24,7 @@ def new_vehicle(model: Model, losses: Losses, step_s: float) -> Record:
     inertia_kgm2 = parts.track_inertia_kgm2 * np.eye(SIDES) + model.driveshaft_inertia_kgm2 * share**2
     drive = record(
         share=share,
+        inertia_kgm2=inertia_kgm2,
         mobility=step_s * np.linalg.inv(inertia_kgm2),
         sprocket_radius_m=parts.sprocket_radius_m,
         rolling_resistance_nspm=float(losses.rolling_resistance_nspm),
@@ -31,7 +33,13 @@ def new_vehicle(model: Model, losses: Losses, step_s: float) -> Record:
         brake_nm=np.zeros(SIDES),
         gain_radps=np.zeros(SIDES),
     )
-    return record(origin_m=model.origin_m, gear=running_gear(model), contact=ground_contact(model, losses), drive=drive)
+    return record(
+        origin_m=model.origin_m,
+        gear=running_gear(model),
+        contact=ground_contact(model, losses),
+        drive=drive,
+        watch=new_watch(model.bodies, model.ties),
+    )
 
 
 @kernel
@@ -48,7 +56,7 @@ def take_steps(
     """Returns the first step not taken, and a status of `course`."""
     origin_m = vector(vehicle.origin_m)
     for step in range(first, stop):
-        status = chassis_status(course, exchange, HULL, origin_m)
+        status = chassis_status(course, heights_m, step, vehicle.watch, exchange, HULL, origin_m)
         if status != RUNNING:
             return step, status
         row = row_at(course, step)
@@ -56,12 +64,28 @@ def take_steps(
             sample_chassis(samples[row], exchange, HULL, origin_m)
             store(samples[row].sprockets_radps, (exchange.shaft_speeds_radps[0], exchange.shaft_speeds_radps[1]))
         clear_loads(exchange)
-        apply_running_gear(vehicle.gear, exchange, course.step_s)
+        stored_j = apply_running_gear(vehicle.gear, exchange, course.step_s)
         apply_ground_contact(vehicle.contact, course, heights_m, exchange)
         _apply_drive(vehicle.drive, exchange, vehicle.contact.thrust_n, commands[step])
+        explained = _accounts_for_energy(vehicle, exchange, stored_j + pad_energy_j(vehicle.contact), course.step_s)
+        inspected = not explained or is_inspected(course, step)
+        if inspected and not band_fits(vehicle.contact, course, heights_m, exchange):
+            return step, MET_AN_EDGE
+        if not explained:
+            return step, GAINED_ENERGY
         if not advance(exchange):
             return step, RUNNING
     return stop, RUNNING
+
+
+@inline
+def _accounts_for_energy(vehicle: Record, exchange: Record, stored_j: float, step_s: float) -> bool:
+    energy_j, speeds_radps = stored_j + bulk_energy_j(vehicle.watch, exchange, HULL), exchange.shaft_speeds_radps
+    for side in range(SIDES):
+        for other in range(SIDES):
+            energy_j += vehicle.drive.inertia_kgm2[side, other] * speeds_radps[side] * speeds_radps[other] / 2
+    supply_w = exchange.shaft_torques_nm[DRIVESHAFT] * speeds_radps[DRIVESHAFT]
+    return energy_is_explained(vehicle.watch, energy_j, supply_w * step_s)
 
 
 @inline

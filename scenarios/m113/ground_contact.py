@@ -3,12 +3,13 @@
 import numpy as np
 
 from drivers.profiles import Floats
-from scenarios.course import disc_contact
+from scenarios.clearance import depth_m
+from scenarios.course import disc_contact, fits, wheel_fits
 from scenarios.exchange import add_force_at, angular_velocity, point_state, position, rotation, velocity
 from scenarios.m113.model import FIRST_ARM, HULL, SIDES, STATIONS, Model
 from scenarios.m113.parameters import Losses
 from terrain.jit import Record, inline, record
-from terrain.vectors import Vector, X, Y, add, cross, dot, planar_norm, rotate, scale, store, subtract, vector
+from terrain.vectors import ZERO, Vector, X, Y, Z, add, cross, dot, planar_norm, rotate, scale, store, subtract, vector
 
 _WHEELS = SIDES * STATIONS
 # Penalty values for the rubber pads: stiff beside the torsion bars, and stable at the largest step.
@@ -29,8 +30,9 @@ def ground_contact(model: Model, losses: Losses) -> Record:
         turning_resistance_nms=float(losses.turning_resistance_nms),
         # State: how far each pad is sheared, forwards and to the left
         shear_m=np.zeros((_WHEELS, 2)),
-        # Out: the ground's forward push on each track
+        # Out: the ground's forward push on each track, and how deep each pad is pressed in
         thrust_n=np.zeros(SIDES),
+        pressed_m=np.zeros(_WHEELS),
         # Working memory: each contact's point, and its forward, left and up directions
         frames=np.zeros((_WHEELS, 4, 3)),
         normal_n=np.zeros(_WHEELS),
@@ -70,15 +72,41 @@ def apply_ground_contact(contact: Record, course: Record, heights_m: Floats, exc
 
 
 @inline
+def band_fits(contact: Record, course: Record, heights_m: Floats, exchange: Record) -> bool:
+    """Each road wheel feels one plane, and the band between two wheels feels nothing."""
+    axis, last_m = rotate(rotation(exchange, HULL), Y), ZERO
+    to_band_m = scale(-contact.radius_m, rotate(rotation(exchange, HULL), Z))
+    for wheel in range(_WHEELS):
+        centre_m = point_state(exchange, FIRST_ARM + wheel, vector(contact.wheel_centres_m[wheel]))[0]
+        between_m, last_m = add(scale(0.5, add(centre_m, last_m)), to_band_m), centre_m
+        if not wheel_fits(course, heights_m, centre_m, axis, contact.radius_m):
+            return False
+        if wheel % STATIONS:
+            pressed_m = max(contact.pressed_m[wheel], contact.pressed_m[wheel - 1])
+            if not fits(course, depth_m(course, heights_m, between_m) - pressed_m):
+                return False
+    return True
+
+
+@inline
+def pad_energy_j(contact: Record) -> float:
+    stored_j = 0.0
+    for wheel in range(_WHEELS):
+        stored_j += _NORMAL_STIFFNESS_NPM * contact.pressed_m[wheel] ** 2 / 2
+    return stored_j
+
+
+@inline
 def _press(contact: Record, course: Record, heights_m: Floats, exchange: Record) -> None:
     heading, axis = rotate(rotation(exchange, HULL), X), rotate(rotation(exchange, HULL), Y)
     for wheel in range(_WHEELS):
         centre_m, centre_mps = point_state(exchange, FIRST_ARM + wheel, vector(contact.wheel_centres_m[wheel]))
-        point_m, forward, left, up, depth_m = disc_contact(course, heights_m, centre_m, axis, contact.radius_m)
+        point_m, forward, left, up, pressed_m = disc_contact(course, heights_m, centre_m, axis, contact.radius_m)
         for row, values in enumerate((point_m, forward, left, up)):
             store(contact.frames[wheel, row], values)
-        normal_n = _NORMAL_STIFFNESS_NPM * depth_m - _NORMAL_DAMPING_NSPM * dot(centre_mps, up)
-        contact.normal_n[wheel] = max(normal_n, 0.0) if depth_m > 0.0 else 0.0
+        normal_n = _NORMAL_STIFFNESS_NPM * pressed_m - _NORMAL_DAMPING_NSPM * dot(centre_mps, up)
+        contact.normal_n[wheel] = max(normal_n, 0.0) if pressed_m > 0.0 else 0.0
+        contact.pressed_m[wheel] = pressed_m
         contact.ahead_m[wheel] = dot(subtract(point_m, position(exchange, HULL)), heading)
         contact.lateral_mps[wheel] = dot(_velocity_at(exchange, FIRST_ARM + wheel, point_m), left)
 

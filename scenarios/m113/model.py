@@ -35,7 +35,7 @@ class Model(Assembly):
         self._shafts = self._add_driveline()
 
     def stepper(self, step_s: float, solver: Solver) -> Stepper:
-        return Stepper(self.system, [self.hull, *self.arms], self._shafts, [], self.hull, step_s, solver)
+        return Stepper(self.system, self.bodies, self._shafts, [], self.hull, step_s, solver)
 
     def _at(self, place_m: Floats, side: int) -> Floats:
         return np.array([place_m[0], side * self.parts.half_gauge_m, place_m[1]])

@@ -8,10 +8,26 @@ import numpy as np
 
 from drivers.profiles import Floats
 from scenarios.arm.parameters import BASE, LINKS
+from scenarios.body import Body, across
 from scenarios.installation import read_vehicle_json
 from scenarios.masses import Masses
 
-ROLLOVER_DEG = 45
+# Read off Chrono's hull mesh, and then the band round the sprockets and the idlers. None of it feels the ground.
+BODY = Body(
+    rollover_deg=45,
+    outline_m=np.vstack(
+        [
+            across(*((x_m, 0.84, -0.17) for x_m in np.linspace(0.25, -4.1, 7))),
+            across((0.49, 1.34, 0.9), (-4.75, 1.34, 0.34), (-0.9, 1.34, 1.85), (-4.7, 1.34, 1.85)),
+            [
+                (x_m + radius_m * np.sin(angle_rad), y_m, z_m - radius_m * np.cos(angle_rad))
+                for x_m, z_m, radius_m, outward in ((0, 0, 0.275, 1), (-3.95, -0.12, 0.315, -1))
+                for angle_rad in outward * np.radians([0, 45, 90])
+                for y_m in (-1.08, 1.08)
+            ],
+        ]
+    ),
+)
 DROP_SETTLING_S = 0.5
 # Chrono's JSON engine and gearbox are not those of the published data.
 ENGINE_TORQUE_NM = 445.0

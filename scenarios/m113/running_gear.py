@@ -43,7 +43,9 @@ def running_gear(model: Model) -> Record:
 
 
 @inline
-def apply_running_gear(gear: Record, exchange: Record, step_s: float) -> None:
+def apply_running_gear(gear: Record, exchange: Record, step_s: float) -> float:
+    """Returns the energy in the torsion bars and the tensioners, up to a constant."""
+    stored_j = 0.0
     attitude = rotation(exchange, HULL)
     forward, left, up = rotate(attitude, X), rotate(attitude, Y), rotate(attitude, Z)
     origin_m = add(position(exchange, HULL), rotate(attitude, vector(gear.origin_m)))
@@ -57,6 +59,8 @@ def apply_running_gear(gear: Record, exchange: Record, step_s: float) -> None:
             pulleys_m[1 + station, 0], pulleys_m[1 + station, 1] = dot(centre_m, forward), dot(centre_m, up)
 
         tension_n = _tension_n(gear, pulleys_m, step_s)
+        spring_n = gear.tensioner_n + gear.tensioner_stiffness_npm * (pulleys_m[_IDLER, 0] - gear.idler_design_x_m)
+        stored_j += max(spring_n, 0.0) ** 2 / (2 * gear.tensioner_stiffness_npm)
         for station in range(STATIONS):
             wheel, turned = side * STATIONS + station, gear.directions
             arm = FIRST_ARM + wheel
@@ -72,7 +76,9 @@ def apply_running_gear(gear: Record, exchange: Record, step_s: float) -> None:
             bar_nm = gear.bar_preload_nm + gear.bar_stiffness_nm * rise_rad + gear.bar_damping_nms * rate_radps
             add_load(exchange, arm, ZERO, scale(-bar_nm, left))
             add_load(exchange, HULL, ZERO, scale(bar_nm, left))
+            stored_j += rise_rad * (gear.bar_preload_nm + gear.bar_stiffness_nm * rise_rad / 2)
     gear.started = True
+    return stored_j
 
 
 @inline

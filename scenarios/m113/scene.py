@@ -10,18 +10,21 @@ from pydantic.dataclasses import dataclass
 from drivers.base import CHECKED, Json, Number
 from drivers.profiles import Floats
 from drivers.scenario import DrivingScenario
-from scenarios.base import NON_FINITE, TIME_LIMIT, Scene, check_model
+from scenarios.base import Scene, check_model
 from scenarios.chassis_columns import Columns, Samples
 from scenarios.driving import Drive, DrivingScene, Run
+from scenarios.endings import NON_FINITE, TIME_LIMIT
 from scenarios.engines import ChronoVehicle, Core
 from scenarios.m113.columns import SAMPLE, m113_columns
-from scenarios.m113.parameters import DROP_SETTLING_S, Losses, load_parts
+from scenarios.m113.parameters import BODY, DROP_SETTLING_S, ENGINE_POWER_W, Losses, load_parts
+from scenarios.vehicle_audit import Powertrain
 
 _MODEL_VERSION = 1
 _LARGEST_CORE_STEP_S = 0.005
 _LARGEST_CHRONO_VEHICLE_STEP_S = 0.0005
 # Identified from traces of Chrono's shoe-by-shoe track with benchmarks/identify_tracks.py.
 _IDENTIFIED = Losses(coulomb_skid=False, rolling_resistance_nspm=800.0, turning_resistance_nms=27_500.0)
+_MASS_KG = 11_395.0
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -37,6 +40,8 @@ class M113(DrivingScene):
     index_keys: ClassVar[tuple[str, ...]] = (*Scene.index_keys, "diverged", "diverge_reason")
     _SAMPLE = SAMPLE
     _SPINS = MappingProxyType({side: f"{side}_sprocket_speed_radps" for side in ("left", "right")})
+    _BODY = BODY
+    _POWERTRAIN = Powertrain(ENGINE_POWER_W / _MASS_KG, list(_SPINS.values()), 80.0 / _MASS_KG)
 
     def __post_init__(self) -> None:
         super().__post_init__()

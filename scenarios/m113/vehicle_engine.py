@@ -7,14 +7,15 @@ import numpy as np
 import pychrono as chrono
 import pychrono.vehicle as veh
 
-from scenarios.course import RUNNING, height_at, new_course, status_at
+from scenarios.course import END_REASONS, RUNNING, course_notes, height_at, new_course, status_at
 from scenarios.drive_loop import drive_to_the_end
 from scenarios.driving import Drive, Run
+from scenarios.endings import check_start
 from scenarios.engines import ChronoVehicle
 from scenarios.m113.columns import SAMPLE
-from scenarios.m113.parameters import DROP_SETTLING_S, ROLLOVER_DEG, add_arm
+from scenarios.m113.parameters import BODY, DROP_SETTLING_S, add_arm
 from scenarios.masses import Masses
-from scenarios.multibody import Assembly, wxyz, xyz
+from scenarios.multibody import Assembly, contact_curvature, wxyz, xyz
 from scenarios.vehicle_module import chassis_sample, rigid_terrain, use_vehicle_data
 
 # Shoes need a real box to stand on, so flat ground has the published edge here.
@@ -22,9 +23,10 @@ _PUBLISHED_PATCH = {"length_m": 600.0, "width_m": 600.0, "keep_within_fraction":
 _PUBLISHED_ITERATIONS = 100
 
 
+@contact_curvature()
 def drive(engine: ChronoVehicle, run: Run) -> Drive:
     ground = run.ground if run.ground.bounded else dataclasses.replace(run.ground, **_PUBLISHED_PATCH)  # type: ignore[arg-type]
-    course = new_course(ground, run.step_s, run.recorded, ROLLOVER_DEG)
+    course = new_course(ground, run.step_s, run.recorded, BODY)
     m113 = _m113(height_at(ground, 0, 0) + engine.drop_height_m)
     terrain = rigid_terrain(m113.GetSystem(), ground, restitution=0.2)
     chassis, driveline, inputs = m113.GetChassisBody(), m113.GetVehicle().GetDriveline(), veh.DriverInputs()
@@ -33,7 +35,7 @@ def drive(engine: ChronoVehicle, run: Run) -> Drive:
 
     def take_step(step: int, _: int) -> tuple[int, int]:
         reference = chassis.GetFrameRefToAbs()
-        if status := status_at(course, xyz(reference.GetPos()), wxyz(reference.GetRot())):
+        if status := status_at(course, ground.heights_m, step, xyz(reference.GetPos()), wxyz(reference.GetRot())):
             return step, status
         inputs.m_steering, inputs.m_throttle, inputs.m_braking = run.commands[step].tolist() if step >= 0 else (0, 0, 1)
         terrain.Synchronize(time_s := m113.GetSystem().GetChTime())
@@ -47,8 +49,8 @@ def drive(engine: ChronoVehicle, run: Run) -> Drive:
 
     for step in range(-round(DROP_SETTLING_S / run.step_s), 0):
         run.progress(0.0)
-        take_step(step, 0)
-    return Drive(samples, *drive_to_the_end(run, take_step, lambda: chassis_sample(chassis)[:4]), {})
+        check_start(END_REASONS[take_step(step, 0)[1]], 0, "give it level ground at the origin")
+    return Drive(samples, *drive_to_the_end(run, take_step, lambda: chassis_sample(chassis)[:4]), course_notes(course))
 
 
 def _m113(height_m: float) -> Any:

@@ -9,10 +9,12 @@ import numpy as np
 from drivers.base import Json
 from drivers.joystick import FRAME_S, TabletopScenario
 from drivers.profiles import Floats
-from scenarios.base import EXPLODED, NON_FINITE, TIME_LIMIT, TUNNELLED, Progress
+from scenarios.base import Progress
+from scenarios.endings import EXPLODED, JOINT_OPENED, LARGEST_JOINT_GAP_M, NON_FINITE, TIME_LIMIT, TUNNELLED
 from scenarios.multibody import frame, wxyz
 from scenarios.tabletop import contacts as labels
 from scenarios.tabletop import robot
+from scenarios.tabletop.audit import FASTEST_MPS, FASTEST_RADPS
 from scenarios.tabletop.cameras import STREAMS, ego_camera
 from scenarios.tabletop.columns import OBJECT
 from scenarios.tabletop.model import Model, State
@@ -21,9 +23,6 @@ from scenarios.tabletop.steering import Steering
 
 if TYPE_CHECKING:
     from scenarios.tabletop.scene import Tabletop
-
-# Falling off the table gives 4.5 m/s.
-_FASTEST_MPS, _FASTEST_RADPS = 15.0, 1000.0
 
 
 class Frames:
@@ -38,6 +37,7 @@ class Frames:
             "robot_contact_frames": 0,
             "deepest_overlap_m": 0.0,
             "fastest_object_mps": 0.0,
+            "largest_joint_gap_m": 0.0,
             "renderer": None,
         }
 
@@ -94,9 +94,12 @@ class Frames:
             self.end_reason = NON_FINITE
         elif (under & (z_m < TABLE_TOP_M - TABLE_SIZE_M[2])).any():
             self.end_reason = TUNNELLED
-        elif speed_mps > _FASTEST_MPS or np.abs(state.objects[:, 10:]).max() > _FASTEST_RADPS:
+        elif speed_mps > FASTEST_MPS or np.abs(state.objects[:, 10:]).max() > FASTEST_RADPS:
             self.end_reason = EXPLODED
+        elif not (gap_m := self._model.joint_gap_m(state.q)) <= LARGEST_JOINT_GAP_M:
+            self.end_reason = JOINT_OPENED
         else:
+            self.notes["largest_joint_gap_m"] = max(self.notes["largest_joint_gap_m"], gap_m)
             self.notes["deepest_overlap_m"] = max(self.notes["deepest_overlap_m"], -float(since[:, 2].min(initial=0)))
             self.notes["fastest_object_mps"] = max(self.notes["fastest_object_mps"], float(speed_mps))
         return self.end_reason == TIME_LIMIT

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from drivers.base import Json
 from drivers.profiles import Floats
-from scenarios.multibody import Assembly, axes, ch_vector, frame, wxyz, xyz
+from scenarios.multibody import Assembly, axes, ch_vector, contact_curvature, frame, wxyz, xyz
 from scenarios.tabletop import shapes
 from scenarios.tabletop.beams import Beam
 from scenarios.tabletop.contact_reader import contact_reader
@@ -48,10 +48,9 @@ class Model(Assembly):
         self._command_rad, self._motors, self._ramps = joint_angles_rad(HOME_M), list[Any](), list[Any]()
         beams = [each for each in drawn if each["kind"] == "beam"]
         self._has_beams = bool(beams)
-        # Chrono keeps these for the whole process.
+        self._curvature_m = 1.0 if beams else 0.1
         chrono.ChCollisionModel.SetDefaultSuggestedEnvelope(0.0 if penalty else _ENVELOPE_M)
         chrono.ChCollisionModel.SetDefaultSuggestedMargin(_MARGIN_M)
-        chrono.ChCollisionInfo.SetDefaultEffectiveCurvatureRadius(1.0 if beams else 0.1)
         self.system.SetCollisionSystemType(chrono.ChCollisionSystem.Type_BULLET)
         # The floor, and walls for what rolls on and on. Each is a block of the room's size.
         for beside in ((0, 0, -0.5), (1, 0, 0.5), (-1, 0, 0.5), (0, 1, 0.5), (0, -1, 0.5)):
@@ -79,18 +78,25 @@ class Model(Assembly):
             ramp.SetStartVal(start_rad - rate_radps * now_s)
         self._command_rad, contacts = command_rad, []
         spinning = [body for body in self.objects if abs(body.GetAngVelLocal().z) > _SLOW_SPIN_RADPS]
-        for _ in range(steps):
-            for body in spinning:
-                _cancel_wobble_growth(body, self.step_s)
-            self.system.DoStepDynamics(self.step_s)
-            contacts.append(self.read_contacts())
+        with contact_curvature(self._curvature_m):
+            for _ in range(steps):
+                for body in spinning:
+                    _cancel_wobble_growth(body, self.step_s)
+                self.system.DoStepDynamics(self.step_s)
+                contacts.append(self.read_contacts())
         return np.column_stack([np.concatenate(contacts), np.repeat(np.arange(steps), list(map(len, contacts)))])
 
     def contacts_now(self) -> Floats:
         """Penalty forces follow from the present state. Constraint forces are those of the step that led to it."""
         if self._penalty and self.system.GetNumSteps():
-            self.system.ComputeCollisions()
+            with contact_curvature(self._curvature_m):
+                self.system.ComputeCollisions()
         return self.read_contacts()
+
+    def joint_gap_m(self, q: Floats) -> float:
+        """How far the hand is from where the joints' angles, and so the rows and the cameras, have it."""
+        hand = link_poses(q)[-1]
+        return math.dist(xyz(self._hand.GetPos()), hand[:3, 3] + LENGTHS_M[2] / 2 * hand[:3, 0])
 
     def state(self) -> State:
         rows = [
@@ -102,6 +108,8 @@ class Model(Assembly):
             centre_m, rotation, velocity_mps, spin_radps = beam.rigid_motion(each_m)
             rows.append((*centre_m, *wxyz(frame(centre_m, rotation).GetRot()), *velocity_mps, *spin_radps))
         q, qd = np.array([(motor.GetMotorAngle(), motor.GetMotorAngleDt()) for motor in self._motors]).T
+        if not self.system.GetNumSteps():  # until then a motor reports an angle of 0
+            q = self._command_rad
         return State(q, qd, np.array(rows).reshape(-1, 13), nodes_m)
 
     def _material(self, friction: float, rigid_object: bool = False) -> Any:
@@ -135,6 +143,7 @@ class Model(Assembly):
             self._motors[-1].SetAngleFunction(self._ramps[-1])
             links.append(link)
 
+        self._hand = links[-1]
         material, middle_m = self._material(FRICTION), np.array([LENGTHS_M[2] / 2, 0, 0])
         forearm = chrono.ChCollisionShapeCapsule(material, shapes.FOREARM_RADIUS_M, LENGTHS_M[1])
         _collide(links[3], FOREARM, [(forearm, frame((0, 0, 0), _ALONG_X))])

@@ -15,14 +15,18 @@ from pydantic.dataclasses import dataclass
 from drivers.base import CHECKED, Json, Positive
 from drivers.joystick import FRAME_S, TabletopScenario
 from drivers.profiles import Floats
+from scenarios.audit import Impossible, Rows
 from scenarios.base import Episode, Progress, Scene, Simulation, check_model
 from scenarios.chassis_columns import Columns
+from scenarios.endings import check_start
 from scenarios.installation import pychrono_folder
 from scenarios.sensors import JointSensors
+from scenarios.tabletop.audit import audit_tabletop
 from scenarios.tabletop.cameras import Cameras
 from scenarios.tabletop.columns import batch_of, tabletop_schema
 from scenarios.tabletop.layout import Beams, Placed, Variation, draw_objects
 from scenarios.tabletop.shapes import FIRST_OBJECT, FRICTION
+from terrain import Ground
 
 SETTLING_FILE = "settling.arrow"  # not Parquet, which a search for the episodes' files would find
 _MODEL_VERSION = 1
@@ -92,6 +96,7 @@ class Tabletop(Scene):
         frames = Frames(self, checked, drawn, progress)
         rows = (row | {"reward": _reward(task, row)} for row in frames)
         settling, table = self._table(islice(rows, checked.settling_frames)), self._table(rows)
+        check_start(frames.end_reason, len(table), "change the objects or the beams")
 
         fixed = [{"kind": kind, "friction": FRICTION} for kind in ("table", "forearm", "gripper")]
         notes = {
@@ -113,6 +118,10 @@ class Tabletop(Scene):
         return Episode(
             columns, frames.end_reason, round(simulated_s, 10), notes | frames.notes, {SETTLING_FILE: file.getvalue()}
         )
+
+    @classmethod
+    def _impossible_rows(cls, rows: Rows, ground: Ground | None) -> Iterable[Impossible]:
+        return audit_tabletop(rows)
 
     def _table(self, rows: Iterable[dict[str, Any]]) -> pa.Table:
         """Batch by batch, so that the pictures are in memory only once."""

@@ -25,7 +25,7 @@ from collectors.tools import with_bar
 from collectors.tools.frames import is_tabletop
 from collectors.tools.release.metadata import ReleasedShard, write_bundle, write_episode_table
 from drivers.base import Json
-from scenarios.base import BREAKDOWNS
+from scenarios.endings import BREAKDOWNS
 
 # Far below the layout's limit, so that reading one episode decodes little else.
 _GROUP_ROWS = 32_768

@@ -1,0 +1,31 @@
+"""Why an episode ends, and the limits beyond which its model is no longer true."""
+
+TIME_LIMIT = "time_limit"
+OUT_OF_BOUNDS = "out_of_bounds"
+
+NON_FINITE = "non_finite"
+ROLLOVER = "rollover"
+BOTTOMED_OUT = "bottomed_out"
+SHARP_GROUND = "sharp_ground"
+BODY_IN_GROUND = "body_in_ground"
+ENERGY_GAIN = "energy_gain"
+JOINT_OPENED = "joint_opened"
+IMPOSSIBLE_VALUE = "impossible_value"
+TUNNELLED, EXPLODED = "tunnelled", "exploded"
+# These say that the simulation broke down, as opposed to the episode running its course.
+BREAKDOWNS = (
+    *(NON_FINITE, ROLLOVER, BOTTOMED_OUT, SHARP_GROUND, BODY_IN_GROUND),
+    *(ENERGY_GAIN, JOINT_OPENED, IMPOSSIBLE_VALUE, TUNNELLED, EXPLODED),
+)
+
+# How deep a wheel, a band or a body may be in ground that it does not feel. A wheel is, at the foot of a 28° ramp.
+LARGEST_MISFIT_M = 0.05
+# That of lifting the whole machine by 0.2 m. It covers the small stores that the ledgers leave out.
+LARGEST_GAIN_JPKG = 2.0
+LARGEST_JOINT_GAP_M = 0.02
+
+
+def check_start(end_reason: str, rows: int, remedy: str) -> None:
+    """An episode that breaks down before its first row is a failure, and no data."""
+    if end_reason in BREAKDOWNS and not rows:
+        raise ValueError(f"the start cannot settle: it ends as {end_reason} before the first row; {remedy}")

@@ -1,0 +1,57 @@
+"""What no vehicle's rows can show."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from drivers.profiles import Floats
+from scenarios.audit import Impossible, Rows, absurd_values, bad_rotations, flagged, motion_mismatch, rise, stacked
+from scenarios.body import Body
+from scenarios.chassis_columns import rotated
+from scenarios.endings import BODY_IN_GROUND, ENERGY_GAIN, LARGEST_MISFIT_M
+from terrain import Ground
+
+_GRAVITY_MPS2 = 9.81
+# For the springs, the engine's own spin, and the distance from the reference frame to the centre of mass
+_UNSEEN_ENERGY_JPKG = 15.0
+_BATCH_ROWS = 2048
+
+
+class Powertrain(NamedTuple):
+    """Upper bounds, for each kilogram of the empty vehicle. The inertia is that of each column of `spins`."""
+
+    power_wpkg: float
+    spins: list[str]
+    spin_inertia_m2: float
+
+
+def audit_drive(rows: Rows, ground: Ground | None, body: Body, powertrain: Powertrain) -> Iterator[Impossible]:
+    times_s, attitudes = rows["time_s"], stacked(rows, "quat_e{}", range(4))
+    position_m, velocity_mps = stacked(rows, "pos_{}_m"), stacked(rows, "vel_world_{}_mps")
+    yield from absurd_values(rows)
+    yield from bad_rotations(attitudes)
+    commands = stacked(rows, "driver_{}", ("steering", "throttle", "braking"))
+    yield from flagged((commands < (-1, 0, 0)) | (commands > 1), "a command is out of its range")
+    yield from motion_mismatch(
+        times_s, position_m, velocity_mps, "the position disagrees with the velocity", jolt=1000.0, drift=0.1
+    )
+    spin_jpkg = powertrain.spin_inertia_m2 * np.square(stacked(rows, "{}", powertrain.spins)).sum(axis=1) / 2
+    released_jpkg = np.maximum(-np.diff(spin_jpkg, prepend=spin_jpkg[0]), 0).cumsum()
+    energy_jpkg = np.square(velocity_mps).sum(axis=1) / 2 + _GRAVITY_MPS2 * position_m[:, 2]
+    # The throttle between two rows is unknown, so it counts as full.
+    gained = rise(energy_jpkg - powertrain.power_wpkg * times_s - released_jpkg) > _UNSEEN_ENERGY_JPKG
+    yield from flagged(gained, "the vehicle has more energy than its engine can have given it", ENERGY_GAIN)
+    if ground:
+        buried = _is_buried(ground, body, position_m, attitudes)
+        yield from flagged(buried, "the vehicle's body is inside the ground", BODY_IN_GROUND)
+
+
+def _is_buried(ground: Ground, body: Body, position_m: Floats, attitudes: Floats) -> np.ndarray:
+    buried = np.zeros(len(position_m), bool)
+    for first in range(0, len(buried), _BATCH_ROWS):
+        batch = slice(first, first + _BATCH_ROWS)
+        axes = np.array([rotated(attitudes[batch], axis) for axis in np.eye(3)])
+        x_m, y_m, z_m = (body.outline_m @ axes[..., k] + position_m[batch, k] for k in range(3))
+        buried[batch] = (ground.heights_at(x_m, y_m) - z_m > 2 * LARGEST_MISFIT_M).any(axis=0)
+    return buried

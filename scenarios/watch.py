@@ -1,0 +1,96 @@
+"""Kernels' checks that a machine's joints hold, and that it has no energy which nothing supplied. They only read."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from drivers.base import Json
+from scenarios.endings import LARGEST_GAIN_JPKG, LARGEST_JOINT_GAP_M
+from scenarios.exchange import angular_velocity, point_state, position, rotation, velocity
+from scenarios.multibody import GRAVITY_MPS2, Tie, xyz
+from terrain.jit import Record, inline, record
+from terrain.vectors import ZERO, add, dot, norm, rotate, scale, subtract, vector
+
+# A fixed size, so that one compiled kernel serves every build of a vehicle.
+_MOST_TIES = 32
+# Supplied power is sampled at the start of a step, which falls a little short while speed rises.
+_SUPPLY_SLACK = 0.02
+
+
+def new_watch(bodies: Sequence[Any], ties: Sequence[Tie]) -> Record:
+    """`bodies` are the rows of the exchange record."""
+    rows, padding = {id(body): row for row, body in enumerate(bodies)}, _MOST_TIES - len(ties)
+    masses_kg = [0.0 if body.IsFixed() else body.GetMass() for body in bodies]
+    return record(
+        masses_kg=masses_kg,
+        mass_kg=sum(masses_kg),
+        moments_kgm2=[xyz(body.GetInertiaXX()) for body in bodies],
+        products_kgm2=[xyz(body.GetInertiaXY()) for body in bodies],
+        ties=len(ties),
+        tie_bodies=[[rows[id(body)] for body in tie.bodies] for tie in ties] + [[0, 0]] * padding,
+        tie_ends_m=[tie.ends_m for tie in ties] + [(ZERO, ZERO)] * padding,
+        tie_lengths_m=[tie.length_m for tie in ties] + [0.0] * padding,
+        # State: the most energy that the machine can have, and the worst that has passed
+        budget_j=np.inf,
+        largest_gain_jpkg=0.0,
+        largest_gap_m=0.0,
+    )
+
+
+def watch_notes(watch: Record) -> Json:
+    return {
+        "largest_energy_gain_jpkg": float(watch.largest_gain_jpkg),
+        "largest_joint_gap_m": float(watch.largest_gap_m),
+    }
+
+
+@inline
+def joints_hold(watch: Record, exchange: Record) -> bool:
+    for tie in range(watch.ties):
+        first_m = point_state(exchange, watch.tie_bodies[tie, 0], vector(watch.tie_ends_m[tie, 0]))[0]
+        second_m = point_state(exchange, watch.tie_bodies[tie, 1], vector(watch.tie_ends_m[tie, 1]))[0]
+        gap_m = abs(norm(subtract(first_m, second_m)) - watch.tie_lengths_m[tie])
+        if not gap_m <= LARGEST_JOINT_GAP_M:
+            return False
+        watch.largest_gap_m = max(watch.largest_gap_m, gap_m)
+    return True
+
+
+@inline
+def energy_is_explained(watch: Record, energy_j: float, supply_j: float) -> bool:
+    """Call it at every step, with the work that the motors do in one. What is once dissipated cannot come back."""
+    gain_jpkg = (energy_j - watch.budget_j) / watch.mass_kg
+    if not gain_jpkg <= LARGEST_GAIN_JPKG:
+        return False
+    watch.largest_gain_jpkg = max(watch.largest_gain_jpkg, gain_jpkg)
+    watch.budget_j = min(watch.budget_j, energy_j) + supply_j + _SUPPLY_SLACK * abs(supply_j)
+    return True
+
+
+@inline
+def body_energy_j(watch: Record, exchange: Record, body: int) -> float:
+    speed_mps, height_m = velocity(exchange, body), position(exchange, body)[2]
+    moving_j = watch.masses_kg[body] * (dot(speed_mps, speed_mps) / 2 + GRAVITY_MPS2 * height_m)
+    return moving_j + _turning_energy_j(watch, exchange, body)
+
+
+@inline
+def bulk_energy_j(watch: Record, exchange: Record, chassis: int) -> float:
+    """Of a vehicle's centre of mass, and of its chassis's turning.
+
+    The motion of its parts against each other is left out: the steering gives them energy that no load shows.
+    """
+    momentum_ns, weight_nm = ZERO, 0.0
+    for body in range(len(watch.masses_kg)):
+        momentum_ns = add(momentum_ns, scale(watch.masses_kg[body], velocity(exchange, body)))
+        weight_nm += watch.masses_kg[body] * GRAVITY_MPS2 * position(exchange, body)[2]
+    return dot(momentum_ns, momentum_ns) / (2 * watch.mass_kg) + weight_nm + _turning_energy_j(watch, exchange, chassis)
+
+
+@inline
+def _turning_energy_j(watch: Record, exchange: Record, body: int) -> float:
+    e0, e1, e2, e3 = rotation(exchange, body)
+    x, y, z = rotate((e0, -e1, -e2, -e3), angular_velocity(exchange, body))
+    own_j = dot(vector(watch.moments_kgm2[body]), (x * x, y * y, z * z)) / 2
+    return own_j + dot(vector(watch.products_kgm2[body]), (x * y, x * z, y * z))
