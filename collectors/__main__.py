@@ -8,7 +8,7 @@ from collectors.errors import InputError, Parser, command_line, suggestion
 TOOLS = {
     "run": "run a collector by name, such as one of your own",
     "status": "count done, failed and missing episodes, by shard",
-    "verify": "check every file of a dataset or release",
+    "verify": "check every file of a dataset or release, and audit its rows",
     "report": "write one HTML page about a dataset or release",
     "replay": "simulate an episode again and compare its rows",
     "release": "pack datasets into the published Hub layout",

@@ -15,6 +15,7 @@ from collectors.run import episode
 from collectors.run.collection import Collection
 from collectors.run.components import blaming
 from collectors.run.config import compose
+from collectors.run.resume import resumed
 from collectors.run.runner import Runner
 from collectors.store.spec import EpisodeSpec, split_of
 from drivers.base import Json
@@ -34,7 +35,7 @@ def collect(collector: str, *overrides: str, config_dir: Folder | None = None, *
 
     Raises ValueError on bad settings, and RuntimeError if episodes failed; the others are kept.
     """
-    collection = _collection(collector, overrides, config_dir, keys)
+    collection = resumed(_collection(collector, overrides, config_dir, keys))
     if collection.config.dry_run or collection.config.plan_file:
         raise InputError("dry_run and plan_file are for the command line; leave them out")
     collection.check_runnable()

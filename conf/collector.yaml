@@ -11,3 +11,4 @@ dry_run: false  # print the plan's size and simulate nothing
 plan_file: null  # also write the plan here, one JSON line per episode
 validation_ratio: 0.2  # share of ids in the val split
 stall_timeout_s: 300.0  # a worker without progress for this long counts as hung
+allow_changed_sources: false  # resume although a plugin or one of Chrono's data files has changed

@@ -24,6 +24,7 @@ class CollectorConfig:
     plan_file: Annotated[str, Field(min_length=1)] | None
     validation_ratio: Annotated[float, Field(strict=True, ge=0, le=1)]
     stall_timeout_s: Annotated[float, Field(strict=True, gt=0)]
+    allow_changed_sources: Annotated[bool, Field(strict=True)]
     threads: Annotated[int, Field(strict=True, ge=1, le=256)]
 
     scene: Group

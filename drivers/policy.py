@@ -11,6 +11,7 @@ from pydantic import Field
 from pydantic.dataclasses import dataclass
 from pydantic_core import to_jsonable_python
 
+from collect_base.names import name_of, stable_name
 from drivers.base import CHECKED, Driver, Duration, Json, NonNegative, Number, integer_seed
 
 
@@ -59,16 +60,16 @@ class Policy(Driver):
     def scenario(self, name: str, seeds: np.random.SeedSequence) -> Json:
         settings = {field.name: to_jsonable_python(getattr(self, field.name)) for field in dataclasses.fields(self)}
         timing = {key: settings.pop(key) for key in ("duration_s", "warmup_s")}
-        policy = {"_target_": f"{type(self).__module__}.{type(self).__qualname__}", **settings}
+        policy = {"_target_": name_of(type(self)), **settings}
         family = type(self).__name__.lower()
         return {"name": name, "family": family, **timing, "driver": {"policy": policy, "seed": integer_seed(seeds)}}
 
 
 def build_policy(settings: Json, duration_s: float, warmup_s: float) -> Policy:
-    """A scenario may come from a download, so it can name nothing but a policy."""
+    """It imports the class. For a scenario that may be a download, check the name first."""
     target, keys = settings.get("_target_"), {key: value for key, value in settings.items() if key != "_target_"}
     try:
-        kind = pkgutil.resolve_name(str(target))
+        kind = pkgutil.resolve_name(stable_name(target))
     except (ImportError, AttributeError, ValueError) as error:
         raise ValueError(f"cannot import the policy {target} ({error}); put its module on PYTHONPATH") from None
     if not (isinstance(kind, type) and issubclass(kind, Policy)):

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from drivers.profiles import Floats
@@ -23,6 +24,13 @@ class Impossible(NamedTuple):
     row: int
     end_reason: str
     what: str
+
+
+def rows_of(table: pa.Table) -> Rows:
+    return {
+        name: column.to_numpy() if pa.types.is_floating(column.type) else column
+        for name, column in zip(table.column_names, table.columns, strict=True)
+    }
 
 
 def earliest(found: Iterable[Impossible]) -> Impossible | None:

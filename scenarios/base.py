@@ -11,7 +11,7 @@ from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 from drivers.base import CHECKED, Json, Number
-from scenarios.audit import Impossible, Rows, earliest
+from scenarios.audit import Impossible, Rows, earliest, rows_of
 from terrain import Ground
 
 Step = Annotated[Number, Field(ge=1e-5, le=10)]
@@ -77,8 +77,7 @@ class Scene(ABC):
     )
     # Fields that must be the same in all episodes, and so cannot be randomised.
     fixed_keys: ClassVar[tuple[str, ...]] = "simulation", "engine", "model_version"
-    # Fields that are recorded only where they are not at their default. A field that is added after a release goes
-    # here, so that earlier datasets keep their fingerprint.
+    # For plugins: fields that are left out of the record at their default, so that adding one changes no record.
     unrecorded_defaults: ClassVar[tuple[str, ...]] = ()
 
     @abstractmethod
@@ -110,18 +109,23 @@ class Scene(ABC):
         """Called before a run writes anything. Raises ValueError if this machine cannot simulate the scene."""
         return
 
+    def data_files(self) -> Iterable[str]:
+        """The files of Chrono's `data/vehicle` that decide its rows."""
+        return ()
+
     def ground(self, episode_id: str) -> Ground | None:
         """What a report draws under the episode's path."""
         return None
 
     @classmethod
+    def standstill_rows(cls, table: pa.Table) -> int | None:
+        """In how many rows nothing moves. None if the scene cannot tell."""
+        return None
+
+    @classmethod
     def audit(cls, table: pa.Table, ground: Ground | None) -> Impossible | None:
         """The first row that cannot be true. It needs no settings, so that it also serves models that are gone."""
-        rows = {
-            name: column.to_numpy() if pa.types.is_floating(column.type) else column
-            for name, column in zip(table.column_names, table.columns, strict=True)
-        }
-        return earliest(cls._impossible_rows(rows, ground)) if len(table) else None
+        return earliest(cls._impossible_rows(rows_of(table), ground)) if len(table) else None
 
     @classmethod
     def _impossible_rows(cls, rows: Rows, ground: Ground | None) -> Iterable[Impossible]:
@@ -144,12 +148,7 @@ class Scene(ABC):
         return {}
 
 
-def check_model(version: int, current: int, step_size_s: float, largest_step_s: float) -> None:
-    """A scene's current version rises with any change that alters rows, so that no dataset mixes two models."""
-    if version != current:
-        raise ValueError(
-            f"model_version {version} is not this release's {current}; use the release named in the sidecar"
-        )
+def check_step(step_size_s: float, largest_step_s: float) -> None:
     if step_size_s > largest_step_s:
         raise ValueError(
             f"simulation.step_size_s={step_size_s} is too large to be stable; use {largest_step_s} or less"

@@ -15,7 +15,7 @@ from drivers.base import CHECKED, Json, Number
 from drivers.policy import Controller
 from drivers.profiles import Floats
 from drivers.scenario import DrivingScenario
-from scenarios.audit import Impossible, Rows, earliest, flagged
+from scenarios.audit import Impossible, Rows, earliest, flagged, stacked
 from scenarios.base import Episode, Progress, Scene, Simulation, declared_schema
 from scenarios.body import Body
 from scenarios.chassis_columns import LABELS, Columns, Samples
@@ -26,6 +26,7 @@ from scenarios.sensors import VehicleSensors
 from scenarios.vehicle_audit import Powertrain, audit_drive
 from terrain import Crm, Ground, Terrain
 
+_STILL_MPS = 0.1
 # An episode's commands and rows are held in memory.
 _MOST_STEPS, _MOST_ROWS = 20_000_000, 1_000_000
 
@@ -72,13 +73,6 @@ class DrivingScene(Scene):
     payload_z_m: Annotated[Number, Field(ge=-0.2, le=1.5)] = 0.0
     sensors: VehicleSensors | None = None
 
-    unrecorded_defaults: ClassVar[tuple[str, ...]] = (
-        "payload_kg",
-        "payload_x_m",
-        "payload_y_m",
-        "payload_z_m",
-        "sensors",
-    )
     _ON_SOIL: ClassVar[bool] = False
     _SAMPLE: ClassVar[np.dtype[np.void]]
     _BODY: ClassVar[Body]
@@ -171,6 +165,10 @@ class DrivingScene(Scene):
         return Episode(columns, drive.end_reason, end_s, notes | self.engine.notes() | drive.notes, drive.files)
 
     @classmethod
+    def standstill_rows(cls, table: pa.Table) -> int:
+        return int((np.linalg.norm(stacked(table, "vel_world_{}_mps"), axis=1) < _STILL_MPS).sum())
+
+    @classmethod
     def _impossible_rows(cls, rows: Rows, ground: Ground | None) -> Iterable[Impossible]:
         return audit_drive(rows, ground, cls._BODY, cls._POWERTRAIN)
 
@@ -178,6 +176,8 @@ class DrivingScene(Scene):
         """What the engine let pass, in the precision that is stored. So `verify` never objects to a new episode."""
         with np.errstate(all="ignore"):
             stored = {name: each if name == "time_s" else each.astype(np.float32) for name, each in columns.items()}
+            if not len(stored["time_s"]):
+                return None
             finite = np.isfinite(sum(0 * each for each in stored.values()))
             return earliest(
                 [*flagged(~finite, "a value is not finite", NON_FINITE), *self._impossible_rows(stored, ground)]

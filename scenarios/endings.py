@@ -1,5 +1,7 @@
 """Why an episode ends, and the limits beyond which its model is no longer true."""
 
+from collections import Counter
+
 TIME_LIMIT = "time_limit"
 OUT_OF_BOUNDS = "out_of_bounds"
 
@@ -23,6 +25,10 @@ LARGEST_MISFIT_M = 0.05
 # That of lifting the whole machine by 0.2 m. It covers the small stores that the ledgers leave out.
 LARGEST_GAIN_JPKG = 2.0
 LARGEST_JOINT_GAP_M = 0.02
+
+
+def counted(end_reasons: Counter[str]) -> str:
+    return ", ".join(f"{count:,} {reason}" for reason, count in end_reasons.most_common())
 
 
 def check_start(end_reason: str, rows: int, remedy: str) -> None:

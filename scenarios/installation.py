@@ -10,6 +10,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from collect_base.plugins import digest
+
 _REMEDY = "run the command through ./run, or install the real one: conda install -c conda-forge pychrono=10.0.0"
 _NATIVE = "_chrono_collect_native"
 
@@ -57,7 +59,29 @@ def vehicle_data_file(name: str) -> Path:
 
 def read_vehicle_json(name: str) -> Any:
     """Chrono's JSON files have // comments."""
-    return json.loads(re.sub(r"//.*", "", vehicle_data_file(name).read_text(encoding="utf-8")))
+    path = vehicle_data_file(name)
+    try:
+        return json.loads(re.sub(r"//.*", "", path.read_text(encoding="utf-8-sig")))
+    except ValueError as error:
+        raise ValueError(f"cannot parse {path} ({error}); correct it and save it as UTF-8") from None
+
+
+class VehicleReader:
+    """Reads vehicle files, and remembers which."""
+
+    def __init__(self) -> None:
+        self.names: set[str] = set()
+
+    def __call__(self, name: str) -> Any:
+        self.names.add(name)
+        return read_vehicle_json(name)
+
+
+def data_file_digest(name: str) -> str:
+    """Of what a vehicle file says, however it is laid out."""
+    if name.endswith(".json"):
+        return digest(json.dumps(read_vehicle_json(name), sort_keys=True))
+    return digest(" ".join(vehicle_data_file(name).read_text(encoding="utf-8-sig").split()))
 
 
 def chrono_version() -> str | None:

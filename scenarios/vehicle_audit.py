@@ -1,9 +1,11 @@
 """What no vehicle's rows can show."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from drivers.profiles import Floats
 from scenarios.audit import Impossible, Rows, absurd_values, bad_rotations, flagged, motion_mismatch, rise, stacked
@@ -16,6 +18,7 @@ _GRAVITY_MPS2 = 9.81
 # For the springs, the engine's own spin, and the distance from the reference frame to the centre of mass
 _UNSEEN_ENERGY_JPKG = 15.0
 _BATCH_ROWS = 2048
+_BODY_CHECK_S = 0.05
 
 
 class Powertrain(NamedTuple):
@@ -43,14 +46,14 @@ def audit_drive(rows: Rows, ground: Ground | None, body: Body, powertrain: Power
     gained = rise(energy_jpkg - powertrain.power_wpkg * times_s - released_jpkg) > _UNSEEN_ENERGY_JPKG
     yield from flagged(gained, "the vehicle has more energy than its engine can have given it", ENERGY_GAIN)
     if ground:
-        buried = _is_buried(ground, body, position_m, attitudes)
+        buried = _is_buried(ground, body, times_s, position_m, attitudes)
         yield from flagged(buried, "the vehicle's body is inside the ground", BODY_IN_GROUND)
 
 
-def _is_buried(ground: Ground, body: Body, position_m: Floats, attitudes: Floats) -> np.ndarray:
+def _is_buried(ground: Ground, body: Body, times_s: Floats, position_m: Floats, attitudes: Floats) -> NDArray[np.bool_]:
     buried = np.zeros(len(position_m), bool)
-    for first in range(0, len(buried), _BATCH_ROWS):
-        batch = slice(first, first + _BATCH_ROWS)
+    checked = np.unique(times_s // _BODY_CHECK_S, return_index=True)[1]
+    for batch in np.array_split(checked, math.ceil(len(checked) / _BATCH_ROWS)):
         axes = np.array([rotated(attitudes[batch], axis) for axis in np.eye(3)])
         x_m, y_m, z_m = (body.outline_m @ axes[..., k] + position_m[batch, k] for k in range(3))
         buried[batch] = (ground.heights_at(x_m, y_m) - z_m > 2 * LARGEST_MISFIT_M).any(axis=0)

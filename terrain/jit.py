@@ -16,6 +16,11 @@ import platformdirs
 # A numpy structured scalar: one argument that carries many named arrays into a kernel.
 type Record = Any
 
+_ROOT = Path(__file__).resolve().parents[1]
+# Each may import only those before it.
+_LAYERS = "collect_base", "drivers", "terrain", "scenarios"
+_COMPILER_SETTINGS = "CPU_NAME", "CPU_FEATURES", "ENABLE_AVX", "OPT", "BOUNDSCHECK", "DISABLE_INTEL_SVML"
+
 
 def inline[F: Callable[..., Any]](function: F) -> F:
     """For functions that only kernels call. They cannot allocate, which spares them counting references."""
@@ -54,7 +59,7 @@ def record(**fields: Any) -> Record:
 
 
 def _cached[F: Callable[..., Any]](function: F, parallel: bool) -> F:
-    folder = _cache_folder(Path(function.__code__.co_filename).parent)
+    folder = _cache_folder(Path(function.__code__.co_filename).resolve().parent)
     previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     try:
         return numba.njit(error_model="numpy", cache=folder is not None, parallel=parallel)(function)
@@ -67,14 +72,16 @@ def _cache_folder(package: Path) -> Path | None:
     """A folder for exactly this source and processor.
 
     numba checks only a kernel's own file, so it would serve stale code after a change to a function that the kernel
-    calls. And processes on different processors that fill one folder at once can mix up its files.
+    calls, or to a constant that it bakes in. And processes on different processors that fill one folder at once can
+    mix up its files.
     """
     processor = llvmlite.binding.get_host_cpu_name() + llvmlite.binding.get_host_cpu_features().flatten()
-    digest = hashlib.sha256(f"{numba.__version__} {np.__version__} {processor}".encode())
-    # A kernel calls into its own package, the one around it, and this one.
-    for sources in (package, package.parent, Path(__file__).parent):
-        for source in sorted(sources.glob("*.py")):
-            digest.update(source.read_bytes())
+    compiler = numba.__version__, llvmlite.__version__, *(getattr(numba.config, name) for name in _COMPILER_SETTINGS)
+    digest = hashlib.sha256(f"{compiler} {np.__version__} {processor}".encode())
+    layer = next((number for number, name in enumerate(_LAYERS) if package.is_relative_to(_ROOT / name)), None)
+    importable = [_ROOT / name for name in _LAYERS[: None if layer is None else layer + 1]]
+    for source in sorted({*package.glob("*.py"), *(file for folder in importable for file in folder.rglob("*.py"))}):
+        digest.update(source.read_bytes())
     chosen = os.environ.get("NUMBA_CACHE_DIR")
     folder = (Path(chosen) if chosen else platformdirs.user_cache_path("chrono-collect")) / digest.hexdigest()[:16]
     try:

@@ -4,12 +4,13 @@ import pytest
 
 from tests.support import ROOT
 
-OURS = {"collectors", "conf", "drivers", "scenarios", "terrain"}
+OURS = {"collect_base", "collectors", "conf", "drivers", "scenarios", "terrain"}
 MAY_IMPORT = {
-    "drivers": set(),
-    "terrain": set(),
+    "collect_base": set(),
+    "drivers": {"collect_base"},
+    "terrain": {"collect_base"},
     "conf": set(),
-    "scenarios": {"drivers", "terrain", "pychrono"},
+    "scenarios": {"collect_base", "drivers", "terrain", "pychrono"},
     "collectors": OURS,
 }
 

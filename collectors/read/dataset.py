@@ -1,9 +1,10 @@
 """Episodes, selections of them, and windows over them."""
 
 import dataclasses
+import logging
 import operator
-from collections import OrderedDict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections import Counter, OrderedDict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 
 from collectors.errors import InputError, suggestion
 from drivers.base import Json
+from scenarios.endings import BREAKDOWNS, counted
 
 
 class Source(Protocol):
@@ -25,6 +27,8 @@ class Source(Protocol):
     def table(self, episode: "Episode", columns: list[str]) -> pa.Table: ...
 
     def metadata(self, episode: "Episode") -> Json: ...
+
+    def end_reason(self, episode: "Episode") -> str | None: ...
 
     def file(self, episode: "Episode", listed: Json) -> bytes: ...
 
@@ -43,6 +47,16 @@ class Episode:
     def metadata(self) -> Json:
         """The sidecar, or in a release its row of the episode table."""
         return self._source.metadata(self)
+
+    @property
+    def end_reason(self) -> str | None:
+        """None in data that records none, as the published release."""
+        return self._source.end_reason(self)
+
+    @property
+    def broke_down(self) -> bool:
+        """Whether it ends because its model stopped being true."""
+        return self.end_reason in BREAKDOWNS
 
     def file(self, name: str) -> bytes:
         """One of the files that were saved with it, such as `rut_map.npz`."""
@@ -103,6 +117,7 @@ class Dataset:
         *,
         split: str | None = None,
         family: str | Collection[str] | None = None,
+        broke_down: bool | None = None,
         where: Callable[[Episode], bool] | None = None,
     ) -> Self:
         if split not in (None, "train", "val"):
@@ -111,13 +126,17 @@ class Dataset:
         chosen = [
             each for each in self if split in (None, each.split) and (families is None or each.family in families)
         ]
+        if broke_down is not None:
+            chosen = [each for each in chosen if each.broke_down == broke_down]
         return dataclasses.replace(self, _episodes=list(filter(where, chosen)))
 
     def windows(self, length: int, columns: Sequence[str], *, stride: int = 1, cache_bytes: int = 2**29) -> "Windows":
         """Every run of `length` rows within one episode that starts at a multiple of `stride`."""
         if length < 1 or stride < 1:
             raise InputError(f"length={length} and stride={stride} should both be 1 or more")
-        return Windows(self._episodes, length, checked_columns(columns, self.columns), stride, cache_bytes)
+        windows = Windows(self._episodes, length, checked_columns(columns, self.columns), stride, cache_bytes)
+        warn_of_breakdowns((each for each in self if each.rows >= length), "these windows", "filter(broke_down=False)")
+        return windows
 
     @cached_property
     def _by_id(self) -> dict[str, Episode]:
@@ -153,6 +172,12 @@ class Windows:
         while self._free_bytes < 0 and len(self._cache) > 1:
             self._free_bytes += self._cache.popitem(last=False)[1].nbytes
         return self._cache[number]
+
+
+def warn_of_breakdowns(episodes: Iterable[Episode], where: str, remedy: str) -> None:
+    if broken := Counter(str(each.end_reason) for each in episodes if each.broke_down):
+        message = "episodes that broke down are in %s (%s); %s leaves them out"
+        logging.getLogger(__name__).warning(message, where, counted(broken), remedy)
 
 
 def checked_columns(wanted: Sequence[str], available: list[str]) -> list[str]:

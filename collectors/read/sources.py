@@ -58,6 +58,7 @@ class _FolderSource:
     def __init__(self, folder: DatasetFolder) -> None:
         self._path = folder.path
         self.columns = [name for name, _ in folder.manifest["columns"]]
+        self._indexed_ends: dict[str, Json] = {}
 
     def table(self, episode: Episode, columns: list[str]) -> pa.Table:
         with readable(self._shard(episode).rows_path(episode.id), REPAIR) as path:
@@ -65,6 +66,14 @@ class _FolderSource:
 
     def metadata(self, episode: Episode) -> Json:
         return self._shard(episode).sidecar(episode.id)
+
+    def end_reason(self, episode: Episode) -> str:
+        """From the shard's index where that lists it, which spares opening every sidecar."""
+        if (name := episode.entry["source_shard"]) not in self._indexed_ends:
+            self._indexed_ends[name] = (self._shard(episode).index() or {}).get("end_reasons", {})
+        if episode.id not in self._indexed_ends[name]:
+            self._indexed_ends[name][episode.id] = self.metadata(episode)["end_reason"]
+        return self._indexed_ends[name][episode.id]
 
     def file(self, episode: Episode, listed: Json) -> bytes:
         return self._shard(episode).file(listed)
@@ -98,6 +107,9 @@ class _ReleaseSource:
                 with suppress(ValueError):
                     row[key] = json.loads(value)
         return row
+
+    def end_reason(self, episode: Episode) -> str | None:
+        return episode.entry.get("end_reason")
 
     def file(self, episode: Episode, listed: Json) -> bytes:
         return checked_content(self._release.raw_path(self._config, listed["path"]), listed["sha256"], REDO)

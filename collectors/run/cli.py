@@ -22,6 +22,7 @@ def main(collector: str, arguments: list[str] | None = None, program: str | None
         # Imported here, so that Ctrl-C during the imports is handled too.
         from collectors.run.collection import Collection
         from collectors.run.config import compose
+        from collectors.run.resume import resumed
         from collectors.run.sweep import sweep
 
         parser = parser_of(program)
@@ -35,6 +36,7 @@ def main(collector: str, arguments: list[str] | None = None, program: str | None
             jobs = sweep(collector, options.overrides, options.config_dir)
         else:
             jobs = [("", Collection(compose(collector, options.overrides, options.config_dir)))]
+        jobs = [(label, resumed(collection)) for label, collection in jobs]
         for _, collection in jobs:
             collection.check_runnable()
         failed = False

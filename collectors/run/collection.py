@@ -1,6 +1,7 @@
 """A request made concrete: its scene, its plan, its folder, and the settings that decide its rows."""
 
 import dataclasses
+import logging
 import re
 from collections.abc import Iterator
 from functools import cached_property
@@ -12,14 +13,25 @@ from collectors.run.components import blaming, build, recorded, with_values
 from collectors.run.config import Request, compose
 from collectors.run.plans import DrawnPlan, ListedPlan, Plan, RecipePlan
 from collectors.run.randomization import Randomization
+from collectors.run.records import check_models, completed
 from collectors.run.scenario_file import read_scenarios
-from collectors.store.folder import DatasetFolder, fingerprint
+from collectors.run.sources import (
+    Sources,
+    changed_sources,
+    data_sources,
+    plugin_sources,
+    plugin_targets,
+    recorded_sources,
+)
+from collectors.store.folder import DatasetFolder, differences, fingerprint
 from collectors.store.spec import EpisodeSpec
 from collectors.store.tables import describe_schema
 from conf.schema import MOST_EPISODES, MOST_SHARDS
 from drivers.base import Json
 from scenarios import Scene
 
+# It rises whenever a default does change. `resume` has the way back.
+DEFAULTS_VERSION = 2
 # These stay out of the names of datasets and episodes.
 _DEFAULT_DRIVERS = None, "maneuvers", "short", "uniform", "joystick"
 # The groups that say where a collection takes place. They name it, and a recipe fixes them.
@@ -41,7 +53,9 @@ class Collection:
         own_plan = self._listed_plan if self.config.scenario_file else self._drawn_plan
         self.plan, self._plan_settings = self._recipe_plan() if self.config.dataset else own_plan()
         # These leave the ids as they are, so that episodes pair up with those of the plain dataset.
-        variant = "_".join(filter(None, [self.plan.name, *map(request.choices.get, ("soil", "randomize", "sensors"))]))
+        physics = "published_physics" if request.choices.get("physics") == "published" else None
+        presets = map(request.choices.get, ("soil", "randomize", "sensors"))
+        variant = "_".join(filter(None, [self.plan.name, *presets, physics]))
         self.out = Path(self.config.out or f"datasets/{variant}").expanduser()
 
         sizes = self.plan.shard_sizes()
@@ -57,6 +71,26 @@ class Collection:
     def settings(self) -> Json:
         plan = {"name": self.plan.name, "validation_ratio": self.config.validation_ratio, **self._plan_settings}
         return {"scene": self._scene_settings, **plan, **self.randomization.settings}
+
+    @cached_property
+    def sources(self) -> Sources:
+        """Unlike the settings, these need Chrono installed."""
+        scenarios = self.plan.listed if isinstance(self.plan, ListedPlan) else [next(self.plan.scenarios(0))]
+        with blaming(""):
+            return data_sources(self.scene) | plugin_sources(plugin_targets(self.settings, *scenarios))
+
+    def differences_from(self, folder: DatasetFolder) -> str:
+        return differences(completed(folder.settings) | {"sources": None}, self.settings)
+
+    def find_folder(self) -> DatasetFolder | None:
+        """The dataset at `out`, if there is one. Refuses one that has other settings."""
+        folder = DatasetFolder.find(self.out)
+        if folder and (differing := self.differences_from(folder)):
+            check_models(folder.settings["scene"], self.out, folder.versions())
+            raise InputError(
+                f"{self.out} was collected with other settings: {differing}; match them or choose a new out="
+            )
+        return folder
 
     def specs(self, shard: int) -> Iterator[EpisodeSpec]:
         """The shard's episodes that this run is to cover."""
@@ -78,7 +112,9 @@ class Collection:
     def check_runnable(self) -> None:
         if not self.config.dry_run:
             self.check_installation()
-            DatasetFolder.find(self.out, self.settings)
+            if changed := self._changed_sources():
+                message = "%s changed since %s was begun; each episode's sidecar has the digests that it was made with"
+                logging.getLogger(__name__).warning(message, changed, self.out)
 
     def missing_ids(self, folder: DatasetFolder, shard: int, planned: int) -> set[str] | None:
         """The wanted episodes that the folder lacks, or None if the shard is complete with `planned` episodes."""
@@ -89,14 +125,28 @@ class Collection:
         description = {
             "name": self.plan.name,
             "config_name": self.config_name,
-            "settings": self.settings,
+            "settings": self.settings | {"sources": self.sources},
+            "defaults_version": DEFAULTS_VERSION,
             "index_keys": self.scene.index_keys,
             "columns": describe_schema(self.scene.schema()),
         }
         folder = DatasetFolder.create(self.out, description, self.scene.assets())
+        self._changed_sources()  # another run may have come first
+        folder.add_assets(self.scene.assets())
         folder.record_plan(self.plan.shard_sizes())
         folder.tidy()
         return folder
+
+    def _changed_sources(self) -> str:
+        """Those that the user allows. Any other difference from the folder is refused."""
+        folder = self.find_folder()
+        changed = changed_sources(recorded_sources(folder.settings), self.sources) if folder else ""
+        if changed and not self.config.allow_changed_sources:
+            raise InputError(
+                f"{changed} changed since {self.out} was begun; undo that or choose a new out=, "
+                "or if no row depends on the change, add allow_changed_sources=true"
+            )
+        return changed
 
     def _recipe_plan(self) -> tuple[Plan, Json]:
         request, config = self.request, self.config

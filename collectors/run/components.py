@@ -12,15 +12,16 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
+from collect_base.names import stable_name
 from collectors.errors import InputError, suggestion
 from collectors.name_clash import PACKAGES
+from collectors.store.files import inside
 from drivers import Driver, Recipe
 from drivers.base import Json
 from scenarios import Scene, Simulation
 from scenarios.engines import Engine
 from terrain.base import DATASET_FOLDER, Terrain
 
-# Sidecars name their classes too, and a downloaded one must not be able to call just anything.
 _COMPONENTS = (Scene, Simulation, Engine, Terrain, Driver, Recipe)
 
 
@@ -50,14 +51,14 @@ def construct[T](kind: type[T], settings: Json, key: str) -> T:
 
 
 def build(settings: Any, key: str, dataset: Path | None = None) -> Any:
-    """`dataset` is the folder that recorded settings refer to."""
+    """It imports what the settings name. `dataset` is the folder that recorded settings refer to."""
     if isinstance(settings, str) and dataset and settings.startswith(DATASET_FOLDER):
-        return str(dataset / settings.removeprefix(DATASET_FOLDER))
+        return str(inside(dataset, settings.removeprefix(DATASET_FOLDER)))
     if not (isinstance(settings, dict) and "_target_" in settings):
         return settings
     target = settings["_target_"]
     try:
-        kind = pkgutil.resolve_name(str(target))
+        kind = pkgutil.resolve_name(stable_name(target))
     except (ImportError, AttributeError, ValueError) as error:
         package = str(target).partition(".")[0]
         remedy = (
@@ -75,7 +76,7 @@ def build(settings: Any, key: str, dataset: Path | None = None) -> Any:
 
 def recorded(component: Any, settings: Json, key: str) -> Json:
     """The settings with defaults filled in and loose ends pinned: `build` makes the same component from them later."""
-    record = {"_target_": settings["_target_"]}
+    record: Json = {"_target_": stable_name(settings["_target_"])}
     for field in dataclasses.fields(component):
         value = getattr(component, field.name)
         if field.name in getattr(component, "unrecorded_defaults", ()) and value == _default(field):

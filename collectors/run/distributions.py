@@ -49,6 +49,21 @@ class Distribution(BaseModel):
             value = low * math.pow(high / low, share) if self.log_uniform else low + share * (high - low)
         return min(max(value, low), high)
 
+    def moved(self, start: float, end: float) -> Self:
+        """Stretched from 0 so that `start` comes to `end`. From a `start` of 0 it is shifted instead."""
+        if start == end:
+            return self
+        factor, shift = (end / start, 0.0) if start else (1.0, end - start)
+
+        def to(value: float) -> float:
+            return float(f"{factor * value + shift:.12g}")
+
+        if normal := self.normal:
+            bounds = {name: to(getattr(normal, name)) for name in ("mean", "low", "high")}
+            return self.model_validate({"normal": bounds | {"std": factor * normal.std}})
+        [(kind, values)] = self.model_dump(exclude_none=True).items()
+        return self.model_validate({kind: list(map(to, values))})
+
     def extremes(self) -> list[Any]:
         return (
             [self.normal.low, self.normal.high]

@@ -5,13 +5,15 @@ import importlib.metadata
 import platform
 import subprocess
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 import pyarrow as pa
 
-from collectors.run.components import build, with_values
+from collectors.run.components import with_values
+from collectors.run.records import rebuild
+from collectors.run.sources import Sources, changed_sources, data_sources, plugin_sources, plugin_targets
 from collectors.store.folder import FORMAT_VERSION, DatasetFolder
 from collectors.store.spec import EpisodeSpec
 from collectors.store.tables import episode_table, finite_rows
@@ -36,6 +38,8 @@ def simulate(scene: Scene, spec: EpisodeSpec, progress: Progress) -> tuple[pa.Ta
         "end_reason": episode.end_reason if rows == table.num_rows else NON_FINITE,
         "simulated_s": episode.simulated_s,
     }
+    if (still := scene.standstill_rows(table.slice(0, rows))) is not None:
+        notes["standstill_rows"] = still
     if lacking := set(scene.index_keys) - notes.keys():
         raise ValueError(f"the scene's index_keys name {', '.join(sorted(lacking))}; add that to its episodes' notes")
     return table.slice(0, rows), notes, episode.files
@@ -52,27 +56,44 @@ class EpisodeWriter:
 
     folder: DatasetFolder
     versions: Json
+    # As they were when the run began
+    sources: Sources = field(default_factory=dict)
 
     @cached_property
     def scene(self) -> Scene:
-        return build(self.folder.settings["scene"], "scene", self.folder.path)
+        return rebuild(self.folder.settings["scene"], "scene", self.folder.path)
 
     def __call__(self, spec: EpisodeSpec, progress: Progress) -> Json:
         recorded = recorded_spec(self.folder, spec)
-        scene = build(recorded["scene"], "scene", self.folder.path) if spec.drawn else self.scene
+        scene = rebuild(recorded["scene"], "scene", self.folder.path) if spec.drawn else self.scene
+        sources = self._sources_of(plugin_targets(recorded))
         table, sidecar, files = simulate(scene, spec, progress)
         sidecar |= {
             "shard": spec.shard,
             "format_version": FORMAT_VERSION,
             "fingerprint": self.folder.manifest["fingerprint"],
             "versions": self.versions,
+            "sources": sources,
             "spec": recorded,
         }
         try:
             sidecar = self.folder.shard(spec.shard).commit(table, sidecar, files)
         except OSError as error:
             raise CannotWriteError(error) from None
-        return {key: sidecar[key] for key in ("rows", "end_reason", "simulated_s")}
+        return {key: sidecar.get(key) for key in ("rows", "end_reason", "simulated_s", "standstill_rows")}
+
+    @cached_property
+    def _loaded_sources(self) -> dict[frozenset[str], Sources]:
+        return {}
+
+    def _sources_of(self, plugins: frozenset[str]) -> Sources:
+        """A worker loads each file once, and one that starts late may find it edited."""
+        if plugins not in self._loaded_sources:
+            loaded = data_sources(self.scene) | plugin_sources(plugins)
+            if changed := changed_sources(self.sources, loaded):
+                raise ValueError(f"{changed} changed during the run; undo that, and run the command again")
+            self._loaded_sources[plugins] = self.sources | loaded
+        return self._loaded_sources[plugins]
 
 
 class CannotWriteError(Exception):

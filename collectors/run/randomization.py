@@ -5,6 +5,7 @@ import hashlib
 import math
 import random
 from collections.abc import Iterator
+from functools import reduce
 from itertools import product
 from typing import Any
 
@@ -16,7 +17,10 @@ from collectors.run.config import Request
 from collectors.run.distributions import Distribution, is_distribution
 from drivers.base import Json
 from scenarios import Scene
+from terrain import Crm
 
+# In a preset: the value that a range is written for, and the ranges that differ on soil
+AROUND, ON_SOIL = "around", "on_soil"
 _MOST_CORNERS = 128
 
 
@@ -33,9 +37,11 @@ class Randomization:
                 raise InputError(
                     f"{key} must be the same in all episodes; give it one value, or sweep it with --multirun"
                 )
-        for key, value in (request.config.randomize or {}).items():
+        preset = dict(request.config.randomize or {})
+        on_soil = preset.pop(ON_SOIL, None) or {}
+        for key, value in (preset | on_soil if isinstance(getattr(scene, "terrain", None), Crm) else preset).items():
             if key not in typed and key not in request.given and _can_vary(scene, key):
-                self._distributions[key] = _parsed(key, value)
+                self._distributions[key] = _around_chosen(key, value, reduce(getattr, key_path(key), scene))
         if request.config.randomize and not self._distributions:
             raise InputError("randomize has no key that this scene can vary; leave it out")
         self.nominal = with_values(settings, self._medians())
@@ -94,6 +100,19 @@ def _distributions(settings: Json) -> Iterator[tuple[tuple[str, ...], Json]]:
 def _parsed(key: str, value: Any) -> Distribution:
     with blaming(key):
         return Distribution.model_validate(value)
+
+
+def _around_chosen(key: str, entry: Any, chosen: Any) -> Distribution:
+    """A preset's range follows the value that another option has chosen, such as a named soil's friction."""
+    if not isinstance(entry, dict) or AROUND not in entry:
+        return _parsed(key, entry)
+    written = _parsed(key, {name: part for name, part in entry.items() if name != AROUND})
+    if not all(type(each) in (int, float) for each in (entry[AROUND], chosen, *written.extremes())):
+        raise InputError(f"{AROUND} moves a range of numbers, and {key} has something else; leave it out")
+    if chosen == 0 != entry[AROUND]:  # nothing to stretch to
+        return Distribution(choice=[chosen])
+    with blaming(key):
+        return written.moved(entry[AROUND], chosen)
 
 
 def _can_vary(part: Any, key: str) -> bool:

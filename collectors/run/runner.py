@@ -7,15 +7,17 @@ from contextlib import closing
 from dataclasses import dataclass, field
 
 from collectors.errors import InputError
+from collectors.health import Health
 from collectors.run.collection import Collection
-from collectors.run.components import build
 from collectors.run.episode import EpisodeWriter, installed_versions, recorded_spec
 from collectors.run.progress import RunProgress, speed_text
+from collectors.run.records import completed, rebuild
 from collectors.run.workers import Outcome, Workers, usable_cpus
 from collectors.store.files import json_bytes, write_file
 from collectors.store.folder import FORMAT_VERSION
 from collectors.store.spec import EpisodeSpec
 from drivers.base import Json
+from scenarios.endings import counted
 
 
 @dataclass
@@ -26,15 +28,17 @@ class Summary:
     simulated_s: float = 0.0
     elapsed_s: float = 0.0
     end_reasons: Counter[str] = field(default_factory=Counter)
+    health: Health = field(default_factory=Health)
 
     def lines(self) -> list[str]:
         lines = []
         if written := self.end_reasons.total():
-            reasons = ", ".join(f"{count:,} {reason}" for reason, count in self.end_reasons.most_common())
+            reasons = counted(self.end_reasons)
             speed = speed_text(self.simulated_s, self.elapsed_s)
             lines.append(
                 f"Wrote {written:,} episodes ({reasons}) and {self.rows:,} rows in {self.elapsed_s:.0f} s, {speed}."
             )
+            lines.append(f"Their health: {self.health.text()}.")
         if self.already_done:
             lines.append(f"{self.already_done:,} episodes were already done.")
         if self.failed:
@@ -84,8 +88,8 @@ class Runner:
         episodes = sum(map(len, self._pending.values()))
         jobs = min(self._config.jobs or max(usable_cpus() // self._config.threads, 1), episodes)
         # Damaged assets are one error here, and would be a failure for every episode in the workers.
-        build(self._folder.settings["scene"], "scene", self._folder.path)
-        work = EpisodeWriter(self._folder, installed_versions())
+        rebuild(self._folder.settings["scene"], "scene", self._folder.path)
+        work = EpisodeWriter(self._folder, installed_versions(), self._collection.sources)
         workers = Workers(work, jobs, self._config.threads, self._config.stall_timeout_s)
         with closing(RunProgress(episodes)) as progress, workers:
             progress.say(f"Collecting {episodes:,} episodes into {self._folder.path} with jobs={jobs}")
@@ -109,6 +113,7 @@ class Runner:
             summary.rows += outcome.result["rows"]
             summary.simulated_s += outcome.result["simulated_s"]
             summary.end_reasons[outcome.result["end_reason"]] += 1
+            summary.health.add(*(outcome.result[key] for key in ("end_reason", "rows", "standstill_rows")))
         else:
             summary.failed += 1
             self._folder.shard(spec.shard).record_failure(spec.episode_id, outcome.errors)
@@ -136,20 +141,23 @@ class Runner:
         shard, order = self._folder.shard(number), self._plan.index_order(number)
         if not shard.done_ids().issuperset(order):
             return
-        entries, sha256 = {}, {}
+        entries, sha256, end_reasons = {}, {}, {}
         for spec in self._plan.specs(number):
             sidecar = shard.sidecar(spec.episode_id)
-            if sidecar["spec"] != recorded_spec(self._folder, self._collection.with_draws(spec)):
+            if completed(sidecar["spec"]) != completed(recorded_spec(self._folder, self._collection.with_draws(spec))):
                 raise InputError(
                     f"{shard.sidecar_path(spec.episode_id)} is not the episode that this command plans; "
                     "delete it and run again, or choose a new out="
                 )
             entries[spec.episode_id] = {key: sidecar[key] for key in self._collection.scene.index_keys}
-            sha256[spec.episode_id] = sidecar["sha256"]
+            sha256[spec.episode_id], end_reasons[spec.episode_id] = sidecar["sha256"], sidecar["end_reason"]
         if number not in self._pending:  # otherwise this run has written it
             self._write_config(number)
         header = self._header(number)
         shard.write_index(
-            header | self._collection.scene.index_header(), [entries[episode_id] for episode_id in order], sha256
+            header | self._collection.scene.index_header(),
+            [entries[episode_id] for episode_id in order],
+            sha256,
+            end_reasons,
         )
         shard.tidy()

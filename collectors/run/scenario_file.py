@@ -10,8 +10,10 @@ from typing import Any
 
 import yaml
 
+from collect_base.plugins import import_problem
 from collectors.errors import InputError
 from collectors.run.components import blaming
+from collectors.run.sources import plugin_targets
 from drivers.base import Json
 from scenarios import Scene
 
@@ -31,6 +33,10 @@ def read_scenarios(path: Path, scene: Scene) -> list[Json]:
         )
     if not isinstance(scenarios, list) or not scenarios:
         raise InputError(f'{path} holds no scenarios; it should be {{"scenarios": [...]}} with at least one')
+
+    for target in sorted(plugin_targets(*scenarios)):  # the file may be a download
+        if problem := import_problem(target):
+            raise InputError(f"{path} names the class {target}, and {problem}")
 
     checked: dict[str, Json] = {}
     for number, scenario in enumerate(scenarios, 1):

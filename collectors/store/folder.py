@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -45,8 +46,8 @@ class DatasetFolder:
         return cls(path, read_json(path / MANIFEST, _RESTORE, *keys))
 
     @classmethod
-    def find(cls, path: Path, settings: Json) -> Self | None:
-        """The dataset at `path`, if there is one. Refuses a folder that these settings must not write to."""
+    def find(cls, path: Path) -> Self | None:
+        """The dataset at `path`, if there is one. Refuses a folder that holds anything else like one."""
         if path.exists() and not path.is_dir():
             raise InputError(f"out={path} is a file; choose a folder")
         names = list_names(path)
@@ -54,25 +55,29 @@ class DatasetFolder:
             if any(name in ("assets", "plans") or name.startswith("shard_") for name in names):
                 raise InputError(f"out={path} holds other data and no {MANIFEST}; choose a new or empty folder")
             return None
-        folder = cls.open(path)
-        if differing := differences(folder.settings, settings):
-            raise InputError(f"{path} was collected with other settings: {differing}; match them or choose a new out=")
-        return folder
+        return cls.open(path)
 
     @classmethod
     def create(cls, path: Path, description: Json, assets: Mapping[str, Callable[[], bytes]]) -> Self:
-        """Start the dataset, or join it. `description` has the manifest's keys from `name` to `columns`."""
-        settings = description["settings"]
-        if cls.find(path, settings) is None:
+        """`description` has the manifest's keys from `name` on. If another run came first, its dataset stays."""
+        if cls.find(path) is None:
             checksums = {name: hashlib.sha256(content()).hexdigest() for name, content in assets.items()}
-            manifest = {"format_version": FORMAT_VERSION, "fingerprint": fingerprint(settings), **description}
-            write_file(path / MANIFEST, json_bytes(manifest | {"assets": checksums}), replace=False)
-        folder = cls.find(path, settings)  # another run may have come first
-        assert folder is not None
+            manifest = {"format_version": FORMAT_VERSION, "fingerprint": fingerprint(description["settings"])}
+            write_file(path / MANIFEST, json_bytes(manifest | description | {"assets": checksums}), replace=False)
+        return cls.open(path)
+
+    def add_assets(self, assets: Mapping[str, Callable[[], bytes]]) -> None:
         for name, content in assets.items():
-            if not (path / name).exists():
-                write_file(path / name, content(), replace=False)
-        return folder
+            if not (self.path / name).exists():
+                write_file(self.path / name, content(), replace=False)
+
+    def versions(self) -> Json:
+        """The software that made one of its episodes. Empty if there is none yet."""
+        for shard in map(self.shard, self.shard_numbers()):
+            for episode_id in sorted(shard.done_ids()):
+                with suppress(InputError):
+                    return shard.sidecar(episode_id).get("versions", {})
+        return {}
 
     @property
     def settings(self) -> Json:
@@ -115,11 +120,11 @@ class DatasetFolder:
             sweep_drafts(folder, only_superseded=True)
 
 
-def differences(there: Json, here: Json) -> str:
+def differences(there: Json, here: Json, places: tuple[str, str] = ("there", "here")) -> str:
     """The keys in which two sets of settings differ, with both values. Empty if they are equal."""
     first, second = dict(_flatten(there)), dict(_flatten(here))
     keys = [key for key in first | second if first.get(key) != second.get(key)]
-    listed = ", ".join(f"{key} ({first.get(key)} there, {second.get(key)} here)" for key in keys[:6])
+    listed = ", ".join(f"{key} ({first.get(key)} {places[0]}, {second.get(key)} {places[1]})" for key in keys[:6])
     return listed + (f" and {len(keys) - 6} more" if len(keys) > 6 else "")
 
 

@@ -86,9 +86,9 @@ class ReleaseFolder:
             return read_parquet(path, columns)
 
     def entries(self, config: str) -> list[Json]:
-        """Where each episode lies: the episode table's first columns, and `first_row` within its file."""
+        """Where each episode lies: the episode table's first columns, its end, and `first_row` within its file."""
         names = "episode_id split rows scenario_family collision_kind source_dataset source_shard parquet_file"
-        entries = self.episode_table(config, names.split()).to_pylist()
+        entries = self.episode_table(config, [*names.split(), "end_reason"]).to_pylist()
         filled: Counter[str] = Counter()
         for entry in entries:
             entry["first_row"] = filled[entry["parquet_file"]]

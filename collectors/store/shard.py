@@ -113,9 +113,11 @@ class Shard:
     def record_failure(self, episode_id: str, errors: list[str]) -> None:
         write_file(self.failure_path(episode_id), json_bytes({"episode_id": episode_id, "errors": errors}))
 
-    def write_index(self, header: Json, entries: list[Json], sha256: dict[str, str]) -> None:
+    def write_index(
+        self, header: Json, entries: list[Json], sha256: dict[str, str], end_reasons: dict[str, str]
+    ) -> None:
         """Mark the shard complete. `header` starts with `dataset_name`."""
-        listing = {"episode_count": len(entries), "episodes": entries, "sha256": sha256}
+        listing = {"episode_count": len(entries), "episodes": entries, "sha256": sha256, "end_reasons": end_reasons}
         generated = {"dataset_name": header["dataset_name"], "generated_at_utc": datetime.now(UTC).isoformat()}
         write_file(self.index_path, json_bytes(generated | listing | header))
 

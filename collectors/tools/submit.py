@@ -13,8 +13,8 @@ from pathlib import Path
 from collectors.errors import InputError
 from collectors.run.collection import Collection
 from collectors.run.config import COLLECTORS, compose
+from collectors.run.resume import resumed
 from collectors.store.files import missing_folders
-from collectors.store.folder import DatasetFolder
 from collectors.tools import count, user_path
 
 _SCRIPT = Path(__file__).parents[2] / "slurm" / "collect.sbatch"
@@ -39,7 +39,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    collection = Collection(compose(arguments.collector, arguments.overrides, arguments.config_dir))
+    collection = resumed(Collection(compose(arguments.collector, arguments.overrides, arguments.config_dir)))
     if collection.config.dry_run or collection.config.plan_file:
         raise InputError(
             "dry_run and plan_file do not go with submit; give them to the collector itself, or use --print"
@@ -56,7 +56,7 @@ def run(arguments: Namespace) -> int:
         print(shlex.join(["mkdir", "-p", str(logs)]), "&&", shlex.join(command))
         return 0
 
-    collection.check_installation()
+    collection.check_runnable()
     if not shutil.which("sbatch"):
         raise InputError("sbatch is not on the PATH; submit from a cluster's login node, or use --print")
     created = missing_folders(logs)
@@ -74,7 +74,7 @@ def run(arguments: Namespace) -> int:
 
 
 def _unfinished_shards(collection: Collection) -> list[int]:
-    folder = DatasetFolder.find(collection.out, collection.settings)
+    folder = collection.find_folder()
     if folder is None:
         return collection.shards
     sizes = collection.plan.grown_to(sum(folder.shard_sizes())).shard_sizes()

@@ -8,6 +8,7 @@ import pyarrow as pa
 from pydantic import Field, InstanceOf
 from pydantic.dataclasses import dataclass
 
+from collect_base.versions import only_version
 from drivers.arm import START_CLEARANCE_M, START_INSIDE_LIMITS_RAD, ArmScenario
 from drivers.arm_geometry import GROUND_MARGIN_M, JOINT_LIMITS_RAD, JOINTS, LARGEST_STEPS_RAD, clearances_m
 from drivers.base import CHECKED, Json, Number
@@ -16,14 +17,15 @@ from scenarios.arm import parameters
 from scenarios.arm.audit import audit_arm
 from scenarios.arm.columns import arm_schema, collision_columns, transition_columns
 from scenarios.arm.parameters import CONTROL_STEP_S, SETTLING_S
-from scenarios.audit import Impossible, Rows
-from scenarios.base import Episode, Progress, Scene, Simulation, check_model
+from scenarios.audit import Impossible, Rows, stacked
+from scenarios.base import Episode, Progress, Scene, Simulation, check_step
 from scenarios.chassis_columns import Columns
 from scenarios.engines import Core
 from scenarios.sensors import JointSensors
 from terrain import Ground
 
 _MODEL_VERSION = 1
+_STILL_RADPS = 0.01
 # The PD law and the contact are explicit.
 _LARGEST_STEP_S = 0.001
 
@@ -32,18 +34,18 @@ _LARGEST_STEP_S = 0.001
 class Arm(Scene):
     engine: InstanceOf[Core]
     simulation: Simulation
-    model_version: int = _MODEL_VERSION
+    model_version: Annotated[int, only_version(_MODEL_VERSION)] = _MODEL_VERSION
+    MODEL: ClassVar[str] = "arm"
     stiffness_scale: Annotated[Number, Field(ge=0.5, le=2)] = 1.0
     damping_scale: Annotated[Number, Field(ge=0.5, le=1.5)] = 1.0
     sensors: JointSensors | None = None
-    unrecorded_defaults: ClassVar[tuple[str, ...]] = "stiffness_scale", "damping_scale", "sensors"
     index_keys: ClassVar[tuple[str, ...]] = (
         *("episode_id", "split", "rows", "terminated_collision", "collision_kind", "collision_links"),
         *("start_q", "start_qd", "start_qcmd", "csv_path"),
     )
 
     def __post_init__(self) -> None:
-        check_model(self.model_version, _MODEL_VERSION, self.simulation.step_size_s, _LARGEST_STEP_S)
+        check_step(self.simulation.step_size_s, _LARGEST_STEP_S)
         if {self.simulation.record_step_s, self.simulation.driver_sample_step_s} != {CONTROL_STEP_S}:
             raise ValueError(
                 f"a row of the arm is one control step; leave simulation.record_step_s and "
@@ -122,6 +124,10 @@ class Arm(Scene):
             "start_qcmd": checked.start_q,
         }
         return Episode(columns, end_reason, CONTROL_STEP_S * len(forces_n), notes | self.engine.notes() | watched)
+
+    @classmethod
+    def standstill_rows(cls, table: pa.Table) -> int:
+        return int((np.abs(stacked(table, "qd_{}", range(JOINTS))) < _STILL_RADPS).all(axis=1).sum())
 
     @classmethod
     def _impossible_rows(cls, rows: Rows, ground: Ground | None) -> Iterable[Impossible]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from drivers.profiles import Floats
 from scenarios.body import Body, across
-from scenarios.installation import read_vehicle_json
+from scenarios.installation import VehicleReader
 from scenarios.masses import NO_PAYLOAD, Payload
 
 INCH_M = 0.0254
@@ -87,6 +87,7 @@ class Parts:
     engine: Any
     transmission: Any
     tire: Any
+    files: frozenset[str]
 
     def spindle_inertia_kgm2(self, corner: Corner) -> Floats:
         """The spindle, wheel and tire turn as one body."""
@@ -96,7 +97,8 @@ class Parts:
 
 @functools.cache
 def load_parts() -> Parts:
-    vehicle = read_vehicle_json("hmmwv/vehicle/HMMWV_Vehicle_4WD.json")
+    read = VehicleReader()
+    vehicle = read("hmmwv/vehicle/HMMWV_Vehicle_4WD.json")
     corners = [
         Corner(
             axle=index,
@@ -105,22 +107,23 @@ def load_parts() -> Parts:
                 name: INCH_M * np.array(points[index]) * (1, mirror, 1) + axle["Suspension Location"]
                 for name, points in _HARDPOINTS_IN.items()
             },
-            suspension=read_vehicle_json(axle["Suspension Input File"]),
-            wheel=read_vehicle_json(axle[f"{side} Wheel Input File"]),
-            brake=read_vehicle_json(axle[f"{side} Brake Input File"]),
+            suspension=read(axle["Suspension Input File"]),
+            wheel=read(axle[f"{side} Wheel Input File"]),
+            brake=read(axle[f"{side} Brake Input File"]),
         )
         for index, axle in enumerate(vehicle["Axles"])
         for side, mirror in (("Left", 1), ("Right", -1))
     ]
     [steering_mount] = vehicle["Steering Subsystems"]
-    [chassis] = read_vehicle_json(vehicle["Chassis"]["Input File"])["Components"]
+    [chassis] = read(vehicle["Chassis"]["Input File"])["Components"]
     return Parts(
         chassis=chassis,
         corners=corners,
-        steering=read_vehicle_json(steering_mount["Input File"]),
+        steering=read(steering_mount["Input File"]),
         steering_mount=steering_mount,
-        driveline=read_vehicle_json(vehicle["Driveline"]["Input File"]),
-        engine=read_vehicle_json("hmmwv/powertrain/HMMWV_EngineShafts.json"),
-        transmission=read_vehicle_json("hmmwv/powertrain/HMMWV_AutomaticTransmissionShafts.json"),
-        tire=read_vehicle_json("hmmwv/tire/HMMWV_TMeasyTire.json"),
+        driveline=read(vehicle["Driveline"]["Input File"]),
+        engine=read("hmmwv/powertrain/HMMWV_EngineShafts.json"),
+        transmission=read("hmmwv/powertrain/HMMWV_AutomaticTransmissionShafts.json"),
+        tire=read("hmmwv/tire/HMMWV_TMeasyTire.json"),
+        files=frozenset(read.names),
     )

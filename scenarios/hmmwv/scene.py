@@ -1,15 +1,17 @@
 """The HMMWV scene: its settings, and what it hands to an engine."""
 
+from collections.abc import Iterable
 from types import MappingProxyType
 from typing import Annotated, ClassVar
 
 from pydantic import Field, StrictBool
 from pydantic.dataclasses import dataclass
 
+from collect_base.versions import only_version
 from drivers.base import CHECKED, Json, Number
 from drivers.profiles import Floats
 from drivers.scenario import DrivingScenario
-from scenarios.base import check_model
+from scenarios.base import check_step
 from scenarios.chassis_columns import Columns, Samples
 from scenarios.driving import Drive, DrivingScene, Run
 from scenarios.engines import ChronoVehicle, Core
@@ -32,9 +34,9 @@ class Hmmwv(DrivingScene):
     """Left unset, `exact_joints` holds where it can: Chrono::Vehicle's own model has both joint errors."""
 
     exact_joints: StrictBool | None = None
-    model_version: int = _MODEL_VERSION
+    model_version: Annotated[int, only_version(_MODEL_VERSION)] = _MODEL_VERSION
+    MODEL: ClassVar[str] = "wheeled"
     tire_stiffness_scale: Annotated[Number, Field(ge=0.4, le=2)] = 1.0
-    unrecorded_defaults: ClassVar[tuple[str, ...]] = (*DrivingScene.unrecorded_defaults, "tire_stiffness_scale")
     _SAMPLE = SAMPLE
     _SPINS = MappingProxyType({tire.removeprefix("tire_"): f"{tire}_spindle_omega_radps" for tire in TIRES})
     _BODY = BODY
@@ -44,7 +46,7 @@ class Hmmwv(DrivingScene):
         super().__post_init__()
         core = isinstance(self.engine, Core)
         largest_s = _LARGEST_CORE_STEP_S if core else _LARGEST_CHRONO_VEHICLE_STEP_S
-        check_model(self.model_version, _MODEL_VERSION, self.simulation.step_size_s, largest_s)
+        check_step(self.simulation.step_size_s, largest_s)
         if not core and self.exact_joints:
             raise ValueError(
                 "Chrono::Vehicle has no exact_joints; leave that and physics=corrected out, or use engine=core"
@@ -66,6 +68,9 @@ class Hmmwv(DrivingScene):
     def check_installation(self) -> None:
         self.engine.check_installation()
         load_parts()
+
+    def data_files(self) -> Iterable[str]:
+        return load_parts().files if isinstance(self.engine, Core) else ()
 
     def pinned(self) -> Json:
         return {"exact_joints": self._build.exact_joints}

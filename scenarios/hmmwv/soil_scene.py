@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import ClassVar
 
 import numpy as np
@@ -50,6 +50,9 @@ class HmmwvOnSoil(Hmmwv):
     def check_installation(self) -> None:
         super().check_installation()
         vehicle_data_file(RIGID_TIRE_MESH)
+
+    def data_files(self) -> Iterable[str]:
+        return {*super().data_files(), RIGID_TIRE_MESH}
 
     def published_config(self) -> Json:
         config = super().published_config()

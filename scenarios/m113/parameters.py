@@ -9,7 +9,7 @@ import numpy as np
 from drivers.profiles import Floats
 from scenarios.arm.parameters import BASE, LINKS
 from scenarios.body import Body, across
-from scenarios.installation import read_vehicle_json
+from scenarios.installation import VehicleReader
 from scenarios.masses import Masses
 
 # Read off Chrono's hull mesh, and then the band round the sprockets and the idlers. None of it feels the ground.
@@ -61,6 +61,7 @@ class Parts:
     sprocket: Any
     brake: Any
     driveline: Any
+    files: frozenset[str]
 
     @property
     def sprocket_radius_m(self) -> float:
@@ -85,12 +86,13 @@ class Parts:
 
 @functools.cache
 def load_parts() -> Parts:
-    vehicle = read_vehicle_json("M113/vehicle/M113_Vehicle_SinglePin.json")
-    left, right = (read_vehicle_json(side["Input File"]) for side in vehicle["Track Assemblies"])
+    read = VehicleReader()
+    vehicle = read("M113/vehicle/M113_Vehicle_SinglePin.json")
+    left, right = (read(side["Input File"]) for side in vehicle["Track Assemblies"])
     stations_m = [[station["Location"] for station in side["Suspension Subsystems"]] for side in (left, right)]
-    suspension = read_vehicle_json(left["Suspension Subsystems"][0]["Input File"])
-    idler, shoe = (read_vehicle_json(left[part]["Input File"]) for part in ("Idler", "Track Shoes"))
-    [hull] = read_vehicle_json(vehicle["Chassis"]["Input File"])["Components"]
+    suspension = read(left["Suspension Subsystems"][0]["Input File"])
+    idler, shoe = (read(left[part]["Input File"]) for part in ("Idler", "Track Shoes"))
+    [hull] = read(vehicle["Chassis"]["Input File"])["Components"]
     return Parts(
         hull=hull,
         half_gauge_m=vehicle["Track Assemblies"][0]["Offset"],
@@ -100,12 +102,13 @@ def load_parts() -> Parts:
         shoe=shoe["Shoe"],
         shoe_friction=shoe["Contact"]["Shoe Materials"][0]["Coefficient of Friction"],
         suspension=suspension,
-        road_wheel=read_vehicle_json(suspension["Road Wheel Input File"])["Wheel"],
+        road_wheel=read(suspension["Road Wheel Input File"])["Wheel"],
         idler=idler,
-        idler_wheel=read_vehicle_json(idler["Idler Wheel Input File"])["Wheel"],
-        sprocket=read_vehicle_json(left["Sprocket"]["Input File"]),
-        brake=read_vehicle_json(left["Brake"]["Input File"]),
-        driveline=read_vehicle_json("M113/driveline/M113_TrackDrivelineBDS.json"),
+        idler_wheel=read(idler["Idler Wheel Input File"])["Wheel"],
+        sprocket=read(left["Sprocket"]["Input File"]),
+        brake=read(left["Brake"]["Input File"]),
+        driveline=read("M113/driveline/M113_TrackDrivelineBDS.json"),
+        files=frozenset(read.names),
     )
 
 

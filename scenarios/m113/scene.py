@@ -1,5 +1,6 @@
 """The M113 scene: its settings, and what it hands to an engine."""
 
+from collections.abc import Iterable
 from types import MappingProxyType
 from typing import Annotated, ClassVar, Literal
 
@@ -7,10 +8,11 @@ import numpy as np
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
+from collect_base.versions import only_version
 from drivers.base import CHECKED, Json, Number
 from drivers.profiles import Floats
 from drivers.scenario import DrivingScenario
-from scenarios.base import Scene, check_model
+from scenarios.base import Scene, check_step
 from scenarios.chassis_columns import Columns, Samples
 from scenarios.driving import Drive, DrivingScene, Run
 from scenarios.endings import NON_FINITE, TIME_LIMIT
@@ -36,7 +38,8 @@ class M113(DrivingScene):
     skid: Literal["reference", "coulomb"] = "reference"
     rolling_resistance_nspm: Annotated[Number, Field(ge=0, le=1e5)] = _IDENTIFIED.rolling_resistance_nspm
     turning_resistance_nms: Annotated[Number, Field(ge=0, le=1e6)] = _IDENTIFIED.turning_resistance_nms
-    model_version: int = _MODEL_VERSION
+    model_version: Annotated[int, only_version(_MODEL_VERSION)] = _MODEL_VERSION
+    MODEL: ClassVar[str] = "tracked"
     index_keys: ClassVar[tuple[str, ...]] = (*Scene.index_keys, "diverged", "diverge_reason")
     _SAMPLE = SAMPLE
     _SPINS = MappingProxyType({side: f"{side}_sprocket_speed_radps" for side in ("left", "right")})
@@ -47,13 +50,16 @@ class M113(DrivingScene):
         super().__post_init__()
         core = isinstance(self.engine, Core)
         largest_s = _LARGEST_CORE_STEP_S if core else _LARGEST_CHRONO_VEHICLE_STEP_S
-        check_model(self.model_version, _MODEL_VERSION, self.simulation.step_size_s, largest_s)
+        check_step(self.simulation.step_size_s, largest_s)
         if not core and self._losses != _IDENTIFIED:
             raise ValueError("skid and the resistances belong to our band track; leave them out, or use engine=core")
 
     def check_installation(self) -> None:
         self.engine.check_installation()
         load_parts()
+
+    def data_files(self) -> Iterable[str]:
+        return load_parts().files if isinstance(self.engine, Core) else ()
 
     def published_config(self) -> Json:
         return {"terrain": self.terrain.published_config()}

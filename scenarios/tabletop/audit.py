@@ -1,9 +1,11 @@
-"""What no tabletop's rows can show."""
+"""What no tabletop's rows can show, and in which of them nothing moves."""
 
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
+from drivers.profiles import Floats
 from scenarios.audit import Impossible, Rows, absurd_values, bad_rotations, flagged, motion_mismatch, stacked
 from scenarios.endings import EXPLODED, TUNNELLED
 from scenarios.tabletop.robot import JOINTS
@@ -11,20 +13,35 @@ from scenarios.tabletop.shapes import FLOOR_M
 
 # Falling off the table gives 4.5 m/s.
 FASTEST_MPS, FASTEST_RADPS = 15.0, 1000.0
+_STILL_MPS, _STILL_RADPS = 0.005, 0.01
+
+
+def is_still(rows: Rows) -> NDArray[np.bool_]:
+    robot = (np.abs(stacked(rows, "qd_{}", range(JOINTS))) < _STILL_RADPS).all(axis=1)
+    return robot & (np.linalg.norm(_of_objects(rows, "velocity_mps"), axis=2) < _STILL_MPS).all(axis=1)
 
 
 def audit_tabletop(rows: Rows) -> Iterator[Impossible]:
-    objects, times_s = rows["objects"].combine_chunks().flatten(), rows["time_s"]
-    position_m, quaternions, velocity_mps = (
-        objects.field(name).flatten().to_numpy().astype(float).reshape(len(times_s), -1, size)
-        for name, size in (("position_m", 3), ("quaternion", 4), ("velocity_mps", 3))
-    )
+    position_m, velocity_mps = _of_objects(rows, "position_m"), _of_objects(rows, "velocity_mps")
     yield from absurd_values(rows)
-    yield from bad_rotations(quaternions)
+    yield from bad_rotations(_of_objects(rows, "quaternion"))
     lag_rad = stacked(rows, "q_{}", range(JOINTS)) - stacked(rows, "qcmd_{}", range(JOINTS))
     yield from flagged(np.abs(lag_rad) > 0.5, "the robot is not where its motors hold it")
     yield from flagged(np.linalg.norm(velocity_mps, axis=2) > 1.01 * FASTEST_MPS, "an object is too fast", EXPLODED)
     yield from flagged(position_m[..., 2] < FLOOR_M - 0.1, "an object is below the floor", TUNNELLED)
     yield from motion_mismatch(
-        times_s, position_m, velocity_mps, "an object's position disagrees with its velocity", jolt=1000.0, drift=0.1
+        rows["time_s"],
+        position_m,
+        velocity_mps,
+        "an object's position disagrees with its velocity",
+        jolt=1000.0,
+        drift=0.1,
+    )
+
+
+def _of_objects(rows: Rows, name: str) -> Floats:
+    """Indexed by row, object and component."""
+    vectors, count = rows["objects"].combine_chunks().flatten().field(name), len(rows["objects"])
+    return (
+        vectors.flatten().to_numpy().astype(float).reshape(count, len(vectors) // max(count, 1), vectors.type.list_size)
     )

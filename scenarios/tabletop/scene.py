@@ -12,16 +12,17 @@ import pyarrow as pa
 from pydantic import Field, StrictBool
 from pydantic.dataclasses import dataclass
 
+from collect_base.versions import only_version
 from drivers.base import CHECKED, Json, Positive
 from drivers.joystick import FRAME_S, TabletopScenario
 from drivers.profiles import Floats
 from scenarios.audit import Impossible, Rows
-from scenarios.base import Episode, Progress, Scene, Simulation, check_model
+from scenarios.base import Episode, Progress, Scene, Simulation, check_step
 from scenarios.chassis_columns import Columns
 from scenarios.endings import check_start
 from scenarios.installation import pychrono_folder
 from scenarios.sensors import JointSensors
-from scenarios.tabletop.audit import audit_tabletop
+from scenarios.tabletop.audit import audit_tabletop, is_still
 from scenarios.tabletop.cameras import Cameras
 from scenarios.tabletop.columns import batch_of, tabletop_schema
 from scenarios.tabletop.layout import Beams, Placed, Variation, draw_objects
@@ -46,12 +47,13 @@ class Tabletop(Scene):
     force_limit_n: Positive | None = 20.0
     reward: StrictBool = False
     sensors: JointSensors | None = None
-    model_version: int = _MODEL_VERSION
+    model_version: Annotated[int, only_version(_MODEL_VERSION)] = _MODEL_VERSION
+    MODEL: ClassVar[str] = "tabletop"
     index_keys: ClassVar[tuple[str, ...]] = ("episode_id", "scenario_family", "split", "rows", "duration_s", "warmup_s")
     fixed_keys: ClassVar[tuple[str, ...]] = (*Scene.fixed_keys, "name", "objects", "cameras", "reward")
 
     def __post_init__(self) -> None:
-        check_model(self.model_version, _MODEL_VERSION, self.simulation.step_size_s, 5e-4 if self.beams else 1e-3)
+        check_step(self.simulation.step_size_s, 5e-4 if self.beams else 1e-3)
         if {self.simulation.record_step_s, self.simulation.driver_sample_step_s} != {FRAME_S}:
             raise ValueError(
                 f"a row is one frame; leave simulation.record_step_s and simulation.driver_sample_step_s at {FRAME_S}"
@@ -118,6 +120,10 @@ class Tabletop(Scene):
         return Episode(
             columns, frames.end_reason, round(simulated_s, 10), notes | frames.notes, {SETTLING_FILE: file.getvalue()}
         )
+
+    @classmethod
+    def standstill_rows(cls, table: pa.Table) -> int:
+        return int(is_still(table).sum())
 
     @classmethod
     def _impossible_rows(cls, rows: Rows, ground: Ground | None) -> Iterable[Impossible]:

@@ -1,16 +1,18 @@
 """The soil bed's config keys."""
 
 import math
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field, StrictBool
 from pydantic.dataclasses import dataclass
 
+from collect_base.versions import only_version
 from terrain.base import CHECKED, Friction, Ground, Length, Number, Terrain
 
 BOUNDARY_LAYERS = 3
 GRAVITY_MPS2 = 9.81
+_MODEL_VERSION = 1
 _COURANT = 0.3
 _PUBLISHED_WAVE_RATIO = 1.271
 _MOST_ACTIVE_PARTICLES = 500_000
@@ -42,6 +44,9 @@ class Crm(Terrain):
     list_steps: Annotated[int, Field(strict=True, ge=1, le=100)] = 16
     tire_markers: Literal["round", "staircase"] = "round"
     rut_map: StrictBool = False
+    model_version: Annotated[int, only_version(_MODEL_VERSION)] = _MODEL_VERSION
+    MODEL: ClassVar[str] = "soil"
+    fixed_keys = ("model_version",)
 
     def __post_init__(self) -> None:
         if self.limiting_friction is not None and self.limiting_friction < self.friction:

@@ -88,6 +88,8 @@ def test_bad_keys_are_named(overrides, named):
     [
         ("hmmwv", "+dataset=tracked", "there is no dataset=tracked"),
         ("hmmwv", "engine=chrono_vehicle scene.exact_joints=true", "exact_joints"),
+        ("hmmwv", "engine=chrono_vehicle physics=corrected", "physics=corrected"),
+        ("hmmwv", "terrain=crm terrain.model_version=2", "computes version 1 only"),
         ("m113", "+dataset=tracked +terrain=bumpy", "terrain does not go with"),
         ("m113", "simulation.step_size_s=0.01", "too large"),
         ("m113", "scene.skid=wet", "scene.skid='wet'"),

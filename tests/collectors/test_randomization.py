@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from collectors import open_dataset, simulate
 from collectors.run.collection import Collection
-from collectors.run.config import COLLECTORS, compose
+from collectors.run.config import COLLECTORS, compose, groups
 from collectors.run.distributions import Distribution
 from scenarios.hmmwv.columns import TIRES
 from tests.support import SHORT, collect, contents, error_line, scenario, tool, tool_json
@@ -69,6 +69,32 @@ def test_presets_apply_where_they_can(preset):
     assert keys() - keys("terrain=crm") == {"scene.tire_stiffness_scale"}
     assert "terrain.cohesion_pa" in keys("terrain=crm")
     assert "scene.beams.young_modulus_pa" in keys("scene=fea_flashlight", collector="tabletop")
+
+
+@pytest.mark.parametrize(("preset", "widest"), [("mild", 1.3), ("wide", 4)])
+@pytest.mark.parametrize("soil", groups("hmmwv")["soil"])
+def test_presets_vary_around_the_chosen_soil(preset, widest, soil):
+    chosen = Collection(compose("hmmwv", ["terrain=crm", f"soil={soil}"])).scene.terrain
+    planned = specs("terrain=crm", f"soil={soil}", f"randomize={preset}", "episodes=60")
+    for key in ("friction", "cohesion_pa", "density_kgpm3"):
+        shares = [spec.drawn[f"terrain.{key}"] / getattr(chosen, key) for spec in planned]
+        assert 1 / widest <= min(shares) < 1 < max(shares) <= widest, key
+
+
+def test_presets_vary_around_a_users_option_and_their_own_presets_stay(tmp_path):
+    files = {
+        "terrain/ice": "_target_: terrain.Flat\nfriction: 0.09",
+        "randomize/mine": "terrain.friction: {choice: [0.5]}",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir()
+        (tmp_path / f"{name}.yaml").write_text(text)
+
+    def drawn(preset):
+        return Collection(compose("hmmwv", ["terrain=ice", f"randomize={preset}"], tmp_path)).settings["randomize"]
+
+    assert drawn("mild")["terrain.friction"] == {"uniform": [0.07, 0.1]}
+    assert drawn("mine")["terrain.friction"] == {"choice": [0.5]}
 
 
 @pytest.mark.parametrize(

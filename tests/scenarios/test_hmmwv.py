@@ -18,7 +18,7 @@ MASS_KG = 2573.1
 WEIGHT_N = MASS_KG * 9.81
 
 
-def simulate(duration_s, terrain=None, engine=None, step_s=0.001, record_s=0.01, exact_joints=False, **driver):
+def simulate(duration_s, terrain=None, engine=None, step_s=0.001, record_s=0.01, exact_joints=True, **driver):
     scene = Hmmwv(terrain or Flat(), engine or Core(), Simulation(step_s, record_s, 0.01), exact_joints=exact_joints)
     return scene.simulate(scenario(duration_s=duration_s, **driver), lambda _: None)
 

@@ -65,3 +65,18 @@ def test_kernels_are_cached_outside_the_install_or_not_at_all(tmp_path, monkeypa
 
     assert jit.kernel(double)(2.0) == 4
     assert bool(list(tmp_path.rglob("*.nbc"))) == writable
+
+
+@pytest.mark.usefixtures("fresh_cache_choice")
+def test_the_kernel_cache_follows_every_file_that_a_kernel_can_import(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setattr(jit, "_ROOT", tmp_path)
+    files = "drivers/arm_geometry.py", "terrain/crm/physics.py", "scenarios/m113/model.py", "collect_base/units.py"
+    folders = set()
+    for name in files:
+        for value in (1, 2):
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_text(f"CONSTANT = {value}")
+            jit._cache_folder.cache_clear()
+            folders.add(jit._cache_folder(tmp_path / "scenarios/arm"))
+    assert len(folders) == 2 * len(files)

@@ -6,10 +6,11 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
-from collectors import open_dataset
+from collectors import open_dataset, simulate
 from scenarios.installation import has_vehicle_module
 from tests.support import (
     REFERENCE,
+    ROOT,
     collect,
     constant,
     error_line,
@@ -24,9 +25,25 @@ VEHICLE = "engine=chrono_vehicle"
 
 
 @needs_reference
-@pytest.mark.parametrize("group", ["hmmwv/flat", "hmmwv/slippery", "hmmwv/hills", "tracked/flat"])
-def test_the_core_engine_is_within_the_limits(group):
-    assert "FAIL" not in python(REFERENCE / "compare.py", REFERENCE / group).stdout
+@pytest.mark.parametrize(
+    "command",
+    [
+        *(f"corrected/hmmwv_{ground}" for ground in ("flat", "slippery", "hills")),
+        *(f"hmmwv/{ground} physics=published" for ground in ("flat", "slippery", "hills")),
+        "tracked/flat",
+    ],
+)
+def test_the_core_engine_is_within_the_limits(command):
+    group, *overrides = command.split()
+    assert "FAIL" not in python(REFERENCE / "compare.py", REFERENCE / group, *overrides).stdout
+
+
+@needs_reference
+@pytest.mark.slow
+@pytest.mark.parametrize("physics", ["corrected", "published"])
+def test_it_is_near_the_published_rows(physics):
+    result = python(REFERENCE / "compare_published.py", REFERENCE / "published/flat", f"physics={physics}")
+    assert "median of 20 of 20" in result.stdout
 
 
 @needs_reference
@@ -91,6 +108,22 @@ def test_chrono_vehicle_uses_the_published_settings_and_the_same_store(tmp_path)
     assert (episode.rows, episode.metadata["engine"]) == (251, "chrono_vehicle")
     assert episode.metadata["spec"]["scene"]["simulation"]["step_size_s"] == 0.002
     assert episode.numpy(["speed_mps"])[-1] > 5
+
+
+@needs_vehicle_module
+def test_chrono_vehicle_ends_before_a_wall_too():
+    wall = ROOT / "tests/released/202ab71/inputs/wall.npy"
+    ground = "terrain=heightmap", f"terrain.path={wall}", "terrain.length_m=200", "terrain.width_m=200"
+    table, notes = simulate("hmmwv", VEHICLE, *ground, scenario=scenario(duration_s=8.0, throttle=constant(0.8)))
+    assert notes["end_reason"] == "body_in_ground"
+    assert table["pos_x_m"][-1].as_py() == pytest.approx(17.3, abs=0.3)
+
+
+@needs_vehicle_module
+def test_a_policy_drives_chrono_vehicle():
+    table, notes = simulate("hmmwv", VEHICLE, "driver=waypoints", "driver.duration_s=6", "driver.warmup_s=2")
+    assert (notes["end_reason"], len(table)) == ("time_limit", 401)
+    assert table["speed_mps"][-1].as_py() > 2
 
 
 @pytest.mark.skipif(has_vehicle_module(), reason="this PyChrono has the vehicle module")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from collectors.errors import InputError
 from collectors.read import open_dataset
-from collectors.read.dataset import Dataset, Episode, checked_columns
+from collectors.read.dataset import Dataset, Episode, checked_columns, warn_of_breakdowns
 from collectors.read.sources import record_step_s
 from collectors.store.files import json_bytes, publish_file, staging_folder, visible_names
 from collectors.store.release_folder import ReleaseFolder, file_record, is_release, tree_of
@@ -32,6 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--preset", choices=PRESETS, help="a published set of columns (default: the scene's)")
     for kind in Fields._fields:
         parser.add_argument(f"--{kind}", metavar="A,B,...", help=f"your own {kind} columns, in place of the preset's")
+    parser.add_argument("--skip-broken", action="store_true", help="leave out the episodes that broke down")
     add_config_option(parser)
     add_incomplete_option(parser)
 
@@ -51,11 +52,15 @@ def run(arguments: Namespace) -> int:
     if visible_names(out) - set(_FILES):
         raise InputError(f"{out} holds files that are not a cache; choose an empty folder for --out")
 
-    located = [(episode, root) for dataset in datasets for episode, root in _roots(dataset) if episode.rows > 1]
+    chosen = [
+        each for dataset in datasets for each in _roots(dataset) if not (arguments.skip_broken and each[0].broke_down)
+    ]
+    located = [(episode, root) for episode, root in chosen if episode.rows > 1]
     if not any(episode.split == "train" for episode, _ in located):
         raise InputError("there is no train episode to take statistics from; collect more episodes")
-    if short := sum(map(len, datasets)) - len(located):
+    if short := len(chosen) - len(located):
         logging.getLogger(__name__).warning("%d episodes have under 2 rows, and so no transition; left out", short)
+    warn_of_breakdowns((episode for episode, _ in located), "this cache", "--skip-broken")
     roots = list(dict.fromkeys(root for _, root in located))
     metadata: Json = {
         "dataset_name": "+".join(dict.fromkeys(episode.entry["source_dataset"] for episode, _ in located)),

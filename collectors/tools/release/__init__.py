@@ -11,6 +11,8 @@ import pyarrow as pa
 from collectors.errors import InputError
 from collectors.read.sources import folder_dataset, release_dataset
 from collectors.run.episode import git_commit
+from collectors.run.records import completed
+from collectors.run.sources import changed_sources, recorded_sources
 from collectors.store import tables
 from collectors.store.files import inside, publish_file, staging_folder, sweep_drafts, visible_names
 from collectors.store.folder import FORMAT_VERSION, DatasetFolder, differences
@@ -93,7 +95,9 @@ def _check_mergeable(release: ReleaseFolder, config: str, sources: list[Source])
     for other in others:
         if (other.manifest["columns"], other.record_step_s) != (first.manifest["columns"], first.record_step_s):
             raise InputError(f"{first.path} and {other.path} differ in columns or record step; release them separately")
-        if differing := differences(first.settings["scene"], other.settings["scene"]):
+        scenes_differ = differences(completed(first.settings["scene"]), completed(other.settings["scene"]))
+        sources_differ = changed_sources(recorded_sources(first.settings), recorded_sources(other.settings))
+        if differing := ", ".join(filter(None, [scenes_differ, sources_differ])):
             logging.getLogger(__name__).warning(
                 "merging %s and %s, which differ in %s", first.path, other.path, differing
             )

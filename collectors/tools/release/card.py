@@ -2,6 +2,7 @@
 
 import yaml
 
+from collectors.health import health_text
 from collectors.store.files import write_file
 from collectors.store.release_folder import ReleaseFolder
 from collectors.store.spec import SPLITS
@@ -19,6 +20,14 @@ These are not the published NeDM or DreamerBench rows: each episode's metadata n
 | config | episodes (train / val) | rows (train / val) | columns | row step (s) | collected as |
 |---|---|---|---|---|---|
 {table}
+
+## Health
+
+An episode that breaks down ends before the first row that its model cannot vouch for, and its `end_reason` says why.
+
+{health}
+
+## Loading
 
 ```python
 from datasets import load_dataset
@@ -50,7 +59,10 @@ def write_card(release: ReleaseFolder) -> None:
         "configs": [each for name in sorted(configs) for each in _configs(release, name, name == default)],
     }
     table = "\n".join(_table_row(name, configs[name]) for name in sorted(configs))
-    body = _BODY.format(title=header["pretty_name"], table=table, repo=repo or "path/to/this/folder", config=default)
+    health = "\n".join(f"- `{name}`: {_health(configs[name])}." for name in sorted(configs))
+    body = _BODY.format(
+        title=header["pretty_name"], table=table, health=health, repo=repo or "path/to/this/folder", config=default
+    )
     write_file(path, f"---\n{yaml.safe_dump(header, sort_keys=False)}---\n\n{body}{_OWN_TEXT}{own_text}".encode())
 
 
@@ -73,6 +85,10 @@ def _table_row(name: str, listed: Json) -> str:
     sources += "" if listed.get("complete", True) else " (incomplete)"
     cells = f"`{name}`", *counts, len(listed["columns"]), listed.get("record_step_s", ""), sources
     return f"| {' | '.join(map(str, cells))} |"
+
+
+def _health(listed: Json) -> str:
+    return health_text(listed["health"]) if "health" in listed else "not recorded; `verify` measures it"
 
 
 def _size_category(rows: int) -> str:

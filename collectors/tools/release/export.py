@@ -3,7 +3,6 @@
 import hashlib
 import logging
 import shutil
-from collections import Counter
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from itertools import batched, groupby
@@ -14,6 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from collectors.errors import InputError
+from collectors.health import Health, Inspector
 from collectors.read.dataset import Dataset, Episode
 from collectors.store.files import inside, write_file
 from collectors.store.folder import DatasetFolder
@@ -25,7 +25,6 @@ from collectors.tools import with_bar
 from collectors.tools.frames import is_tabletop
 from collectors.tools.release.metadata import ReleasedShard, write_bundle, write_episode_table
 from drivers.base import Json
-from scenarios.endings import BREAKDOWNS
 
 # Far below the layout's limit, so that reading one episode decodes little else.
 _GROUP_ROWS = 32_768
@@ -48,7 +47,8 @@ def export_config(root: Path, config: str, sources: list[Source], archives: bool
         schema = pq.read_schema(path)
     schema = schema.with_metadata({key: value for key, value in (schema.metadata or {}).items() if key == _FEATURES})
     files: dict[str, Json] = {}
-    end_reasons: Counter[str] = Counter()
+    health = Health()
+    inspectors = {source.folder.path: Inspector(source.folder.path, health) for source in sources}
 
     def copy_file(name: str, content: bytes) -> None:
         write_file(path := inside(root / raw, name), content)
@@ -59,14 +59,15 @@ def export_config(root: Path, config: str, sources: list[Source], archives: bool
     ):
         name = f"{raw}/{split}/{released.name}.parquet"
         episodes = [episode for episode in released.episodes if episode.split == split]
+        inspector = inspectors[released.shard.path.parent]
         _write_rows(
             root / name,
             schema,
-            (_checked_rows(released.shard, each, schema, end_reasons, copy_file) for each in episodes),
+            (_checked_rows(released.shard, each, schema, inspector, copy_file) for each in episodes),
         )
         files[name] = file_record(root / name, rows=sum(each.rows for each in episodes), episodes=len(episodes))
-    if broken := [f"{end_reasons[reason]} {reason}" for reason in BREAKDOWNS if end_reasons[reason]]:
-        logging.getLogger(__name__).warning("%s has episodes that broke down: %s", config, ", ".join(broken))
+    if not health.is_clean:
+        logging.getLogger(__name__).warning("%s is released as it is: %s", config, health.text())
     if archives and is_tabletop(schema.names):
         from collectors.tools.release.archives import write_archives
 
@@ -74,12 +75,13 @@ def export_config(root: Path, config: str, sources: list[Source], archives: bool
 
     table, bundle = f"{raw}/episodes.parquet", f"{raw}/metadata.tar.gz"
     write_episode_table(root / table, shards)
-    files[table] = file_record(root / table, rows=end_reasons.total())
+    files[table] = file_record(root / table, rows=health.episodes)
     members = write_bundle(root / bundle, tree, whole_shards)
     files[bundle] = file_record(root / bundle, members=members)
     for source in sources:
         files |= _copy_assets(source.folder, root)
-    return _listing(tree, sources, shards) | {"bytes": sum(record["bytes"] for record in files.values())}, files
+    totals = {"bytes": sum(record["bytes"] for record in files.values()), "health": health.as_json()}
+    return _listing(tree, sources, shards) | totals, files
 
 
 def _released_shards(sources: list[Source]) -> Iterator[ReleasedShard]:
@@ -101,7 +103,7 @@ def _checked_rows(
     shard: Shard,
     episode: Episode,
     schema: pa.Schema,
-    end_reasons: Counter[str],
+    inspector: Inspector,
     copy_file: Callable[[str, bytes], None],
 ) -> pa.Table:
     sidecar = episode.metadata
@@ -115,7 +117,7 @@ def _checked_rows(
         raise InputError(f"{path} disagrees with its index in id, split, rows or columns; {REPAIR}")
     if footer_sidecar(content) | {"sha256": sidecar["sha256"]} != sidecar:
         raise InputError(f"{shard.sidecar_path(episode.id)} was changed after it was written; {REPAIR}")
-    end_reasons[sidecar["end_reason"]] += 1
+    inspector.inspect(sidecar, table)
     for file in sidecar.get("files", {}).values():
         copy_file(file["path"], shard.file(file))
     return table.replace_schema_metadata()

@@ -7,15 +7,18 @@ from importlib import resources
 
 import jinja2
 import numpy as np
+import pyarrow as pa
 
 from collectors.errors import InputError
+from collectors.health import Health, Inspector
 from collectors.read import open_dataset
 from collectors.read.dataset import Dataset, Episode
 from collectors.store.files import write_file
 from collectors.tools import add_config_option, user_path, with_bar
 from collectors.tools.frames import has_pictures
 from collectors.tools.report import figures
-from collectors.tools.report.sample import choose_channels, draw_sample, ground_of
+from collectors.tools.report.sample import choose_channels, draw_sample
+from collectors.tools.report.spikes import FEW_ROWS, Spikes
 from drivers.base import Json
 from scenarios.tabletop.cameras import STREAMS
 from terrain.crm import RUT_MAP
@@ -51,8 +54,10 @@ def run(arguments: Namespace) -> int:
 def _content(dataset: Dataset) -> Json:
     groups: dict[str, list[str]] = {"Family": [], "Split": [], "End reason": []}
     by_map: dict[str | None, list[Episode]] = {}
+    health, inspector = Health(), Inspector(dataset.path)
     for episode in with_bar(dataset, "Counting"):
         metadata = episode.metadata
+        health.add(metadata.get("end_reason"), episode.rows, metadata.get("standstill_rows"))
         values = episode.family, episode.split, metadata.get("end_reason") or "not recorded"
         for names, value in zip(groups.values(), values, strict=True):
             names.append(value)
@@ -60,8 +65,12 @@ def _content(dataset: Dataset) -> Json:
             by_map.setdefault(metadata.get("height_map"), []).append(episode)
 
     episodes = [episode for episode in dataset if episode.rows]
-    channels = choose_channels(episodes[0].table([name for name in dataset.columns if name not in STREAMS]).schema)
-    sampled = draw_sample(episodes)
+    schema = episodes[0].table([name for name in dataset.columns if name not in STREAMS]).schema
+    channels, sampled = choose_channels(schema), draw_sample(episodes)
+    findings = _findings(sampled, schema, inspector)
+    health.impossible = inspector.health.impossible
+    if health.judged_rows < dataset.rows:  # early sidecars have no count
+        health.judged_rows, health.standstill_rows = inspector.health.judged_rows, inspector.health.standstill_rows
     coverage = np.concatenate([figures.thinned(each.numpy(channels.all)) for each in with_bar(sampled, "Sampling")])
     columns = dict(zip(channels.all, coverage.T, strict=True))
     maps = sorted(by_map.items(), key=lambda item: -len(item[1]))[:_MAP_PANELS] if channels.path else []
@@ -70,11 +79,13 @@ def _content(dataset: Dataset) -> Json:
     return {
         "dataset": dataset,
         "sampled": len(sampled),
+        "health": health,
+        **findings,
         "counts": {title: _count(dataset, names) for title, names in groups.items()},
         "paths": [
             (name, len(drawn), figures.paths([each.numpy(channels.path) for each in drawn], channels.path, ground))
             for name, on_map in maps
-            for drawn, ground in [(draw_sample(on_map), ground_of(dataset, on_map[0]))]
+            for drawn, ground in [(draw_sample(on_map), inspector.ground(on_map[0].metadata))]
         ],
         "animations": [(each, figures.animation(each)) for each in examples[:_ANIMATIONS] if has_pictures(dataset)],
         "ruts": [
@@ -84,9 +95,25 @@ def _content(dataset: Dataset) -> Json:
         ],
         "actions": figures.coverage({name: columns[name] for name in channels.action}),
         "states": figures.coverage({name: columns[name] for name in channels.state}),
+        "tires": figures.tire_coverage(columns, channels),
         "examples": [(episode, figures.traces(episode, channels)) for episode in examples[:_SAMPLE_EPISODES]],
         "settings": json.dumps((episodes[0].metadata.get("spec") or {}).get("scene"), indent=2, ensure_ascii=False),
     }
+
+
+def _findings(sampled: list[Episode], schema: pa.Schema, inspector: Inspector) -> Json:
+    floats = [field.name for field in schema if pa.types.is_floating(field.type) and field.name != "time_s"]
+    rows = sum(episode.rows for episode in sampled)
+    values, changes, impossible = Spikes(floats, rows), Spikes(floats, rows), []
+    for episode in with_bar(sampled, "Auditing"):
+        table = episode.table(schema.names)
+        if problem := inspector.inspect(episode.metadata, table):
+            impossible.append(f"{episode.id} {problem}")
+        numbers = np.array([table[name].to_numpy() for name in floats], float).T
+        values.add(numbers)
+        changes.add(np.diff(numbers, axis=0))
+    spiky = {"Column": list(values.found()), "Change from row to row": list(changes.found())}
+    return {"impossible": impossible, "few_rows": FEW_ROWS, "spiky": spiky}
 
 
 def _count(dataset: Dataset, names: list[str]) -> list[tuple[str, int, int]]:

@@ -77,10 +77,7 @@ def coverage(columns: dict[str, Floats]) -> str | None:
     figure, panels = _grid(len(columns) + (len(columns) > 1))
     for axes, (name, values) in zip(panels, columns.items(), strict=False):
         axes.hist(values, _bins(values), color=_INK, log=True)
-        axes.set_xlabel(name)
-        axes.locator_params("x", nbins=5)
-        axes.yaxis.set_major_formatter("{x:,g}")
-        axes.yaxis.set_minor_formatter("")
+        _label_histogram(axes, name)
     panels[0].set_ylabel("sampled rows")
     if len(columns) > 1:
         (x_name, x), (y_name, y) = list(columns.items())[:2]
@@ -90,15 +87,31 @@ def coverage(columns: dict[str, Floats]) -> str | None:
 
 
 @_styled
+def tire_coverage(columns: dict[str, Floats], channels: Channels) -> str | None:
+    if not channels.tires:
+        return None
+    figure, panels = _grid(len(channels.tires))
+    for axes, (quantity, names) in zip(panels, channels.tires.items(), strict=True):
+        values = [columns[name] for name in names.values()]
+        axes.hist(values, _bins(np.concatenate(values)), histtype="step", log=True, label=list(names))
+        _label_histogram(axes, quantity)
+    panels[0].set_ylabel("sampled rows")
+    panels[0].legend(fontsize=7, frameon=False)
+    return _data_url(figure)
+
+
+@_styled
 def traces(episode: Episode, channels: Channels) -> str:
-    groups = [channels.action] * bool(channels.action) + [[name] for name in channels.state]
+    """A panel has a title, and a line for each label's column."""
+    groups = {"actions": {name: name for name in channels.action}} if channels.action else {}
+    groups |= {name: {name: name} for name in channels.state} | channels.tires
     rows = dict(zip(["time_s", *channels.all], episode.numpy(["time_s", *channels.all]).T, strict=True))
     figure, panels = _grid(max(len(groups), 1))
-    for axes, names in zip(panels, groups, strict=False):
-        for name in names:
-            axes.plot(rows["time_s"], rows[name], label=name)
-        axes.set(title=names[0] if len(names) == 1 else "actions", xlabel="time_s")
-        if len(names) > 1:
+    for axes, (title, names) in zip(panels, groups.items(), strict=False):
+        for label, name in names.items():
+            axes.plot(rows["time_s"], rows[name], label=label)
+        axes.set(title=title, xlabel="time_s")
+        if list(names) != [title]:
             axes.legend(fontsize=7, frameon=False)
     return _data_url(figure)
 
@@ -117,6 +130,13 @@ def animation(episode: Episode) -> str:
         buffer, "WEBP", save_all=True, append_images=others, duration=round(2000 * FRAME_S), quality=80, method=2
     )
     return "data:image/webp;base64," + base64.b64encode(buffer.getvalue()).decode()
+
+
+def _label_histogram(axes: Any, name: str) -> None:
+    axes.set_xlabel(name)
+    axes.locator_params("x", nbins=5)
+    axes.yaxis.set_major_formatter("{x:,g}")
+    axes.yaxis.set_minor_formatter("")
 
 
 def _bins(values: Floats) -> Floats:

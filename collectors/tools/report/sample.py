@@ -1,30 +1,33 @@
-"""What a report looks at: which episodes, which columns, and the ground under them."""
+"""What a report looks at: which episodes, and which columns."""
 
 import random
 from typing import NamedTuple
 
 import pyarrow as pa
 
-from collectors.errors import InputError
-from collectors.read.dataset import Dataset, Episode
-from collectors.run.components import build
+from collectors.read.dataset import Episode
 from collectors.tools.cache.presets import PRESETS, natural_preset
-from terrain import Ground
+from scenarios.hmmwv.columns import TIRES
 
 _MOST_EPISODES = 200
 _MOST_STATES = 8
+_TIRE_QUANTITIES = (
+    *("force_wheel_fz_n", "force_wheel_fx_n", "force_wheel_fy_n", "spindle_omega_radps"),
+    *("slip_ratio", "slip_angle_rad", "camber_angle_rad", "deflection_m"),
+)
 
 
 class Channels(NamedTuple):
-    """`path` is an x and a y column, or empty."""
+    """`path` is an x and a y column, or empty. `tires` has each quantity's column for each tire."""
 
     action: list[str]
     state: list[str]
     path: list[str]
+    tires: dict[str, dict[str, str]]
 
     @property
     def all(self) -> list[str]:
-        return [*self.action, *self.state]
+        return [*self.action, *self.state, *(name for each in self.tires.values() for name in each.values())]
 
 
 def choose_channels(schema: pa.Schema) -> Channels:
@@ -42,19 +45,13 @@ def choose_channels(schema: pa.Schema) -> Channels:
         ),
         [],
     )
-    return Channels(action, state, path)
+    tires = {quantity: {tire: f"{tire}_{quantity}" for tire in TIRES} for quantity in _TIRE_QUANTITIES}
+    return Channels(
+        action, state, path, {name: each for name, each in tires.items() if set(each.values()) <= set(floats)}
+    )
 
 
 def draw_sample(episodes: list[Episode]) -> list[Episode]:
     """The same ones every time, in their stored order."""
     chosen = random.Random(0).sample(range(len(episodes)), min(len(episodes), _MOST_EPISODES))
     return [episodes[number] for number in sorted(chosen)]
-
-
-def ground_of(dataset: Dataset, episode: Episode) -> Ground | None:
-    if spec := episode.metadata.get("spec"):
-        try:
-            return build(spec["scene"], "scene", dataset.path).ground(episode.id)
-        except InputError:  # its classes are not installed here, which costs only the backdrop
-            return None
-    return None

@@ -1,4 +1,4 @@
-"""Check every file of a dataset or release."""
+"""Check every file of a dataset or release, and audit its rows."""
 
 import json
 from argparse import ArgumentParser, Namespace
@@ -33,7 +33,11 @@ def run(arguments: Namespace) -> int:
     if arguments.json:
         listed = [{"file": str(problem.file.relative_to(path)), "problem": problem.message} for problem in problems]
         result = {"ok": not problems, "episodes": findings.episodes, "complete": findings.complete and not repaired}
-        print(json.dumps(result | {"repaired": repaired, "problems": listed}, indent=2))
+        print(
+            json.dumps(
+                result | {"repaired": repaired, "problems": listed, "health": findings.health.as_json()}, indent=2
+            )
+        )
     else:
         for problem in problems:
             print(f"{problem.file}: {problem.message}")
@@ -44,7 +48,10 @@ def run(arguments: Namespace) -> int:
             remedy = "--repair sets them aside" if repairable else "restore them, or make the folder anew"
             print(f"{len(problems):,} bad files among {findings.episodes:,} episodes; {remedy}.")
         else:
+            verdict = "are sound" if findings.health.is_clean else "are stored intact"
             print(
-                f"All {findings.episodes:,} episodes are sound." + ("" if findings.complete else " More are planned.")
+                f"All {findings.episodes:,} episodes {verdict}." + ("" if findings.complete else " More are planned.")
             )
+        if findings.health.episodes:
+            print(f"Health: {findings.health.text()}.")
     return int(bool(problems) and not repaired)

@@ -8,6 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from collectors.errors import InputError
+from collectors.health import Inspector
 from collectors.store.files import file_sha256, inside
 from collectors.store.folder import MANIFEST, DatasetFolder, fingerprint
 from collectors.store.shard import Shard, footer_sidecar
@@ -37,9 +38,10 @@ def check_dataset(folder: DatasetFolder) -> Findings:
         findings.problems += problems
         episodes += [(number, each) for each in sorted(folder.shard(number).sidecar_ids() | indexed[number].keys())]
     homes: dict[str, Path] = {}
+    inspector = Inspector(folder.path, findings.health)
     for number, episode_id in with_bar(episodes, "Verifying"):
         shard = folder.shard(number)
-        found = _episode_problem(folder, number, episode_id, indexed[number].get(episode_id))
+        found = _episode_problem(folder, number, episode_id, indexed[number].get(episode_id), inspector)
         if not found and homes.setdefault(episode_id, shard.path) != shard.path:
             found = shard.sidecar_path(episode_id), f"repeats an id of {homes[episode_id].name}"
         if found:
@@ -80,15 +82,17 @@ def _read_index(folder: DatasetFolder, shard: Shard) -> tuple[Json, list[Problem
         listed = {
             each["episode_id"]: each | {"sha256": index["sha256"][each["episode_id"]]} for each in index["episodes"]
         }
+        for episode_id, end_reason in index.get("end_reasons", {}).items():
+            listed[episode_id]["end_reason"] = end_reason
         if len(listed) == len(index["episodes"]) == len(index["sha256"]) == index["episode_count"]:
             return listed, problems
-    except (InputError, KeyError, TypeError):
+    except (InputError, AttributeError, KeyError, TypeError):
         pass
     return {}, [*problems, Problem(shard.index_path, "is damaged", (shard.index_path,))]
 
 
 def _episode_problem(
-    folder: DatasetFolder, number: int, episode_id: str, listed: Json | None
+    folder: DatasetFolder, number: int, episode_id: str, listed: Json | None, inspector: Inspector
 ) -> tuple[Path, str] | None:
     shard = folder.shard(number)
     sidecar_path, rows_path = shard.sidecar_path(episode_id), shard.rows_path(episode_id)
@@ -114,6 +118,8 @@ def _episode_problem(
             return rows_path, message
         if footer_sidecar(content) | {"sha256": sidecar["sha256"]} != sidecar:
             return sidecar_path, "was changed after it was written"
+        if message := inspector.inspect(sidecar, table):
+            return rows_path, message
     except (pa.ArrowException, OSError, KeyError, TypeError, ValueError):
         return rows_path, "is not an episode file"
     for extra in sidecar.get("files", {}).values():

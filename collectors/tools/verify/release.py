@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow.parquet as pq
 
+from collectors.health import Inspector
 from collectors.read.dataset import Dataset
 from collectors.read.sources import record_step_s, release_dataset
 from collectors.store.release_folder import RELEASE_MANIFEST, ReleaseFolder
@@ -29,11 +30,12 @@ def check_release(release: ReleaseFolder) -> Findings:
     findings.problems += [Problem(release.path / name, problem) for name, problem in bad.items()]
 
     seen: set[str] = set()
+    inspector = Inspector(release.path, findings.health)
     for config, listed in release.configs.items():
         findings.episodes += listed["episodes"]
         if not any(name.startswith(f"raw/{config}/") for name in bad):
             dataset = release_dataset(release, config)
-            findings.problems += [*_table_problems(release, dataset, seen), *_row_problems(release, dataset)]
+            findings.problems += [*_table_problems(release, dataset, seen), *_row_problems(release, dataset, inspector)]
     for cache, listed in release.manifest.get("processed", {}).items():
         if not bad.keys() & set(listed["files"]):
             findings.problems += _cache_problems(release, cache)
@@ -77,8 +79,8 @@ def _table_problems(release: ReleaseFolder, dataset: Dataset, seen: set[str]) ->
         yield Problem(bundle_path, f"lacks the sidecar of {min(lacking)}")
 
 
-def _row_problems(release: ReleaseFolder, dataset: Dataset) -> Iterator[Problem]:
-    """At most one for each file."""
+def _row_problems(release: ReleaseFolder, dataset: Dataset, inspector: Inspector) -> Iterator[Problem]:
+    """Each episode with impossible rows, and the first other fault of each file."""
     tolerance_s = 1e-6 if dataset.record_step_s else _PUBLISHED_TOLERANCE_S
     step_s, reported = record_step_s(dataset), set()
     for episode in with_bar(dataset, f"Verifying {dataset.config}"):
@@ -86,7 +88,10 @@ def _row_problems(release: ReleaseFolder, dataset: Dataset) -> Iterator[Problem]
         if path in reported:
             continue
         try:
-            message = row_problem(episode.table(), episode.metadata, step_s, tolerance_s)
+            table, metadata = episode.table(), episode.metadata
+            message = row_problem(table, metadata, step_s, tolerance_s)
+            if not message and (impossible := inspector.inspect(metadata, table)):
+                yield Problem(path, f"{episode.id} {impossible}")
         except (ValueError, KeyError):
             message = "is not where the episode table says"
         if message:

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from collectors.health import Health
 from collectors.store.tables import finite_rows
 from drivers.base import Json
 
@@ -26,6 +27,7 @@ class Findings:
     complete: bool = True
     episodes: int = 0
     problems: list[Problem] = field(default_factory=list)
+    health: Health = field(default_factory=Health)
 
 
 def row_problem(table: pa.Table, metadata: Json, record_step_s: float, tolerance_s: float = 1e-6) -> str | None:

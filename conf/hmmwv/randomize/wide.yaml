@@ -1,11 +1,14 @@
 # A key applies where the scene has it, unless you set it yourself.
-terrain.friction: {uniform: [0.35, 1.1]}
-terrain.roughness: {uniform: [0.0, 3.0]}
-terrain.cohesion_pa: {log_uniform: [3000.0, 20000.0]}
-terrain.density_kgpm3: {uniform: [1500.0, 2000.0]}
-terrain.young_modulus_pa: {log_uniform: [500000.0, 1000000.0]}
-scene.payload_kg: {uniform: [0.0, 1000.0]}
+# Its range is written for the value `around`, and follows another that an option has chosen.
+terrain.friction: {uniform: [0.35, 1.1], around: 0.9}
+terrain.roughness: {uniform: [0.0, 3.0], around: 1.0}
+terrain.cohesion_pa: {log_uniform: [3000.0, 20000.0], around: 5000.0}
+terrain.density_kgpm3: {uniform: [1500.0, 2000.0], around: 1700.0}
+terrain.young_modulus_pa: {log_uniform: [500000.0, 1000000.0], around: 1000000.0}
+scene.payload_kg: {uniform: [0.0, 1000.0], around: 0.0}
 scene.payload_x_m: {uniform: [-1.7, 0.5]}
 scene.payload_y_m: {normal: {mean: 0.0, std: 0.25, low: -0.6, high: 0.6}}
 scene.payload_z_m: {uniform: [0.2, 0.9]}
-scene.tire_stiffness_scale: {log_uniform: [0.5, 1.8]}
+scene.tire_stiffness_scale: {log_uniform: [0.5, 1.8], around: 1.0}
+on_soil:  # a named soil's limiting_friction is as little as 1.2 times its friction
+  terrain.friction: {uniform: [0.35, 0.95], around: 0.8}

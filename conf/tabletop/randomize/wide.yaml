@@ -1,4 +1,5 @@
 # A key applies where the scene has it, unless you set it yourself.
-scene.variation.friction: {uniform: [0.1, 0.55]}
-scene.variation.mass_scale: {log_uniform: [0.5, 2.0]}
-scene.beams.young_modulus_pa: {log_uniform: [9000.0, 100000.0]}
+# Its range is written for the value `around`, and follows another that an option has chosen.
+scene.variation.friction: {uniform: [0.1, 0.55], around: 0.3}
+scene.variation.mass_scale: {log_uniform: [0.5, 2.0], around: 1.0}
+scene.beams.young_modulus_pa: {log_uniform: [9000.0, 100000.0], around: 10000.0}

@@ -1,0 +1,105 @@
+"""How healthy data is: which episodes broke down, how much of it stands still, and which rows cannot be true."""
+
+import json
+import pkgutil
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pyarrow as pa
+
+from collect_base.names import is_ours, stable_name, targets_in
+from collectors.errors import InputError
+from collectors.run.records import rebuild
+from drivers.base import Json
+from scenarios import Scene
+from scenarios.endings import BREAKDOWNS, counted
+from terrain import Ground, Terrain
+
+
+@dataclass
+class Health:
+    """`judged_rows` are those of scenes that know what a standstill is."""
+
+    episodes: int = 0
+    broke_down: Counter[str] = field(default_factory=Counter)
+    impossible: int = 0
+    judged_rows: int = 0
+    standstill_rows: int = 0
+
+    def add(self, end_reason: str | None, rows: int, standstill_rows: int | None) -> None:
+        self.episodes += end_reason is not None
+        if end_reason in BREAKDOWNS:
+            self.broke_down[end_reason] += 1
+        if standstill_rows is not None:
+            self.judged_rows += rows
+            self.standstill_rows += standstill_rows
+
+    @property
+    def is_clean(self) -> bool:
+        return not (self.broke_down or self.impossible)
+
+    def as_json(self) -> Json:
+        return {
+            "broke_down": dict(self.broke_down.most_common()),
+            "impossible": self.impossible,
+            "standstill_share": self.standstill_rows / self.judged_rows if self.judged_rows else None,
+        }
+
+    def text(self) -> str:
+        return health_text(self.as_json()) if self.episodes else "how the episodes ended is not recorded"
+
+
+def health_text(health: Json) -> str:
+    broken, share = Counter[str](health["broke_down"]), health["standstill_share"]
+    parts = [f"{_episodes(broken.total())} broke down ({counted(broken)})" if broken else "no episode broke down"]
+    if health["impossible"]:
+        parts.append(f"{_episodes(health['impossible'])} with impossible rows")
+    if share is not None:
+        parts.append(f"{share:.1%} of the rows are at a standstill")
+    return "; ".join(parts)
+
+
+class Inspector:
+    """Judges a dataset's stored episodes. It may be a download, so of the classes that it names only ours are used."""
+
+    def __init__(self, dataset: Path, health: Health | None = None) -> None:
+        self.health = Health() if health is None else health
+        self._dataset, self._last_terrain = dataset, ("", None)
+
+    def inspect(self, metadata: Json, table: pa.Table) -> str | None:
+        """Count the episode in `health`, and say what is impossible in its rows."""
+        scene, end_reason = _scene_of(metadata), metadata.get("end_reason")
+        still = scene.standstill_rows(table) if scene else metadata.get("standstill_rows")
+        self.health.add(end_reason, len(table), still)
+        problem = None
+        if scene and not len(table) and end_reason in BREAKDOWNS:
+            problem = f"has no rows: its start ended as {end_reason}"
+        elif scene and (found := scene.audit(table, self.ground(metadata))):
+            problem = f"is impossible from row {found.row} on: {found.what}"
+        self.health.impossible += problem is not None
+        return problem
+
+    def ground(self, metadata: Json) -> Ground | None:
+        """None for a plugin's terrain, and where the maps are lost. Its friction may be another episode's."""
+        record = (metadata.get("spec") or {}).get("scene", {}).get("terrain")
+        if not isinstance(record, dict) or not all(map(is_ours, targets_in(record))):
+            return None
+        shape = json.dumps(record | {"friction": None}, sort_keys=True)
+        with suppress(InputError, ValueError):
+            if shape != self._last_terrain[0]:  # a large map is slow to read
+                self._last_terrain = shape, rebuild(record, "terrain", self._dataset)
+            if isinstance(terrain := self._last_terrain[1], Terrain):
+                return terrain.ground(metadata["episode_id"])
+        return None
+
+
+def _scene_of(metadata: Json) -> type[Scene] | None:
+    target = (metadata.get("spec") or {}).get("scene", {}).get("_target_")
+    kind = pkgutil.resolve_name(stable_name(target)) if is_ours(target) else None
+    return kind if kind and issubclass(kind, Scene) else None
+
+
+def _episodes(count: int) -> str:
+    return f"{count:,} episode{'s' * (count != 1)}"

@@ -1,0 +1,66 @@
+"""What a dataset's record means, whichever release wrote it. Nothing here follows today's defaults."""
+
+import pkgutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from collect_base.names import is_ours, stable_name
+from collectors.errors import InputError
+from collectors.run.components import build
+from drivers.base import Json
+
+_UNLOADED = {"payload_kg": 0.0, "payload_x_m": 0.0, "payload_y_m": 0.0, "payload_z_m": 0.0, "sensors": None}
+# What a key means where a record lacks it. A new field goes here, with the value that gives the earlier rows.
+_ABSENT: dict[str, Json] = {
+    "scenarios.hmmwv.Hmmwv": {**_UNLOADED, "tire_stiffness_scale": 1.0},
+    "scenarios.hmmwv.HmmwvOnSoil": {**_UNLOADED, "tire_stiffness_scale": 1.0},
+    "scenarios.m113.M113": _UNLOADED,
+    "scenarios.arm.Arm": {"stiffness_scale": 1.0, "damping_scale": 1.0, "sensors": None},
+    "terrain.Bumpy": {"roughness": 1.0},
+    "terrain.Heightmap": {"roughness": 1.0},
+    "terrain.Crm": {"model_version": 1},
+}
+
+
+def completed(record: Any) -> Any:
+    """Settings or a spec, as this release would have recorded them."""
+    if not isinstance(record, dict):
+        return record
+    inner = {key: completed(value) for key, value in record.items()}
+    if "_target_" not in record:
+        return inner
+    name = stable_name(record["_target_"])
+    return inner | {key: value for key, value in _ABSENT.get(name, {}).items() if key not in inner} | {"_target_": name}
+
+
+def rebuild(record: Json, key: str, dataset: Path) -> Any:
+    """It imports what the record names. For a record that may be a download, check those names first."""
+    return build(completed(record), key, dataset)
+
+
+def check_models(scene: Json, what: Path | str, versions: Json) -> None:
+    """Refuse to add to, or to repeat, rows of a model that this release no longer has."""
+    for part in _parts(completed(scene)):
+        if is_ours(part["_target_"]) and "model_version" in part:
+            kind = pkgutil.resolve_name(part["_target_"])
+            if part["model_version"] != kind.model_version:
+                raise InputError(
+                    f"{what} has version {part['model_version']} of the {kind.MODEL} model, and this release computes "
+                    f"version {kind.model_version}; to extend or replay it, use {_release_of(versions)}"
+                )
+
+
+def _parts(record: Any) -> Iterator[Json]:
+    if isinstance(record, dict) and "_target_" in record:
+        yield record
+        for inner in record.values():
+            yield from _parts(inner)
+
+
+def _release_of(versions: Json) -> str:
+    if commit := versions.get("git_commit"):
+        return f"chrono-collect at commit {commit[:7]}"
+    return (
+        f"chrono-collect {versions['chrono-collect']}" if "chrono-collect" in versions else "the release that made it"
+    )

@@ -1,0 +1,57 @@
+"""A command that made a folder resumes it, even where a default has changed since."""
+
+import dataclasses
+import logging
+from contextlib import suppress
+
+from collect_base.names import stable_name
+from collectors.errors import InputError
+from collectors.run.collection import DEFAULTS_VERSION, Collection
+from collectors.run.config import JOINT_KEYS, Request
+from collectors.run.randomization import AROUND, ON_SOIL
+from collectors.store.folder import MANIFEST, DatasetFolder, differences
+
+
+def resumed(collection: Collection) -> Collection:
+    """The collection itself, or the same command under the defaults that its folder was made with."""
+    if not (collection.out / MANIFEST).is_file():
+        return collection
+    folder = DatasetFolder.open(collection.out)
+    version, differing = folder.manifest.get("defaults_version", 1), collection.differences_from(folder)
+    if version >= DEFAULTS_VERSION or not differing:
+        return collection
+    request = collection.request
+    for later in range(DEFAULTS_VERSION, version, -1):
+        request = _UNDO[later](request)
+    with suppress(InputError):
+        former = Collection(request)
+        former.out = collection.out
+        if not former.differences_from(folder):
+            logging.getLogger(__name__).warning(
+                "%s was made under earlier defaults, and keeps them: %s; a new out= gets today's",
+                collection.out,
+                differences(former.settings, collection.settings, ("there", "today")),
+            )
+        # If it is refused, then for the keys that the user has changed.
+        return min(former, collection, key=lambda each: len(each.differences_from(folder)))
+    return collection
+
+
+def _before_version_2(request: Request) -> Request:
+    """The HMMWV had the published joints, and a preset's range took no notice of the value that was chosen."""
+    scene, preset = request.config.scene, request.config.randomize
+    # Our own config sets the key. A user's collector may leave it to the class.
+    left_to_the_class = (
+        stable_name(scene.get("_target_")).startswith("scenarios.hmmwv.") and "exact_joints" not in scene
+    )
+    if left_to_the_class or (request.collector == "hmmwv" and not request.given & JOINT_KEYS):
+        scene = scene | {"exact_joints": False}
+    preset = preset and {
+        key: {name: part for name, part in value.items() if name != AROUND} if isinstance(value, dict) else value
+        for key, value in preset.items()
+        if key != ON_SOIL
+    }
+    return dataclasses.replace(request, config=dataclasses.replace(request.config, scene=scene, randomize=preset))
+
+
+_UNDO = {2: _before_version_2}

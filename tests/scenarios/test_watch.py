@@ -1,0 +1,173 @@
+"""An episode ends where its model stops being true, and nowhere else."""
+
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from collectors import open_dataset, simulate
+from scenarios.arm import parameters as arm_parameters
+from scenarios.hmmwv import core_engine
+from scenarios.tabletop.model import Model as TabletopModel
+from terrain import Ground
+from terrain.surface import surface
+from terrain.vectors import area_under, look_up
+from tests.support import collect, constant, error_line, linear, scenario, tool_json, write_scenarios
+
+X_M = np.linspace(-100, 100, 4001)
+
+
+def drive(collector, profile_m, tmp_path, duration_s=12.0, overrides=(), **driver):
+    np.save(tmp_path / "map.npy", np.tile(profile_m, (2, 1)).astype(float))
+    ground = "terrain=heightmap", f"terrain.path={tmp_path / 'map.npy'}", "terrain.length_m=200", "terrain.width_m=200"
+    chosen = scenario(duration_s=duration_s, **(driver or {"throttle": constant(0.6)}))
+    table, notes = simulate(collector, *ground, *overrides, scenario=chosen)
+    return {name: table[name].to_numpy() for name in table.column_names[5:]}, notes
+
+
+@pytest.mark.parametrize("collector", ["hmmwv", "m113"])
+@pytest.mark.parametrize(
+    ("profile_m", "end_reason"),
+    [
+        (-4.0 * (np.abs(X_M - 20.3) < 0.3), "sharp_ground"),
+        (-4.0 * (np.abs(X_M - 20) < 0.01), "sharp_ground"),
+        (0.15 * (X_M > 20), "sharp_ground"),
+        (-0.3 * (X_M > 20), "sharp_ground"),
+        (3.0 * (X_M > 20), "body_in_ground"),
+        (1.0 * (np.abs(X_M - 20.1) < 0.11), "body_in_ground"),
+    ],
+    ids=["ditch", "slot", "kerb", "drop", "wall", "fence"],
+)
+def test_rows_stop_before_ground_that_the_model_cannot_feel(collector, profile_m, end_reason, tmp_path):
+    rows, notes = drive(collector, profile_m, tmp_path)
+    assert notes["end_reason"] == end_reason
+    assert 17 < rows["pos_x_m"][-1] < 21
+    assert np.ptp(rows["pos_z_m"]) < 0.1
+    assert np.abs(rows["acc_world_z_mps2"]).max() < 10
+
+
+@pytest.mark.parametrize("collector", ["hmmwv", "m113"])
+@pytest.mark.parametrize(
+    "profile_m",
+    [0.02 * (X_M > 20), 0.05 * np.sin(X_M * math.tau / 4), np.clip(0.1 * (X_M - 10), 0, 1)],
+    ids=["lip", "washboard", "ramp"],
+)
+def test_ground_that_it_can_feel_ends_nothing(collector, profile_m, tmp_path):
+    rows, notes = drive(
+        collector, profile_m, tmp_path, duration_s=10.0, throttle=constant(0.5 + 0.5 * (collector == "m113"))
+    )
+    assert notes["end_reason"] in ("time_limit", "out_of_bounds")
+    assert rows["pos_x_m"][-1] > 22
+
+
+def test_a_jump_is_no_gain_of_energy(tmp_path):
+    crest_m = 1.5 * np.exp(-0.5 * ((X_M - 60) / 5) ** 2)
+    rows, notes = drive("hmmwv", crest_m, tmp_path, throttle=constant(1.0))
+    airborne = sum(rows[f"tire_{tire}_force_world_z_n"] for tire in ("fl", "fr", "rl", "rr")) == 0
+    assert (notes["end_reason"], airborne.sum() > 20) == ("out_of_bounds", True)
+    assert notes["largest_energy_gain_jpkg"] < 1
+
+
+def test_random_steering_over_the_whole_range_ends_nothing():
+    values = np.random.default_rng(0).uniform(-1, 1, 200)
+    steering = linear(*((0.05 * k + late_s, value) for k, value in enumerate(values) for late_s in (0, 0.049)))
+    chosen = scenario(duration_s=10.0, throttle=constant(0.7), steering=steering)
+    assert simulate("hmmwv", scenario=chosen).metadata["end_reason"] == "time_limit"
+
+
+def test_steering_that_tears_the_linkage_ends_an_episode():
+    chosen = scenario(steering=linear((0.1, 1), (0.5, 1), (0.501, -1)))
+    _, notes = simulate("hmmwv", "simulation.step_size_s=0.005", scenario=chosen)
+    assert (notes["end_reason"], notes["truncated_duration_s"]) == ("joint_opened", pytest.approx(0.51, abs=0.015))
+
+
+def test_a_shock_that_pushes_is_a_gain_of_energy(monkeypatch):
+    spawn = core_engine.Car.spawn
+
+    def spawn_with_reversed_shocks(car, run):
+        spawn(car, run)
+        car.vehicle.suspension.damping_nspm[:] *= -0.2
+
+    monkeypatch.setattr(core_engine.Car, "spawn", spawn_with_reversed_shocks)
+    _, notes = simulate("hmmwv", scenario=scenario(duration_s=20.0, steering=linear((0, 0), (0.2, 0.2))))
+    assert notes["end_reason"] == "energy_gain"
+
+
+def test_an_arm_that_something_unseen_lifts_gains_energy(monkeypatch):
+    from scenarios.arm import episode
+    from scenarios.multibody import ch_vector
+
+    forces_n = episode.Model.contact_forces_n
+
+    def reverse_gravity(model):
+        if model.system.GetChTime() > arm_parameters.SETTLING_S + 0.1:
+            model.system.SetGravitationalAcceleration(ch_vector((0, 0, 300)))
+        return forces_n(model)
+
+    monkeypatch.setattr(episode.Model, "contact_forces_n", reverse_gravity)
+    table, notes = simulate("arm", scenario={"targets": [[0, 0, 0, 0]]})
+    assert (notes["end_reason"], notes["terminated_collision"]) == ("energy_gain", False)
+    assert 5 <= len(table) <= 7
+
+
+def test_a_tabletop_robot_that_comes_apart_ends_an_episode(monkeypatch):
+    from scenarios.multibody import ch_vector
+
+    advance = TabletopModel.advance
+
+    def advance_and_pull_off_the_hand(model, *arguments):
+        since = advance(model, *arguments)
+        if model.system.GetChTime() > 0.1:
+            model._hand.SetPos(model._hand.GetPos() + ch_vector((0, 0, 0.05)))
+        return since
+
+    monkeypatch.setattr(TabletopModel, "advance", advance_and_pull_off_the_hand)
+    table, notes = simulate("tabletop", "cameras=none", scenario={"seed": 0, "frames": 9, "settling_frames": 0})
+    assert (notes["end_reason"], len(table)) == ("joint_opened", 3)
+    assert table["q_0"].to_numpy() == pytest.approx(math.pi / 2, abs=0.05)  # from the very first frame
+
+
+def test_a_payload_that_statics_shows_to_tip_it_is_refused_at_once(tmp_path):
+    line = error_line(collect(tmp_path / "out", "scene.payload_kg=1500", "scene.payload_x_m=-4.5", status=2))
+    assert "payload_x_m=-4.5 would tip" in line
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_start_that_tips_over_is_a_failure_every_time(tmp_path):
+    file = write_scenarios(tmp_path / "two.json", scenario("a"), scenario("b"))
+    payload = "scene.payload_kg=1500", "scene.payload_x_m=-4.2", "scene.payload_z_m=1.5"
+    result = collect(tmp_path / "out", *payload, f"scenario_file={file}", "jobs=1", status=1)
+    assert "the start cannot settle" in result.stderr
+    assert (tool_json("status", tmp_path / "out")["failed"], len(open_dataset(tmp_path / "out"))) == (2, 0)
+    for _ in range(2):  # in one process, where the start pose is cached
+        with pytest.raises(ValueError, match="cannot settle"):
+            simulate("hmmwv", *payload, scenario=scenario())
+
+
+@pytest.mark.parametrize("collector", ["hmmwv", "m113"])
+def test_a_start_astride_a_wall_is_a_failure(collector, tmp_path):
+    with pytest.raises(ValueError, match="cannot settle: it ends as body_in_ground"):
+        drive(collector, 3.0 * (np.abs(X_M + 1.1) < 0.15), tmp_path)
+
+
+def test_a_start_that_sinks_through_the_soil_is_a_failure():
+    mud = "terrain.cohesion_pa=0", "terrain.friction=0.05", "terrain.depth_m=0.16"
+    with pytest.raises(ValueError, match="cannot settle: it ends as bottomed_out"):
+        simulate("hmmwv", "terrain=crm", *mud, scenario=scenario())
+
+
+@given(st.floats(-30, 30), st.floats(-30, 30))
+def test_the_audit_sees_the_ground_that_the_kernels_see(x_m, y_m):
+    ground = Ground(np.random.default_rng(0).normal(size=(5, 7)), 40.0, 30.0, 0.9)
+    expected_m = surface(ground.heights_m, 40.0, 30.0, x_m, y_m)[0]
+    assert ground.heights_at(np.array([x_m]), np.array([y_m])) == pytest.approx([expected_m])
+
+
+@given(st.floats(-3, 5))
+def test_a_springs_energy_is_the_integral_of_its_force(x):
+    table, places = np.array([[-1.0, -4.0], [0.0, 0.0], [0.5, 1.0], [2.0, 9.0]]), np.linspace(-1, x, 2001)
+    assert area_under(table, x) == pytest.approx(
+        np.trapezoid([look_up(table, each) for each in places], places), abs=1e-4
+    )

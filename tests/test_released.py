@@ -1,0 +1,161 @@
+"""What release 202ab71 wrote still opens, and its commands still resume it."""
+
+import dataclasses
+import json
+import pkgutil
+import shutil
+
+import numpy as np
+import pytest
+
+from collect_base.names import name_of, stable_name, targets_in
+from collectors import open_dataset
+from collectors.run.collection import Collection
+from collectors.run.config import compose
+from collectors.run.records import completed
+from collectors.run.resume import resumed
+from collectors.store.folder import DatasetFolder, fingerprint
+from tests.support import ROOT, collect, contents, edit_json, error_line, read_json, sidecars, tool, tool_json
+
+RELEASED = ROOT / "tests" / "released" / "202ab71"
+COMMANDS = read_json(RELEASED / "commands.json")
+SOUND = [name for name in COMMANDS if not name.startswith("wrong_")]
+DEFAULTS = [json.loads(line) for line in (RELEASED / "defaults.jsonl").read_text().splitlines()]
+
+
+def copy(name, tmp_path):
+    return shutil.copytree(RELEASED / name, tmp_path / name)
+
+
+def rerun(name, out, *more, **options):
+    collector, *overrides = COMMANDS[name]
+    return collect(out, *overrides, *more, collector=collector, cwd=RELEASED, **options)
+
+
+def floats(episode):
+    return episode.numpy([field.name for field in episode.table().schema if str(field.type) == "float"])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", SOUND)
+def test_it_opens_verifies_releases_and_reports(name, tmp_path):
+    data = copy(name, tmp_path)
+    tool("release", data, "--out", tmp_path / "release")
+    for path in (data, tmp_path / "release"):
+        assert tool_json("verify", path)["ok"]
+    assert [each.table() for each in open_dataset(data)] == [
+        each.table() for each in open_dataset(tmp_path / "release")
+    ]
+    assert len(open_dataset(data).filter(broke_down=False)) == 2
+    tool("report", data)
+    if name != "plugin" and len(open_dataset(data).filter(split="train")):
+        tool("cache", data, "--out", tmp_path / "cache")
+
+
+@pytest.mark.parametrize(
+    "name", [name if name == "hmmwv" else pytest.param(name, marks=pytest.mark.slow) for name in SOUND]
+)
+def test_its_own_command_resumes_it_and_it_replays(name, tmp_path):
+    data, released = copy(name, tmp_path), open_dataset(RELEASED / name)
+    lost = sidecars(data)[1]
+    lost.unlink()
+    lost.with_suffix(".parquet").unlink()
+    result = rerun(name, data)
+    assert "Wrote 1 episodes" in result.stdout
+    had_published_joints = COMMANDS[name][0] == "hmmwv" and name != "hmmwv_listed"
+    assert ("scene.exact_joints (False there, True today)" in result.stderr) == had_published_joints
+    assert tool_json("verify", data)["complete"]
+
+    # Another processor may round otherwise, which soil amplifies.
+    tolerance = 0.05 if name.startswith("soil") else 1e-4
+    then, now = floats(released[lost.stem]), floats(open_dataset(data)[lost.stem])
+    assert (np.abs(now - then) <= 1e-5 + tolerance * np.abs(then).max(axis=0)).all()
+    kept = sidecars(data)[0].stem
+    tool("replay", data, kept, "--tolerance", max(tolerance * np.abs(floats(released[kept])).max(), 1.0))
+
+
+@pytest.mark.parametrize("released", DEFAULTS, ids=lambda each: each["command"])
+def test_every_option_still_finds_its_folder_and_its_settings(released, tmp_path, monkeypatch):
+    """If this fails, a default has changed: raise DEFAULTS_VERSION, and give `resume` the way back."""
+    monkeypatch.chdir(tmp_path)
+    description = dict.fromkeys(("name", "config_name", "index_keys", "columns")) | {"settings": released["settings"]}
+    folder = DatasetFolder.create(tmp_path / released["out"], description, {})
+    collector, *overrides = released["command"].split()
+    assert resumed(Collection(compose(collector, overrides))).find_folder().path.resolve() == folder.path
+
+
+def test_a_record_leaves_no_key_to_todays_defaults():
+    """If this fails, a class has a new field: say in `records` what its absence means."""
+
+    def check(record):
+        kind = pkgutil.resolve_name(record["_target_"])
+        assert record.keys() - {"_target_"} == {field.name for field in dataclasses.fields(kind)}
+        assert name_of(kind) == record["_target_"]
+        for inner in record.values():
+            if isinstance(inner, dict) and "_target_" in inner:
+                check(inner)
+
+    for released in DEFAULTS:
+        for record in completed(released["settings"]).values():
+            if isinstance(record, dict) and "_target_" in record:
+                check(record)
+
+
+def test_a_class_is_recorded_by_one_name_however_it_is_typed():
+    typed = Collection(compose("hmmwv", ["terrain._target_=terrain.flat.Flat", "driver=waypoints"]))
+    assert typed.settings == Collection(compose("hmmwv", ["driver=waypoints"])).settings
+    assert list(targets_in(next(typed.plan.scenarios(0)))) == ["drivers.Waypoints"]
+    assert stable_name("drivers.waypoints.Waypoints") == "drivers.Waypoints"
+
+
+@pytest.mark.parametrize("typed", ["physics=corrected", "scene.exact_joints=true", "terrain.friction=0.5"])
+def test_a_typed_key_is_never_replaced_by_the_folders(typed, tmp_path):
+    line = error_line(rerun("hmmwv", copy("hmmwv", tmp_path), typed, status=2))
+    assert ("exact_joints" in line, "friction" in line) == ("friction" not in typed, "friction" in typed)
+
+
+def test_a_key_that_was_typed_then_is_needed_now(tmp_path):
+    options = "episodes=2", "limit=1", "driver=ou", "driver.duration_s=2.6"
+    collect(tmp_path, *options, "physics=published")
+    assert "scene.exact_joints (False there, True here)" in error_line(collect(tmp_path, *options, status=2))
+
+
+@pytest.mark.parametrize(("name", "part", "model"), [("arm", None, "arm"), ("soil", "terrain", "soil")])
+def test_a_model_that_is_gone_names_the_release_to_use(name, part, model, tmp_path):
+    def outdated(scene):
+        return scene | ({part: scene[part] | {"model_version": 0}} if part else {"model_version": 0})
+
+    data = copy(name, tmp_path)
+    settings, sidecar = read_json(data / "dataset.json")["settings"], sidecars(data)[0]
+    settings["scene"] = outdated(settings["scene"])
+    edit_json(data / "dataset.json", settings=settings, fingerprint=fingerprint(settings))
+    edit_json(sidecar, spec=(spec := read_json(sidecar)["spec"]) | {"scene": outdated(spec["scene"])})
+    before = contents(data)
+    for result in (rerun(name, data, status=2), tool("replay", data, sidecar.stem, status=2)):
+        assert f"version 0 of the {model} model" in error_line(result)
+        assert "commit 202ab71" in error_line(result)
+    assert contents(data) == before
+    tool("report", data)
+
+
+@pytest.mark.parametrize(
+    ("name", "said", "end_reason"),
+    [("wrong_ditch", "more energy than", "sharp_ground"), ("wrong_wall", "inside the ground", "body_in_ground")],
+)
+def test_its_impossible_rows_are_found_and_repaired(name, said, end_reason, tmp_path):
+    data, release = copy(name, tmp_path), tmp_path / "release"
+    assert "1 episode with impossible rows" in tool("release", data, "--out", release).stderr
+    assert "1 episode with impossible rows" in (release / "README.md").read_text()
+    assert said in tool("verify", release, status=1).stdout
+    tool("report", data)
+    assert said in (data / "report.html").read_text()
+
+    assert said in tool("verify", data, "--repair").stdout
+    assert f"1 episode broke down (1 {end_reason})" in rerun(name, data).stdout
+    assert tool_json("verify", data)["health"]["broke_down"] == {end_reason: 1}
+    [then], [now] = open_dataset(RELEASED / name), open_dataset(data)
+    assert now.numpy(["pos_x_m", "pos_z_m"]) == pytest.approx(then.numpy(["pos_x_m", "pos_z_m"])[: now.rows], abs=1e-3)
+
+
+def test_its_episodes_without_a_start_are_found():
+    assert "has no rows: its start ended as rollover" in tool("verify", RELEASED / "wrong_payload", status=1).stdout
