@@ -1,15 +1,18 @@
 """How near ordinary episodes come to the limits that would end them."""
 
 import argparse
+import math
+import tempfile
 from collections import Counter
-from itertools import chain, islice, zip_longest
-
-from joblib import Parallel, delayed
+from pathlib import Path
 
 from benchmarks.measure import print_header, print_row
+from collectors import collect
 from collectors.run.collection import Collection
 from collectors.run.config import compose
-from collectors.run.episode import simulate
+from collectors.store.folder import DatasetFolder
+from collectors.tools.verify.dataset import check_dataset
+from scenarios.endings import counted
 
 CASES = {
     "hmmwv_flat": "hmmwv dataset=hmmwv_flat",
@@ -20,7 +23,7 @@ CASES = {
     "hmmwv_flat_wide": "hmmwv dataset=hmmwv_flat randomize=wide",
     "hmmwv_bumpy_wide": "hmmwv dataset=hmmwv_bumpy randomize=wide",
     "tracked_wide": "m113 dataset=tracked randomize=wide",
-    "m113_bumpy_wide": "m113 terrain=bumpy driver=waypoints randomize=wide episodes=1000",
+    "m113_bumpy_wide": "m113 terrain=bumpy driver=waypoints randomize=wide episodes=256",
     "arm_wide": "arm dataset=arm randomize=wide",
 }
 MARGINS = {
@@ -31,32 +34,29 @@ MARGINS = {
 }
 
 
-def outcome(scene, spec) -> dict:
-    """The sidecar, with what `verify` would find in the rows."""
-    table, notes, _ = simulate(scene, spec, lambda _: None)
-    return notes | {"impossible": scene.audit(table, scene.ground(spec.episode_id))}
+def measure(case: str, episodes: int, out: Path) -> None:
+    """The first episodes of the first shards. Four of the HMMWV's are its four speed bands."""
+    collector, *overrides = CASES[case].split()
+    sizes = Collection(compose(collector, overrides)).plan.shard_sizes()
+    shards = min(10 if collector == "m113" else 4, len(sizes))  # the M113's are small
+    for shard in range(shards):
+        dataset = collect(collector, *overrides, out=out, shard=shard, limit=math.ceil(episodes / shards))
+    found = [episode.metadata for episode in dataset]
+    margins = (f"{worst(each[key] for each in found):.2g}" if key in found[0] else "" for key, worst in MARGINS.items())
+    problems = check_dataset(DatasetFolder.open(out)).problems
+    print_row(case, counted(Counter(each["end_reason"] for each in found)), len(problems), *margins)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", choices=list(CASES), help="default: all; hmmwv_crm takes over an hour")
+    parser.add_argument("cases", nargs="*", choices=list(CASES), help="default: all; hmmwv_crm takes 2 core-hours")
     parser.add_argument("--episodes", type=int, default=200)
-    parser.add_argument("--jobs", type=int, default=-1)
+    parser.add_argument("--keep", type=Path, help="collect into this folder, from which a stopped run resumes")
     arguments = parser.parse_args()
-    print_header("case", "ends", "fail the audit", *MARGINS)
+    print_header("case", "ends", "fail verify", *MARGINS)
     for case in arguments.cases or CASES:
-        collector, *overrides = CASES[case].split()
-        collection = Collection(compose(collector, overrides))
-        # A recipe's first four shards cover its four speed bands.
-        in_turn = chain.from_iterable(zip_longest(*map(collection.specs, collection.shards[:4])))
-        later = chain.from_iterable(map(collection.specs, collection.shards[4:]))
-        specs = islice(chain(filter(None, in_turn), later), arguments.episodes)
-        found = Parallel(arguments.jobs)(delayed(outcome)(collection.scene_for(spec), spec) for spec in specs)
-        margins = (
-            f"{worst(each[key] for each in found):.2g}" if key in found[0] else "" for key, worst in MARGINS.items()
-        )
-        ends = ", ".join(f"{count} {end}" for end, count in Counter(each["end_reason"] for each in found).most_common())
-        print_row(case, ends, sum(bool(each["impossible"]) for each in found), *margins)
+        with tempfile.TemporaryDirectory() as scratch:
+            measure(case, arguments.episodes, (arguments.keep or Path(scratch)) / case)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from scenarios.endings import LARGEST_GAIN_JPKG, LARGEST_JOINT_GAP_M
 from scenarios.exchange import angular_velocity, point_state, position, rotation, velocity
 from scenarios.multibody import GRAVITY_MPS2, Tie, xyz
 from terrain.jit import Record, inline, record
-from terrain.vectors import ZERO, add, dot, norm, rotate, scale, subtract, vector
+from terrain.vectors import ZERO, dot, norm, rotate, subtract, vector
 
 # A fixed size, so that one compiled kernel serves every build of a vehicle.
 _MOST_TIES = 32
@@ -69,27 +69,17 @@ def energy_is_explained(watch: Record, energy_j: float, supply_j: float) -> bool
 
 
 @inline
-def body_energy_j(watch: Record, exchange: Record, body: int) -> float:
-    speed_mps, height_m = velocity(exchange, body), position(exchange, body)[2]
-    moving_j = watch.masses_kg[body] * (dot(speed_mps, speed_mps) / 2 + GRAVITY_MPS2 * height_m)
-    return moving_j + _turning_energy_j(watch, exchange, body)
-
-
-@inline
-def bulk_energy_j(watch: Record, exchange: Record, chassis: int) -> float:
-    """Of a vehicle's centre of mass, and of its chassis's turning.
-
-    The motion of its parts against each other is left out: the steering gives them energy that no load shows.
-    """
-    momentum_ns, weight_nm = ZERO, 0.0
+def moving_energy_j(watch: Record, exchange: Record) -> float:
+    """Of the height and the speed of every body's centre of mass."""
+    energy_j = 0.0
     for body in range(len(watch.masses_kg)):
-        momentum_ns = add(momentum_ns, scale(watch.masses_kg[body], velocity(exchange, body)))
-        weight_nm += watch.masses_kg[body] * GRAVITY_MPS2 * position(exchange, body)[2]
-    return dot(momentum_ns, momentum_ns) / (2 * watch.mass_kg) + weight_nm + _turning_energy_j(watch, exchange, chassis)
+        speed_mps, height_m = velocity(exchange, body), position(exchange, body)[2]
+        energy_j += watch.masses_kg[body] * (dot(speed_mps, speed_mps) / 2 + GRAVITY_MPS2 * height_m)
+    return energy_j
 
 
 @inline
-def _turning_energy_j(watch: Record, exchange: Record, body: int) -> float:
+def turning_energy_j(watch: Record, exchange: Record, body: int) -> float:
     e0, e1, e2, e3 = rotation(exchange, body)
     x, y, z = rotate((e0, -e1, -e2, -e3), angular_velocity(exchange, body))
     own_j = dot(vector(watch.moments_kgm2[body]), (x * x, y * y, z * z)) / 2

@@ -43,9 +43,8 @@ def test_it_opens_verifies_releases_and_reports(name, tmp_path):
     tool("release", data, "--out", tmp_path / "release")
     for path in (data, tmp_path / "release"):
         assert tool_json("verify", path)["ok"]
-    assert [each.table() for each in open_dataset(data)] == [
-        each.table() for each in open_dataset(tmp_path / "release")
-    ]
+    for kept, released in zip(open_dataset(data), open_dataset(tmp_path / "release"), strict=True):
+        assert kept.table().to_pydict() == released.table().to_pydict()
     assert len(open_dataset(data).filter(broke_down=False)) == 2
     tool("report", data)
     if name != "plugin" and len(open_dataset(data).filter(split="train")):

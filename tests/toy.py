@@ -77,5 +77,7 @@ def _misbehave(folder, name, columns, progress):
             columns["level_m"][7] = np.nan
         case ["overflow"]:
             columns["level_m"][7] = 1e300
+        case ["spike"]:
+            columns["level_m"][7] = 1e6
         case ["other_processor"]:
             columns["level_m"] += 1e-3

@@ -9,7 +9,7 @@ from drivers.profiles import Floats
 from scenarios.arm.parameters import LINKS, TORQUE_LIMITS_NM
 from scenarios.course import CAME_APART, GAINED_ENERGY, RUNNING
 from scenarios.exchange import add_load, advance, angular_velocity, clear_loads, point_state, position, rotation
-from scenarios.watch import body_energy_j, energy_is_explained, joints_hold
+from scenarios.watch import energy_is_explained, joints_hold, moving_energy_j, turning_energy_j
 from terrain.jit import Record, inline, kernel, record
 from terrain.vectors import ZERO, X, Y, Z, add, clamp, cross, dot, rotate, scale, store, subtract, vector
 
@@ -30,7 +30,7 @@ def hold_command(
     """`gains` has a row of stiffnesses and one of dampings. Returns a status of `course`."""
     for _ in range(steps):
         clear_loads(exchange)
-        energy_j = supply_w = 0.0
+        energy_j, supply_w = moving_energy_j(watch, exchange), 0.0
         for joint in range(JOINTS):
             torque_nm = (
                 gains[0, joint] * (command_rad[joint] - readings.q[joint]) - gains[1, joint] * readings.qd[joint]
@@ -41,7 +41,7 @@ def hold_command(
             add_load(exchange, joint, ZERO, scale(-torque_nm, axis))
             supply_w += max(torque_nm * readings.qd[joint], 0.0)
         for body in range(len(watch.masses_kg)):
-            energy_j += body_energy_j(watch, exchange, body)
+            energy_j += turning_energy_j(watch, exchange, body)
         if not energy_is_explained(watch, energy_j, supply_w * step_s):
             return GAINED_ENERGY
         if not advance(exchange):

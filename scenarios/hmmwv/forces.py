@@ -33,7 +33,7 @@ from scenarios.hmmwv.suspension import apply_suspension, suspension_parameters
 from scenarios.hmmwv.tire import Contact, find_contact, sample_tire, tire_energy_j, tire_load, tire_parameters
 from scenarios.hmmwv.wheel_spin import new_spin, solve_spin, spin_parameters
 from scenarios.multibody import xyz
-from scenarios.watch import bulk_energy_j, energy_is_explained, new_watch
+from scenarios.watch import energy_is_explained, moving_energy_j, new_watch, turning_energy_j
 from terrain.jit import Record, inline, kernel, record
 from terrain.vectors import ZERO, Vector, Y, clamp, dot, rotate, scale, subtract, vector
 
@@ -167,7 +167,7 @@ def accounts_for_energy(vehicle: Record, exchange: Record, gear: int, stored_j: 
     """The ledger covers all from the torque converter's turbine on. `stored_j` is what springs and tires hold."""
     spins_radps = _spin_radps(exchange, 0), _spin_radps(exchange, 1), _spin_radps(exchange, 2), _spin_radps(exchange, 3)
     inertia_kgm2 = vehicle.driveline.inertia_by_gear_kgm2
-    energy_j = stored_j + bulk_energy_j(vehicle.watch, exchange, CHASSIS)
+    energy_j = stored_j + moving_energy_j(vehicle.watch, exchange) + turning_energy_j(vehicle.watch, exchange, CHASSIS)
     for wheel in range(CORNERS):
         for other in range(CORNERS):
             energy_j += inertia_kgm2[gear, wheel, other] * spins_radps[wheel] * spins_radps[other] / 2

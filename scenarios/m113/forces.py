@@ -11,7 +11,7 @@ from scenarios.m113.ground_contact import apply_ground_contact, band_fits, groun
 from scenarios.m113.model import DRIVESHAFT, HULL, SIDES, Model
 from scenarios.m113.parameters import ENGINE_POWER_W, ENGINE_TORQUE_NM, GEAR_RATIO, Losses
 from scenarios.m113.running_gear import apply_running_gear, running_gear
-from scenarios.watch import bulk_energy_j, energy_is_explained, new_watch
+from scenarios.watch import energy_is_explained, moving_energy_j, new_watch, turning_energy_j
 from terrain.jit import Record, inline, kernel, record
 from terrain.vectors import store, vector
 
@@ -80,7 +80,8 @@ def take_steps(
 
 @inline
 def _accounts_for_energy(vehicle: Record, exchange: Record, stored_j: float, step_s: float) -> bool:
-    energy_j, speeds_radps = stored_j + bulk_energy_j(vehicle.watch, exchange, HULL), exchange.shaft_speeds_radps
+    speeds_radps = exchange.shaft_speeds_radps
+    energy_j = stored_j + moving_energy_j(vehicle.watch, exchange) + turning_energy_j(vehicle.watch, exchange, HULL)
     for side in range(SIDES):
         for other in range(SIDES):
             energy_j += vehicle.drive.inertia_kgm2[side, other] * speeds_radps[side] * speeds_radps[other] / 2

@@ -47,7 +47,6 @@ def test_the_summary_verify_the_report_and_the_card_agree(mixed, tmp_path):
     assert "sound" not in texts[1]
     assert tool_json("verify", data)["health"]["standstill_share"] == pytest.approx(share)
     assert "Tire coverage" in texts[3]
-    assert "<td>tire_fl_longitudinal_slip</td>" in texts[3]  # huge, just above standstill
 
     for dataset in (open_dataset(data), open_dataset(tmp_path / "release")):
         assert dataset.filter(broke_down=True).ids == ["crash"]

@@ -1,6 +1,6 @@
 from html.parser import HTMLParser
 
-from tests.support import TOY, collect, scenario, tool, write_scenarios
+from tests.support import TOY, collect, environment, scenario, tool, write_scenarios
 
 
 class Page(HTMLParser):
@@ -34,3 +34,13 @@ def test_user_text_stays_text(tmp_path):
     page = Page(out / "report.html")
     assert not page.tags & {"script", "marquee"}
     assert family in page.text
+
+
+def test_it_names_a_column_whose_variance_sits_in_a_few_rows(tmp_path):
+    (tmp_path / "hmmwv_flat_seed0_000000").write_text("spike")
+    collect(tmp_path / "out", *TOY, "episodes=8", env=environment(TOY_FAULTS=str(tmp_path)))
+    tool("report", tmp_path / "out")
+    values, _, changes = Page(tmp_path / "out/report.html").text.partition("The row-to-row changes of 1 column")
+    assert "The values of 1 column have most of their variance" in values
+    assert "level_m 100% 1e+06" in values
+    assert "level_m 100%" in changes

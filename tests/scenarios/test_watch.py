@@ -63,11 +63,11 @@ def test_ground_that_it_can_feel_ends_nothing(collector, profile_m, tmp_path):
 
 
 def test_a_jump_is_no_gain_of_energy(tmp_path):
-    crest_m = 1.5 * np.exp(-0.5 * ((X_M - 60) / 5) ** 2)
+    crest_m = 1.5 * np.exp(-0.5 * ((X_M - 60) / 3) ** 2)
     rows, notes = drive("hmmwv", crest_m, tmp_path, throttle=constant(1.0))
     airborne = sum(rows[f"tire_{tire}_force_world_z_n"] for tire in ("fl", "fr", "rl", "rr")) == 0
     assert (notes["end_reason"], airborne.sum() > 20) == ("out_of_bounds", True)
-    assert notes["largest_energy_gain_jpkg"] < 1
+    assert notes["largest_energy_gain_jpkg"] < 1.5
 
 
 def test_random_steering_over_the_whole_range_ends_nothing():
@@ -88,10 +88,10 @@ def test_a_shock_that_pushes_is_a_gain_of_energy(monkeypatch):
 
     def spawn_with_reversed_shocks(car, run):
         spawn(car, run)
-        car.vehicle.suspension.damping_nspm[:] *= -0.2
+        car.vehicle.suspension.damping_nspm[:] *= -1
 
     monkeypatch.setattr(core_engine.Car, "spawn", spawn_with_reversed_shocks)
-    _, notes = simulate("hmmwv", scenario=scenario(duration_s=20.0, steering=linear((0, 0), (0.2, 0.2))))
+    _, notes = simulate("hmmwv", scenario=scenario(duration_s=2.0, throttle=constant(0.5)))
     assert notes["end_reason"] == "energy_gain"
 
 

@@ -112,7 +112,7 @@ def _findings(sampled: list[Episode], schema: pa.Schema, inspector: Inspector) -
         numbers = np.array([table[name].to_numpy() for name in floats], float).T
         values.add(numbers)
         changes.add(np.diff(numbers, axis=0))
-    spiky = {"Column": list(values.found()), "Change from row to row": list(changes.found())}
+    spiky = {"The values": list(values.found()), "The row-to-row changes": list(changes.found())}
     return {"impossible": impossible, "few_rows": FEW_ROWS, "spiky": spiky}
 
 
