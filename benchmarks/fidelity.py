@@ -2,7 +2,6 @@
 
 import argparse
 import importlib.util
-import json
 import sys
 import tempfile
 from pathlib import Path
@@ -16,12 +15,17 @@ from scenarios.installation import has_vehicle_module
 
 type Rows = dict[str, np.ndarray]
 
+# The groups of traces, under the folder of references
+GROUPS = {"corrected": "corrected/hmmwv_*", "hmmwv": "hmmwv/*", "tracked": "tracked/*"}
 VARIANTS = {
-    "hmmwv": {
-        "chrono_vehicle, 2 ms": ["engine=chrono_vehicle"],
+    "corrected": {
+        "core, published joints": ["physics=published"],
         "core": [],
         "core, 2 ms": ["simulation.step_size_s=0.002"],
-        "core, exact joints": ["scene.exact_joints=true"],
+    },
+    "hmmwv": {
+        "chrono_vehicle, 2 ms": ["engine=chrono_vehicle"],
+        "core, published joints": ["physics=published"],
     },
     "tracked": {
         "chrono_vehicle, 0.5 ms": ["engine=chrono_vehicle"],
@@ -30,7 +34,7 @@ VARIANTS = {
     },
 }
 PANELS = {
-    "hmmwv": [
+    "corrected": [
         ("launch_brake", "speed_mps"),
         ("step_steer", "yaw_rate_radps"),
         ("hills_turn", "roll_rad"),
@@ -47,6 +51,7 @@ PANELS = {
         ("steer_firm", "left_sprocket_speed_radps"),
     ],
 }
+PANELS["hmmwv"] = PANELS["corrected"]
 
 
 def load_compare(reference: Path) -> ModuleType:
@@ -83,10 +88,10 @@ def main() -> None:
     arguments = parser.parse_args()
     compare, variants = load_compare(arguments.reference), VARIANTS[arguments.vehicle]
     variants = {name: each for name, each in variants.items() if has_vehicle_module() or "chrono_vehicle" not in name}
-    rules = json.loads((arguments.reference / "limits.json").read_text())[arguments.vehicle]
 
     traces: dict[str, dict[str, Rows]] = {}
-    for group in sorted((arguments.reference / arguments.vehicle).resolve().iterdir()):
+    for group in sorted(arguments.reference.resolve().glob(GROUPS[arguments.vehicle])):
+        rules = compare.rules_of(group)  # the same for all of these groups
         traces |= {path.stem: {"reference": compare.read(path)} for path in sorted(group.glob("*.parquet"))}
         for name, overrides in variants.items():
             with tempfile.TemporaryDirectory() as out:

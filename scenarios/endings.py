@@ -20,7 +20,7 @@ BREAKDOWNS = (
     *(ENERGY_GAIN, JOINT_OPENED, IMPOSSIBLE_VALUE, TUNNELLED, EXPLODED),
 )
 
-# How deep a wheel, a band or a body may be in ground that it does not feel. A wheel is, at the foot of a 28° ramp.
+# How deep a wheel, a band or a body may be in ground that it does not feel. A 28° ramp's foot gives a wheel that.
 LARGEST_MISFIT_M = 0.05
 # That of lifting the whole machine by 0.2 m. It covers the small stores that the ledgers leave out.
 LARGEST_GAIN_JPKG = 2.0
