@@ -30,6 +30,7 @@ class _Module(NamedTuple):
         for node in ast.walk(tree):
             if isinstance(node, ast.Import):
                 found += [(alias.asname or alias.name, alias.name) for alias in node.names]
+                found += [(top, top) for alias in node.names if not alias.asname for top in alias.name.split(".")[:1]]
             elif isinstance(node, ast.ImportFrom):
                 origin = [*(package[: len(package) + 1 - node.level] if node.level else ()), node.module]
                 found += [
@@ -76,7 +77,7 @@ def import_problem(target: str, untrusted: Path | None = None) -> str | None:
 
 def _is_derived_from_ours(dotted: str, seen: frozenset[str]) -> bool:
     if seen and dotted.partition(".")[0] in PACKAGES:
-        return True
+        return dotted.rpartition(".")[2][:1].isupper()
     if dotted in seen or not (modules := _modules_along(dotted)):
         return False
     module = modules[-1]
@@ -87,13 +88,25 @@ def _is_derived_from_ours(dotted: str, seen: frozenset[str]) -> bool:
         named = [full + local.removeprefix(alias) for alias, full in imports if f"{local}.".startswith(f"{alias}.")]
         return named + [full.removesuffix("*") + local for alias, full in imports if alias == "*"]
 
-    classes = [node for node in ast.walk(tree) if isinstance(node, ast.ClassDef) and node.name == name.split(".")[-1]]
-    bases = [ast.unparse(base) for node in classes for base in node.bases]
-    if classes:
+    bases = [
+        ast.unparse(part)
+        for node in ast.walk(tree)
+        for source in _made_from(node, name.rpartition(".")[2])
+        for part in ast.walk(source)
+        if isinstance(part, ast.Name | ast.Attribute)
+    ]
+    if bases:
         parents = [each for base in bases for each in (*origins(base), f"{module.name}.{base}")]
     else:  # it may pass on another module's class, but one of ours would have been named as ours
         parents = [each for each in origins(name) if seen or each.partition(".")[0] not in PACKAGES]
     return any(_is_derived_from_ours(parent, seen | {dotted}) for parent in parents)
+
+
+def _made_from(node: ast.AST, name: str) -> list[ast.expr]:
+    """The bases of a class of this name, or the value that is assigned to it."""
+    if isinstance(node, ast.ClassDef) and node.name == name:
+        return node.bases
+    return [node.value] if isinstance(node, ast.Assign) and name in map(ast.unparse, node.targets) else []
 
 
 def _modules_along(dotted: str) -> list[_Module]:

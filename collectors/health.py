@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from collect_base.names import is_ours, stable_name, targets_in
 from collectors.errors import InputError
-from collectors.run.records import rebuild
+from collectors.run.records import completed, rebuild
 from drivers.base import Json
 from scenarios import Scene
 from scenarios.endings import BREAKDOWNS, counted
@@ -25,6 +25,7 @@ class Health:
     episodes: int = 0
     broke_down: Counter[str] = field(default_factory=Counter)
     impossible: int = 0
+    without_ground: int = 0
     judged_rows: int = 0
     standstill_rows: int = 0
 
@@ -38,12 +39,13 @@ class Health:
 
     @property
     def is_clean(self) -> bool:
-        return not (self.broke_down or self.impossible)
+        return not (self.broke_down or self.impossible or self.without_ground)
 
     def as_json(self) -> Json:
         return {
             "broke_down": dict(self.broke_down.most_common()),
             "impossible": self.impossible,
+            "without_ground": self.without_ground,
             "standstill_share": self.standstill_rows / self.judged_rows if self.judged_rows else None,
         }
 
@@ -56,6 +58,8 @@ def health_text(health: Json) -> str:
     parts = [f"{_episodes(broken.total())} broke down ({counted(broken)})" if broken else "no episode broke down"]
     if health["impossible"]:
         parts.append(f"{_episodes(health['impossible'])} with impossible rows")
+    if health["without_ground"]:
+        parts.append(f"{_episodes(health['without_ground'])} not checked against the ground, which cannot be loaded")
     if share is not None:
         parts.append(f"{share:.1%} of the rows are at a standstill")
     return "; ".join(parts)
@@ -73,17 +77,18 @@ class Inspector:
         scene, end_reason = _scene_of(metadata), metadata.get("end_reason")
         still = scene.standstill_rows(table) if scene else metadata.get("standstill_rows")
         self.health.add(end_reason, len(table), still)
-        problem = None
+        problem, ground = None, self.ground(metadata) if scene else None
+        self.health.without_ground += bool(scene and not ground and "terrain" in _scene_record(metadata))
         if scene and not len(table) and end_reason in BREAKDOWNS:
             problem = f"has no rows: its start ended as {end_reason}"
-        elif scene and (found := scene.audit(table, self.ground(metadata))):
+        elif scene and (found := scene.audit(table, ground)):
             problem = f"is impossible from row {found.row} on: {found.what}"
         self.health.impossible += problem is not None
         return problem
 
     def ground(self, metadata: Json) -> Ground | None:
         """None for a plugin's terrain, and where the maps are lost. Its friction may be another episode's."""
-        record = (metadata.get("spec") or {}).get("scene", {}).get("terrain")
+        record = completed(_scene_record(metadata)).get("terrain")
         if not isinstance(record, dict) or not all(map(is_ours, targets_in(record))):
             return None
         shape = json.dumps(record | {"friction": None}, sort_keys=True)
@@ -95,8 +100,12 @@ class Inspector:
         return None
 
 
+def _scene_record(metadata: Json) -> Json:
+    return (metadata.get("spec") or {}).get("scene", {})
+
+
 def _scene_of(metadata: Json) -> type[Scene] | None:
-    target = (metadata.get("spec") or {}).get("scene", {}).get("_target_")
+    target = _scene_record(metadata).get("_target_")
     kind = pkgutil.resolve_name(stable_name(target)) if is_ours(target) else None
     return kind if kind and issubclass(kind, Scene) else None
 

@@ -77,7 +77,8 @@ class Scene(ABC):
     )
     # Fields that must be the same in all episodes, and so cannot be randomised.
     fixed_keys: ClassVar[tuple[str, ...]] = "simulation", "engine", "model_version"
-    # For plugins: fields that are left out of the record at their default, so that adding one changes no record.
+    # Fields that a plugin's record leaves out at their default, so that adding one changes no record. Our own classes
+    # record every field, and list some here only for plugins that derive from them.
     unrecorded_defaults: ClassVar[tuple[str, ...]] = ()
 
     @abstractmethod

@@ -73,6 +73,13 @@ class DrivingScene(Scene):
     payload_z_m: Annotated[Number, Field(ge=-0.2, le=1.5)] = 0.0
     sensors: VehicleSensors | None = None
 
+    unrecorded_defaults: ClassVar[tuple[str, ...]] = (
+        "payload_kg",
+        "payload_x_m",
+        "payload_y_m",
+        "payload_z_m",
+        "sensors",
+    )
     _ON_SOIL: ClassVar[bool] = False
     _SAMPLE: ClassVar[np.dtype[np.void]]
     _BODY: ClassVar[Body]

@@ -59,7 +59,7 @@ def joints_hold(watch: Record, exchange: Record) -> bool:
 
 @inline
 def energy_is_explained(watch: Record, energy_j: float, supply_j: float) -> bool:
-    """Call it at every step, with the work that the motors do in one. What is once dissipated cannot come back."""
+    """`supply_j` is the motors' work until the next call. What is once dissipated cannot come back."""
     gain_jpkg = (energy_j - watch.budget_j) / watch.mass_kg
     if not gain_jpkg <= LARGEST_GAIN_JPKG:
         return False

@@ -56,6 +56,7 @@ class Bumpy(Terrain):
     map_seed: Annotated[int, Field(strict=True, ge=0)] = 0
     roughness: Roughness = 1.0
     fixed_keys = "map_count", "map_seed"
+    unrecorded_defaults = ("roughness",)
 
     def __post_init__(self) -> None:
         check_height_range(self.height_min_m, self.height_max_m)

@@ -42,6 +42,7 @@ class Heightmap(Terrain):
     sha256: str | None = None
     roughness: Roughness = 1.0
     fixed_keys = "path", "sha256"
+    unrecorded_defaults = ("roughness",)
 
     def __post_init__(self) -> None:
         if (self.height_min_m is None) != (self.height_max_m is None):

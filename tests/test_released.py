@@ -158,3 +158,22 @@ def test_its_impossible_rows_are_found_and_repaired(name, said, end_reason, tmp_
 
 def test_its_episodes_without_a_start_are_found():
     assert "has no rows: its start ended as rollover" in tool("verify", RELEASED / "wrong_payload", status=1).stdout
+
+
+def test_a_plugin_derived_from_our_class_is_recorded_as_it_was(tmp_path, monkeypatch):
+    (tmp_path / "derived.py").write_text("import terrain\nclass Hills(terrain.Bumpy): ...")
+    monkeypatch.syspath_prepend(tmp_path)
+    [released] = [each["settings"]["scene"]["terrain"] for each in DEFAULTS if each["command"] == "m113 terrain=bumpy"]
+    collection = Collection(compose("m113", ["terrain=bumpy", "terrain._target_=derived.Hills"]))
+    assert collection.settings["scene"]["terrain"] == released | {"_target_": "derived.Hills"}
+
+
+def test_it_replays_from_a_release_that_it_shares_with_new_episodes(tmp_path):
+    rerun("arm", tmp_path / "new", "seed=1")
+    tool("release", RELEASED / "arm", tmp_path / "new", "--out", tmp_path / "release")
+    assert not tool("replay", tmp_path / "release", "arm_seed0_000000", "--tolerance", 1e-3).stderr
+
+
+def test_verify_says_when_it_cannot_check_against_the_ground(tmp_path):
+    shutil.rmtree((data := copy("hmmwv_listed", tmp_path)) / "assets")
+    assert "2 episodes not checked against the ground" in tool("verify", data, status=1).stdout

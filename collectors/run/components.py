@@ -12,7 +12,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
-from collect_base.names import stable_name
+from collect_base.names import is_ours, stable_name
 from collectors.errors import InputError, suggestion
 from collectors.name_clash import PACKAGES
 from collectors.store.files import inside
@@ -77,9 +77,10 @@ def build(settings: Any, key: str, dataset: Path | None = None) -> Any:
 def recorded(component: Any, settings: Json, key: str) -> Json:
     """The settings with defaults filled in and loose ends pinned: `build` makes the same component from them later."""
     record: Json = {"_target_": stable_name(settings["_target_"])}
+    unrecorded = () if is_ours(settings["_target_"]) else getattr(component, "unrecorded_defaults", ())
     for field in dataclasses.fields(component):
         value = getattr(component, field.name)
-        if field.name in getattr(component, "unrecorded_defaults", ()) and value == _default(field):
+        if field.name in unrecorded and value == _default(field):
             continue
         nested = isinstance(settings.get(field.name), dict) and "_target_" in settings[field.name]
         record[field.name] = recorded(value, settings[field.name], field.name) if nested else to_jsonable_python(value)

@@ -14,6 +14,7 @@ from hydra.errors import HydraException, OverrideParseException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
+from collect_base.names import stable_name
 from collectors.errors import InputError, suggestion
 from collectors.run.components import construct
 from conf import schema
@@ -84,7 +85,7 @@ def hydra_config(collector: str, overrides: Sequence[str], config_dir: Path | No
     with _explained(overrides), _own_hydra(), hydra.initialize_config_dir(str(first), version_base="1.3"):
         composed = hydra.compose("config", for_hydra, return_hydra_config=True)
         # Whichever option names that engine, it has its own joints, and our default is not for it.
-        on_chrono_vehicle = OmegaConf.select(composed, "engine._target_") == "scenarios.ChronoVehicle"
+        on_chrono_vehicle = stable_name(OmegaConf.select(composed, "engine._target_")) == "scenarios.ChronoVehicle"
         if on_chrono_vehicle and "exact_joints" in composed.scene and not _typed(overrides) & JOINT_KEYS:
             composed.scene.exact_joints = False
         return composed

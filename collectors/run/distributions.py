@@ -49,14 +49,14 @@ class Distribution(BaseModel):
             value = low * math.pow(high / low, share) if self.log_uniform else low + share * (high - low)
         return min(max(value, low), high)
 
-    def moved(self, start: float, end: float) -> Self:
-        """Stretched from 0 so that `start` comes to `end`. From a `start` of 0 it is shifted instead."""
+    def moved(self, start: float, end: float, limits: tuple[float, float]) -> Self:
+        """Stretched from 0 so that `start` comes to `end`. A `start` of 0 is shifted there. It stays in `limits`."""
         if start == end:
             return self
         factor, shift = (end / start, 0.0) if start else (1.0, end - start)
 
         def to(value: float) -> float:
-            return float(f"{factor * value + shift:.12g}")
+            return min(max(float(f"{factor * value + shift:.12g}"), limits[0]), limits[1])
 
         if normal := self.normal:
             bounds = {name: to(getattr(normal, name)) for name in ("mean", "low", "high")}

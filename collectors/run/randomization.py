@@ -39,9 +39,11 @@ class Randomization:
                 )
         preset = dict(request.config.randomize or {})
         on_soil = preset.pop(ON_SOIL, None) or {}
+        if not isinstance(on_soil, dict):
+            raise InputError(f"randomize.{ON_SOIL} should list keys and their ranges, as the preset itself does")
         for key, value in (preset | on_soil if isinstance(getattr(scene, "terrain", None), Crm) else preset).items():
             if key not in typed and key not in request.given and _can_vary(scene, key):
-                self._distributions[key] = _around_chosen(key, value, reduce(getattr, key_path(key), scene))
+                self._distributions[key] = _around_chosen(key, value, scene)
         if request.config.randomize and not self._distributions:
             raise InputError("randomize has no key that this scene can vary; leave it out")
         self.nominal = with_values(settings, self._medians())
@@ -102,17 +104,26 @@ def _parsed(key: str, value: Any) -> Distribution:
         return Distribution.model_validate(value)
 
 
-def _around_chosen(key: str, entry: Any, chosen: Any) -> Distribution:
+def _around_chosen(key: str, entry: Any, scene: Scene) -> Distribution:
     """A preset's range follows the value that another option has chosen, such as a named soil's friction."""
     if not isinstance(entry, dict) or AROUND not in entry:
         return _parsed(key, entry)
-    written = _parsed(key, {name: part for name, part in entry.items() if name != AROUND})
+    written = _parsed(key, {kind: values for kind, values in entry.items() if kind != AROUND})
+    *path, name = key_path(key)
+    chosen = getattr(part := reduce(getattr, path, scene), name)
     if not all(type(each) in (int, float) for each in (entry[AROUND], chosen, *written.extremes())):
         raise InputError(f"{AROUND} moves a range of numbers, and {key} has something else; leave it out")
     if chosen == 0 != entry[AROUND]:  # nothing to stretch to
         return Distribution(choice=[chosen])
     with blaming(key):
-        return written.moved(entry[AROUND], chosen)
+        return written.moved(entry[AROUND], chosen, _limits(part, name))
+
+
+def _limits(part: Any, name: str) -> tuple[float, float]:
+    """Those that a pydantic field declares."""
+    rules = getattr(getattr(part, "__pydantic_fields__", {}).get(name), "metadata", [])
+    lowest = max((rule.ge for rule in rules if hasattr(rule, "ge")), default=-math.inf)
+    return lowest, min((rule.le for rule in rules if hasattr(rule, "le")), default=math.inf)
 
 
 def _can_vary(part: Any, key: str) -> bool:

@@ -19,7 +19,6 @@ _ABSENT: dict[str, Json] = {
     "scenarios.arm.Arm": {"stiffness_scale": 1.0, "damping_scale": 1.0, "sensors": None},
     "terrain.Bumpy": {"roughness": 1.0},
     "terrain.Heightmap": {"roughness": 1.0},
-    "terrain.Crm": {"model_version": 1},
 }
 
 
@@ -31,6 +30,8 @@ def completed(record: Any) -> Any:
     if "_target_" not in record:
         return inner
     name = stable_name(record["_target_"])
+    if name == "scenarios.hmmwv.HmmwvOnSoil":  # its terrain is soil, whatever the class's name
+        inner["terrain"] = {"model_version": 1} | inner["terrain"]
     return inner | {key: value for key, value in _ABSENT.get(name, {}).items() if key not in inner} | {"_target_": name}
 
 

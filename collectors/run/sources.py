@@ -26,7 +26,7 @@ def plugin_sources(targets: frozenset[str]) -> Sources:
 
 def recorded_sources(record: Json) -> Sources:
     """A record without any is taken to have had Chrono 10.0.0's own files. Its plugins are unknown."""
-    if "sources" in record:
+    if record.get("sources") is not None:  # a release's episode table has nulls for absent keys
         return record["sources"]
     return json.loads(resources.files(__package__).joinpath("chrono_10_digests.json").read_bytes())
 

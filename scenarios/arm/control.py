@@ -28,9 +28,9 @@ def hold_command(
     steps: int, step_s: float, command_rad: Floats, gains: Floats, readings: Record, watch: Record, exchange: Record
 ) -> int:
     """`gains` has a row of stiffnesses and one of dampings. Returns a status of `course`."""
+    supplied_j = 0.0
     for _ in range(steps):
         clear_loads(exchange)
-        energy_j, supply_w = moving_energy_j(watch, exchange), 0.0
         for joint in range(JOINTS):
             torque_nm = (
                 gains[0, joint] * (command_rad[joint] - readings.q[joint]) - gains[1, joint] * readings.qd[joint]
@@ -39,11 +39,7 @@ def hold_command(
             axis = rotate(rotation(exchange, joint), vector(JOINT_AXES[joint]))
             add_load(exchange, joint + 1, ZERO, scale(torque_nm, axis))
             add_load(exchange, joint, ZERO, scale(-torque_nm, axis))
-            supply_w += max(torque_nm * readings.qd[joint], 0.0)
-        for body in range(len(watch.masses_kg)):
-            energy_j += turning_energy_j(watch, exchange, body)
-        if not energy_is_explained(watch, energy_j, supply_w * step_s):
-            return GAINED_ENERGY
+            supplied_j += step_s * max(torque_nm * readings.qd[joint], 0.0)
         if not advance(exchange):
             return RUNNING
         _read_joints(readings, exchange)
@@ -54,6 +50,13 @@ def hold_command(
         for k, edge in enumerate((X, Y, Z)):
             lowest_m -= _BOX_HALVES_M[link, k] * abs(rotate(rotation(exchange, 1 + link), edge)[2])
         readings.lowest_m[link] = lowest_m
+    # Only here: a graze between two rows borrows energy and returns it, and any longer touch ends the episode.
+    watch.budget_j += supplied_j
+    energy_j = moving_energy_j(watch, exchange)
+    for body in range(len(watch.masses_kg)):
+        energy_j += turning_energy_j(watch, exchange, body)
+    if not energy_is_explained(watch, energy_j, 0.0):
+        return GAINED_ENERGY
     return RUNNING if joints_hold(watch, exchange) else CAME_APART
 
 

@@ -39,6 +39,7 @@ class Arm(Scene):
     stiffness_scale: Annotated[Number, Field(ge=0.5, le=2)] = 1.0
     damping_scale: Annotated[Number, Field(ge=0.5, le=1.5)] = 1.0
     sensors: JointSensors | None = None
+    unrecorded_defaults: ClassVar[tuple[str, ...]] = "stiffness_scale", "damping_scale", "sensors"
     index_keys: ClassVar[tuple[str, ...]] = (
         *("episode_id", "split", "rows", "terminated_collision", "collision_kind", "collision_links"),
         *("start_q", "start_qd", "start_qcmd", "csv_path"),

@@ -37,6 +37,7 @@ class Hmmwv(DrivingScene):
     model_version: Annotated[int, only_version(_MODEL_VERSION)] = _MODEL_VERSION
     MODEL: ClassVar[str] = "wheeled"
     tire_stiffness_scale: Annotated[Number, Field(ge=0.4, le=2)] = 1.0
+    unrecorded_defaults: ClassVar[tuple[str, ...]] = (*DrivingScene.unrecorded_defaults, "tire_stiffness_scale")
     _SAMPLE = SAMPLE
     _SPINS = MappingProxyType({tire.removeprefix("tire_"): f"{tire}_spindle_omega_radps" for tire in TIRES})
     _BODY = BODY

@@ -94,6 +94,8 @@ def test_presets_vary_around_a_users_option_and_their_own_presets_stay(tmp_path)
         return Collection(compose("hmmwv", ["terrain=ice", f"randomize={preset}"], tmp_path)).settings["randomize"]
 
     assert drawn("mild")["terrain.friction"] == {"uniform": [0.07, 0.1]}
+    (tmp_path / "terrain/ice.yaml").write_text("_target_: terrain.Flat\nfriction: 1.8")
+    assert drawn("wide")["terrain.friction"] == {"uniform": [0.7, 2.0]}
     assert drawn("mine")["terrain.friction"] == {"choice": [0.5]}
 
 

@@ -106,6 +106,7 @@ def package(tmp_path, monkeypatch):
         "lab/__init__.py": LEAVES_A_MARK + "from .grounds import Child",
         "lab/base.py": "import terrain as t, json, numpy\nclass Base(t.Terrain): ...",
         "lab/grounds.py": "from .base import *\nclass Own(Base): ...\nclass Child(Own): ...\nclass Loop(Loop): ...",
+        "lab/odd.py": "import drivers.policy\nclass P[T](drivers.Policy): ...\nclass G(P[int]): ...\nAlias = G",
         "lab/script.py": "from terrain import Flat\nclass Plain: ...\nclass Table(dict): ...",
     }
     for name, text in files.items():
@@ -120,7 +121,7 @@ def test_sources_follow_the_users_imports_only(package):
     assert source_digests("lab.Child").keys() == {"lab", "lab.grounds", "lab.base"}
 
 
-@pytest.mark.parametrize("target", ["lab.base.Base", "lab.grounds:Child", "lab.Child"])
+@pytest.mark.parametrize("target", ["lab.base.Base", "lab.grounds:Child", "lab.Child", "lab.odd.Alias"])
 def test_a_plugin_is_recognised_without_running_it(package, target):
     assert import_problem(target) is None
     assert "came with the data" in import_problem(target, untrusted=package)

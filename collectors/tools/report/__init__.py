@@ -68,7 +68,7 @@ def _content(dataset: Dataset) -> Json:
     schema = episodes[0].table([name for name in dataset.columns if name not in STREAMS]).schema
     channels, sampled = choose_channels(schema), draw_sample(episodes)
     findings = _findings(sampled, schema, inspector)
-    health.impossible = inspector.health.impossible
+    health.impossible, health.without_ground = inspector.health.impossible, inspector.health.without_ground
     if health.judged_rows < dataset.rows:  # early sidecars have no count
         health.judged_rows, health.standstill_rows = inspector.health.judged_rows, inspector.health.standstill_rows
     coverage = np.concatenate([figures.thinned(each.numpy(channels.all)) for each in with_bar(sampled, "Sampling")])

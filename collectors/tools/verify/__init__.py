@@ -46,6 +46,8 @@ def run(arguments: Namespace) -> int:
         elif problems:
             repairable = all(problem.set_aside for problem in problems)
             remedy = "--repair sets them aside" if repairable else "restore them, or make the folder anew"
+            if is_release(path) and findings.health.impossible:
+                remedy = "repair the datasets that have impossible rows, and release them again"
             print(f"{len(problems):,} bad files among {findings.episodes:,} episodes; {remedy}.")
         else:
             verdict = "are sound" if findings.health.is_clean else "are stored intact"
