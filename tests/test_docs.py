@@ -1,6 +1,7 @@
 """The docs' links lead somewhere, their commands are accepted, and their examples run."""
 
 import importlib
+import importlib.util
 import json
 import re
 import shlex
@@ -51,6 +52,8 @@ def test_commands_are_accepted(page, tmp_path, monkeypatch):
     for _, module, *arguments in commands(page):
         if module.startswith("benchmarks."):
             assert importlib.import_module(module).main
+        elif module.startswith("tests."):
+            assert importlib.util.find_spec(f"{module}.__main__")
         elif module == "collectors":
             tool, parser = importlib.import_module(f"collectors.tools.{arguments[0]}"), Parser()
             tool.add_arguments(parser)

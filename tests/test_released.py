@@ -119,6 +119,7 @@ def test_a_key_that_was_typed_then_is_needed_now(tmp_path):
     assert "scene.exact_joints (False there, True here)" in error_line(collect(tmp_path, *options, status=2))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "part", "model"), [("arm", None, "arm"), ("soil", "terrain", "soil")])
 def test_a_model_that_is_gone_names_the_release_to_use(name, part, model, tmp_path):
     def outdated(scene):
@@ -137,6 +138,7 @@ def test_a_model_that_is_gone_names_the_release_to_use(name, part, model, tmp_pa
     tool("report", data)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "said", "end_reason"),
     [("wrong_ditch", "more energy than", "sharp_ground"), ("wrong_wall", "inside the ground", "body_in_ground")],

@@ -10,6 +10,7 @@ import collectors
 from collectors.run.collection import Collection
 from collectors.run.config import COLLECTORS, compose
 from collectors.run.sweep import sweep
+from collectors.store.folder import DatasetFolder
 from tests.support import (
     ROOT,
     SHORT,
@@ -20,7 +21,6 @@ from tests.support import (
     environment,
     error_line,
     python,
-    read_json,
     scenario,
 )
 
@@ -139,6 +139,6 @@ def test_the_api_works_inside_a_hydra_program(tmp_path):
         assert hydra.compose("theirs").rate == 3
 
 
-def test_released_datasets_keep_their_fingerprint():
-    manifest = read_json(ROOT / "tests/format_1/dataset/dataset.json")
-    assert Collection(compose("arm", ["driver.max_steps=3", "engine.solver=direct"])).settings == manifest["settings"]
+def test_released_datasets_keep_their_settings():
+    folder = DatasetFolder.open(ROOT / "tests/format_1/dataset")
+    assert not Collection(compose("arm", ["driver.max_steps=3", "engine.solver=direct"])).differences_from(folder)

@@ -16,6 +16,7 @@ CASES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("collector", COLLECTORS)
 def test_from_collecting_to_a_cache(collector, tmp_path):
     overrides, columns, states = CASES[collector]

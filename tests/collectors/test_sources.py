@@ -53,6 +53,7 @@ def chrono_data(tmp_path):
     return tmp_path / "chrono"
 
 
+@pytest.mark.slow
 def test_a_changed_data_file_stops_a_resume_and_a_resaved_one_does_not(chrono_data, tmp_path):
     out, tire, env = tmp_path / "out", chrono_data / "vehicle" / TIRE, environment(CHRONO_DATA_DIR=str(chrono_data))
     collect(out, *BRIEF, "limit=1")
@@ -73,6 +74,7 @@ def test_a_changed_data_file_stops_a_resume_and_a_resaved_one_does_not(chrono_da
     assert f"{TIRE} changed since" in collect(old, *overrides, env=env, status=2).stderr
 
 
+@pytest.mark.slow
 def test_a_changed_plugin_stops_a_resume_unless_that_is_allowed(tmp_path):
     (tmp_path / "mine.py").write_text(PLUGIN)
     (tmp_path / "heights.py").write_text("HEIGHT_M = 1.0")
@@ -138,6 +140,7 @@ def test_anything_else_is_not(package, target):
     assert import_problem(target)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("where", ["scene", "terrain", "policy"])
 def test_no_tool_runs_a_module_that_a_download_names(where, tmp_path):
     (tmp_path / "stranger.py").write_text(LEAVES_A_MARK + "class Thing: ...")

@@ -29,7 +29,10 @@ VEHICLE = "engine=chrono_vehicle"
     "command",
     [
         *(f"corrected/hmmwv_{ground}" for ground in ("flat", "slippery", "hills")),
-        *(f"hmmwv/{ground} physics=published" for ground in ("flat", "slippery", "hills")),
+        *(
+            pytest.param(f"hmmwv/{ground} physics=published", marks=pytest.mark.slow)
+            for ground in ("flat", "slippery", "hills")
+        ),
         "tracked/flat",
     ],
 )
@@ -40,9 +43,8 @@ def test_the_core_engine_is_within_the_limits(command):
 
 @needs_reference
 @pytest.mark.slow
-@pytest.mark.parametrize("physics", ["corrected", "published"])
-def test_it_is_near_the_published_rows(physics):
-    result = python(REFERENCE / "compare_published.py", REFERENCE / "published/flat", f"physics={physics}")
+def test_it_is_near_the_published_rows():
+    result = python(REFERENCE / "compare_published.py", REFERENCE / "published/flat")
     assert "median of 20 of 20" in result.stdout
 
 

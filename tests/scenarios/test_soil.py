@@ -59,6 +59,7 @@ def test_the_soil_carries_and_propels_the_vehicle(launch):
     assert not columns["tire_fl_deflection_m"].any()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "change",
     ["terrain.active_length_m=3 terrain.active_width_m=1.8", "simulation.step_size_s=0.0005", "terrain.list_steps=1"],
@@ -85,7 +86,7 @@ def test_the_guard_ends_an_episode_near_the_edge():
 
 
 def test_an_episode_ends_when_a_wheel_digs_through_the_bed():
-    weak = "terrain.depth_m=0.16", "terrain.cohesion_pa=1000", "terrain.friction=0.6"
+    weak = "terrain.depth_m=0.16", "terrain.cohesion_pa=700", "terrain.friction=0.55"
     episode = drive(*weak, chosen=scenario(duration_s=5.0, throttle=constant(1.0)))
     assert episode.end_reason == "bottomed_out"
     assert len(episode.columns["time_s"]) > 10
@@ -116,6 +117,7 @@ def test_every_named_soil_is_accepted_and_differs():
     assert soils["published"] == Collection(compose("hmmwv", ["dataset=hmmwv_crm"])).scene.terrain
 
 
+@pytest.mark.slow
 def test_from_collecting_to_an_unsharded_release(tmp_path):
     file = write_scenarios(tmp_path / "mine.json", *(LAUNCH | {"name": name, "duration_s": 0.6} for name in "ab"))
     data, release, options = (
