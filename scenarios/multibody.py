@@ -63,11 +63,16 @@ def axes(x: ArrayLike, z: ArrayLike) -> Floats:
     return np.column_stack([np.cross(along_y, along_z), along_y, along_z])
 
 
-def frame(origin_m: ArrayLike, rotation: Floats | None = None) -> Any:
+def ch_quaternion(rotation: Floats | None) -> Any:
     matrix = chrono.ChMatrix33d(1.0)
     if rotation is not None:
         matrix.SetFromDirectionAxes(*map(ch_vector, rotation.T))
-    return chrono.ChFramed(ch_vector(origin_m), matrix.GetQuaternion())
+    return matrix.GetQuaternion()
+
+
+def frame(origin_m: ArrayLike, rotation: Floats | None = None) -> Any:
+    """Keep it while you use its `GetPos()` or `GetRot()`: PyChrono hands out pointers into it."""
+    return chrono.ChFramed(ch_vector(origin_m), ch_quaternion(rotation))
 
 
 class Assembly:

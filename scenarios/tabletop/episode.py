@@ -11,7 +11,7 @@ from drivers.joystick import FRAME_S, TabletopScenario
 from drivers.profiles import Floats
 from scenarios.base import Progress
 from scenarios.endings import EXPLODED, JOINT_OPENED, LARGEST_JOINT_GAP_M, NON_FINITE, TIME_LIMIT, TUNNELLED
-from scenarios.multibody import frame, wxyz
+from scenarios.multibody import ch_quaternion, wxyz
 from scenarios.tabletop import contacts as labels
 from scenarios.tabletop import robot
 from scenarios.tabletop.audit import FASTEST_MPS, FASTEST_RADPS
@@ -107,5 +107,5 @@ class Frames:
 
 def _pose(position_m: Floats, rotation: Floats) -> Floats:
     """Of a rotation's two quaternions, the one that changes smoothly: the robot's e0 and e2 are never both small."""
-    quaternion = np.array(wxyz(frame(position_m, rotation).GetRot()))
+    quaternion = np.array(wxyz(ch_quaternion(rotation)))
     return np.concatenate([position_m, math.copysign(1, quaternion[0] + quaternion[2]) * quaternion])

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from drivers.base import Json
 from drivers.profiles import Floats
-from scenarios.multibody import Assembly, axes, ch_vector, contact_curvature, frame, wxyz, xyz
+from scenarios.multibody import Assembly, axes, ch_quaternion, ch_vector, contact_curvature, frame, wxyz, xyz
 from scenarios.tabletop import shapes
 from scenarios.tabletop.beams import Beam
 from scenarios.tabletop.contact_reader import contact_reader
@@ -44,6 +44,8 @@ class State(NamedTuple):
 class Model(Assembly):
     def __init__(self, drawn: list[Json], penalty: bool, step_s: float) -> None:
         super().__init__(chrono.ChSystemSMC() if penalty else chrono.ChSystemNSC())
+        if not penalty:
+            self.system.SetMinBounceSpeed(0.0)  # Chrono 10 leaves it uninitialised
         self._penalty, self.step_s = penalty, step_s
         self._command_rad, self._motors, self._ramps = joint_angles_rad(HOME_M), list[Any](), list[Any]()
         beams = [each for each in drawn if each["kind"] == "beam"]
@@ -106,7 +108,7 @@ class Model(Assembly):
         nodes_m = [beam.nodes_m() for beam in self.beams]
         for beam, each_m in zip(self.beams, nodes_m, strict=True):
             centre_m, rotation, velocity_mps, spin_radps = beam.rigid_motion(each_m)
-            rows.append((*centre_m, *wxyz(frame(centre_m, rotation).GetRot()), *velocity_mps, *spin_radps))
+            rows.append((*centre_m, *wxyz(ch_quaternion(rotation)), *velocity_mps, *spin_radps))
         q, qd = np.array([(motor.GetMotorAngle(), motor.GetMotorAngleDt()) for motor in self._motors]).T
         if not self.system.GetNumSteps():  # until then a motor reports an angle of 0
             q = self._command_rad

@@ -66,6 +66,7 @@ def attempts(faults):
     return Counter((faults / "attempts").read_text().split())
 
 
+@pytest.mark.slow
 def test_fifty_sigkills_change_nothing(tmp_path):
     rng, out, size = random.Random(0), tmp_path / "killed", ("episodes=2400", "shards=80", "jobs=2")
     for kill in range(50):

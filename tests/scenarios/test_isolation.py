@@ -6,7 +6,7 @@ import pychrono as chrono
 import pytest
 
 from collectors import simulate
-from tests.support import constant, python, scenario
+from tests.support import constant, environment, python, scenario
 
 _DRIVE = scenario(duration_s=0.3, throttle=constant(0.8), steering=constant(0.2))
 _FRAMES = {"seed": 0, "frames": 3, "settling_frames": 0}
@@ -29,8 +29,20 @@ for command, scenario in json.loads(sys.argv[1]):
 """
 
 
-def digests_in_one_process(names):
-    return python("-c", _IN_TURN, json.dumps([SCENES[name] for name in names])).stdout.split()
+def digests_in_one_process(names, **variables):
+    return python(
+        "-c", _IN_TURN, json.dumps([SCENES[name] for name in names]), env=environment(**variables)
+    ).stdout.split()
+
+
+@pytest.mark.slow
+def test_no_scene_reads_uninitialised_or_freed_memory():
+    """glibc fills freed blocks with these bytes, and new ones with their complements: as doubles, 32.5 and -8577.5."""
+    first, second = (
+        digests_in_one_process(SCENES, MALLOC_PERTURB_=fill, GLIBC_TUNABLES="glibc.malloc.tcache_count=0")
+        for fill in ("191", "63")
+    )
+    assert dict(zip(SCENES, first, strict=True)) == dict(zip(SCENES, second, strict=True))
 
 
 @pytest.mark.slow
