@@ -8,6 +8,7 @@ dependencies:
   - numba>=0.61
   - tbb
   - pyarrow>=17
+  - gymnasium>=1.1
   - hydra-core=1.3
   - joblib>=1.4
   - pydantic>=2.8

@@ -11,7 +11,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from benchmarks.measure import print_header, print_row
-from scenarios.installation import has_vehicle_module
+from scenarios.multibody.installation import has_vehicle_module
 
 type Rows = dict[str, np.ndarray]
 

@@ -12,7 +12,7 @@ from collectors.run.collection import Collection
 from collectors.run.config import compose
 from collectors.store.folder import DatasetFolder
 from collectors.tools.verify.dataset import check_dataset
-from scenarios.endings import counted
+from scenarios.health.endings import counted
 
 CASES = {
     "hmmwv_flat": "hmmwv dataset=hmmwv_flat",

@@ -10,7 +10,7 @@ from benchmarks.measure import print_header, print_row
 from collectors.run.collection import Collection
 from collectors.run.config import compose
 from collectors.run.episode import EpisodeWriter
-from scenarios.installation import has_vehicle_module
+from scenarios.multibody.installation import has_vehicle_module
 
 
 class Case(NamedTuple):

@@ -7,11 +7,11 @@ import numpy as np
 
 from benchmarks.measure import print_header, print_row
 from scenarios import Core
-from scenarios.course import new_course
 from scenarios.hmmwv.columns import SAMPLE
 from scenarios.hmmwv.forces import new_vehicle, take_steps
 from scenarios.hmmwv.model import Model
 from scenarios.hmmwv.parameters import BODY, Build, load_parts
+from scenarios.vehicles.course import new_course
 from terrain import Ground
 
 STEP_S, STEPS, BATCH = 0.001, 100_000, 500

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.read import open_dataset
 from collectors.read.dataset import Dataset
@@ -18,7 +19,6 @@ from collectors.run.config import compose
 from collectors.run.resume import resumed
 from collectors.run.runner import Runner
 from collectors.store.spec import EpisodeSpec, split_of
-from drivers.base import Json
 
 type Folder = str | os.PathLike[str]
 

@@ -10,11 +10,11 @@ from pathlib import Path
 import pyarrow as pa
 
 from collect_base.names import is_ours, stable_name, targets_in
+from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.run.records import completed, rebuild
-from drivers.base import Json
 from scenarios import Scene
-from scenarios.endings import BREAKDOWNS, counted
+from scenarios.health.endings import BREAKDOWNS, counted
 from terrain import Ground, Terrain
 
 

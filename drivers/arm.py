@@ -8,9 +8,10 @@ import numpy as np
 from pydantic import AfterValidator, BaseModel, Field
 from pydantic.dataclasses import dataclass
 
+from collect_base.fields import CHECKED, Count, Number
+from collect_base.types import Floats, Json
 from drivers.arm_geometry import JOINT_LIMITS_RAD, JOINTS, LARGEST_STEPS_RAD
-from drivers.base import CHECKED, Count, Driver, Json, Number, Recipe, integer_seed, python_random, shard_suffix
-from drivers.profiles import Floats
+from drivers.base import Driver, Recipe, integer_seed, python_random, shard_suffix
 
 # The arm has no gravity compensation, and dips by up to a quarter of a metre as it settles.
 START_CLEARANCE_M = 0.3

@@ -6,10 +6,10 @@ import itertools
 import numpy as np
 from pydantic.dataclasses import dataclass
 
+from collect_base.fields import CHECKED
+from collect_base.types import Floats, Json
 from drivers.arm import START_CLEARANCE_M, START_INSIDE_LIMITS_RAD, ArmDriver
 from drivers.arm_geometry import JOINT_LIMITS_RAD, JOINT_POINTS_M, LARGEST_STEPS_RAD, clearances_m, end_effector_m
-from drivers.base import CHECKED, Json
-from drivers.profiles import Floats
 
 _GRID_STEPS = 32
 _CELL_M = 0.25

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from drivers.profiles import Floats
+from collect_base.types import Floats
 
 type Triple = tuple[float, float, float]
 

@@ -2,34 +2,17 @@
 
 import random
 from abc import ABC, abstractmethod
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, Field
+
+from collect_base.fields import Number, ordered
+from collect_base.types import Json
 
 MAX_DURATION_S = 3600.0
-CHECKED = ConfigDict(extra="forbid", allow_inf_nan=False)
-
-type Json = dict[str, Any]
 
 
-def _no_boolean(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("should be a number")
-    return value
-
-
-def ordered(bounds: tuple[float, float]) -> tuple[float, float]:
-    if bounds[0] > bounds[1]:
-        raise ValueError("should be [low, high] with low <= high")
-    return bounds
-
-
-# Not strict, because YAML reads 1e-3 as text.
-Number = Annotated[float, BeforeValidator(_no_boolean)]
-Positive = Annotated[Number, Field(gt=0)]
-NonNegative = Annotated[Number, Field(ge=0)]
-Count = Annotated[int, Field(strict=True, ge=1)]
 Duration = Annotated[Number, Field(gt=0, le=MAX_DURATION_S)]
 DurationRange = Annotated[tuple[Duration, Duration], AfterValidator(ordered)]
 

@@ -7,18 +7,9 @@ import numpy as np
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
-from drivers.base import (
-    CHECKED,
-    Count,
-    Driver,
-    DurationRange,
-    Json,
-    NonNegative,
-    Recipe,
-    integer_seed,
-    python_random,
-    shard_suffix,
-)
+from collect_base.fields import CHECKED, Count, NonNegative
+from collect_base.types import Json
+from drivers.base import Driver, DurationRange, Recipe, integer_seed, python_random, shard_suffix
 from drivers.hmmwv_families import FAMILY_NAMES, PUBLISHED_SHARES, Band, family
 from drivers.templates import Family, check_mix, draw_name
 

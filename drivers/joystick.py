@@ -8,15 +8,15 @@ import numpy as np
 from pydantic import BaseModel, Field, model_validator
 from pydantic.dataclasses import dataclass
 
-from drivers.base import CHECKED, Count, Driver, Json, Number, Recipe, integer_seed, python_random, shard_suffix
-from drivers.profiles import Floats
+from collect_base.fields import CHECKED, Count, Number, Seed
+from collect_base.types import Floats, Json
+from drivers.base import Driver, Recipe, integer_seed, python_random, shard_suffix
 
 FRAME_S = 0.04
 SETTLING_FRAMES = 125
 # An episode's pictures are held in memory: about 0.1 MB a frame.
 MOST_FRAMES = 15_000
 Frames = Annotated[int, Field(strict=True, ge=1, le=MOST_FRAMES)]
-Seed = Annotated[int, Field(strict=True, ge=0)]
 
 
 @dataclass(frozen=True, config=CHECKED)

@@ -7,7 +7,9 @@ import numpy as np
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
-from drivers.base import CHECKED, Driver, Duration, Json, NonNegative, Number, Positive, integer_seed
+from collect_base.fields import CHECKED, NonNegative, Number, Positive
+from collect_base.types import Json
+from drivers.base import Driver, Duration, integer_seed
 
 
 @dataclass(frozen=True, config=CHECKED)

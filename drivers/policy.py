@@ -11,8 +11,10 @@ from pydantic import Field
 from pydantic.dataclasses import dataclass
 from pydantic_core import to_jsonable_python
 
+from collect_base.fields import CHECKED, NonNegative, Number
 from collect_base.names import name_of, stable_name
-from drivers.base import CHECKED, Driver, Duration, Json, NonNegative, Number, integer_seed
+from collect_base.types import Json
+from drivers.base import Driver, Duration, integer_seed
 
 
 class Observation(NamedTuple):

@@ -5,12 +5,10 @@ from itertools import accumulate, pairwise
 from typing import Annotated, Literal, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import BaseModel, Field, field_validator, model_validator
 
-from drivers.base import CHECKED, NonNegative, Number, Positive
-
-type Floats = NDArray[np.float64]
+from collect_base.fields import CHECKED, NonNegative, Number, Positive
+from collect_base.types import Floats
 
 
 class Constant(BaseModel):

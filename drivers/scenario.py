@@ -6,9 +6,11 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel, Field, model_validator
 
-from drivers.base import CHECKED, Duration, Json, NonNegative
+from collect_base.fields import CHECKED, NonNegative
+from collect_base.types import Floats, Json
+from drivers.base import Duration
 from drivers.policy import Policy, build_policy
-from drivers.profiles import Floats, Profile
+from drivers.profiles import Profile
 
 
 class Channels(BaseModel):

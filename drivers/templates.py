@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from drivers.base import Json
+from collect_base.types import Json
 
 type Points = list[list[float]]
 

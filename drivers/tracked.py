@@ -6,7 +6,9 @@ import random
 import numpy as np
 from pydantic.dataclasses import dataclass
 
-from drivers.base import CHECKED, Driver, DurationRange, Json, NonNegative, Recipe, integer_seed, python_random
+from collect_base.fields import CHECKED, NonNegative
+from collect_base.types import Json
+from drivers.base import Driver, DurationRange, Recipe, integer_seed, python_random
 from drivers.templates import Family, check_mix, draw_name, ranges
 from drivers.tracked_families import PUBLISHED
 

@@ -8,9 +8,9 @@ import numpy as np
 from pydantic import AfterValidator, Field
 from pydantic.dataclasses import dataclass
 
-from drivers.base import CHECKED, NonNegative, Number, Positive, ordered
+from collect_base.fields import CHECKED, NonNegative, Number, Positive, ordered
+from collect_base.types import Floats
 from drivers.policy import Command, Controller, Observation, Policy
-from drivers.profiles import Floats
 
 Speed = Annotated[Number, Field(ge=0.5, le=30)]
 

@@ -85,7 +85,7 @@ def install_project(lock: int) -> None:
 
 
 def prepare() -> None:
-    sources = sorted(path for path in (ROOT / "scenarios" / "native").iterdir() if path.is_file())
+    sources = sorted(path for path in (ROOT / "scenarios" / "multibody" / "native").iterdir() if path.is_file())
     # A stamp is written after its stage and lives inside the environment, so an interrupted stage is redone.
     stages = [
         (PREFIX / ".created", digest(PREFIX, SPECIFICATION), create_environment),

@@ -9,10 +9,10 @@ from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import ConfigDict, Field
+from pydantic import Field
 
-CHECKED = ConfigDict(extra="forbid", allow_inf_nan=False)
-Number = Annotated[float, Field(strict=True)]
+from collect_base.fields import Number
+
 Length = Annotated[Number, Field(ge=1, le=1e6)]
 Friction = Annotated[Number, Field(ge=0.01, le=2)]
 Roughness = Annotated[Number, Field(ge=0, le=10)]

@@ -13,13 +13,12 @@ from PIL import Image
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
+from collect_base.fields import CHECKED, Number
 from terrain.base import (
-    CHECKED,
     Fraction,
     Friction,
     Ground,
     Length,
-    Number,
     Roughness,
     Terrain,
     check_height_range,

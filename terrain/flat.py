@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from pydantic.dataclasses import dataclass
 
-from terrain.base import CHECKED, Friction, Ground, Terrain
+from collect_base.fields import CHECKED
+from terrain.base import Friction, Ground, Terrain
 
 
 @dataclass(frozen=True, config=CHECKED)

@@ -9,14 +9,13 @@ from typing import Any
 
 from pydantic.dataclasses import dataclass
 
+from collect_base.fields import CHECKED, Number
 from terrain.base import (
-    CHECKED,
     DATASET_FOLDER,
     Fraction,
     Friction,
     Ground,
     Length,
-    Number,
     Roughness,
     Terrain,
     check_height_range,

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from scenarios.installation import has_vehicle_module
+from scenarios.multibody.installation import has_vehicle_module
 
 ROOT = Path(__file__).parents[1]
 REFERENCE = ROOT.parent / "shared" / "reference"

@@ -21,7 +21,7 @@ printf '#!/bin/sh\\n' > "$4/bin/python" && chmod +x "$4/bin/python"
 @pytest.fixture
 def checkout(tmp_path):
     root = tmp_path / "checkout"
-    for folder in ("scripts", "scenarios/native"):
+    for folder in ("scripts", "scenarios/multibody/native"):
         shutil.copytree(ROOT / folder, root / folder)
     for file in ("run", "environment.yml", "pyproject.toml"):
         shutil.copy(ROOT / file, root)

@@ -17,7 +17,7 @@ from pydantic.dataclasses import dataclass
 
 from drivers.scenario import DrivingScenario
 from scenarios import Episode, Scene, Simulation
-from scenarios.base import declared_schema
+from scenarios.scene import declared_schema
 
 COLUMNS = ["action_push", "pos_x_m", "pos_y_m", "level_m"]
 

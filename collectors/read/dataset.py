@@ -14,9 +14,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from collect_base.types import Json
 from collectors.errors import InputError, suggestion
-from drivers.base import Json
-from scenarios.endings import BREAKDOWNS, counted
+from scenarios.health.endings import BREAKDOWNS, counted
 
 
 class Source(Protocol):
@@ -24,17 +24,17 @@ class Source(Protocol):
 
     columns: list[str]
 
-    def table(self, episode: "Episode", columns: list[str]) -> pa.Table: ...
+    def table(self, episode: "StoredEpisode", columns: list[str]) -> pa.Table: ...
 
-    def metadata(self, episode: "Episode") -> Json: ...
+    def metadata(self, episode: "StoredEpisode") -> Json: ...
 
-    def end_reason(self, episode: "Episode") -> str | None: ...
+    def end_reason(self, episode: "StoredEpisode") -> str | None: ...
 
-    def file(self, episode: "Episode", listed: Json) -> bytes: ...
+    def file(self, episode: "StoredEpisode", listed: Json) -> bytes: ...
 
 
 @dataclass(frozen=True)
-class Episode:
+class StoredEpisode:
     id: str
     split: str
     family: str
@@ -87,7 +87,7 @@ class Dataset:
     columns: list[str]
     record_step_s: float | None
     complete: bool
-    _episodes: list[Episode]
+    _episodes: list[StoredEpisode]
 
     def __repr__(self) -> str:
         return f"<Dataset {self.config} at {self.path}: {len(self):,} episodes, {self.rows:,} rows>"
@@ -95,13 +95,13 @@ class Dataset:
     def __len__(self) -> int:
         return len(self._episodes)
 
-    def __iter__(self) -> Iterator[Episode]:
+    def __iter__(self) -> Iterator[StoredEpisode]:
         return iter(self._episodes)
 
     def __contains__(self, episode_id: object) -> bool:
         return episode_id in self._by_id
 
-    def __getitem__(self, key: str | int) -> Episode:
+    def __getitem__(self, key: str | int) -> StoredEpisode:
         return self._by_id[key] if isinstance(key, str) else self._episodes[operator.index(key)]
 
     @property
@@ -118,7 +118,7 @@ class Dataset:
         split: str | None = None,
         family: str | Collection[str] | None = None,
         broke_down: bool | None = None,
-        where: Callable[[Episode], bool] | None = None,
+        where: Callable[[StoredEpisode], bool] | None = None,
     ) -> Self:
         if split not in (None, "train", "val"):
             raise InputError(f"there is no split {split}; choose train or val")
@@ -139,7 +139,7 @@ class Dataset:
         return windows
 
     @cached_property
-    def _by_id(self) -> dict[str, Episode]:
+    def _by_id(self) -> dict[str, StoredEpisode]:
         return {episode.id: episode for episode in self}
 
 
@@ -149,7 +149,9 @@ class Windows:
     Each process keeps the episodes that it used last in memory, up to `cache_bytes`.
     """
 
-    def __init__(self, episodes: list[Episode], length: int, columns: list[str], stride: int, cache_bytes: int) -> None:
+    def __init__(
+        self, episodes: list[StoredEpisode], length: int, columns: list[str], stride: int, cache_bytes: int
+    ) -> None:
         self._episodes, self._length, self._columns, self._stride = episodes, length, columns, stride
         self._starts = np.cumsum([0, *(len(range(0, episode.rows - length + 1, stride)) for episode in episodes)])
         self._cache: OrderedDict[int, NDArray[Any]] = OrderedDict()
@@ -174,7 +176,7 @@ class Windows:
         return self._cache[number]
 
 
-def warn_of_breakdowns(episodes: Iterable[Episode], where: str, remedy: str) -> None:
+def warn_of_breakdowns(episodes: Iterable[StoredEpisode], where: str, remedy: str) -> None:
     if broken := Counter(str(each.end_reason) for each in episodes if each.broke_down):
         message = "episodes that broke down are in %s (%s); %s leaves them out"
         logging.getLogger(__name__).warning(message, where, counted(broken), remedy)

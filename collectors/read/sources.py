@@ -10,14 +10,14 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from collect_base.types import Json
 from collectors.errors import InputError
-from collectors.read.dataset import Dataset, Episode, Source
+from collectors.read.dataset import Dataset, Source, StoredEpisode
 from collectors.store.files import checked_content
 from collectors.store.folder import DatasetFolder
 from collectors.store.release_folder import REDO, ReleaseFolder
 from collectors.store.shard import REPAIR, Shard
 from collectors.store.tables import read_parquet, readable
-from drivers.base import Json
 
 
 def folder_dataset(folder: DatasetFolder) -> Dataset:
@@ -48,10 +48,10 @@ def record_step_s(dataset: Dataset) -> float:
     return round(float(times_s[1, 0] - times_s[0, 0]), 9)
 
 
-def _episode(entry: Json, source: Source) -> Episode:
+def _episode(entry: Json, source: Source) -> StoredEpisode:
     # The published arm set has no families, and its tools group by how an episode ended.
     family = entry.get("scenario_family") or entry.get("collision_kind") or "full_length"
-    return Episode(entry["episode_id"], entry["split"], family, entry["rows"], entry, source)
+    return StoredEpisode(entry["episode_id"], entry["split"], family, entry["rows"], entry, source)
 
 
 class _FolderSource:
@@ -60,14 +60,14 @@ class _FolderSource:
         self.columns = [name for name, _ in folder.manifest["columns"]]
         self._indexed_ends: dict[str, Json] = {}
 
-    def table(self, episode: Episode, columns: list[str]) -> pa.Table:
+    def table(self, episode: StoredEpisode, columns: list[str]) -> pa.Table:
         with readable(self._shard(episode).rows_path(episode.id), REPAIR) as path:
             return _checked(read_parquet(path, ["episode_id", *columns]), episode, path, REPAIR)
 
-    def metadata(self, episode: Episode) -> Json:
+    def metadata(self, episode: StoredEpisode) -> Json:
         return self._shard(episode).sidecar(episode.id)
 
-    def end_reason(self, episode: Episode) -> str:
+    def end_reason(self, episode: StoredEpisode) -> str:
         """From the shard's index where that lists it, which spares opening every sidecar."""
         if (name := episode.entry["source_shard"]) not in self._indexed_ends:
             self._indexed_ends[name] = (self._shard(episode).index() or {}).get("end_reasons", {})
@@ -75,10 +75,10 @@ class _FolderSource:
             self._indexed_ends[name][episode.id] = self.metadata(episode)["end_reason"]
         return self._indexed_ends[name][episode.id]
 
-    def file(self, episode: Episode, listed: Json) -> bytes:
+    def file(self, episode: StoredEpisode, listed: Json) -> bytes:
         return self._shard(episode).file(listed)
 
-    def _shard(self, episode: Episode) -> Shard:
+    def _shard(self, episode: StoredEpisode) -> Shard:
         return Shard(self._path / episode.entry["source_shard"])
 
 
@@ -90,7 +90,7 @@ class _ReleaseSource:
         self.columns = release.configs[config]["columns"]
         self._last: dict[str, tuple[object, int, pa.Table]] = {}
 
-    def table(self, episode: Episode, columns: list[str]) -> pa.Table:
+    def table(self, episode: StoredEpisode, columns: list[str]) -> pa.Table:
         start = episode.entry["first_row"]
         with readable(self._release.raw_path(self._config, episode.entry["parquet_file"]), REDO) as path:
             key = path, list(dict.fromkeys(["episode_id", *columns]))
@@ -100,7 +100,7 @@ class _ReleaseSource:
                 self._last[episode.split] = key, first, rows
             return _checked(rows.slice(start - first, episode.rows), episode, path, REDO)
 
-    def metadata(self, episode: Episode) -> Json:
+    def metadata(self, episode: StoredEpisode) -> Json:
         [row] = self._episode_table.slice(episode.entry["row"], 1).to_pylist()
         for key, value in row.items():
             if isinstance(value, str) and value[:1] in ("{", "[") and key != "scenario_family":
@@ -108,10 +108,10 @@ class _ReleaseSource:
                     row[key] = json.loads(value)
         return row
 
-    def end_reason(self, episode: Episode) -> str | None:
+    def end_reason(self, episode: StoredEpisode) -> str | None:
         return episode.entry.get("end_reason")
 
-    def file(self, episode: Episode, listed: Json) -> bytes:
+    def file(self, episode: StoredEpisode, listed: Json) -> bytes:
         return checked_content(self._release.raw_path(self._config, listed["path"]), listed["sha256"], REDO)
 
     @cached_property
@@ -130,7 +130,7 @@ def _row_groups(path: Path, columns: list[str], start: int, stop: int) -> tuple[
         return firsts[chosen.start], file.read_row_groups(list(chosen), columns, use_threads=False)
 
 
-def _checked(table: pa.Table, episode: Episode, path: Path, remedy: str) -> pa.Table:
+def _checked(table: pa.Table, episode: StoredEpisode, path: Path, remedy: str) -> pa.Table:
     ids = table["episode_id"]
     if len(ids) != episode.rows or (episode.rows and {ids[0].as_py(), ids[-1].as_py()} != {episode.id}):
         raise InputError(f"{path} does not hold the {episode.rows} rows of {episode.id}; {remedy}")

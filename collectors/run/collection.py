@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
+from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.run.components import blaming, build, recorded, with_values
 from collectors.run.config import Request, compose
@@ -27,7 +28,6 @@ from collectors.store.folder import DatasetFolder, differences, fingerprint
 from collectors.store.spec import EpisodeSpec
 from collectors.store.tables import describe_schema
 from conf.schema import MOST_EPISODES, MOST_SHARDS
-from drivers.base import Json
 from scenarios import Scene
 
 # It rises whenever a default does change. `resume` has the way back.

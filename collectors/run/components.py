@@ -13,16 +13,16 @@ from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
 from collect_base.names import is_ours, stable_name
+from collect_base.types import Json
 from collectors.errors import InputError, suggestion
 from collectors.name_clash import PACKAGES
 from collectors.store.files import inside
 from drivers import Driver, Recipe
-from drivers.base import Json
 from scenarios import Scene, Simulation
-from scenarios.engines import Engine
+from scenarios.multibody.backends import Backend
 from terrain.base import DATASET_FOLDER, Terrain
 
-_COMPONENTS = (Scene, Simulation, Engine, Terrain, Driver, Recipe)
+_COMPONENTS = (Scene, Simulation, Backend, Terrain, Driver, Recipe)
 
 
 @contextmanager

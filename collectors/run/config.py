@@ -15,11 +15,11 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from collect_base.names import stable_name
+from collect_base.types import Json
 from collectors.errors import InputError, suggestion
 from collectors.run.components import construct
 from conf import schema
 from conf.schema import CollectorConfig
-from drivers.base import Json
 
 COLLECTORS = "hmmwv", "m113", "arm", "tabletop"
 BUILT_IN = Path(schema.__file__).parent

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
-from drivers.base import CHECKED, Number, Positive, ordered
+from collect_base.fields import CHECKED, Number, Positive, ordered
 
 
 class _Normal(BaseModel):

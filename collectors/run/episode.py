@@ -11,17 +11,17 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from collect_base.types import Json
 from collectors.run.components import with_values
 from collectors.run.records import rebuild
 from collectors.run.sources import Sources, changed_sources, data_sources, plugin_sources, plugin_targets
 from collectors.store.folder import FORMAT_VERSION, DatasetFolder
 from collectors.store.spec import EpisodeSpec
 from collectors.store.tables import episode_table, finite_rows
-from drivers.base import Json
 from scenarios import Scene
-from scenarios.base import Progress
-from scenarios.endings import NON_FINITE
-from scenarios.installation import chrono_version
+from scenarios.health.endings import NON_FINITE
+from scenarios.multibody.installation import chrono_version
+from scenarios.scene import Progress
 
 
 def simulate(scene: Scene, spec: EpisodeSpec, progress: Progress) -> tuple[pa.Table, Json, Mapping[str, bytes]]:

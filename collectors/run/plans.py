@@ -11,9 +11,9 @@ from typing import Self
 
 import numpy as np
 
+from collect_base.types import Json
 from collectors.store.spec import EpisodeSpec, split_of
 from drivers import Driver, Recipe
-from drivers.base import Json
 
 EPISODES_PER_SHARD = 256
 # Other kinds of randomness get other streams, so that adding one never changes the manoeuvres.

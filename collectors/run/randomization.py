@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
+from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.run.components import blaming, build, key_path, with_values
 from collectors.run.config import Request
 from collectors.run.distributions import Distribution, is_distribution
-from drivers.base import Json
 from scenarios import Scene
 from terrain import Crm
 

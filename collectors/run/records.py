@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from collect_base.names import is_ours, stable_name
+from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.run.components import build
-from drivers.base import Json
 
 _UNLOADED = {"payload_kg": 0.0, "payload_x_m": 0.0, "payload_y_m": 0.0, "payload_z_m": 0.0, "sensors": None}
 # What a key means where a record lacks it. A new field goes here, with the value that gives the earlier rows.

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 
+from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.health import Health
 from collectors.run.collection import Collection
@@ -16,8 +17,7 @@ from collectors.run.workers import Outcome, Workers, usable_cpus
 from collectors.store.files import json_bytes, write_file
 from collectors.store.folder import FORMAT_VERSION
 from collectors.store.spec import EpisodeSpec
-from drivers.base import Json
-from scenarios.endings import counted
+from scenarios.health.endings import counted
 
 
 @dataclass

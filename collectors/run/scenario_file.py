@@ -11,10 +11,10 @@ from typing import Any
 import yaml
 
 from collect_base.plugins import import_problem
+from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.run.components import blaming
 from collectors.run.sources import plugin_targets
-from drivers.base import Json
 from scenarios import Scene
 
 # A name becomes a file name, on any system that the dataset is copied to.

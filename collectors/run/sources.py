@@ -5,9 +5,9 @@ from importlib import resources
 
 from collect_base.names import is_ours, targets_in
 from collect_base.plugins import source_digests
-from drivers.base import Json
+from collect_base.types import Json
 from scenarios import Scene
-from scenarios.installation import data_file_digest
+from scenarios.multibody.installation import data_file_digest
 
 type Sources = dict[str, str]
 

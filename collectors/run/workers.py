@@ -22,10 +22,10 @@ from typing import Any, Self
 import joblib
 from joblib.externals.loky.backend import get_context, resource_tracker
 
+from collect_base.types import Json
 from collectors.run.episode import CannotWriteError
 from collectors.store.spec import EpisodeSpec
-from drivers.base import Json
-from scenarios.base import Progress
+from scenarios.scene import Progress
 
 type Work = Callable[[EpisodeSpec, Progress], Json]
 

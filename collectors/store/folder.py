@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.store.files import json_bytes, list_names, read_json, sweep_drafts, write_file
 from collectors.store.shard import Shard
-from drivers.base import Json
 
 FORMAT_VERSION = 1
 MANIFEST = "dataset.json"

@@ -7,11 +7,11 @@ from typing import NamedTuple, Self
 
 import pyarrow as pa
 
+from collect_base.types import Json
 from collectors.errors import InputError, suggestion
 from collectors.store.files import file_sha256, inside, json_bytes, read_json, write_file
 from collectors.store.folder import check_format_version
 from collectors.store.tables import read_parquet, readable
-from drivers.base import Json
 
 RELEASE_MANIFEST = "release_manifest.json"
 REDO = "download or release it again"

@@ -13,9 +13,9 @@ from types import MappingProxyType
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from collect_base.types import Json
 from collectors.store.files import checked_content, inside, json_bytes, list_names, read_json, sweep_drafts, write_file
 from collectors.store.tables import parquet_writer, read_parquet, write_rows
-from drivers.base import Json
 
 REPAIR = "run python -m collectors verify --repair on the dataset, then the collector again"
 _FOOTER_KEY = b"chrono_collect.sidecar"

@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import dataclass, field
 
-from drivers.base import Json
+from collect_base.types import Json
 
 SPLITS = ("train", "val")
 

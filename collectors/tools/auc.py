@@ -14,10 +14,10 @@ from typing import Any
 
 import numpy as np
 
+from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.tools import add_json_option, user_path
 from collectors.tools.windows import LABELS
-from drivers.base import Json
 
 _LOWEST, _UNSURE, _HIGHEST = 1, 3, 5
 

@@ -12,10 +12,10 @@ from PIL import Image
 
 from collectors.errors import InputError
 from collectors.read import open_dataset
-from collectors.read.dataset import Dataset, Episode
+from collectors.read.dataset import Dataset, StoredEpisode
 from collectors.store.release_folder import ReleaseFolder, is_release
 from collectors.tools import require_complete, require_unique
-from scenarios.endings import TIME_LIMIT
+from scenarios.health.endings import TIME_LIMIT
 from scenarios.tabletop.cameras import STREAMS
 
 # ChronoDreamer's clips
@@ -35,7 +35,9 @@ def decoded(cell: pa.StructScalar) -> NDArray[np.uint8]:
     return np.asarray(Image.open(io.BytesIO(cell["bytes"].as_py())))
 
 
-def episodes_by_scene(paths: Iterable[Path], config: str | None, allow_incomplete: bool) -> dict[str, list[Episode]]:
+def episodes_by_scene(
+    paths: Iterable[Path], config: str | None, allow_incomplete: bool
+) -> dict[str, list[StoredEpisode]]:
     """Those that ran their course. Without `config`, a release gives all its configs that have pictures."""
     datasets = []
     for path in paths:
@@ -46,7 +48,7 @@ def episodes_by_scene(paths: Iterable[Path], config: str | None, allow_incomplet
         require_complete(path, all(dataset.complete for dataset in filmed), allow_incomplete)
         datasets += filmed
     require_unique((dataset.path, dataset.ids) for dataset in datasets)
-    scenes: dict[str, list[Episode]] = {}
+    scenes: dict[str, list[StoredEpisode]] = {}
     for episode in (episode for dataset in datasets for episode in dataset):
         metadata = episode.metadata
         if metadata["end_reason"] == TIME_LIMIT:

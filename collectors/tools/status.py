@@ -3,10 +3,10 @@
 import json
 from argparse import ArgumentParser, Namespace
 
+from collect_base.types import Json
 from collectors.store.folder import DatasetFolder
 from collectors.store.shard import Shard
 from collectors.tools import add_json_option, user_path
-from drivers.base import Json
 
 _COUNTS = "planned", "done", "failed", "missing"
 

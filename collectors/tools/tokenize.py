@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from collect_base.types import Json
 from collectors.errors import InputError
-from collectors.read.dataset import Episode
+from collectors.read.dataset import StoredEpisode
 from collectors.store.files import file_sha256, json_bytes, staging_folder, visible_names
 from collectors.tools import add_config_option, add_incomplete_option, count, user_path, with_bar
 from collectors.tools.frames import CLIP_SPAN, decoded, episodes_by_scene
-from drivers.base import Json
 from drivers.joystick import FRAME_S
 
 _SIDE_PX, _SIDE_TOKENS, _TOKENS = 256, 32, 64_000
@@ -39,7 +39,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    groups: dict[str, dict[str, list[Episode]]] = {}
+    groups: dict[str, dict[str, list[StoredEpisode]]] = {}
     for scene, episodes in episodes_by_scene(arguments.datasets, arguments.config, arguments.allow_incomplete).items():
         group = groups.setdefault("combined" if arguments.combined else scene, {"train": [], "val": []})
         group["train"] += [each for each in episodes if each.split == "train"][: arguments.episodes]
@@ -121,7 +121,7 @@ class _Encoder:
         return indices
 
 
-def _write(folder: Path, episodes: list[Episode], encoder: _Encoder) -> None:
+def _write(folder: Path, episodes: list[StoredEpisode], encoder: _Encoder) -> None:
     folder.mkdir()
     clips: list[Json] = []
     frames = 0

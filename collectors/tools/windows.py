@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from collectors.errors import InputError
-from collectors.read.dataset import Episode
+from collectors.read.dataset import StoredEpisode
 from collectors.store.files import publish_file, staging_folder, visible_names
 from collectors.tools import add_config_option, add_incomplete_option, count, user_path, with_bar
 from collectors.tools.frames import CLIP_FRAMES, CLIP_SPAN, CLIP_STRIDE, decoded, episodes_by_scene
@@ -66,7 +66,7 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-def _gripper_peaks_n(episode: Episode) -> NDArray[np.float64]:
+def _gripper_peaks_n(episode: StoredEpisode) -> NDArray[np.float64]:
     """For each frame, the largest force between the gripper and an object since the frame before."""
     lists = episode.table(["pairs"])["pairs"].combine_chunks()
     a, b, now_n, peak_n = (

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from drivers.arm_geometry import JOINTS
-from scenarios.audit import Impossible, Rows, absurd_values, flagged, motion_mismatch, stacked
-from scenarios.endings import BODY_IN_GROUND
+from scenarios.health.audit import Impossible, Rows, absurd_values, flagged, motion_mismatch, stacked
+from scenarios.health.endings import BODY_IN_GROUND
 
 
 def audit_arm(rows: Rows) -> Iterator[Impossible]:

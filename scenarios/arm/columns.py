@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from collect_base.types import Columns, Floats
 from drivers.arm_geometry import CHASSIS_POSITION_M, CHASSIS_ROTATION, JOINTS
-from drivers.profiles import Floats
 from scenarios.arm.parameters import BASE_AXES, BASE_ORIGIN_M
-from scenarios.base import LABEL, declared_schema
-from scenarios.chassis_columns import Columns, components
+from scenarios.scene import LABEL, declared_schema
+from scenarios.vehicles.columns import components
 
 
 def arm_schema(sensed: list[str]) -> pa.Schema:

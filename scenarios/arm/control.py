@@ -4,14 +4,22 @@ import math
 
 import numpy as np
 
+from collect_base.jit import Record, inline, kernel, record
+from collect_base.types import Floats
+from collect_base.vectors import ZERO, X, Y, Z, add, clamp, cross, dot, rotate, scale, store, subtract, vector
 from drivers.arm_geometry import JOINT_AXES, JOINTS, LINK_BOXES
-from drivers.profiles import Floats
 from scenarios.arm.parameters import LINKS, TORQUE_LIMITS_NM
-from scenarios.course import CAME_APART, GAINED_ENERGY, RUNNING
-from scenarios.exchange import add_load, advance, angular_velocity, clear_loads, point_state, position, rotation
-from scenarios.watch import energy_is_explained, joints_hold, moving_energy_j, turning_energy_j
-from terrain.jit import Record, inline, kernel, record
-from terrain.vectors import ZERO, X, Y, Z, add, clamp, cross, dot, rotate, scale, store, subtract, vector
+from scenarios.multibody.exchange import (
+    add_load,
+    advance,
+    angular_velocity,
+    clear_loads,
+    point_state,
+    position,
+    rotation,
+)
+from scenarios.multibody.watch import energy_is_explained, joints_hold, moving_energy_j, turning_energy_j
+from scenarios.vehicles.course import CAME_APART, GAINED_ENERGY, RUNNING
 
 _BOX_OFFSETS_M = np.array([np.subtract(LINK_BOXES[name].centre_m, link.centre_m) for name, link in LINKS.items()])
 _BOX_HALVES_M = np.array([LINK_BOXES[name].size_m for name in LINKS]) / 2

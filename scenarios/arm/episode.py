@@ -5,19 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from collect_base.jit import Record
+from collect_base.types import Floats, Json
 from drivers.arm_geometry import GROUND_MARGIN_M, JOINT_LIMITS_RAD
-from drivers.base import Json
-from drivers.profiles import Floats
 from scenarios.arm.control import hold_command, new_readings
 from scenarios.arm.model import Model
 from scenarios.arm.parameters import ADJACENT, CONTROL_STEP_S, LIMIT_TOLERANCE_RAD, LINKS, SETTLING_S, TOUCH_N
-from scenarios.base import Progress
-from scenarios.course import END_REASONS, RUNNING
-from scenarios.endings import check_start
-from scenarios.engines import Solver
-from scenarios.multibody import contact_curvature
-from scenarios.watch import new_watch, watch_notes
-from terrain.jit import Record
+from scenarios.health.endings import check_start
+from scenarios.multibody.assembly import contact_curvature
+from scenarios.multibody.backends import Solver
+from scenarios.multibody.watch import new_watch, watch_notes
+from scenarios.scene import Progress
+from scenarios.vehicles.course import END_REASONS, RUNNING
 
 
 class Collision(NamedTuple):

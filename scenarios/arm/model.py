@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pychrono as chrono
 
+from collect_base.types import Floats
 from drivers.arm_geometry import (
     CHASSIS_POSITION_M,
     CHASSIS_ROTATION,
@@ -16,12 +17,11 @@ from drivers.arm_geometry import (
     Box,
     joint_motions,
 )
-from drivers.profiles import Floats
 from scenarios.arm.parameters import ADJACENT, BASE, COLLISION_FAMILIES, HAND, LINKS, TRACK_FAMILY, Link
-from scenarios.engines import Solver
-from scenarios.masses import Masses
-from scenarios.multibody import Assembly, frame, move
-from scenarios.stepper import Stepper
+from scenarios.multibody.assembly import Assembly, frame, move
+from scenarios.multibody.backends import Solver
+from scenarios.multibody.masses import Masses
+from scenarios.multibody.stepper import Stepper
 
 
 class Model(Assembly):

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from collect_base.types import Floats
 from drivers.arm_geometry import Triple
-from drivers.profiles import Floats
 
 CONTROL_STEP_S = 0.02
 SETTLING_S = 0.5

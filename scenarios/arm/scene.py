@@ -8,20 +8,19 @@ import pyarrow as pa
 from pydantic import Field, InstanceOf
 from pydantic.dataclasses import dataclass
 
+from collect_base.fields import CHECKED, Number
+from collect_base.types import Columns, Floats, Json
 from collect_base.versions import only_version
 from drivers.arm import START_CLEARANCE_M, START_INSIDE_LIMITS_RAD, ArmScenario
 from drivers.arm_geometry import GROUND_MARGIN_M, JOINT_LIMITS_RAD, JOINTS, LARGEST_STEPS_RAD, clearances_m
-from drivers.base import CHECKED, Json, Number
-from drivers.profiles import Floats
 from scenarios.arm import parameters
 from scenarios.arm.audit import audit_arm
 from scenarios.arm.columns import arm_schema, collision_columns, transition_columns
 from scenarios.arm.parameters import CONTROL_STEP_S, SETTLING_S
-from scenarios.audit import Impossible, Rows, stacked
-from scenarios.base import Episode, Progress, Scene, Simulation, check_step
-from scenarios.chassis_columns import Columns
-from scenarios.engines import Core
-from scenarios.sensors import JointSensors
+from scenarios.channels.sensors import JointSensors
+from scenarios.health.audit import Impossible, Rows, stacked
+from scenarios.multibody.backends import Core
+from scenarios.scene import Episode, Progress, Scene, Simulation, check_step
 from terrain import Ground
 
 _MODEL_VERSION = 1

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from drivers.profiles import Floats
-from scenarios.chassis_columns import CHASSIS_SAMPLE, Columns, Samples, chassis_columns, components
+from collect_base.types import Columns, Floats, Structured
+from scenarios.vehicles.columns import CHASSIS_SAMPLE, chassis_columns, components
 
 TIRES = ("tire_fl", "tire_fr", "tire_rl", "tire_rr")
 TIRE_RADIUS_M = 0.4699
@@ -26,14 +26,14 @@ _TIRE_SAMPLE = np.dtype(
 SAMPLE = np.dtype([*CHASSIS_SAMPLE, *((tire, _TIRE_SAMPLE) for tire in TIRES)], align=True)
 
 
-def hmmwv_columns(commands: Floats, samples: Samples, on_soil: bool = False) -> Columns:
+def hmmwv_columns(commands: Floats, samples: Structured, on_soil: bool = False) -> Columns:
     columns = chassis_columns(commands, samples)
     for tire in TIRES:
         columns |= {f"{tire}_{name}": values for name, values in _tire_columns(samples[tire], on_soil).items()}
     return columns
 
 
-def _tire_columns(tire: Samples, on_soil: bool) -> Columns:
+def _tire_columns(tire: Structured, on_soil: bool) -> Columns:
     # The wheel's level heading: its axis crossed with the vertical.
     heading_x, heading_y = np.array([tire["axis"][:, 1], -tire["axis"][:, 0]]) / np.hypot(*tire["axis"].T[:2])
     force_n = tire["force_n"]

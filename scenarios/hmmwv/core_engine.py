@@ -5,19 +5,19 @@ from collections.abc import Callable
 
 import numpy as np
 
-from scenarios.course import RUNNING, chassis_state, course_notes, new_course
-from scenarios.drive_loop import drive_to_the_end
-from scenarios.driving import Drive, Run
-from scenarios.engines import Solver
+from collect_base.jit import with_fixed_types
 from scenarios.hmmwv.columns import SAMPLE
 from scenarios.hmmwv.forces import SHIFTED, new_vehicle, take_steps
 from scenarios.hmmwv.layout import CHASSIS
 from scenarios.hmmwv.model import Model
 from scenarios.hmmwv.parameters import BODY, Build, load_parts
-from scenarios.multibody import Pose
-from scenarios.spawn import check_settled, footprint_frame, settling_run, spawn_frame
-from scenarios.watch import watch_notes
-from terrain.jit import with_fixed_types
+from scenarios.multibody.assembly import Pose
+from scenarios.multibody.backends import Solver
+from scenarios.multibody.watch import watch_notes
+from scenarios.vehicles.course import RUNNING, chassis_state, course_notes, new_course
+from scenarios.vehicles.drive_loop import drive_to_the_end
+from scenarios.vehicles.scene import Drive, Run
+from scenarios.vehicles.spawn import check_settled, footprint_frame, settling_run, spawn_frame
 
 _SETTLING_S = 3.0
 

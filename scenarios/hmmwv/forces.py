@@ -4,19 +4,17 @@ import math
 
 import numpy as np
 
-from drivers.profiles import Floats
-from scenarios.chassis_columns import Samples
-from scenarios.course import (
-    GAINED_ENERGY,
-    MET_AN_EDGE,
-    RUNNING,
-    chassis_status,
-    is_inspected,
-    row_at,
-    sample_chassis,
-    wheel_fits,
-)
-from scenarios.exchange import (
+from collect_base.jit import Record, inline, kernel, record
+from collect_base.types import Floats, Structured
+from collect_base.vectors import ZERO, Vector, Y, clamp, dot, rotate, scale, subtract, vector
+from scenarios.hmmwv.layout import CHASSIS, CORNERS, DRAG_LINK, SPINDLE, STEERING, TURBINE, UPRIGHT
+from scenarios.hmmwv.model import Model
+from scenarios.hmmwv.powertrain import apply_powertrain, next_gear, powertrain_parameters
+from scenarios.hmmwv.suspension import apply_suspension, suspension_parameters
+from scenarios.hmmwv.tire import Contact, find_contact, sample_tire, tire_energy_j, tire_load, tire_parameters
+from scenarios.hmmwv.wheel_spin import new_spin, solve_spin, spin_parameters
+from scenarios.multibody.assembly import xyz
+from scenarios.multibody.exchange import (
     add_load,
     advance,
     angular_velocity,
@@ -26,16 +24,17 @@ from scenarios.exchange import (
     position,
     rotation,
 )
-from scenarios.hmmwv.layout import CHASSIS, CORNERS, DRAG_LINK, SPINDLE, STEERING, TURBINE, UPRIGHT
-from scenarios.hmmwv.model import Model
-from scenarios.hmmwv.powertrain import apply_powertrain, next_gear, powertrain_parameters
-from scenarios.hmmwv.suspension import apply_suspension, suspension_parameters
-from scenarios.hmmwv.tire import Contact, find_contact, sample_tire, tire_energy_j, tire_load, tire_parameters
-from scenarios.hmmwv.wheel_spin import new_spin, solve_spin, spin_parameters
-from scenarios.multibody import xyz
-from scenarios.watch import energy_is_explained, moving_energy_j, new_watch, turning_energy_j
-from terrain.jit import Record, inline, kernel, record
-from terrain.vectors import ZERO, Vector, Y, clamp, dot, rotate, scale, subtract, vector
+from scenarios.multibody.watch import energy_is_explained, moving_energy_j, new_watch, turning_energy_j
+from scenarios.vehicles.course import (
+    GAINED_ENERGY,
+    MET_AN_EDGE,
+    RUNNING,
+    chassis_status,
+    is_inspected,
+    row_at,
+    sample_chassis,
+    wheel_fits,
+)
 
 # Not an end: the caller must put Chrono's gearbox in `vehicle.gear` and take the step itself.
 SHIFTED = -1
@@ -75,7 +74,7 @@ def take_steps(
     exchange: Record,
     heights_m: Floats,
     commands: Floats,
-    samples: Samples,
+    samples: Structured,
 ) -> tuple[int, int]:
     """Returns the first step not taken, and a status of `course` or SHIFTED."""
     for step in range(first, stop):
@@ -87,7 +86,13 @@ def take_steps(
 
 @inline
 def _apply_forces(
-    step: int, vehicle: Record, course: Record, exchange: Record, heights_m: Floats, commands: Floats, samples: Samples
+    step: int,
+    vehicle: Record,
+    course: Record,
+    exchange: Record,
+    heights_m: Floats,
+    commands: Floats,
+    samples: Structured,
 ) -> int:
     """Set all loads for this step, and take its row if it has one."""
     status = chassis_status(course, heights_m, step, vehicle.watch, exchange, CHASSIS, vector(vehicle.origin_m))
@@ -191,7 +196,7 @@ def load_wheel(exchange: Record, wheel: int, load: tuple[Vector, Vector], brake_
 
 
 @inline
-def sample_vehicle(step: int, vehicle: Record, course: Record, exchange: Record, samples: Samples) -> int:
+def sample_vehicle(step: int, vehicle: Record, course: Record, exchange: Record, samples: Structured) -> int:
     """Fill in all but the tires, if the step has a row. Returns the row, or -1."""
     row = row_at(course, step)
     if row >= 0:

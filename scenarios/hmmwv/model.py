@@ -5,13 +5,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pychrono as chrono
 
-from drivers.profiles import Floats
-from scenarios.engines import Solver
+from collect_base.rotations import axes
+from collect_base.types import Floats
+from collect_base.vectors import Vector
 from scenarios.hmmwv.parameters import Build, Corner, Parts
-from scenarios.masses import Masses
-from scenarios.multibody import Assembly, axes, frame, local_point, xyz
-from scenarios.stepper import Stepper
-from terrain.vectors import Vector
+from scenarios.multibody.assembly import Assembly, frame, local_point, xyz
+from scenarios.multibody.backends import Solver
+from scenarios.multibody.masses import Masses
+from scenarios.multibody.stepper import Stepper
 
 # A shaft needs some inertia. This is 0.003% of the chassis's in pitch.
 _CARRIER_INERTIA_KGM2 = 0.1

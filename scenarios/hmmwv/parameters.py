@@ -1,19 +1,16 @@
 """The HMMWV's numbers: Chrono's JSON files, and the values in which its C++ model differs from them."""
 
 import functools
-import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from drivers.profiles import Floats
-from scenarios.body import Body, across
-from scenarios.installation import VehicleReader
-from scenarios.masses import NO_PAYLOAD, Payload
-
-INCH_M = 0.0254
-_LBF_N = 4.4482216153
+from collect_base.types import Floats
+from collect_base.units import INCH_M, LBF_N
+from scenarios.multibody.installation import VehicleReader
+from scenarios.multibody.masses import NO_PAYLOAD, Payload
+from scenarios.vehicles.body import Body, across
 
 # Left side, front and rear, in inches. The JSON files round these to millimetres.
 _HARDPOINTS_IN = {
@@ -35,14 +32,14 @@ _HARDPOINTS_IN = {
     "tie_rod_outer": ((-6.922, 32.327, -0.643), (6.704, 32.327, -0.365)),
 }
 # By axle, then mid-stroke or bump stop, then compression or rebound. The JSON shocks are linear.
-SHOCK_DAMPING_NSPM = _LBF_N / INCH_M * np.array([[[71.5, 128.25], [33.67, 343.0]], [[83.0, 200.0], [48.75, 365.0]]])
+SHOCK_DAMPING_NSPM = LBF_N / INCH_M * np.array([[[71.5, 128.25], [33.67, 343.0]], [[83.0, 200.0], [48.75, 365.0]]])
 SHOCK_MID_STROKE_M = INCH_M * np.array([12.76, 16.48])
 # Chrono's default spring stop: force against the distance past the minimum or maximum length.
 SPRING_STOP_M_N = np.array(
     [[0, 0], [0.01, 1e3], [0.02, 2.5e3], [0.03, 4.5e3], [0.04, 7.5e3], [0.05, 12.5e3], [0.06, 125e3]]
 )
 # The JSON tire is rated for 1,000 kg.
-TIRE_RATED_LOAD_N = 3850 * _LBF_N
+TIRE_RATED_LOAD_N = 3850 * LBF_N
 TIRE_SECTION_HEIGHT_M = (37 - 16.5) / 2 * INCH_M
 RIGID_TIRE_MESH = "hmmwv/hmmwv_tire_coarse_closed.obj"
 # Read off Chrono's chassis mesh: bumpers, frame, sills and roof.
@@ -54,7 +51,6 @@ BODY = Body(
         *((-1.8, 0.38, -0.05), (-2.35, 0.38, 0.04), (-2.4, 1.08, 0.45), (0.7, 1.08, 1.45), (-1.9, 1.08, 1.5)),
     ),
 )
-RADPS_PER_RPM = math.pi / 30
 
 
 class Build(NamedTuple):

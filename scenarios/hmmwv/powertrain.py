@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from collect_base.jit import Record, inline, record
+from collect_base.units import RADPS_PER_RPM
+from collect_base.vectors import look_up
 from scenarios.hmmwv.layout import CRANKSHAFT, HOUSING, TURBINE
-from scenarios.hmmwv.parameters import RADPS_PER_RPM, Parts
-from terrain.jit import Record, inline, record
-from terrain.vectors import look_up
+from scenarios.hmmwv.parameters import Parts
 
 
 def powertrain_parameters(parts: Parts) -> Record:

@@ -7,17 +7,16 @@ from typing import Annotated, ClassVar
 from pydantic import Field, StrictBool
 from pydantic.dataclasses import dataclass
 
+from collect_base.fields import CHECKED, Number
+from collect_base.types import Columns, Floats, Json, Structured
 from collect_base.versions import only_version
-from drivers.base import CHECKED, Json, Number
-from drivers.profiles import Floats
 from drivers.scenario import DrivingScenario
-from scenarios.base import check_step
-from scenarios.chassis_columns import Columns, Samples
-from scenarios.driving import Drive, DrivingScene, Run
-from scenarios.engines import ChronoVehicle, Core
 from scenarios.hmmwv.columns import SAMPLE, TIRE_RADIUS_M, TIRES, hmmwv_columns
 from scenarios.hmmwv.parameters import BODY, Build, load_parts
-from scenarios.vehicle_audit import Powertrain
+from scenarios.multibody.backends import ChronoVehicle, Core
+from scenarios.scene import check_step
+from scenarios.vehicles.audit import Powertrain
+from scenarios.vehicles.scene import Drive, DrivingScene, Run
 
 _MODEL_VERSION = 1
 # Springs and shocks are explicit, and the tests show stability up to here.
@@ -110,7 +109,7 @@ class Hmmwv(DrivingScene):
         assert isinstance(self.engine, Core)
         return core_engine.drive(self.engine.chosen_solver, self._build, run)
 
-    def _columns(self, commands: Floats, samples: Samples) -> Columns:
+    def _columns(self, commands: Floats, samples: Structured) -> Columns:
         return hmmwv_columns(commands, samples)
 
     def _notes(self, driving: DrivingScenario, end_reason: str) -> Json:

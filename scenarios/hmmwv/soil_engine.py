@@ -7,25 +7,25 @@ import math
 
 import numpy as np
 
-from drivers.profiles import Floats
-from scenarios.chassis_columns import Samples
-from scenarios.course import BLEW_UP
-from scenarios.driving import Drive, Run
-from scenarios.endings import check_start
-from scenarios.engines import Solver
+from collect_base.jit import Record, with_fixed_types
+from collect_base.types import Floats, Structured
+from collect_base.units import GRAVITY_MPS2
+from scenarios.health.endings import check_start
 from scenarios.hmmwv.columns import RIGID_TIRE_RADIUS_M
 from scenarios.hmmwv.core_engine import Car
 from scenarios.hmmwv.layout import CORNERS
 from scenarios.hmmwv.parameters import RIGID_TIRE_MESH, Build
 from scenarios.hmmwv.soil_forces import read_wheels, take_step
-from scenarios.installation import vehicle_data_file
-from scenarios.multibody import GRAVITY_MPS2, Pose, ch_vector, frame, xyz
+from scenarios.multibody.assembly import Pose, ch_vector, frame, xyz
+from scenarios.multibody.backends import Solver
+from scenarios.multibody.installation import vehicle_data_file
+from scenarios.vehicles.course import BLEW_UP
+from scenarios.vehicles.scene import Drive, Run
 from terrain.crm import RUT_MAP, Crm
 from terrain.crm.bed import Bed
 from terrain.crm.ruts import rut_map
 from terrain.crm.solver import WHEEL_ROW
 from terrain.crm.tire_markers import read_triangles, rounded, staircase
-from terrain.jit import Record, with_fixed_types
 
 _SETTLING_S = 1.0
 _WORLD = frame((0, 0, 0))
@@ -52,7 +52,7 @@ class _Coupling:
         exchange: Record,
         heights_m: Floats,
         commands: Floats,
-        samples: Samples,
+        samples: Structured,
     ) -> tuple[int, int]:
         height_m = self._read_wheels(exchange, self._wheels, self._bed.step_s)
         if math.isnan(height_m):

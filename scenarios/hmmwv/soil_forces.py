@@ -2,17 +2,16 @@
 
 import numpy as np
 
-from drivers.profiles import Floats
-from scenarios.chassis_columns import Samples
-from scenarios.course import DUG_THROUGH, GAINED_ENERGY, RUNNING, chassis_status
-from scenarios.exchange import acceleration, advance, angular_velocity, position, rotation, velocity
+from collect_base.jit import Record, kernel
+from collect_base.types import Floats, Structured
+from collect_base.vectors import X, Y, Z, dot, rotate, scale, store, subtract, vector
 from scenarios.hmmwv.columns import RIGID_TIRE_RADIUS_M
 from scenarios.hmmwv.forces import SHIFTED, accounts_for_energy, apply_controls, load_wheel, sample_vehicle
 from scenarios.hmmwv.layout import CHASSIS, CORNERS, SPINDLE, UPRIGHT
 from scenarios.hmmwv.tire import sample_wheel
 from scenarios.hmmwv.wheel_spin import solve_brakes_only
-from terrain.jit import Record, kernel
-from terrain.vectors import X, Y, Z, dot, rotate, scale, store, subtract, vector
+from scenarios.multibody.exchange import acceleration, advance, angular_velocity, position, rotation, velocity
+from scenarios.vehicles.course import DUG_THROUGH, GAINED_ENERGY, RUNNING, chassis_status
 
 # No position, speed or acceleration comes near this, in SI units.
 _BLOWN_UP = 1e7
@@ -39,7 +38,7 @@ def take_step(
     exchange: Record,
     heights_m: Floats,
     commands: Floats,
-    samples: Samples,
+    samples: Structured,
     loads: Floats,
     floor_m: float,
 ) -> tuple[int, int]:

@@ -9,18 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic.dataclasses import dataclass
 
-from drivers.base import CHECKED, Json
-from drivers.profiles import Floats
+from collect_base.fields import CHECKED
+from collect_base.types import Columns, Floats, Json, Structured
 from drivers.scenario import DrivingScenario
-from scenarios.base import Episode, Progress, Scene
-from scenarios.chassis_columns import Columns, Samples
-from scenarios.driving import Drive, Run
-from scenarios.endings import OUT_OF_BOUNDS
-from scenarios.engines import Core
+from scenarios.health.endings import OUT_OF_BOUNDS
 from scenarios.hmmwv.columns import RIGID_TIRE_RADIUS_M, TIRES, hmmwv_columns
 from scenarios.hmmwv.parameters import RIGID_TIRE_MESH
 from scenarios.hmmwv.scene import Hmmwv
-from scenarios.installation import vehicle_data_file
+from scenarios.multibody.backends import Core
+from scenarios.multibody.installation import vehicle_data_file
+from scenarios.scene import Episode, Progress, Scene
+from scenarios.vehicles.scene import Drive, Run
 from terrain import Crm
 
 _TIRE_SIZE_M = {"active_length_m": 2 * RIGID_TIRE_RADIUS_M, "active_width_m": 0.3}
@@ -95,7 +94,7 @@ class HmmwvOnSoil(Hmmwv):
         assert isinstance(self.engine, Core)
         return soil_engine.drive(self._soil, self.engine.chosen_solver, self._build, run)
 
-    def _columns(self, commands: Floats, samples: Samples) -> Columns:
+    def _columns(self, commands: Floats, samples: Structured) -> Columns:
         return hmmwv_columns(commands, samples, on_soil=True)
 
     def _notes(self, driving: DrivingScenario, end_reason: str) -> Json:

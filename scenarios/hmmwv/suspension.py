@@ -1,13 +1,13 @@
 """Springs and shocks, between the chassis and each lower arm."""
 
-from drivers.profiles import Floats
-from scenarios.exchange import add_force_at, point_state
+from collect_base.jit import Record, inline, record
+from collect_base.types import Floats
+from collect_base.vectors import Vector, area_under, dot, look_up, norm, scale, subtract, vector
 from scenarios.hmmwv.layout import CHASSIS, CORNERS, LOWER_ARM
 from scenarios.hmmwv.model import Model
 from scenarios.hmmwv.parameters import SHOCK_DAMPING_NSPM, SHOCK_MID_STROKE_M, SPRING_STOP_M_N
-from scenarios.multibody import local_point
-from terrain.jit import Record, inline, record
-from terrain.vectors import Vector, area_under, dot, look_up, norm, scale, subtract, vector
+from scenarios.multibody.assembly import local_point
+from scenarios.multibody.exchange import add_force_at, point_state
 
 
 def suspension_parameters(model: Model) -> Record:

@@ -3,14 +3,14 @@
 import math
 from typing import NamedTuple
 
-from drivers.profiles import Floats
-from scenarios.chassis_columns import STANDSTILL_MPS
-from scenarios.course import disc_contact
-from scenarios.exchange import acceleration, angular_velocity, position, rotation, velocity
+from collect_base.jit import Record, inline, record
+from collect_base.types import Floats
+from collect_base.vectors import ZERO, Vector, Y, add, cross, dot, rotate, scale, store, subtract
 from scenarios.hmmwv.parameters import TIRE_RATED_LOAD_N, TIRE_SECTION_HEIGHT_M, Parts
 from scenarios.hmmwv.tmeasy import BLEND_START_MPS, Grip, grip_of, trail_per_length
-from terrain.jit import Record, inline, record
-from terrain.vectors import ZERO, Vector, Y, add, cross, dot, rotate, scale, store, subtract
+from scenarios.multibody.exchange import acceleration, angular_velocity, position, rotation, velocity
+from scenarios.vehicles.columns import STANDSTILL_MPS
+from scenarios.vehicles.course import disc_contact
 
 
 def tire_parameters(parts: Parts, stiffness_scale: float) -> Record:

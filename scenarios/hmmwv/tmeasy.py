@@ -3,9 +3,9 @@
 import math
 from typing import NamedTuple
 
+from collect_base.jit import inline
+from collect_base.vectors import planar_norm
 from scenarios.hmmwv.parameters import TIRE_RATED_LOAD_N
-from terrain.jit import inline
-from terrain.vectors import planar_norm
 
 NOMINAL_LOAD_N = TIRE_RATED_LOAD_N / 2
 _LARGEST_LOAD_N = 3.5 * NOMINAL_LOAD_N

@@ -6,14 +6,14 @@ import numpy as np
 import pychrono as chrono
 import pychrono.vehicle as veh
 
-from scenarios.course import MET_AN_EDGE, RUNNING, course_notes, height_at, new_course, status_at, wheel_fits
-from scenarios.drive_loop import drive_to_the_end
-from scenarios.driving import Drive, Run
-from scenarios.engines import ChronoVehicle
 from scenarios.hmmwv.columns import SAMPLE, TIRE_RADIUS_M
 from scenarios.hmmwv.parameters import BODY
-from scenarios.multibody import wxyz, xyz
-from scenarios.vehicle_module import chassis_sample, rigid_terrain, use_vehicle_data
+from scenarios.multibody.assembly import wxyz, xyz
+from scenarios.multibody.backends import ChronoVehicle
+from scenarios.vehicles.chrono_vehicle import chassis_sample, rigid_terrain, use_vehicle_data
+from scenarios.vehicles.course import MET_AN_EDGE, RUNNING, course_notes, height_at, new_course, status_at, wheel_fits
+from scenarios.vehicles.drive_loop import drive_to_the_end
+from scenarios.vehicles.scene import Drive, Run
 
 _WHEELS = [(axle, side) for axle in (0, 1) for side in (veh.LEFT, veh.RIGHT)]
 

@@ -7,14 +7,14 @@ driveline gives them. Chrono then integrates the whole vehicle under the forces 
 
 import numpy as np
 
-from drivers.profiles import Floats
-from scenarios.brakes import solve_brakes
+from collect_base.jit import Record, inline, record
+from collect_base.types import Floats
+from collect_base.vectors import cross, dot
 from scenarios.hmmwv.layout import CORNERS
 from scenarios.hmmwv.parameters import Parts
 from scenarios.hmmwv.tire import Contact
 from scenarios.hmmwv.tmeasy import bent_bristle_m, shear_force
-from terrain.jit import Record, inline, record
-from terrain.vectors import cross, dot
+from scenarios.vehicles.brakes import solve_brakes
 
 _TOLERANCE_N = 0.1
 _MOST_ITERATIONS = 12

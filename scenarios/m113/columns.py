@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from drivers.profiles import Floats
-from scenarios.chassis_columns import CHASSIS_SAMPLE, Columns, Samples, chassis_columns
+from collect_base.types import Columns, Floats, Structured
+from scenarios.vehicles.columns import CHASSIS_SAMPLE, chassis_columns
 
 SAMPLE = np.dtype([*CHASSIS_SAMPLE, ("sprockets_radps", float, 2)], align=True)
 
 
-def m113_columns(commands: Floats, samples: Samples) -> Columns:
+def m113_columns(commands: Floats, samples: Structured) -> Columns:
     columns = chassis_columns(commands, samples)
     del columns["body_slip_rad"]
     left_radps, right_radps = samples["sprockets_radps"].T

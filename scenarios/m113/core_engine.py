@@ -4,19 +4,19 @@ import functools
 
 import numpy as np
 
-from scenarios.course import chassis_state, course_notes, new_course
-from scenarios.drive_loop import drive_to_the_end
-from scenarios.driving import Drive, Run
-from scenarios.engines import Solver
+from collect_base.jit import with_fixed_types
 from scenarios.m113.columns import SAMPLE
 from scenarios.m113.forces import new_vehicle, take_steps
 from scenarios.m113.model import HULL, Model
 from scenarios.m113.parameters import BODY, Losses, load_parts
-from scenarios.masses import Payload
-from scenarios.multibody import Pose
-from scenarios.spawn import check_settled, footprint_frame, settling_run, spawn_frame
-from scenarios.watch import watch_notes
-from terrain.jit import with_fixed_types
+from scenarios.multibody.assembly import Pose
+from scenarios.multibody.backends import Solver
+from scenarios.multibody.masses import Payload
+from scenarios.multibody.watch import watch_notes
+from scenarios.vehicles.course import chassis_state, course_notes, new_course
+from scenarios.vehicles.drive_loop import drive_to_the_end
+from scenarios.vehicles.scene import Drive, Run
+from scenarios.vehicles.spawn import check_settled, footprint_frame, settling_run, spawn_frame
 
 _SETTLING_S = 30.0
 

@@ -2,18 +2,25 @@
 
 import numpy as np
 
-from drivers.profiles import Floats
-from scenarios.brakes import solve_brakes
-from scenarios.chassis_columns import Samples
-from scenarios.course import GAINED_ENERGY, MET_AN_EDGE, RUNNING, chassis_status, is_inspected, row_at, sample_chassis
-from scenarios.exchange import advance, clear_loads
+from collect_base.jit import Record, inline, kernel, record
+from collect_base.types import Floats, Structured
+from collect_base.vectors import store, vector
 from scenarios.m113.ground_contact import apply_ground_contact, band_fits, ground_contact, pad_energy_j
 from scenarios.m113.model import DRIVESHAFT, HULL, SIDES, Model
 from scenarios.m113.parameters import ENGINE_POWER_W, ENGINE_TORQUE_NM, GEAR_RATIO, Losses
 from scenarios.m113.running_gear import apply_running_gear, running_gear
-from scenarios.watch import energy_is_explained, moving_energy_j, new_watch, turning_energy_j
-from terrain.jit import Record, inline, kernel, record
-from terrain.vectors import store, vector
+from scenarios.multibody.exchange import advance, clear_loads
+from scenarios.multibody.watch import energy_is_explained, moving_energy_j, new_watch, turning_energy_j
+from scenarios.vehicles.brakes import solve_brakes
+from scenarios.vehicles.course import (
+    GAINED_ENERGY,
+    MET_AN_EDGE,
+    RUNNING,
+    chassis_status,
+    is_inspected,
+    row_at,
+    sample_chassis,
+)
 
 
 def new_vehicle(model: Model, losses: Losses, step_s: float) -> Record:
@@ -51,7 +58,7 @@ def take_steps(
     exchange: Record,
     heights_m: Floats,
     commands: Floats,
-    samples: Samples,
+    samples: Structured,
 ) -> tuple[int, int]:
     """Returns the first step not taken, and a status of `course`."""
     origin_m = vector(vehicle.origin_m)

@@ -2,14 +2,29 @@
 
 import numpy as np
 
-from drivers.profiles import Floats
-from scenarios.clearance import depth_m
-from scenarios.course import disc_contact, fits, wheel_fits
-from scenarios.exchange import add_force_at, angular_velocity, point_state, position, rotation, velocity
+from collect_base.jit import Record, inline, record
+from collect_base.types import Floats
+from collect_base.vectors import (
+    ZERO,
+    Vector,
+    X,
+    Y,
+    Z,
+    add,
+    cross,
+    dot,
+    planar_norm,
+    rotate,
+    scale,
+    store,
+    subtract,
+    vector,
+)
 from scenarios.m113.model import FIRST_ARM, HULL, SIDES, STATIONS, Model
 from scenarios.m113.parameters import Losses
-from terrain.jit import Record, inline, record
-from terrain.vectors import ZERO, Vector, X, Y, Z, add, cross, dot, planar_norm, rotate, scale, store, subtract, vector
+from scenarios.multibody.exchange import add_force_at, angular_velocity, point_state, position, rotation, velocity
+from scenarios.vehicles.clearance import depth_m
+from scenarios.vehicles.course import disc_contact, fits, wheel_fits
 
 _WHEELS = SIDES * STATIONS
 # Penalty values for the rubber pads: stiff beside the torsion bars, and stable at the largest step.

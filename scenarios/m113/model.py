@@ -4,12 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from drivers.profiles import Floats
-from scenarios.engines import Solver
+from collect_base.rotations import axes
+from collect_base.types import Floats
 from scenarios.m113.parameters import Parts, add_arm
-from scenarios.masses import NO_PAYLOAD, Masses, Payload
-from scenarios.multibody import Assembly, axes, local_point
-from scenarios.stepper import Stepper
+from scenarios.multibody.assembly import Assembly, local_point
+from scenarios.multibody.backends import Solver
+from scenarios.multibody.masses import NO_PAYLOAD, Masses, Payload
+from scenarios.multibody.stepper import Stepper
 
 # Rows of the exchange record. The arms go from front to rear on the left, and then on the right.
 SIDES, STATIONS = 2, 5

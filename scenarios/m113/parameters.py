@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from drivers.profiles import Floats
+from collect_base.types import Floats
 from scenarios.arm.parameters import BASE, LINKS
-from scenarios.body import Body, across
-from scenarios.installation import VehicleReader
-from scenarios.masses import Masses
+from scenarios.multibody.installation import VehicleReader
+from scenarios.multibody.masses import Masses
+from scenarios.vehicles.body import Body, across
 
 # Read off Chrono's hull mesh, and then the band round the sprockets and the idlers. None of it feels the ground.
 BODY = Body(

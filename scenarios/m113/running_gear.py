@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from drivers.profiles import Floats
-from scenarios.exchange import add_force_at, add_load, angular_velocity, point_state, position, rotation
+from collect_base.jit import Record, inline, record
+from collect_base.types import Floats
+from collect_base.vectors import ZERO, X, Y, Z, add, dot, planar_norm, rotate, scale, subtract, vector
 from scenarios.m113.model import FIRST_ARM, HULL, SIDES, STATIONS, Model
-from terrain.jit import Record, inline, record
-from terrain.vectors import ZERO, X, Y, Z, add, dot, planar_norm, rotate, scale, subtract, vector
+from scenarios.multibody.exchange import add_force_at, add_load, angular_velocity, point_state, position, rotation
 
 # The band runs from the sprocket under the road wheels to the idler, and back along the top.
 _PULLEYS = STATIONS + 2

@@ -8,18 +8,17 @@ import numpy as np
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
+from collect_base.fields import CHECKED, Number
+from collect_base.types import Columns, Floats, Json, Structured
 from collect_base.versions import only_version
-from drivers.base import CHECKED, Json, Number
-from drivers.profiles import Floats
 from drivers.scenario import DrivingScenario
-from scenarios.base import Scene, check_step
-from scenarios.chassis_columns import Columns, Samples
-from scenarios.driving import Drive, DrivingScene, Run
-from scenarios.endings import NON_FINITE, TIME_LIMIT
-from scenarios.engines import ChronoVehicle, Core
+from scenarios.health.endings import NON_FINITE, TIME_LIMIT
 from scenarios.m113.columns import SAMPLE, m113_columns
 from scenarios.m113.parameters import BODY, DROP_SETTLING_S, ENGINE_POWER_W, Losses, load_parts
-from scenarios.vehicle_audit import Powertrain
+from scenarios.multibody.backends import ChronoVehicle, Core
+from scenarios.scene import Scene, check_step
+from scenarios.vehicles.audit import Powertrain
+from scenarios.vehicles.scene import Drive, DrivingScene, Run
 
 _MODEL_VERSION = 1
 _LARGEST_CORE_STEP_S = 0.005
@@ -83,7 +82,7 @@ class M113(DrivingScene):
         assert isinstance(self.engine, Core)
         return core_engine.drive(self.engine.chosen_solver, self._losses, self._payload, run)
 
-    def _columns(self, commands: Floats, samples: Samples) -> Columns:
+    def _columns(self, commands: Floats, samples: Structured) -> Columns:
         return m113_columns(commands, samples)
 
     def _notes(self, driving: DrivingScenario, end_reason: str) -> Json:

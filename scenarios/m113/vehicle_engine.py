@@ -7,16 +7,16 @@ import numpy as np
 import pychrono as chrono
 import pychrono.vehicle as veh
 
-from scenarios.course import END_REASONS, RUNNING, course_notes, height_at, new_course, status_at
-from scenarios.drive_loop import drive_to_the_end
-from scenarios.driving import Drive, Run
-from scenarios.endings import check_start
-from scenarios.engines import ChronoVehicle
+from scenarios.health.endings import check_start
 from scenarios.m113.columns import SAMPLE
 from scenarios.m113.parameters import BODY, DROP_SETTLING_S, add_arm
-from scenarios.masses import Masses
-from scenarios.multibody import Assembly, contact_curvature, wxyz, xyz
-from scenarios.vehicle_module import chassis_sample, rigid_terrain, use_vehicle_data
+from scenarios.multibody.assembly import Assembly, contact_curvature, wxyz, xyz
+from scenarios.multibody.backends import ChronoVehicle
+from scenarios.multibody.masses import Masses
+from scenarios.vehicles.chrono_vehicle import chassis_sample, rigid_terrain, use_vehicle_data
+from scenarios.vehicles.course import END_REASONS, RUNNING, course_notes, height_at, new_course, status_at
+from scenarios.vehicles.drive_loop import drive_to_the_end
+from scenarios.vehicles.scene import Drive, Run
 
 # Shoes need a real box to stand on, so flat ground has the published edge here.
 _PUBLISHED_PATCH = {"length_m": 600.0, "width_m": 600.0, "keep_within_fraction": 0.9}

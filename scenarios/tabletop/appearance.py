@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from drivers.base import Json
-from drivers.profiles import Floats
-from scenarios.rendering.meshes import Mesh, box, cylinder, joined, sheet, sides, turned
+from collect_base.rotations import heading
+from collect_base.types import Floats, Json
+from scenarios.channels.rendering.meshes import Mesh, box, cylinder, joined, sheet, sides, turned
 from scenarios.tabletop import shapes
-from scenarios.tabletop.robot import COMMAND_ORIGIN_M, LENGTHS_M, SHOULDER_M, heading
+from scenarios.tabletop.robot import COMMAND_ORIGIN_M, LENGTHS_M, SHOULDER_M
 from scenarios.tabletop.shapes import FLOOR_M, ROOM_SIZE_M, SHAPES, TABLE_SIZE_M, TABLE_TOP_M, Kind
 
 _WOOD, _WHITE, _SILVER, _DARK = (0.8, 0.52, 0.25), (0.95, 0.95, 0.95), (0.75, 0.76, 0.8), (0.12, 0.12, 0.14)

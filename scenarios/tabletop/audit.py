@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from drivers.profiles import Floats
-from scenarios.audit import Impossible, Rows, absurd_values, bad_rotations, flagged, motion_mismatch, stacked
-from scenarios.endings import EXPLODED, TUNNELLED
+from collect_base.types import Floats
+from scenarios.health.audit import Impossible, Rows, absurd_values, bad_rotations, flagged, motion_mismatch, stacked
+from scenarios.health.endings import EXPLODED, TUNNELLED
 from scenarios.tabletop.robot import JOINTS
 from scenarios.tabletop.shapes import FLOOR_M
 

@@ -7,11 +7,10 @@ import numpy as np
 import pychrono.fea as fea
 from numpy.typing import ArrayLike
 
-from drivers.base import Json
-from drivers.profiles import Floats
-from scenarios.multibody import ch_vector, xyz
-from scenarios.rendering.meshes import sides
-from scenarios.tabletop.robot import heading
+from collect_base.rotations import heading
+from collect_base.types import Floats, Json
+from scenarios.channels.rendering.meshes import sides
+from scenarios.multibody.assembly import ch_vector, xyz
 
 _RAYLEIGH_BETA_S = 0.1
 

@@ -7,10 +7,11 @@ import numpy as np
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
-from drivers.base import CHECKED
-from drivers.profiles import Floats
-from scenarios.rendering.camera import Camera
-from scenarios.tabletop.robot import heading, tip_m
+from collect_base.fields import CHECKED
+from collect_base.rotations import heading
+from collect_base.types import Floats
+from scenarios.channels.rendering.camera import Camera
+from scenarios.tabletop.robot import tip_m
 from scenarios.tabletop.splat import Splat
 
 STREAMS = "ego", "side_1", "side_2", "contact_splat"

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from scenarios.base import declared_schema
-from scenarios.chassis_columns import Samples
+from collect_base.types import Structured
+from scenarios.scene import declared_schema
 from scenarios.tabletop.cameras import STREAMS
 from scenarios.tabletop.contacts import CONTACT, PAIR
 
@@ -71,7 +71,7 @@ def _arrow_type(kind: np.dtype[Any]) -> pa.DataType:
     return _list_of(pa.from_numpy_dtype(kind.base), kind.shape[0]) if kind.shape else pa.from_numpy_dtype(kind)
 
 
-def _array(values: Samples, kind: pa.DataType) -> pa.Array:
+def _array(values: Structured, kind: pa.DataType) -> pa.Array:
     if pa.types.is_struct(kind):
         return pa.StructArray.from_arrays([_array(values[field.name], field.type) for field in kind], fields=list(kind))
     if pa.types.is_fixed_size_list(kind):

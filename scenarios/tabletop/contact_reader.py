@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import pychrono as chrono
 
-from drivers.profiles import Floats
-from scenarios.installation import native_module
-from scenarios.multibody import xyz
+from collect_base.types import Floats
+from scenarios.multibody.assembly import xyz
+from scenarios.multibody.installation import native_module
 
 
 def contact_reader(system: Any) -> Callable[[], Floats]:

@@ -3,8 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from drivers.profiles import Floats
-from scenarios.chassis_columns import Samples
+from collect_base.types import Floats, Structured
 from scenarios.tabletop.shapes import FIRST_OBJECT, FLOOR, FOREARM, GRIPPER
 
 NO_CONTACT, STICKING, SLIDING, SEPARATING = range(4)
@@ -32,7 +31,7 @@ PAIR = np.dtype(
 )
 
 
-def labelled(rows: Floats, frictions: Floats) -> Samples:
+def labelled(rows: Floats, frictions: Floats) -> Structured:
     """`rows` are a `contact_reader`'s, and `frictions` each body's. Unloaded points and the floor's are left out."""
     rows = _ordered(rows)
     a, b = rows[:, :2].astype(int).T
@@ -52,7 +51,7 @@ def labelled(rows: Floats, frictions: Floats) -> Samples:
     return contacts[order[~(normal_n[order] < LEAST_FORCE_N)]]
 
 
-def pairs_of(contacts: Samples, earlier: Samples, since: Floats, steps: int, step_s: float) -> Samples:
+def pairs_of(contacts: Structured, earlier: Structured, since: Floats, steps: int, step_s: float) -> Structured:
     """Each pair that is loaded now, or was at the last frame (`earlier` contacts) or in a step `since` then."""
     since = _ordered(since)
     lists = (contacts["body_a"], contacts["body_b"]), (earlier["body_a"], earlier["body_b"]), since[:, :2].astype(int).T
@@ -74,17 +73,17 @@ def pairs_of(contacts: Samples, earlier: Samples, since: Floats, steps: int, ste
     return pairs[(pairs["mode"] != NO_CONTACT) | (pairs["peak_force_n"] >= LEAST_FORCE_N)]
 
 
-def robot_on_object(pairs: Samples) -> NDArray[np.bool_]:
+def robot_on_object(pairs: Structured) -> NDArray[np.bool_]:
     return ((pairs["body_a"] == FOREARM) | (pairs["body_a"] == GRIPPER)) & (pairs["body_b"] >= FIRST_OBJECT)
 
 
-def pressing_n(contacts: Samples) -> Floats:
+def pressing_n(contacts: Structured) -> Floats:
     """The sum of the normal forces that the robot puts on objects."""
     own = contacts[robot_on_object(contacts)]
     return own["normal_force_n"].astype(float) @ own["normal"]
 
 
-def frame_mode(pairs: Samples) -> int:
+def frame_mode(pairs: Structured) -> int:
     """That of the most loaded pair of robot and object; else separating, if one has just let go."""
     own = pairs[robot_on_object(pairs)]
     return int(own["mode"][np.lexsort((own["mode"], own["normal_force_n"]))[-1]]) if len(own) else NO_CONTACT

@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from drivers.base import Json
+from collect_base.types import Floats, Json
 from drivers.joystick import FRAME_S, TabletopScenario
-from drivers.profiles import Floats
-from scenarios.base import Progress
-from scenarios.endings import EXPLODED, JOINT_OPENED, LARGEST_JOINT_GAP_M, NON_FINITE, TIME_LIMIT, TUNNELLED
-from scenarios.multibody import ch_quaternion, wxyz
+from scenarios.health.endings import EXPLODED, JOINT_OPENED, LARGEST_JOINT_GAP_M, NON_FINITE, TIME_LIMIT, TUNNELLED
+from scenarios.multibody.assembly import ch_quaternion, wxyz
+from scenarios.scene import Progress
 from scenarios.tabletop import contacts as labels
 from scenarios.tabletop import robot
 from scenarios.tabletop.audit import FASTEST_MPS, FASTEST_RADPS

@@ -3,10 +3,9 @@
 import imagecodecs
 import numpy as np
 
-from drivers.base import Json
-from drivers.profiles import Floats
-from scenarios.chassis_columns import Samples
-from scenarios.rendering.renderer import Renderer
+from collect_base.rotations import frame_axes
+from collect_base.types import Floats, Json, Structured
+from scenarios.channels.rendering.renderer import Renderer
 from scenarios.tabletop import appearance
 from scenarios.tabletop.cameras import LAMP, SIDE_CAMERAS, Cameras, ego_camera
 from scenarios.tabletop.model import State
@@ -28,7 +27,7 @@ class Film:
         meshes += map(appearance.beam, self._beams, start.beam_nodes_m)
         self.renderer = Renderer(meshes, LAMP, cameras.size_px)
 
-    def pictures(self, state: State, contacts: Samples) -> list[bytes]:
+    def pictures(self, state: State, contacts: Structured) -> list[bytes]:
         """Encoded, in the order of `STREAMS`."""
         for number, mesh in enumerate(map(appearance.beam, self._beams, state.beam_nodes_m), self._first_beam):
             self.renderer.deform(number, mesh)
@@ -50,7 +49,7 @@ class Film:
         return [_png(picture) for picture in (*views, splat)]
 
 
-def _png(picture: Samples) -> bytes:
+def _png(picture: Structured) -> bytes:
     return bytes(
         imagecodecs.png_encode(picture, 1, strategy=imagecodecs.PNG.STRATEGY.RLE, filter=imagecodecs.PNG.FILTER.UP)
     )
@@ -62,8 +61,7 @@ def _in_place(count: int) -> Floats:
 
 def _matrices(rows: Floats) -> Floats:
     """Of rows that start with a position and a quaternion."""
-    poses, (scalar, axis) = _in_place(len(rows)), np.hsplit(rows[:, 3:7], [1])
-    skew = np.cross(np.eye(3), axis[:, None])
-    poses[:, :3, :3] += 2 * (scalar[:, None] * skew + skew @ skew)
+    poses = _in_place(len(rows))
+    poses[:, :3, :3] = np.transpose(frame_axes(rows[:, 3:7].T))
     poses[:, :3, 3] = rows[:, :3]
     return poses

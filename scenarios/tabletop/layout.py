@@ -8,7 +8,8 @@ from typing import Annotated
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
-from drivers.base import CHECKED, Json, Number
+from collect_base.fields import CHECKED, Number
+from collect_base.types import Json
 from scenarios.tabletop.robot import HOME_M
 from scenarios.tabletop.shapes import BEAM_PLACES, BEAM_SIZE_M, BEAM_SWEPT_RADIUS_M, HAND_RADIUS_M, SHAPES, Kind
 

@@ -8,13 +8,13 @@ import numpy as np
 import pychrono as chrono
 from numpy.typing import ArrayLike
 
-from drivers.base import Json
-from drivers.profiles import Floats
-from scenarios.multibody import Assembly, axes, ch_quaternion, ch_vector, contact_curvature, frame, wxyz, xyz
+from collect_base.rotations import axes, heading
+from collect_base.types import Floats, Json
+from scenarios.multibody.assembly import Assembly, ch_quaternion, ch_vector, contact_curvature, frame, wxyz, xyz
 from scenarios.tabletop import shapes
 from scenarios.tabletop.beams import Beam
 from scenarios.tabletop.contact_reader import contact_reader
-from scenarios.tabletop.robot import HOME_M, LENGTHS_M, SHOULDER_M, heading, joint_angles_rad, link_poses
+from scenarios.tabletop.robot import HOME_M, LENGTHS_M, SHOULDER_M, joint_angles_rad, link_poses
 from scenarios.tabletop.shapes import FIRST_OBJECT, FLOOR, FOREARM, FRICTION, GRIPPER, SHAPES, TABLE, Shape
 
 _ENVELOPE_M = _MARGIN_M = 0.003

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from drivers.profiles import Floats
+from collect_base.rotations import heading
+from collect_base.types import Floats
 
 JOINTS = 4
 SHOULDER_M = 0.1, 0.4  # out and up, in the command frame
@@ -55,9 +56,3 @@ def link_poses(q: Floats) -> Floats:
 
 def tip_m(hand: Floats) -> Floats:
     return hand[:3, 3] + LENGTHS_M[-1] * hand[:3, 0]
-
-
-def heading(yaw_rad: float, pitch_rad: float = 0.0) -> Floats:
-    """The rotation whose x axis has this yaw, and this pitch above the horizon."""
-    cy, sy, cp, sp = math.cos(yaw_rad), math.sin(yaw_rad), math.cos(pitch_rad), math.sin(pitch_rad)
-    return np.array([[cy * cp, -sy, -cy * sp], [sy * cp, cy, -sy * sp], [sp, 0.0, cp]])

@@ -12,16 +12,15 @@ import pyarrow as pa
 from pydantic import Field, StrictBool
 from pydantic.dataclasses import dataclass
 
+from collect_base.fields import CHECKED, Positive
+from collect_base.types import Columns, Floats, Json
 from collect_base.versions import only_version
-from drivers.base import CHECKED, Json, Positive
 from drivers.joystick import FRAME_S, TabletopScenario
-from drivers.profiles import Floats
-from scenarios.audit import Impossible, Rows
-from scenarios.base import Episode, Progress, Scene, Simulation, check_step
-from scenarios.chassis_columns import Columns
-from scenarios.endings import check_start
-from scenarios.installation import pychrono_folder
-from scenarios.sensors import JointSensors
+from scenarios.channels.sensors import JointSensors
+from scenarios.health.audit import Impossible, Rows
+from scenarios.health.endings import check_start
+from scenarios.multibody.installation import pychrono_folder
+from scenarios.scene import Episode, Progress, Scene, Simulation, check_step
 from scenarios.tabletop.audit import audit_tabletop, is_still
 from scenarios.tabletop.cameras import Cameras
 from scenarios.tabletop.columns import batch_of, tabletop_schema
@@ -86,7 +85,7 @@ class Tabletop(Scene):
     def check_installation(self) -> None:
         pychrono_folder()
         if self.cameras:
-            from scenarios.rendering.renderer import context
+            from scenarios.channels.rendering.renderer import context
 
             context()
 

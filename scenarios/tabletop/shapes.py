@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from drivers.profiles import Floats
+from collect_base.types import Floats
 
 FLOOR_M = -1.097
 ROOM_SIZE_M = 10.0, 10.0, 8.0

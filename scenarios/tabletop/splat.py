@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
-from drivers.base import CHECKED, Number, Positive
-from drivers.profiles import Floats
-from scenarios.rendering.camera import Camera
+from collect_base.fields import CHECKED, Number, Positive
+from collect_base.types import Floats
+from scenarios.channels.rendering.camera import Camera
 from scenarios.tabletop.contacts import LEAST_FORCE_N
 
 Radius = Annotated[Number, Field(ge=1, le=64)]

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from collect_base.types import Floats
 from drivers.joystick import TabletopScenario
-from drivers.profiles import Floats
 from scenarios.tabletop.robot import CLIP_BOX_M, COMMAND_ORIGIN_M, STEP_PER_ACTION_M
 
 _FRAMES_PER_OBJECT = 50, 125

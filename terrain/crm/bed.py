@@ -5,11 +5,11 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from collect_base.jit import kernel
 from terrain.crm.particles import POSITION, VELOCITY, Rows
 from terrain.crm.settings import BOUNDARY_LAYERS, Crm
 from terrain.crm.solver import AXES, CENTRE, SPEED, Solver
 from terrain.crm.tiles import Tiles
-from terrain.jit import kernel
 
 # In spacings: the frozen soil around a box, and how far a wheel travels before its box follows.
 _HALO = 2.5

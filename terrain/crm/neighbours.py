@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import intp, prange
 
+from collect_base.jit import inline, kernel, threaded_kernel
+from collect_base.vectors import scale
 from terrain.crm.lanes import LANES, bits, load, store
 from terrain.crm.particles import Integers, Particles, Singles
-from terrain.jit import inline, kernel, threaded_kernel
-from terrain.vectors import scale
 
 # A resting particle's sphere, in spacings. A larger one would list the lattice's next 24 neighbours too.
 _LEAST_SLACK = 0.1

@@ -11,8 +11,9 @@ import numpy as np
 from numba import types
 from numba.extending import overload
 
-from terrain.crm.settings import GRAVITY_MPS2, Crm
-from terrain.jit import inline
+from collect_base.jit import inline
+from collect_base.units import GRAVITY_MPS2
+from terrain.crm.settings import Crm
 
 type Real = Any
 type Reals = tuple[Any, ...]

@@ -7,11 +7,11 @@ import numpy as np
 from pydantic import Field, StrictBool
 from pydantic.dataclasses import dataclass
 
+from collect_base.fields import CHECKED, Number
 from collect_base.versions import only_version
-from terrain.base import CHECKED, Friction, Ground, Length, Number, Terrain
+from terrain.base import Friction, Ground, Length, Terrain
 
 BOUNDARY_LAYERS = 3
-GRAVITY_MPS2 = 9.81
 _MODEL_VERSION = 1
 _COURANT = 0.3
 _PUBLISHED_WAVE_RATIO = 1.271

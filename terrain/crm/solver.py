@@ -3,14 +3,14 @@
 import numba
 import numpy as np
 
+from collect_base.jit import kernel
+from collect_base.vectors import add, cross, dot, store, vector
 from terrain.crm.lanes import LANES
 from terrain.crm.neighbours import Lists, find_neighbours
 from terrain.crm.particles import Particles, Rows, new_particles
 from terrain.crm.physics import material_of
 from terrain.crm.settings import Crm
 from terrain.crm.sweeps import advance_soil, lists_hold, update_markers, wheel_loads
-from terrain.jit import kernel
-from terrain.vectors import add, cross, dot, store, vector
 
 # A wheel's row. `AXES` is its rotation matrix, whose y axis is the axle.
 CENTRE, AXES, SPEED = slice(0, 3), slice(3, 12), slice(12, 15)

@@ -6,12 +6,12 @@ A block writes only its own particles, so the results do not depend on how block
 import numpy as np
 from numba import intp, prange
 
+from collect_base.jit import inline, kernel, threaded_kernel
+from collect_base.vectors import ZERO, add, cross, scale, store, vector
 from terrain.crm.lanes import LANES, ROW, bits, gather, load, read_rows, spread, write_rows
 from terrain.crm.neighbours import Lists
 from terrain.crm.particles import Particles, Rows, Singles
 from terrain.crm.physics import Material, Reals, advanced, marker_state, marker_terms, pair_terms, pair_weights
-from terrain.jit import inline, kernel, threaded_kernel
-from terrain.vectors import ZERO, add, cross, scale, store, vector
 
 
 @threaded_kernel

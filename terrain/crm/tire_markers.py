@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from terrain.vectors import Floats
+from collect_base.types import Floats
 
 
 def read_triangles(path: Path) -> Floats:

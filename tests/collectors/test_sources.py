@@ -6,7 +6,7 @@ import pytest
 
 from collect_base.plugins import import_problem, source_digests
 from collectors import open_dataset
-from scenarios.installation import vehicle_data_file
+from scenarios.multibody.installation import vehicle_data_file
 from tests.support import (
     ROOT,
     collect,

@@ -12,7 +12,7 @@ from collectors.store.files import file_sha256, write_file
 from collectors.store.shard import Shard
 from collectors.store.spec import split_of
 from collectors.store.tables import episode_table, finite_rows, read_parquet
-from scenarios.base import declared_schema
+from scenarios.scene import declared_schema
 from tests.support import flip_a_bit
 
 SCHEMA = declared_schema(["episode_id"], ["x_m"])

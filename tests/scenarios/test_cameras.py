@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from scenarios.rendering.camera import Camera
-from scenarios.rendering.meshes import box
-from scenarios.rendering.renderer import Renderer
+from scenarios.channels.rendering.camera import Camera
+from scenarios.channels.rendering.meshes import box
+from scenarios.channels.rendering.renderer import Renderer
 from scenarios.tabletop import appearance, robot
 from scenarios.tabletop.cameras import LAMP, SIDE_CAMERAS, Cameras, ego_camera
 from scenarios.tabletop.contacts import CONTACT

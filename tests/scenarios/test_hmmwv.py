@@ -5,12 +5,13 @@ import math
 import numpy as np
 import pytest
 
-from scenarios import Core, Simulation, stepper
+from scenarios import Core, Simulation
 from scenarios.hmmwv import Hmmwv
 from scenarios.hmmwv.columns import TIRES
 from scenarios.hmmwv.model import Model
 from scenarios.hmmwv.parameters import Build, load_parts
-from scenarios.installation import native_module
+from scenarios.multibody import stepper
+from scenarios.multibody.installation import native_module
 from terrain import Bumpy, Flat, Heightmap
 from tests.support import constant, linear, scenario
 

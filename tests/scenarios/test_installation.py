@@ -2,8 +2,8 @@
 
 import pytest
 
+from collect_base import jit
 from collectors import open_dataset
-from terrain import jit
 from tests.support import collect, environment, error_line, scenario, tool, write_scenarios
 
 

@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from collectors import open_dataset, simulate
-from scenarios.installation import has_vehicle_module
+from scenarios.multibody.installation import has_vehicle_module
 from tests.support import (
     REFERENCE,
     ROOT,
@@ -81,7 +81,7 @@ def test_chrono_reads_our_bitmaps_as_we_do(tmp_path):
     import pychrono as chrono
     import pychrono.vehicle as veh
 
-    from scenarios.vehicle_module import rigid_terrain
+    from scenarios.vehicles.chrono_vehicle import rigid_terrain
     from terrain import Bumpy
     from terrain.surface import surface
 

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
+from collect_base.rotations import rotated
 from collectors import simulate
-from scenarios.chassis_columns import CHASSIS_SAMPLE, rotated
-from scenarios.sensors import Gnss, Imu, VehicleSensors
+from scenarios.channels.sensors import Gnss, Imu, VehicleSensors
+from scenarios.vehicles.columns import CHASSIS_SAMPLE
 from tests.support import linear, scenario
 
 TURN = scenario(duration_s=8.0, throttle=linear((0.5, 0), (1.5, 0.4)), steering=linear((3, 0), (4, 0.4)))

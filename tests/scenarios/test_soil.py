@@ -10,7 +10,7 @@ from collectors.run.collection import Collection
 from collectors.run.config import compose, groups
 from scenarios.hmmwv.columns import TIRES
 from scenarios.hmmwv.parameters import RIGID_TIRE_MESH
-from scenarios.installation import vehicle_data_file
+from scenarios.multibody.installation import vehicle_data_file
 from terrain.crm.tire_markers import read_triangles, rounded, staircase
 from tests.support import (
     collect,

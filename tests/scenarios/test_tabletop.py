@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from collectors.run.collection import Collection
 from collectors.run.config import compose, groups
-from scenarios.multibody import Assembly, ch_vector
+from scenarios.multibody.assembly import Assembly, ch_vector
 from scenarios.tabletop import contacts as labels
 from scenarios.tabletop import robot
 from scenarios.tabletop.beams import Beam

@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from collect_base.vectors import area_under, look_up
 from collectors import open_dataset, simulate
 from scenarios.arm import parameters as arm_parameters
 from scenarios.hmmwv import core_engine
 from scenarios.tabletop.model import Model as TabletopModel
 from terrain import Ground
 from terrain.surface import surface
-from terrain.vectors import area_under, look_up
 from tests.support import collect, constant, error_line, linear, scenario, tool_json, write_scenarios
 
 X_M = np.linspace(-100, 100, 4001)
@@ -97,7 +97,7 @@ def test_a_shock_that_pushes_is_a_gain_of_energy(monkeypatch):
 
 def test_an_arm_that_something_unseen_lifts_gains_energy(monkeypatch):
     from scenarios.arm import episode
-    from scenarios.multibody import ch_vector
+    from scenarios.multibody.assembly import ch_vector
 
     forces_n = episode.Model.contact_forces_n
 
@@ -113,7 +113,7 @@ def test_an_arm_that_something_unseen_lifts_gains_energy(monkeypatch):
 
 
 def test_a_tabletop_robot_that_comes_apart_ends_an_episode(monkeypatch):
-    from scenarios.multibody import ch_vector
+    from scenarios.multibody.assembly import ch_vector
 
     advance = TabletopModel.advance
 

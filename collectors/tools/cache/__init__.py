@@ -6,9 +6,10 @@ from datetime import UTC, datetime
 from itertools import accumulate
 from pathlib import Path
 
+from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.read import open_dataset
-from collectors.read.dataset import Dataset, Episode, checked_columns, warn_of_breakdowns
+from collectors.read.dataset import Dataset, StoredEpisode, checked_columns, warn_of_breakdowns
 from collectors.read.sources import record_step_s
 from collectors.store.files import json_bytes, publish_file, staging_folder, visible_names
 from collectors.store.release_folder import ReleaseFolder, file_record, is_release, tree_of
@@ -16,7 +17,6 @@ from collectors.store.spec import SPLITS
 from collectors.tools import add_config_option, add_incomplete_option, require_complete, require_unique, user_path
 from collectors.tools.cache.arrays import normalization, write_split
 from collectors.tools.cache.presets import PRESETS, Fields, natural_preset
-from drivers.base import Json
 
 _METADATA = "metadata.json"
 _SPLIT_FILES = "states.npy actions.npy targets.npy rollout.npy episode_starts.npy episode_lengths.npy episodes.json"
@@ -88,7 +88,7 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-def _roots(dataset: Dataset) -> list[tuple[Episode, str]]:
+def _roots(dataset: Dataset) -> list[tuple[StoredEpisode, str]]:
     """Where the published tools would have each episode's shard. No path of this machine goes into a cache."""
     shards = [episode.entry["source_shard"] for episode in dataset]
     tree = tree_of(dataset.config, len({"" if shard.startswith("part_") else shard for shard in shards}))
@@ -98,7 +98,7 @@ def _roots(dataset: Dataset) -> list[tuple[Episode, str]]:
     ]
 
 
-def _write(folder: Path, split: str, located: list[tuple[Episode, str]], fields: Fields) -> Json:
+def _write(folder: Path, split: str, located: list[tuple[StoredEpisode, str]], fields: Fields) -> Json:
     episodes = [episode for episode, _ in located if episode.split == split]
     write_split(folder, split, episodes, fields)
     counts = {"episode_count": len(episodes), "transition_count": sum(episode.rows - 1 for episode in episodes)}

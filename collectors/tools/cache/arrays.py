@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from collectors.errors import InputError
-from collectors.read.dataset import Episode
+from collectors.read.dataset import StoredEpisode
 from collectors.tools import with_bar
 from collectors.tools.cache.presets import Fields
 
@@ -15,7 +15,7 @@ _STATISTICS_ROWS = 1_000_000
 _LEAST_STD = 1e-6
 
 
-def write_split(folder: Path, split: str, episodes: list[Episode], fields: Fields) -> None:
+def write_split(folder: Path, split: str, episodes: list[StoredEpisode], fields: Fields) -> None:
     lengths = np.array([episode.rows - 1 for episode in episodes], np.int32)
     np.save(folder / f"{split}_episode_lengths.npy", lengths)
     np.save(folder / f"{split}_episode_starts.npy", np.cumsum(lengths, dtype=np.int64) - lengths)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.read.sources import folder_dataset, release_dataset
 from collectors.run.episode import git_commit
@@ -20,7 +21,6 @@ from collectors.store.release_folder import ReleaseFolder, is_release
 from collectors.tools import add_incomplete_option, require_complete, require_unique, user_path
 from collectors.tools.release.card import write_card
 from collectors.tools.release.export import Source, export_config
-from drivers.base import Json
 
 
 def add_arguments(parser: ArgumentParser) -> None:

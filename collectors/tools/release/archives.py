@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 from PIL import Image
 
-from collectors.read.dataset import Episode
+from collectors.read.dataset import StoredEpisode
 from collectors.store.files import json_bytes
 from collectors.tools import with_bar
 from collectors.tools.frames import decoded
@@ -49,7 +49,7 @@ def write_archives(folder: Path, shards: list[ReleasedShard]) -> list[str]:
     return list(contents)
 
 
-def _members(episode: Episode) -> Members:
+def _members(episode: StoredEpisode) -> Members:
     settling = pa.ipc.open_file(episode.file(SETTLING_FILE)).read_all().replace_schema_metadata()
     table = pa.concat_tables([settling, episode.table(settling.column_names).replace_schema_metadata()])
     times_s, arrays = table["time_s"].to_numpy(), _arrays(table)

@@ -2,11 +2,11 @@
 
 import yaml
 
+from collect_base.types import Json
 from collectors.health import health_text
 from collectors.store.files import write_file
 from collectors.store.release_folder import ReleaseFolder
 from collectors.store.spec import SPLITS
-from drivers.base import Json
 
 _OWN_TEXT = "<!-- A new export rewrites everything above this line, and keeps what is below it. -->\n"
 _SIZES = "1K", "10K", "100K", "1M", "10M", "100M", "1B", "10B", "100B", "1T"

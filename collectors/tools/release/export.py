@@ -12,9 +12,10 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.health import Health, Inspector
-from collectors.read.dataset import Dataset, Episode
+from collectors.read.dataset import Dataset, StoredEpisode
 from collectors.store.files import inside, write_file
 from collectors.store.folder import DatasetFolder
 from collectors.store.release_folder import Tree, file_record, tree_of
@@ -24,7 +25,6 @@ from collectors.store.tables import ROW_GROUP_BYTES, parquet_writer, read_parque
 from collectors.tools import with_bar
 from collectors.tools.frames import is_tabletop
 from collectors.tools.release.metadata import ReleasedShard, write_bundle, write_episode_table
-from drivers.base import Json
 
 # Far below the layout's limit, so that reading one episode decodes little else.
 _GROUP_ROWS = 32_768
@@ -101,7 +101,7 @@ def _parts(only: ReleasedShard) -> list[ReleasedShard]:
 
 def _checked_rows(
     shard: Shard,
-    episode: Episode,
+    episode: StoredEpisode,
     schema: pa.Schema,
     inspector: Inspector,
     copy_file: Callable[[str, bytes], None],

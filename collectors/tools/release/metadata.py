@@ -11,13 +11,13 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from collectors.read.dataset import Episode
+from collect_base.types import Json
+from collectors.read.dataset import StoredEpisode
 from collectors.store.files import json_bytes
 from collectors.store.release_folder import Tree
 from collectors.store.shard import Shard
 from collectors.store.tables import COMPRESSION, COMPRESSION_LEVEL
 from collectors.tools import with_bar
-from drivers.base import Json
 
 _TYPES = {bool: pa.bool_(), int: pa.int64(), float: pa.float64(), str: pa.string()}
 _PLACE = "source_dataset", "source_shard"
@@ -27,7 +27,7 @@ _TABLE_GROUP_ROWS = 4096
 class ReleasedShard(NamedTuple):
     name: str
     shard: Shard
-    episodes: list[Episode]
+    episodes: list[StoredEpisode]
 
 
 def write_episode_table(path: Path, shards: list[ReleasedShard]) -> None:
@@ -64,7 +64,7 @@ def _episode_rows(shards: list[ReleasedShard]) -> Iterator[Json]:
             }
 
 
-def _index_entry(episode: Episode) -> Json:
+def _index_entry(episode: StoredEpisode) -> Json:
     return {key: value for key, value in episode.entry.items() if key not in _PLACE}
 
 

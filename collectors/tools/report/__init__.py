@@ -9,17 +9,17 @@ import jinja2
 import numpy as np
 import pyarrow as pa
 
+from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.health import Health, Inspector
 from collectors.read import open_dataset
-from collectors.read.dataset import Dataset, Episode
+from collectors.read.dataset import Dataset, StoredEpisode
 from collectors.store.files import write_file
 from collectors.tools import add_config_option, user_path, with_bar
 from collectors.tools.frames import has_pictures
 from collectors.tools.report import figures
 from collectors.tools.report.sample import choose_channels, draw_sample
 from collectors.tools.report.spikes import FEW_ROWS, Spikes
-from drivers.base import Json
 from scenarios.tabletop.cameras import STREAMS
 from terrain.crm import RUT_MAP
 
@@ -53,7 +53,7 @@ def run(arguments: Namespace) -> int:
 
 def _content(dataset: Dataset) -> Json:
     groups: dict[str, list[str]] = {"Family": [], "Split": [], "End reason": []}
-    by_map: dict[str | None, list[Episode]] = {}
+    by_map: dict[str | None, list[StoredEpisode]] = {}
     health, inspector = Health(), Inspector(dataset.path)
     for episode in with_bar(dataset, "Counting"):
         metadata = episode.metadata
@@ -101,7 +101,7 @@ def _content(dataset: Dataset) -> Json:
     }
 
 
-def _findings(sampled: list[Episode], schema: pa.Schema, inspector: Inspector) -> Json:
+def _findings(sampled: list[StoredEpisode], schema: pa.Schema, inspector: Inspector) -> Json:
     floats = [field.name for field in schema if pa.types.is_floating(field.type) and field.name != "time_s"]
     rows = sum(episode.rows for episode in sampled)
     values, changes, impossible = Spikes(floats, rows), Spikes(floats, rows), []

@@ -10,11 +10,11 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 from PIL import Image
 
-from collectors.read.dataset import Episode
+from collect_base.types import Floats
+from collectors.read.dataset import StoredEpisode
 from collectors.tools.frames import decoded
 from collectors.tools.report.sample import Channels
 from drivers.joystick import FRAME_S
-from drivers.profiles import Floats
 from scenarios.tabletop.cameras import STREAMS
 from terrain import Ground
 from terrain.crm import RUT_MAP
@@ -56,7 +56,7 @@ def paths(tracks: list[Floats], labels: list[str], ground: Ground | None) -> str
 
 
 @_styled
-def ruts(episode: Episode) -> str:
+def ruts(episode: StoredEpisode) -> str:
     with np.load(io.BytesIO(episode.file(RUT_MAP))) as saved:
         x_m, y_m, change_cm = saved["x_m"], saved["y_m"], 100 * saved["height_change_m"].astype(np.float32)
     figure = Figure((6.4, 3.5), layout="constrained")
@@ -101,7 +101,7 @@ def tire_coverage(columns: dict[str, Floats], channels: Channels) -> str | None:
 
 
 @_styled
-def traces(episode: Episode, channels: Channels) -> str:
+def traces(episode: StoredEpisode, channels: Channels) -> str:
     """A panel has a title, and a line for each label's column."""
     groups = {"actions": {name: name for name in channels.action}} if channels.action else {}
     groups |= {name: {name: name} for name in channels.state} | channels.tires
@@ -116,7 +116,7 @@ def traces(episode: Episode, channels: Channels) -> str:
     return _data_url(figure)
 
 
-def animation(episode: Episode) -> str:
+def animation(episode: StoredEpisode) -> str:
     """The four streams side by side, in real time, over the seconds with the most contact."""
     touching = np.convolve(
         episode.numpy(["contact_mode"])[:, 0] > 0, np.ones(min(_ANIMATED_FRAMES, episode.rows)), "valid"

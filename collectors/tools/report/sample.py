@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from collectors.read.dataset import Episode
+from collectors.read.dataset import StoredEpisode
 from collectors.tools.cache.presets import PRESETS, natural_preset
 from scenarios.hmmwv.columns import TIRES
 
@@ -51,7 +51,7 @@ def choose_channels(schema: pa.Schema) -> Channels:
     )
 
 
-def draw_sample(episodes: list[Episode]) -> list[Episode]:
+def draw_sample(episodes: list[StoredEpisode]) -> list[StoredEpisode]:
     """The same ones every time, in their stored order."""
     chosen = random.Random(0).sample(range(len(episodes)), min(len(episodes), _MOST_EPISODES))
     return [episodes[number] for number in sorted(chosen)]

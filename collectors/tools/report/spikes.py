@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from drivers.profiles import Floats
+from collect_base.types import Floats
 
 FEW_ROWS = 0.001
 _MOST_OF_THE_VARIANCE = 0.5

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.health import Inspector
 from collectors.store.files import file_sha256, inside
@@ -16,7 +17,6 @@ from collectors.store.spec import split_of
 from collectors.store.tables import describe_schema, read_parquet
 from collectors.tools import with_bar
 from collectors.tools.verify.rows import Findings, Problem, row_problem
-from drivers.base import Json
 
 QUARANTINE = "quarantine"
 

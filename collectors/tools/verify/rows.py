@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from collect_base.types import Json
 from collectors.health import Health
 from collectors.store.tables import finite_rows
-from drivers.base import Json
 
 _LABELS = "episode_id", "scenario_name", "scenario_family", "split"
 

@@ -10,12 +10,13 @@ import numpy as np
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
-from drivers.base import CHECKED, NonNegative, Number, Positive
-from drivers.profiles import Floats
-from scenarios.chassis_columns import Columns, Samples, components, rotated
+from collect_base.fields import CHECKED, NonNegative, Number, Positive
+from collect_base.rotations import rotated
+from collect_base.types import Columns, Floats, Structured
+from collect_base.units import GRAVITY_MPS2
+from scenarios.vehicles.columns import components
 
 Mount = tuple[Number, Number, Number]
-_GRAVITY_MPS2 = np.array([0.0, 0.0, -9.81])
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -32,13 +33,13 @@ class Imu:
     gyro_walk_radps_rts: NonNegative = 0.0
     gyro_range_radps: Positive = 1000.0
 
-    def read(self, samples: Samples, step_s: float, seeds: np.random.SeedSequence) -> Columns:
+    def read(self, samples: Structured, step_s: float, seeds: np.random.SeedSequence) -> Columns:
         rotation, spin_radps = samples["rotation"], samples["angular_velocity_radps"]
         # The mean since the last row, as a real unit integrates between outputs. A snapshot would catch a gear
         # change's jolt now and then, and count it ten times over.
         velocity_mps = samples["velocity_mps"] + np.cross(spin_radps, rotated(rotation, np.array(self.mount_m)))
         mean_mps2 = np.concatenate([samples["acceleration_mps2"][:1], np.diff(velocity_mps, axis=0) / step_s])
-        force_mps2 = rotated(rotation, mean_mps2 - _GRAVITY_MPS2, inverse=True)
+        force_mps2 = rotated(rotation, mean_mps2 + np.array([0, 0, GRAVITY_MPS2]), inverse=True)
 
         def measured(true: Floats, noise: float, bias: float, walk: float, limit: float) -> Floats:
             white, kicks = (np.random.default_rng(each).standard_normal(true.shape) for each in seeds.spawn(2))
@@ -72,7 +73,7 @@ class Gnss:
             raise ValueError(f"sensors.gnss.rate_hz={self.rate_hz} should divide the rows' rate of {1 / step_s:g} Hz")
         return rows
 
-    def read(self, samples: Samples, step_s: float, seeds: np.random.SeedSequence) -> Columns:
+    def read(self, samples: Structured, step_s: float, seeds: np.random.SeedSequence) -> Columns:
         """Rows hold the last fix. The first row always has one."""
         due = np.arange(0, len(samples), self.rows_per_fix(step_s))
         for_position, for_velocity, for_outages = map(np.random.default_rng, seeds.spawn(3))
@@ -137,7 +138,7 @@ class VehicleSensors:
     encoders: Encoders | None = None
     seed: Annotated[int, Field(strict=True, ge=0)] = 0
 
-    def read(self, episode_id: str, samples: Samples, spins_radps: Mapping[str, Floats], step_s: float) -> Columns:
+    def read(self, episode_id: str, samples: Structured, spins_radps: Mapping[str, Floats], step_s: float) -> Columns:
         imu, gnss = np.random.SeedSequence(self.seed, spawn_key=hashlib.sha256(episode_id.encode()).digest()).spawn(2)
         # The trapezoidal rule, from 0 in the first row
         angles_rad = {name: step_s * (spin.cumsum() - (spin + spin[:1]) / 2) for name, spin in spins_radps.items()}

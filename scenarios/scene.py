@@ -10,8 +10,9 @@ import pyarrow as pa
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
-from drivers.base import CHECKED, Json, Number
-from scenarios.audit import Impossible, Rows, earliest, rows_of
+from collect_base.fields import CHECKED, Number
+from collect_base.types import Json
+from scenarios.health.audit import Impossible, Rows, earliest, rows_of
 from terrain import Ground
 
 Step = Annotated[Number, Field(ge=1e-5, le=10)]

@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from drivers.profiles import Floats
-from scenarios.endings import IMPOSSIBLE_VALUE
+from collect_base.types import Floats
+from scenarios.health.endings import IMPOSSIBLE_VALUE
 
 type Rows = Mapping[str, Any]
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import pychrono as chrono
 
-from scenarios.engines import Solver
-from scenarios.exchange import new_exchange
-from scenarios.installation import native_module
-from scenarios.multibody import wxyz, xyz
+from scenarios.multibody.assembly import wxyz, xyz
+from scenarios.multibody.backends import Solver
+from scenarios.multibody.exchange import new_exchange
+from scenarios.multibody.installation import native_module
 
 _PUBLISHED_ITERATIONS = 150
 

@@ -1,15 +1,11 @@
 """The columns that describe a vehicle's chassis, from the raw samples that its engine takes."""
 
 import functools
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from drivers.profiles import Floats
-
-type Samples = NDArray[Any]
-type Columns = dict[str, Floats]
+from collect_base.rotations import rotated
+from collect_base.types import Columns, Floats, Structured
 
 LABELS = ["episode_id", "scenario_name", "scenario_family", "split"]
 # World frame. The acceleration is the centre of mass's; position and velocity are the reference frame's.
@@ -28,17 +24,12 @@ def components(pattern: str, vectors: Floats) -> Columns:
     return {pattern.format(axis): vectors[:, k] for k, axis in enumerate("xyz")}
 
 
-def rotated(quaternions: Floats, vectors: Floats, inverse: bool = False) -> Floats:
-    twice = 2 * np.cross(quaternions[:, 1:], vectors)
-    return vectors + (-1 if inverse else 1) * quaternions[:, :1] * twice + np.cross(quaternions[:, 1:], twice)
-
-
 def _per_speed(values: Floats, forward_mps: Floats) -> Floats:
     speed_mps = np.abs(forward_mps)
     return np.divide(values, speed_mps, out=np.zeros_like(values), where=speed_mps > STANDSTILL_MPS)
 
 
-def chassis_columns(commands: Floats, samples: Samples) -> Columns:
+def chassis_columns(commands: Floats, samples: Structured) -> Columns:
     """In the published order."""
     e0, e1, e2, e3 = samples["rotation"].T
     in_body = functools.partial(rotated, samples["rotation"], inverse=True)

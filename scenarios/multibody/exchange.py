@@ -18,8 +18,8 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from terrain.jit import Record, inline, record
-from terrain.vectors import Quaternion, Vector, add, cross, rotate, subtract
+from collect_base.jit import Record, inline, record
+from collect_base.vectors import Quaternion, Vector, add, cross, rotate, subtract
 
 
 def new_exchange(bodies: int, shafts: int, motors: int) -> Record:

@@ -2,18 +2,17 @@
 
 import math
 
-from drivers.base import Json
-from drivers.profiles import Floats
-from scenarios import endings
-from scenarios.body import Body
-from scenarios.clearance import body_depth_m, wheel_misfit_m
-from scenarios.endings import LARGEST_MISFIT_M
-from scenarios.exchange import acceleration, angular_velocity, point_state, rotation
-from scenarios.watch import joints_hold
+from collect_base.jit import Record, inline, kernel, record
+from collect_base.types import Floats, Json
+from collect_base.vectors import Quaternion, Vector, Z, add, cross, dot, norm, rotate, scale, store, subtract, unit
+from scenarios.health import endings
+from scenarios.health.endings import LARGEST_MISFIT_M
+from scenarios.multibody.exchange import acceleration, angular_velocity, point_state, rotation
+from scenarios.multibody.watch import joints_hold
+from scenarios.vehicles.body import Body
+from scenarios.vehicles.clearance import body_depth_m, wheel_misfit_m
 from terrain import Ground
-from terrain.jit import Record, inline, kernel, record
 from terrain.surface import surface
-from terrain.vectors import Quaternion, Vector, Z, add, cross, dot, norm, rotate, scale, store, subtract, unit
 
 RUNNING, LEFT_THE_MAP, ROLLED_OVER, BLEW_UP, DUG_THROUGH, MET_AN_EDGE, RAN_AGROUND, GAINED_ENERGY, CAME_APART = range(9)
 END_REASONS = {

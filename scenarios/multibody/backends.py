@@ -1,4 +1,4 @@
-"""The two ways to build a vehicle."""
+"""What builds and steps a model. The config key is `engine`; in the code, that word is the one that burns fuel."""
 
 import logging
 from abc import ABC, abstractmethod
@@ -6,17 +6,18 @@ from typing import Literal
 
 from pydantic.dataclasses import dataclass
 
-from drivers.base import CHECKED, Json, Positive
-from scenarios.base import Step
-from scenarios.installation import has_vehicle_module, native_module, pychrono_folder
+from collect_base.fields import CHECKED, Positive
+from collect_base.types import Json
+from scenarios.multibody.installation import has_vehicle_module, native_module, pychrono_folder
+from scenarios.scene import Step
 
 type Solver = Literal["auto", "direct", "sparse_lu", "barzilai_borwein"]
 
 
-class Engine(ABC):
+class Backend(ABC):
     @abstractmethod
     def check_installation(self) -> None:
-        """Raises ValueError if this machine cannot run the engine."""
+        """Raises ValueError if this machine cannot run it."""
 
     @abstractmethod
     def notes(self) -> Json:
@@ -24,7 +25,7 @@ class Engine(ABC):
 
 
 @dataclass(frozen=True, config=CHECKED)
-class Core(Engine):
+class Core(Backend):
     """Our assembly on Chrono's core library. `auto` is our direct solver where it is built, and else sparse LU."""
 
     solver: Solver = "auto"
@@ -56,7 +57,7 @@ class Core(Engine):
 
 
 @dataclass(frozen=True, config=CHECKED)
-class ChronoVehicle(Engine):
+class ChronoVehicle(Backend):
     """Chrono::Vehicle's own models, with the published settings and their defects."""
 
     drop_height_m: Positive

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from drivers.profiles import Floats
-from scenarios.rendering.camera import Camera
-from scenarios.rendering.meshes import Mesh, joined
+from collect_base.types import Floats
+from scenarios.channels.rendering.camera import Camera
+from scenarios.channels.rendering.meshes import Mesh, joined
 
 type Picture = NDArray[np.uint8]
 

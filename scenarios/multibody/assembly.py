@@ -9,10 +9,10 @@ import numpy as np
 import pychrono as chrono
 from numpy.typing import ArrayLike
 
-from drivers.profiles import Floats
-from scenarios.masses import Masses
-
-GRAVITY_MPS2 = 9.81
+from collect_base.rotations import axes
+from collect_base.types import Floats
+from collect_base.units import GRAVITY_MPS2
+from scenarios.multibody.masses import Masses
 
 type Pose = tuple[tuple[float, float, float], tuple[float, float, float, float]]
 
@@ -53,14 +53,6 @@ def ch_vector(values: ArrayLike) -> Any:
 
 def local_point(body: Any, point_m: ArrayLike) -> tuple[float, float, float]:
     return xyz(body.TransformPointParentToLocal(ch_vector(point_m)))
-
-
-def axes(x: ArrayLike, z: ArrayLike) -> Floats:
-    """The rotation matrix with this z axis whose x axis is nearest to `x`."""
-    along_z = np.asarray(z, dtype=float) / np.linalg.norm(np.asarray(z))
-    along_y = np.cross(along_z, np.asarray(x))
-    along_y /= np.linalg.norm(along_y)
-    return np.column_stack([np.cross(along_y, along_z), along_y, along_z])
 
 
 def ch_quaternion(rotation: Floats | None) -> Any:

@@ -11,19 +11,19 @@ import pyarrow as pa
 from pydantic import Field, InstanceOf
 from pydantic.dataclasses import dataclass
 
-from drivers.base import CHECKED, Json, Number
+from collect_base.fields import CHECKED, Number
+from collect_base.types import Columns, Floats, Json, Structured
 from drivers.policy import Controller
-from drivers.profiles import Floats
 from drivers.scenario import DrivingScenario
-from scenarios.audit import Impossible, Rows, earliest, flagged, stacked
-from scenarios.base import Episode, Progress, Scene, Simulation, declared_schema
-from scenarios.body import Body
-from scenarios.chassis_columns import LABELS, Columns, Samples
-from scenarios.endings import NON_FINITE, OUT_OF_BOUNDS, TIME_LIMIT, check_start
-from scenarios.engines import Core, Engine
-from scenarios.masses import Payload
-from scenarios.sensors import VehicleSensors
-from scenarios.vehicle_audit import Powertrain, audit_drive
+from scenarios.channels.sensors import VehicleSensors
+from scenarios.health.audit import Impossible, Rows, earliest, flagged, stacked
+from scenarios.health.endings import NON_FINITE, OUT_OF_BOUNDS, TIME_LIMIT, check_start
+from scenarios.multibody.backends import Backend, Core
+from scenarios.multibody.masses import Payload
+from scenarios.scene import Episode, Progress, Scene, Simulation, declared_schema
+from scenarios.vehicles.audit import Powertrain, audit_drive
+from scenarios.vehicles.body import Body
+from scenarios.vehicles.columns import LABELS
 from terrain import Crm, Ground, Terrain
 
 _STILL_MPS = 0.1
@@ -52,7 +52,7 @@ class Run(NamedTuple):
 class Drive(NamedTuple):
     """What an engine returns. Only the rows recorded before `last_step` count, unless the time ran out there."""
 
-    samples: Samples
+    samples: Structured
     last_step: int
     end_reason: str
     notes: Json
@@ -64,7 +64,7 @@ class DrivingScene(Scene):
     """The payload is a point mass. Its place is in the chassis reference frame."""
 
     terrain: InstanceOf[Terrain]
-    engine: InstanceOf[Engine]
+    engine: InstanceOf[Backend]
     simulation: Simulation
     _: dataclasses.KW_ONLY
     payload_kg: Annotated[Number, Field(ge=0, le=1500)] = 0.0
@@ -102,7 +102,7 @@ class DrivingScene(Scene):
     def _drive(self, run: Run) -> Drive: ...
 
     @abstractmethod
-    def _columns(self, commands: Floats, samples: Samples) -> Columns: ...
+    def _columns(self, commands: Floats, samples: Structured) -> Columns: ...
 
     @abstractmethod
     def _notes(self, driving: DrivingScenario, end_reason: str) -> Json:
@@ -194,7 +194,7 @@ class DrivingScene(Scene):
     def _payload(self) -> Payload:
         return Payload(self.payload_kg, (self.payload_x_m, self.payload_y_m, self.payload_z_m))
 
-    def _all_columns(self, episode_id: str, commands: Floats, samples: Samples) -> Columns:
+    def _all_columns(self, episode_id: str, commands: Floats, samples: Structured) -> Columns:
         columns = self._columns(commands, samples)
         if self.sensors:
             spins_radps = {name: columns[column] for name, column in self._SPINS.items()}

@@ -6,8 +6,8 @@ from collections.abc import Callable
 import numpy as np
 
 from drivers.policy import Observation
-from scenarios.course import END_REASONS, RUNNING, Chassis
-from scenarios.driving import Run
+from scenarios.vehicles.course import END_REASONS, RUNNING, Chassis
+from scenarios.vehicles.scene import Run
 
 _STEPS_PER_REPORT = 1000
 

@@ -1,8 +1,8 @@
 """Friction brakes that hold, where a torque that flips with the speed's sign would chatter."""
 
-from drivers.profiles import Floats
-from terrain.jit import inline
-from terrain.vectors import clamp
+from collect_base.jit import inline
+from collect_base.types import Floats
+from collect_base.vectors import clamp
 
 _TOLERANCE_NM = 1e-3
 _MOST_SWEEPS = 60

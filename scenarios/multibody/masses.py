@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from drivers.profiles import Floats
+from collect_base.types import Floats
 
 
 class Payload(NamedTuple):

@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from drivers.profiles import Floats
-from scenarios.course import height_at
-from scenarios.driving import Drive, Run
-from scenarios.endings import check_start
-from scenarios.multibody import axes, ch_vector, frame, xyz
+from collect_base.rotations import axes
+from collect_base.types import Floats
+from scenarios.health.endings import check_start
+from scenarios.multibody.assembly import ch_vector, frame, xyz
+from scenarios.vehicles.course import height_at
+from scenarios.vehicles.scene import Drive, Run
 from terrain import Ground
 
 _SETTLING_STEP_S = 0.005

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from drivers.base import Json
-from scenarios.endings import LARGEST_GAIN_JPKG, LARGEST_JOINT_GAP_M
-from scenarios.exchange import angular_velocity, point_state, position, rotation, velocity
-from scenarios.multibody import GRAVITY_MPS2, Tie, xyz
-from terrain.jit import Record, inline, record
-from terrain.vectors import ZERO, dot, norm, rotate, subtract, vector
+from collect_base.jit import Record, inline, record
+from collect_base.types import Json
+from collect_base.units import GRAVITY_MPS2
+from collect_base.vectors import ZERO, dot, norm, rotate, subtract, vector
+from scenarios.health.endings import LARGEST_GAIN_JPKG, LARGEST_JOINT_GAP_M
+from scenarios.multibody.assembly import Tie, xyz
+from scenarios.multibody.exchange import angular_velocity, point_state, position, rotation, velocity
 
 # A fixed size, so that one compiled kernel serves every build of a vehicle.
 _MOST_TIES = 32

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from drivers.profiles import Floats
+from collect_base.types import Floats
 
 type Colour = tuple[float, float, float]
 

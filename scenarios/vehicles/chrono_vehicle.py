@@ -9,8 +9,8 @@ import pychrono as chrono
 import pychrono.vehicle as veh
 from PIL import Image
 
-from scenarios.installation import vehicle_data_file
-from scenarios.multibody import wxyz, xyz
+from scenarios.multibody.assembly import wxyz, xyz
+from scenarios.multibody.installation import vehicle_data_file
 from terrain import Ground
 
 # The published flat patch is 900 m wide, and Chrono gives less grip beyond its edge. No episode can leave this one.

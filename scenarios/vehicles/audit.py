@@ -7,14 +7,23 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from drivers.profiles import Floats
-from scenarios.audit import Impossible, Rows, absurd_values, bad_rotations, flagged, motion_mismatch, rise, stacked
-from scenarios.body import Body
-from scenarios.chassis_columns import rotated
-from scenarios.endings import BODY_IN_GROUND, ENERGY_GAIN, LARGEST_MISFIT_M
+from collect_base.rotations import rotated
+from collect_base.types import Floats
+from collect_base.units import GRAVITY_MPS2
+from scenarios.health.audit import (
+    Impossible,
+    Rows,
+    absurd_values,
+    bad_rotations,
+    flagged,
+    motion_mismatch,
+    rise,
+    stacked,
+)
+from scenarios.health.endings import BODY_IN_GROUND, ENERGY_GAIN, LARGEST_MISFIT_M
+from scenarios.vehicles.body import Body
 from terrain import Ground
 
-_GRAVITY_MPS2 = 9.81
 # For the springs, the engine's own spin, and the distance from the reference frame to the centre of mass
 _UNSEEN_ENERGY_JPKG = 15.0
 _BATCH_ROWS = 2048
@@ -41,7 +50,7 @@ def audit_drive(rows: Rows, ground: Ground | None, body: Body, powertrain: Power
     )
     spin_jpkg = powertrain.spin_inertia_m2 * np.square(stacked(rows, "{}", powertrain.spins)).sum(axis=1) / 2
     released_jpkg = np.maximum(-np.diff(spin_jpkg, prepend=spin_jpkg[0]), 0).cumsum()
-    energy_jpkg = np.square(velocity_mps).sum(axis=1) / 2 + _GRAVITY_MPS2 * position_m[:, 2]
+    energy_jpkg = np.square(velocity_mps).sum(axis=1) / 2 + GRAVITY_MPS2 * position_m[:, 2]
     # The throttle between two rows is unknown, so it counts as full.
     gained = rise(energy_jpkg - powertrain.power_wpkg * times_s - released_jpkg) > _UNSEEN_ENERGY_JPKG
     yield from flagged(gained, "the vehicle has more energy than its engine can have given it", ENERGY_GAIN)

@@ -2,10 +2,23 @@
 
 import math
 
-from drivers.profiles import Floats
-from terrain.jit import Record, inline
+from collect_base.jit import Record, inline
+from collect_base.types import Floats
+from collect_base.vectors import (
+    Quaternion,
+    Vector,
+    Z,
+    add,
+    cross,
+    dot,
+    planar_norm,
+    rotate,
+    scale,
+    subtract,
+    unit,
+    vector,
+)
 from terrain.surface import surface
-from terrain.vectors import Quaternion, Vector, Z, add, cross, dot, planar_norm, rotate, scale, subtract, unit, vector
 
 # On each side of a wheel's centre
 _PROBES = 3

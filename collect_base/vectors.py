@@ -1,13 +1,12 @@
 """Small maths for kernels. Vectors are tuples, so nothing is allocated."""
 
 import math
+from collections.abc import Callable
 
-import numpy as np
-from numpy.typing import NDArray
+from collect_base import rotations
+from collect_base.jit import inline
+from collect_base.types import Floats
 
-from terrain.jit import inline
-
-type Floats = NDArray[np.float64]
 type Vector = tuple[float, float, float]
 type Quaternion = tuple[float, float, float, float]
 
@@ -63,11 +62,7 @@ def unit(a: Vector) -> Vector:
     return scale(1.0 / norm(a), a)
 
 
-@inline
-def rotate(rotation: Quaternion, a: Vector) -> Vector:
-    axis = rotation[1], rotation[2], rotation[3]
-    twice = scale(2.0, cross(axis, a))
-    return add(add(a, scale(rotation[0], twice)), cross(axis, twice))
+rotate: Callable[[Quaternion, Vector], Vector] = inline(rotations.rotate)
 
 
 @inline

@@ -1,0 +1,1 @@
+"""Why episodes end, and which stored rows cannot be true."""

@@ -1,0 +1,1 @@
+"""Assembling and stepping Chrono systems."""
