@@ -13,9 +13,6 @@ import numba
 import numpy as np
 import platformdirs
 
-# A numpy structured scalar: one argument that carries many named arrays into a kernel.
-type Record = Any
-
 _ROOT = Path(__file__).resolve().parents[1]
 # Each may import only those before it.
 _LAYERS = "collect_base", "drivers", "terrain", "scenarios"
@@ -47,15 +44,6 @@ def with_fixed_types[F: Callable[..., Any]](compiled: F) -> F:
         return entry_point(*arguments)
 
     return cast(F, call)
-
-
-def record(**fields: Any) -> Record:
-    """A record of these numbers, arrays and records."""
-    values = {name: np.asarray(value) for name, value in fields.items()}
-    result = np.zeros(1, np.dtype([(name, value.dtype, value.shape) for name, value in values.items()], align=True))
-    for name, value in values.items():
-        result[name] = value
-    return result.view(np.recarray)[0]
 
 
 def _cached[F: Callable[..., Any]](function: F, parallel: bool) -> F:

@@ -7,9 +7,11 @@ from collectors.name_clash import make_ours_importable
 
 if TYPE_CHECKING:
     from collectors.api import collect, simulate
+    from collectors.envs import make_env
     from collectors.read import open_dataset
 
-__all__ = ["collect", "open_dataset", "simulate"]
+__all__ = ["collect", "make_env", "open_dataset", "simulate"]
+_HOMES = {"collect": "api", "make_env": "envs", "open_dataset": "read", "simulate": "api"}
 
 make_ours_importable()
 
@@ -17,5 +19,5 @@ make_ours_importable()
 def __getattr__(name: str) -> Any:
     # On demand, so that commands start without these imports.
     if name in __all__:
-        return getattr(importlib.import_module("collectors.read" if name == "open_dataset" else "collectors.api"), name)
+        return getattr(importlib.import_module(f"collectors.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'collectors' has no attribute {name!r}")

@@ -1,9 +1,6 @@
-"""Collect from Python. Settings are those of the command line: as strings, or for plain keys as keywords."""
+"""Collect from Python. Settings are those of the command line: as strings, or as keywords."""
 
-import json
-import os
-from itertools import islice
-from pathlib import Path
+import dataclasses
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -14,13 +11,9 @@ from collectors.read import open_dataset
 from collectors.read.dataset import Dataset
 from collectors.run import episode
 from collectors.run.collection import Collection
-from collectors.run.components import blaming
-from collectors.run.config import compose
+from collectors.run.keywords import Folder, check_recordable, request_of
 from collectors.run.resume import resumed
 from collectors.run.runner import Runner
-from collectors.store.spec import EpisodeSpec, split_of
-
-type Folder = str | os.PathLike[str]
 
 
 class Simulated(NamedTuple):
@@ -35,7 +28,10 @@ def collect(collector: str, *overrides: str, config_dir: Folder | None = None, *
 
     Raises ValueError on bad settings, and RuntimeError if episodes failed; the others are kept.
     """
-    collection = resumed(_collection(collector, overrides, config_dir, keys))
+    request = request_of(collector, overrides, config_dir, keys)
+    for group in ("driver", "terrain"):
+        check_recordable(request, group, in_workers=True)
+    collection = resumed(Collection(dataclasses.replace(request, driver=None)))
     if collection.config.dry_run or collection.config.plan_file:
         raise InputError("dry_run and plan_file are for the command line; leave them out")
     collection.check_runnable()
@@ -54,23 +50,10 @@ def simulate(
     **keys: Any,
 ) -> Simulated:
     """Simulate one episode in this process, and write nothing: the plan's `number`-th, or your own `scenario`."""
-    collection = _collection(collector, overrides, config_dir, keys)
+    collection = Collection(request_of(collector, overrides, config_dir, keys))
     collection.check_installation()
-    specs = (spec for shard in collection.shards for spec in collection.specs(shard))
-    if number < 0 or (spec := next(islice(specs, number, None), None)) is None:
-        raise InputError(f"the plan has no episode number={number}; count from 0, or raise episodes")
+    spec = collection.nth_spec(number)
     if scenario is not None:
-        with blaming("scenario", joiner=": "):
-            checked = collection.scene.checked_scenario({"name": "episode"} | scenario)
-        name, ratio = checked["name"], collection.config.validation_ratio
-        spec = collection.with_draws(EpisodeSpec(name, split_of(name, ratio), 0, checked))
+        spec = collection.spec_of({"name": "episode"} | scenario)
     table, notes, _ = episode.simulate(collection.scene_for(spec), spec, lambda _: None)
     return Simulated(table, notes)
-
-
-def _collection(collector: str, overrides: tuple[str, ...], config_dir: Folder | None, keys: Json) -> Collection:
-    typed = [
-        f"{key}={value if isinstance(value, str | os.PathLike) else json.dumps(value, default=float)}"
-        for key, value in keys.items()
-    ]
-    return Collection(compose(collector, [*overrides, *typed], Path(config_dir).expanduser() if config_dir else None))

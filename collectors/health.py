@@ -13,6 +13,7 @@ from collect_base.names import is_ours, stable_name, targets_in
 from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.run.records import completed, rebuild
+from collectors.store.spec import origin_of
 from scenarios import Scene
 from scenarios.health.endings import BREAKDOWNS, counted
 from terrain import Ground, Terrain
@@ -96,7 +97,7 @@ class Inspector:
             if shape != self._last_terrain[0]:  # a large map is slow to read
                 self._last_terrain = shape, rebuild(record, "terrain", self._dataset)
             if isinstance(terrain := self._last_terrain[1], Terrain):
-                return terrain.ground(metadata["episode_id"])
+                return terrain.ground(origin_of(metadata["spec"]["scenario"], metadata["episode_id"]))
         return None
 
 

@@ -6,6 +6,11 @@ shard: null  # run this shard only
 limit: null  # run only the first N episodes of each shard
 jobs: null  # workers; unset, as many as fill the CPUs that this process may use
 threads: 1  # in each worker, for soil and software rendering; the rows do not depend on it
+channels: []  # more columns for a vehicle: powertrain, suspension, terrain
+start: null  # a vehicle's x_m, y_m, yaw_rad and speed_mps at time 0; each is a number or a distribution
+branches: 0  # this many more episodes go on from one moment of each, under commands of their own
+branch_after_s: null  # that moment, counted from the first row; unset, it is drawn
+branch_duration_s: null  # the longest that a branch runs; unset, as long as any episode
 scenario_file: null  # your own scenarios, {"scenarios": [...]} in JSON or YAML
 dry_run: false  # print the plan's size and simulate nothing
 plan_file: null  # also write the plan here, one JSON line per episode

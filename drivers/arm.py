@@ -12,6 +12,7 @@ from collect_base.fields import CHECKED, Count, Number
 from collect_base.types import Floats, Json
 from drivers.arm_geometry import JOINT_LIMITS_RAD, JOINTS, LARGEST_STEPS_RAD
 from drivers.base import Driver, Recipe, integer_seed, python_random, shard_suffix
+from drivers.policy import RobotScenario
 
 # The arm has no gravity compensation, and dips by up to a quarter of a metre as it settles.
 START_CLEARANCE_M = 0.3
@@ -39,10 +40,10 @@ class ArmScenario(BaseModel):
     target_steps: Steps = 50
     max_steps: Steps = 500
 
-    def commands_rad(self) -> Floats:
-        """The start pose, and then the command of each control step."""
+    def commands_rad(self, start_rad: Floats | None = None) -> Floats:
+        """The start pose or `start_rad`, and then the command of each control step."""
         commands_rad = np.empty((self.max_steps + 1, JOINTS))
-        commands_rad[0] = self.start_q
+        commands_rad[0] = self.start_q if start_rad is None else start_rad
         for first in range(0, self.max_steps, self.target_steps):
             target_rad = self.targets[min(first // self.target_steps, len(self.targets) - 1)]
             steps = np.arange(1, min(self.target_steps, self.max_steps - first) + 1)
@@ -51,6 +52,10 @@ class ArmScenario(BaseModel):
                 -reach_rad, reach_rad
             )
         return commands_rad
+
+
+class ArmPolicyScenario(RobotScenario):
+    start_q: Pose = [0.0] * JOINTS
 
 
 @dataclass(frozen=True, config=CHECKED)

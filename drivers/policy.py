@@ -4,17 +4,18 @@ import dataclasses
 import pkgutil
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import BaseModel, Field, InstanceOf, field_serializer, model_validator
 from pydantic.dataclasses import dataclass
 from pydantic_core import to_jsonable_python
 
-from collect_base.fields import CHECKED, NonNegative, Number
+from collect_base.fields import CHECKED, NonNegative, Number, Seed
 from collect_base.names import name_of, stable_name
 from collect_base.types import Json
 from drivers.base import Driver, Duration, integer_seed
+from drivers.start import Start
 
 
 class Observation(NamedTuple):
@@ -40,12 +41,26 @@ class Command(NamedTuple):
     braking: float = 0.0
 
 
-type Controller = Callable[[Observation], Command]
+class Seen(dict[str, Any]):
+    """The columns that a policy observes, as `seen["speed_mps"]` or as `seen.speed_mps`."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self:
+            raise AttributeError(f"{name} is not observed; add it to the policy's observe")
+        return self[name]
+
+
+# From an `Observation` or a `Seen` to a `Command`, or to the numbers of a robot's action
+type Controller = Callable[[Any], Any]
 
 
 @dataclass(frozen=True, kw_only=True, config=CHECKED)
 class Policy(Driver):
-    """A subclass is a dataclass with a `controller`. Its fields are config keys, and are saved with each episode."""
+    """A subclass is a dataclass with a `controller`. Its fields are config keys, and are saved with each episode.
+
+    It may name columns in an attribute `observe`. Without that, it gets an `Observation` of a vehicle, and the
+    default observation of a robot's environment.
+    """
 
     duration_s: Duration = 50.0
     warmup_s: NonNegative = 0.0
@@ -59,15 +74,62 @@ class Policy(Driver):
         The episode ends if |x| or |y| exceeds `limits_m`, which are infinite on flat ground.
         """
 
+    def controller_from(self, start: Start, rng: np.random.Generator, limits_m: tuple[float, float]) -> Controller:
+        """For a policy that must know where a vehicle is when it takes the wheel."""
+        return self.controller(rng, limits_m)
+
     def scenario(self, name: str, seeds: np.random.SeedSequence) -> Json:
-        settings = {field.name: to_jsonable_python(getattr(self, field.name)) for field in dataclasses.fields(self)}
+        settings = {  # a field that JSON cannot hold comes from an object, which is then used as it is
+            field.name: to_jsonable_python(getattr(self, field.name), fallback=repr)
+            for field in dataclasses.fields(self)
+        }
         timing = {key: settings.pop(key) for key in ("duration_s", "warmup_s")}
         policy = {"_target_": name_of(type(self)), **settings}
         family = type(self).__name__.lower()
         return {"name": name, "family": family, **timing, "driver": {"policy": policy, "seed": integer_seed(seeds)}}
 
 
-def build_policy(settings: Json, duration_s: float, warmup_s: float) -> Policy:
+class PolicyDriver(BaseModel):
+    """A scenario's `driver`: a policy's settings or the policy itself, and the seed of its generator."""
+
+    model_config = CHECKED
+    policy: Json | InstanceOf[Policy] | None = None
+    seed: Seed | None = None
+
+    @field_serializer("policy")
+    def _as_json(self, policy: Json | Policy | None) -> Json | None:
+        return {"_target_": name_of(type(policy))} if isinstance(policy, Policy) else policy
+
+    def built(self, duration_s: float, warmup_s: float) -> Policy | None:
+        return _build_policy(self.policy, duration_s, warmup_s) if isinstance(self.policy, dict) else self.policy
+
+
+class RobotScenario(BaseModel):
+    """What `Policy.scenario` gives, as the arm and the tabletop take it."""
+
+    model_config = CHECKED
+    name: str
+    family: str = ""
+    duration_s: Duration
+    warmup_s: NonNegative = 0.0
+    driver: PolicyDriver
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if self.driver.policy is None:
+            raise ValueError("driver.policy is required; add it")
+        if self.warmup_s >= self.duration_s:
+            raise ValueError(f"warmup_s {self.warmup_s} should be less than duration_s {self.duration_s}")
+        self.family = self.family or self.name
+        return self
+
+    def policy(self) -> Policy:
+        policy = self.driver.built(self.duration_s, self.warmup_s)
+        assert policy
+        return policy
+
+
+def _build_policy(settings: Json, duration_s: float, warmup_s: float) -> Policy:
     """It imports the class. For a scenario that may be a download, check the name first."""
     target, keys = settings.get("_target_"), {key: value for key, value in settings.items() if key != "_target_"}
     try:

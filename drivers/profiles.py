@@ -1,4 +1,4 @@
-"""The kinds of profile: one control channel as a function of time."""
+"""The kinds of profile: one control as a function of time."""
 
 import math
 from itertools import accumulate, pairwise

@@ -7,25 +7,23 @@ import numpy as np
 from pydantic import BaseModel, Field, model_validator
 
 from collect_base.fields import CHECKED, NonNegative
-from collect_base.types import Floats, Json
+from collect_base.types import Floats
 from drivers.base import Duration
-from drivers.policy import Policy, build_policy
+from drivers.policy import Policy, PolicyDriver
 from drivers.profiles import Profile
+from drivers.start import Start
 
 
-class Channels(BaseModel):
-    """A channel left out is 0. `pedal` stands for both pedals: throttle where positive, braking where negative.
+class Controls(PolicyDriver):
+    """A control left out is 0. `pedal` stands for both pedals: throttle where positive, braking where negative.
 
-    A `policy`, with its `seed`, takes the place of all channels.
+    A `policy`, with its `seed`, takes the place of all controls.
     """
 
-    model_config = CHECKED
     steering: Profile | None = None
     throttle: Profile | None = None
     braking: Profile | None = None
     pedal: Profile | None = None
-    policy: Json | None = None
-    seed: int | None = Field(default=None, ge=0, strict=True)
 
     @model_validator(mode="after")
     def _one_way_to_press_pedals(self) -> Self:
@@ -42,7 +40,8 @@ class DrivingScenario(BaseModel):
     family: str = Field(default="")
     duration_s: Duration
     warmup_s: NonNegative
-    driver: Channels
+    driver: Controls
+    start: Start | None = None
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
@@ -52,7 +51,7 @@ class DrivingScenario(BaseModel):
         return self
 
     def policy(self) -> Policy | None:
-        return None if self.driver.policy is None else build_policy(self.driver.policy, self.duration_s, self.warmup_s)
+        return self.driver.built(self.duration_s, self.warmup_s)
 
     def table_times_s(self, table_step_s: float) -> Floats:
         """The published collectors' table: a running sum, rounded, and closed with the duration."""
@@ -64,15 +63,15 @@ class DrivingScenario(BaseModel):
         """Steering, throttle and braking, a row for each time: the clamped table, interpolated linearly."""
         table_s = self.table_times_s(table_step_s)
 
-        def channel(profile: Profile | None, lowest: float) -> Floats:
+        def control(profile: Profile | None, lowest: float) -> Floats:
             if profile is None:
                 return np.zeros(len(times_s))
             return np.interp(times_s, table_s, profile.at(table_s).clip(lowest, 1.0))
 
         if self.driver.pedal:
             # Split after interpolating, or both pedals would be down between two table entries.
-            pedal = channel(self.driver.pedal, -1.0)
+            pedal = control(self.driver.pedal, -1.0)
             throttle, braking = np.where(pedal > 0, pedal, 0.0), np.where(pedal < 0, -pedal, 0.0)
         else:
-            throttle, braking = channel(self.driver.throttle, 0.0), channel(self.driver.braking, 0.0)
-        return np.column_stack([channel(self.driver.steering, -1.0), throttle, braking])
+            throttle, braking = control(self.driver.throttle, 0.0), control(self.driver.braking, 0.0)
+        return np.column_stack([control(self.driver.steering, -1.0), throttle, braking])

@@ -11,6 +11,7 @@ from pydantic.dataclasses import dataclass
 from collect_base.fields import CHECKED, NonNegative, Number, Positive, ordered
 from collect_base.types import Floats
 from drivers.policy import Command, Controller, Observation, Policy
+from drivers.start import Start
 
 Speed = Annotated[Number, Field(ge=0.5, le=30)]
 
@@ -36,13 +37,19 @@ class Waypoints(Policy):
     def controller(self, rng: np.random.Generator, limits_m: tuple[float, float]) -> Controller:
         return _Follower(self, *self.path(rng, limits_m), rng)
 
-    def path(self, rng: np.random.Generator, limits_m: tuple[float, float]) -> tuple[Floats, Floats]:
+    def controller_from(self, start: Start, rng: np.random.Generator, limits_m: tuple[float, float]) -> Controller:
+        return _Follower(self, *self.path(rng, limits_m, start), rng)
+
+    def path(
+        self, rng: np.random.Generator, limits_m: tuple[float, float], start: Start | None = None
+    ) -> tuple[Floats, Floats]:
         """Points as x + iy, half a metre apart, and the speed at each. It turns toward one waypoint after another."""
-        half_m = np.minimum(limits_m, _OPEN_GROUND_M)
+        start = start or Start()
+        half_m = np.minimum(limits_m, _OPEN_GROUND_M + np.abs([start.x_m, start.y_m]))
         radius_m = min(self.turn_radius_m, half_m.min() / 3)
         # Past a waypoint there must be room to turn back, and to run wide in doing so.
         inner_m = np.maximum(half_m - 2 * radius_m - _EASING_M, 0.0)
-        point_m, heading, curvature, left_m = 0j, 1 + 0j, 0.0, 0.0
+        point_m, heading, curvature, left_m = complex(start.x_m, start.y_m), cmath.rect(1, start.yaw_rad), 0.0, 0.0
         waypoint_m, speed_mps, points_m, speeds_mps = 0j, 0.0, [], []
         for _ in range(math.ceil((self.duration_s * self.speed_mps_range[1] + 50) / _SPACING_M)):
             if left_m <= 0 or abs(waypoint_m - point_m) < _EASING_M:

@@ -40,12 +40,7 @@ class Simulation:
         return round(self.record_step_s / self.step_size_s)
 
     def steps_in(self, interval_s: float, key: str) -> int:
-        steps = round(interval_s / self.step_size_s)
-        if not math.isclose(steps * self.step_size_s, interval_s, rel_tol=1e-9):
-            raise ValueError(
-                f"{key}={interval_s} is no whole multiple of step_size_s={self.step_size_s}; change one of them"
-            )
-        return steps
+        return whole_steps(interval_s, key, self.step_size_s, "step_size_s=")
 
     def recorded_steps(self, warmup_s: float, duration_s: float) -> range:
         """The steps at whose start a row is taken."""
@@ -71,6 +66,8 @@ class Scene(ABC):
     """Turns a scenario into rows. Subclasses are dataclasses whose fields are config keys."""
 
     simulation: Simulation
+    # By which tools know what its columns mean. A scene of the user's own has none.
+    KIND: ClassVar[str | None] = None
     # The sidecar keys that the shard's index repeats.
     index_keys: ClassVar[tuple[str, ...]] = (
         *("episode_id", "scenario_name", "scenario_family", "split", "csv_path", "rows"),
@@ -148,6 +145,16 @@ class Scene(ABC):
     def published_config(self) -> Json:
         """Sections that the published collector's resolved config has for this scene."""
         return {}
+
+
+def whole_steps(interval_s: float, key: str, step_s: float, step_name: str) -> int:
+    steps = round(interval_s / step_s)
+    if steps < 1 or not math.isclose(steps * step_s, interval_s, rel_tol=1e-9):
+        nearest_s = max(steps, 1) * step_s
+        raise ValueError(
+            f"{key}={interval_s} is no whole multiple of {step_name}{step_s}; change it, such as to {nearest_s:g}"
+        )
+    return steps
 
 
 def check_step(step_size_s: float, largest_step_s: float) -> None:

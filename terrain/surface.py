@@ -2,14 +2,15 @@
 
 import math
 
-import numpy as np
 from numba import njit
-from numpy.typing import NDArray
+
+from collect_base.jit import kernel
+from collect_base.types import Floats
 
 
 @njit(error_model="numpy")
 def surface(
-    heights_m: NDArray[np.float64], length_m: float, width_m: float, x_m: float, y_m: float
+    heights_m: Floats, length_m: float, width_m: float, x_m: float, y_m: float
 ) -> tuple[float, tuple[float, float, float]]:
     """Height and unit normal at (x, y). As in Chrono, a cell splits along its (-x, -y) to (+x, +y) diagonal."""
     i, u, cells_per_m_x = _cell(x_m, length_m, heights_m.shape[1] - 1)
@@ -33,3 +34,14 @@ def _cell(position_m: float, size_m: float, cells: int) -> tuple[int, float, flo
     if place >= 0.0:
         return int(place), place - int(place), cells / size_m
     return 0, 0.0, 0.0  # NaN lands here too, and so cannot index out of bounds
+
+
+@kernel
+def sample_grid(
+    heights_m: Floats, length_m: float, width_m: float, corner_m: complex, step_m: complex, grid_m: Floats
+) -> None:
+    """Fill in `grid_m[i, j]` with the height at `corner_m + (i + 1j * j) * step_m`, taken as x + iy."""
+    for i in range(grid_m.shape[0]):
+        for j in range(grid_m.shape[1]):
+            point_m = corner_m + complex(i, j) * step_m
+            grid_m[i, j] = surface(heights_m, length_m, width_m, point_m.real, point_m.imag)[0]

@@ -24,6 +24,9 @@ class Source(Protocol):
 
     columns: list[str]
 
+    @property
+    def kind(self) -> str | None: ...
+
     def table(self, episode: "StoredEpisode", columns: list[str]) -> pa.Table: ...
 
     def metadata(self, episode: "StoredEpisode") -> Json: ...
@@ -88,6 +91,7 @@ class Dataset:
     record_step_s: float | None
     complete: bool
     _episodes: list[StoredEpisode]
+    _source: Source
 
     def __repr__(self) -> str:
         return f"<Dataset {self.config} at {self.path}: {len(self):,} episodes, {self.rows:,} rows>"
@@ -103,6 +107,11 @@ class Dataset:
 
     def __getitem__(self, key: str | int) -> StoredEpisode:
         return self._by_id[key] if isinstance(key, str) else self._episodes[operator.index(key)]
+
+    @property
+    def kind(self) -> str | None:
+        """The scene's, as its record has it: hmmwv, m113, arm or tabletop. None for a plugin's own."""
+        return self._source.kind
 
     @property
     def ids(self) -> list[str]:

@@ -1,6 +1,7 @@
 """The two places that episodes are read from: a collector's folder and a release."""
 
 import json
+import pkgutil
 from bisect import bisect_right
 from contextlib import suppress
 from functools import cached_property
@@ -10,6 +11,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from collect_base.names import is_ours, stable_name
 from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.read.dataset import Dataset, Source, StoredEpisode
@@ -18,6 +20,9 @@ from collectors.store.folder import DatasetFolder
 from collectors.store.release_folder import REDO, ReleaseFolder
 from collectors.store.shard import REPAIR, Shard
 from collectors.store.tables import read_parquet, readable
+
+# The published release records no scene, but its configs start with these names.
+_PUBLISHED_KINDS = {"hmmwv": "hmmwv", "tracked": "m113", "arm": "arm"}
 
 
 def folder_dataset(folder: DatasetFolder) -> Dataset:
@@ -29,14 +34,20 @@ def folder_dataset(folder: DatasetFolder) -> Dataset:
             place = {"source_dataset": shard.dataset_name(), "source_shard": shard.path.name}
             episodes += [_episode(entry | place, source) for entry in entries]
     config, complete = folder.manifest["config_name"], folder.is_complete()
-    return Dataset(folder.path, config, source.columns, folder.record_step_s, complete, episodes)
+    return Dataset(folder.path, config, source.columns, folder.record_step_s, complete, episodes, source)
 
 
 def release_dataset(release: ReleaseFolder, config: str) -> Dataset:
     source, listed = _ReleaseSource(release, config), release.configs[config]
     episodes = [_episode(entry | {"row": row}, source) for row, entry in enumerate(release.entries(config))]
     return Dataset(
-        release.path, config, source.columns, listed.get("record_step_s"), listed.get("complete", True), episodes
+        release.path,
+        config,
+        source.columns,
+        listed.get("record_step_s"),
+        listed.get("complete", True),
+        episodes,
+        source,
     )
 
 
@@ -48,6 +59,15 @@ def record_step_s(dataset: Dataset) -> float:
     return round(float(times_s[1, 0] - times_s[0, 0]), 9)
 
 
+def _kind_of(scene: Json) -> str | None:
+    """For a record that does not state it. A plugin's class is not imported."""
+    return (
+        getattr(pkgutil.resolve_name(stable_name(scene["_target_"])), "KIND", None)
+        if is_ours(scene["_target_"])
+        else None
+    )
+
+
 def _episode(entry: Json, source: Source) -> StoredEpisode:
     # The published arm set has no families, and its tools group by how an episode ended.
     family = entry.get("scenario_family") or entry.get("collision_kind") or "full_length"
@@ -56,9 +76,13 @@ def _episode(entry: Json, source: Source) -> StoredEpisode:
 
 class _FolderSource:
     def __init__(self, folder: DatasetFolder) -> None:
-        self._path = folder.path
+        self._path, self._manifest = folder.path, folder.manifest
         self.columns = [name for name, _ in folder.manifest["columns"]]
         self._indexed_ends: dict[str, Json] = {}
+
+    @cached_property
+    def kind(self) -> str | None:
+        return self._manifest.get("kind") or _kind_of(self._manifest["settings"]["scene"])
 
     def table(self, episode: StoredEpisode, columns: list[str]) -> pa.Table:
         with readable(self._shard(episode).rows_path(episode.id), REPAIR) as path:
@@ -89,6 +113,15 @@ class _ReleaseSource:
         self._release, self._config = release, config
         self.columns = release.configs[config]["columns"]
         self._last: dict[str, tuple[object, int, pa.Table]] = {}
+
+    @cached_property
+    def kind(self) -> str | None:
+        if "kind" in (listed := self._release.configs[self._config]):
+            return listed["kind"]
+        specs = self._release.episode_table(self._config, ["spec"]).slice(0, 1).to_pylist()
+        if specs and specs[0].get("spec"):
+            return _kind_of(json.loads(specs[0]["spec"])["scene"])
+        return _PUBLISHED_KINDS.get(self._config.partition("_")[0])
 
     def table(self, episode: StoredEpisode, columns: list[str]) -> pa.Table:
         start = episode.entry["first_row"]

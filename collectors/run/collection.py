@@ -12,7 +12,8 @@ from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.run.components import blaming, build, recorded, with_values
 from collectors.run.config import Request, compose
-from collectors.run.plans import DrawnPlan, ListedPlan, Plan, RecipePlan
+from collectors.run.distributions import Distribution, parsed
+from collectors.run.plans import BranchedPlan, DrawnPlan, ListedPlan, Plan, RecipePlan
 from collectors.run.randomization import Randomization
 from collectors.run.records import check_models, completed
 from collectors.run.scenario_file import read_scenarios
@@ -25,10 +26,11 @@ from collectors.run.sources import (
     recorded_sources,
 )
 from collectors.store.folder import DatasetFolder, differences, fingerprint
-from collectors.store.spec import EpisodeSpec
+from collectors.store.spec import EpisodeSpec, origin_of, split_of
 from collectors.store.tables import describe_schema
 from conf.schema import MOST_EPISODES, MOST_SHARDS
 from scenarios import Scene
+from scenarios.stepped import SteppedScene
 
 # It rises whenever a default does change. `resume` has the way back.
 DEFAULTS_VERSION = 2
@@ -36,6 +38,7 @@ DEFAULTS_VERSION = 2
 _DEFAULT_DRIVERS = None, "maneuvers", "short", "uniform", "joystick"
 # The groups that say where a collection takes place. They name it, and a recipe fixes them.
 _SETTINGS = "terrain", "scene"
+_OF_DRAWN_PLANS = "start", "branches", "branch_after_s", "branch_duration_s"
 # A shard's scenarios are drawn together.
 _MOST_IN_A_RECIPES_SHARD = 100_000
 
@@ -55,7 +58,8 @@ class Collection:
         # These leave the ids as they are, so that episodes pair up with those of the plain dataset.
         physics = "published_physics" if request.choices.get("physics") == "published" else None
         presets = map(request.choices.get, ("soil", "randomize", "sensors"))
-        variant = "_".join(filter(None, [self.plan.name, *presets, physics]))
+        extras = *getattr(self.scene, "channels", ()), "branched" if self.config.branches else None
+        variant = "_".join(filter(None, [self.plan.name, *presets, physics, *extras]))
         self.out = Path(self.config.out or f"datasets/{variant}").expanduser()
 
         sizes = self.plan.shard_sizes()
@@ -64,8 +68,7 @@ class Collection:
         if self.config.shard is not None and self.config.shard >= len(sizes):
             raise InputError(f"shard={self.config.shard} is out of range; this plan has shards 0 to {len(sizes) - 1}")
         self.shards = list(range(len(sizes))) if self.config.shard is None else [self.config.shard]
-        with blaming("the plan's first scenario", joiner=": "):
-            self.scene.checked_scenario(next(self.plan.scenarios(self.shards[0])))
+        self._check_scenarios()
 
     @cached_property
     def settings(self) -> Json:
@@ -97,10 +100,26 @@ class Collection:
         return map(self.with_draws, islice(self.plan.specs(shard), self.config.limit))
 
     def with_draws(self, spec: EpisodeSpec) -> EpisodeSpec:
-        return dataclasses.replace(spec, drawn=self.randomization.draw(spec.episode_id))
+        return dataclasses.replace(spec, drawn=self.randomization.draw(origin_of(spec.scenario, spec.episode_id)))
+
+    def nth_spec(self, number: int) -> EpisodeSpec:
+        """Counting through the episodes that this run is to cover."""
+        sizes, left = self.plan.shard_sizes(), number
+        for shard in self.shards if number >= 0 else ():
+            if left < (size := len(range(sizes[shard])[: self.config.limit])):
+                return self.with_draws(next(islice(self.plan.specs(shard), left, None)))
+            left -= size
+        raise InputError(f"the plan has no episode number={number}; count from 0, or raise episodes")
+
+    def spec_of(self, scenario: Json) -> EpisodeSpec:
+        """For a scenario from outside the plan, which it checks."""
+        with blaming("scenario", joiner=": "):
+            checked = self.scene.checked_scenario(scenario)
+        split = split_of(checked["name"], self.config.validation_ratio)
+        return self.with_draws(EpisodeSpec(checked["name"], split, 0, checked))
 
     def scene_for(self, spec: EpisodeSpec) -> Scene:
-        return build(with_values(self.randomization.nominal, spec.drawn), "scene")
+        return build(with_values(self.randomization.nominal, spec.drawn), "scene") if spec.drawn else self.scene
 
     def wanted_ids(self, shard: int) -> set[str]:
         return set(self.plan.episode_ids(shard)[: self.config.limit])
@@ -121,16 +140,20 @@ class Collection:
         stored = folder.shard(shard)
         return None if stored.is_complete(planned) else self.wanted_ids(shard) - stored.done_ids()
 
-    def open_folder(self) -> DatasetFolder:
-        description = {
-            "name": self.plan.name,
+    def description(self, settings: Json, sources: Sources) -> Json:
+        """For a dataset's manifest."""
+        return {
+            "name": settings["name"],
             "config_name": self.config_name,
-            "settings": self.settings | {"sources": self.sources},
+            "kind": self.scene.KIND,
+            "settings": settings | {"sources": sources},
             "defaults_version": DEFAULTS_VERSION,
             "index_keys": self.scene.index_keys,
             "columns": describe_schema(self.scene.schema()),
         }
-        folder = DatasetFolder.create(self.out, description, self.scene.assets())
+
+    def open_folder(self) -> DatasetFolder:
+        folder = DatasetFolder.create(self.out, self.description(self.settings, self.sources), self.scene.assets())
         self._changed_sources()  # another run may have come first
         folder.add_assets(self.scene.assets())
         folder.record_plan(self.plan.shard_sizes())
@@ -151,7 +174,7 @@ class Collection:
     def _recipe_plan(self) -> tuple[Plan, Json]:
         request, config = self.request, self.config
         source = f"dataset={self.config_name}"
-        self._refuse(source, "episodes", "shards", "driver", "scenario_file")
+        self._refuse(source, "episodes", "shards", "driver", "scenario_file", *_OF_DRAWN_PLANS)
         # The recipe's ids must not stand for episodes on other ground.
         for group in request.given.intersection(_SETTINGS):
             if request.choices.get(group) != compose(request.collector, [source], request.config_dir).choices.get(
@@ -173,7 +196,7 @@ class Collection:
         return RecipePlan(name, config.validation_ratio, recipe, config.seed), settings
 
     def _listed_plan(self) -> tuple[Plan, Json]:
-        self._refuse("scenario_file", "episodes", "driver")
+        self._refuse("scenario_file", "episodes", "driver", *_OF_DRAWN_PLANS)
         config, path = self.config, Path(self.config.scenario_file or "").expanduser()
         listed = read_scenarios(path, self.scene)
         name = f"{self.config_name}_{re.sub(r'[^\w-]+', '_', path.stem)}"
@@ -182,11 +205,44 @@ class Collection:
 
     def _drawn_plan(self) -> tuple[Plan, Json]:
         config, option = self.config, self.request.choices.get("driver")
-        seed, driver = config.seed or 0, build(config.driver, "driver")
-        stream = self.config_name + ("" if option in _DEFAULT_DRIVERS else f"_{option}")
-        settings = {"seed": seed, "shards": config.shards, "driver": recorded(driver, config.driver, "driver")}
-        name = f"{stream}_seed{seed}"
-        return DrawnPlan(name, config.validation_ratio, config.episodes, config.shards, driver, seed, stream), settings
+        seed, driver = config.seed or 0, self.request.driver or build(config.driver, "driver")
+        stream = (
+            self.config_name + ("" if option in _DEFAULT_DRIVERS else f"_{option}") + "_starts" * bool(config.start)
+        )
+        described = recorded(driver, config.driver, "driver") if dataclasses.is_dataclass(driver) else {}
+        settings: Json = {"seed": seed, "shards": config.shards, "driver": described}
+        settings |= {"start": config.start} if config.start else {}
+        name, sizes = f"{stream}_seed{seed}", (config.episodes, config.shards)
+        plan = DrawnPlan(
+            name, config.validation_ratio, *sizes, driver, seed, stream, self._start, bool(self.request.driver)
+        )
+        timing = {"after_s": config.branch_after_s, "duration_s": config.branch_duration_s}
+        timing = {key: value for key, value in timing.items() if value is not None}
+        if not config.branches:
+            if timing:
+                raise InputError(f"branch_{next(iter(timing))} has no effect without branches; add branches=4, say")
+            return plan, settings
+        if not isinstance(self.scene, SteppedScene):
+            raise InputError("this scene has no world that could be saved, and so no branches; leave the key out")
+        if config.episodes * (1 + config.branches) > MOST_EPISODES:
+            raise InputError(f"with its branches the plan has over {MOST_EPISODES:,} episodes; lower episodes")
+        settings |= {"branches": config.branches} | {f"branch_{key}": value for key, value in timing.items()}
+        return BranchedPlan(name, config.validation_ratio, plan, config.branches, timing), settings
+
+    @cached_property
+    def _start(self) -> dict[str, Distribution]:
+        given = (self.config.start or {}).items()
+        return {
+            key: parsed(f"start.{key}", each if isinstance(each, dict) else {"choice": [each]}) for key, each in given
+        }
+
+    def _check_scenarios(self) -> None:
+        """The first, and for a start that is drawn, its extremes."""
+        scenarios = list(islice(self.plan.scenarios(self.shards[0]), 2 if self.config.branches else 1))
+        starts = [{key: value} for key, each in self._start.items() for value in each.extremes()]
+        with blaming("the plan's first scenario", joiner=": "):
+            for scenario in [*scenarios, *(scenarios[0] | {"start": start} for start in starts)]:
+                self.scene.checked_scenario(scenario)
 
     def _refuse(self, source: str, *keys: str) -> None:
         for key in sorted(self.request.given):

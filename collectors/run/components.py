@@ -58,7 +58,7 @@ def build(settings: Any, key: str, dataset: Path | None = None) -> Any:
         return settings
     target = settings["_target_"]
     try:
-        kind = pkgutil.resolve_name(stable_name(target))
+        kind = target if isinstance(target, type) else pkgutil.resolve_name(stable_name(target))
     except (ImportError, AttributeError, ValueError) as error:
         package = str(target).partition(".")[0]
         remedy = (
@@ -83,7 +83,7 @@ def recorded(component: Any, settings: Json, key: str) -> Json:
         if field.name in unrecorded and value == _default(field):
             continue
         nested = isinstance(settings.get(field.name), dict) and "_target_" in settings[field.name]
-        record[field.name] = recorded(value, settings[field.name], field.name) if nested else to_jsonable_python(value)
+        record[field.name] = recorded(value, settings[field.name], field.name) if nested else _as_json(value)
     with blaming(key):
         return record | (component.pinned() if hasattr(component, "pinned") else {})
 
@@ -103,6 +103,11 @@ def key_path(key: str) -> list[str]:
     return key.removeprefix("scene.").split(".")
 
 
+def _as_json(value: Any) -> Any:
+    """Only an object that a caller hands over can hold what JSON cannot, and those are checked before any is saved."""
+    return to_jsonable_python(value, fallback=repr)
+
+
 def _default(field: dataclasses.Field[Any]) -> Any:
     return getattr(field.default, "default", field.default)  # pydantic may have wrapped it
 
@@ -111,7 +116,7 @@ def _describe(error: ValidationError, where: str, joiner: str) -> str:
     problem = error.errors()[0]
     inner = ".".join(map(str, problem["loc"]))
     key = joiner.join(filter(None, [where, inner]))
-    key = re.sub(r"^scene\.(?=sensors\.|cameras\.)", "", key)  # as the user types it
+    key = re.sub(r"^scene\.(?=sensors\.|cameras\.|channels)", "", key)  # as the user types it
     message = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
     match problem["type"]:
         case "missing":

@@ -1,5 +1,7 @@
 """From command-line overrides to a checked config."""
 
+import dataclasses
+import pkgutil
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,7 +13,7 @@ import yaml
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, OverrideParseException
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig, OmegaConf, open_dict, read_write
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from collect_base.names import stable_name
@@ -20,6 +22,7 @@ from collectors.errors import InputError, suggestion
 from collectors.run.components import construct
 from conf import schema
 from conf.schema import CollectorConfig
+from drivers import Driver
 
 COLLECTORS = "hmmwv", "m113", "arm", "tabletop"
 BUILT_IN = Path(schema.__file__).parent
@@ -36,6 +39,8 @@ class Request:
     choices: dict[str, str | None]
     given: frozenset[str]
     config_dir: Path | None
+    # From a caller in this process, to be used as it is
+    driver: Driver | None = None
 
 
 def search_path(collector: str, config_dir: Path | None) -> list[Path]:
@@ -75,6 +80,10 @@ def compose(collector: str, overrides: Sequence[str], config_dir: Path | None = 
     # The scene gets the sensors only where there are any, because a user's scene need not have the field.
     if config.sensors is not None and config.scene.setdefault("sensors", config.sensors) != config.sensors:
         raise InputError("scene.sensors does not go with the sensors group; write its keys as sensors.KEY")
+    if config.channels:
+        if "channels" not in _fields_of(config.scene.get("_target_"), default={"channels"}):
+            raise InputError(f"the {collector} collector has no channels; leave the key out")
+        config.scene["channels"] = [config.channels] if isinstance(config.channels, str) else config.channels
     return Request(collector, config, choices, _typed(overrides), config_dir)
 
 
@@ -88,7 +97,30 @@ def hydra_config(collector: str, overrides: Sequence[str], config_dir: Path | No
         on_chrono_vehicle = stable_name(OmegaConf.select(composed, "engine._target_")) == "scenarios.ChronoVehicle"
         if on_chrono_vehicle and "exact_joints" in composed.scene and not _typed(overrides) & JOINT_KEYS:
             composed.scene.exact_joints = False
+        for group in ("driver", "terrain"):
+            _fit_to_class(composed, group, _typed(overrides))
         return composed
+
+
+def _fit_to_class(composed: DictConfig, group: str, typed: frozenset[str]) -> None:
+    """A class that is named in place of an option's, and does not take that option's keys, gets the typed ones only."""
+    if f"{group}._target_" not in typed:
+        return
+    settings = composed[group]
+    inherited = {str(key) for key in settings} - {key.split(".")[1] for key in typed if key.startswith(f"{group}.")}
+    if not inherited <= _fields_of(settings._target_, default=inherited):
+        with open_dict(composed), read_write(composed.hydra):
+            for key in inherited:
+                del settings[key]
+            composed.hydra.runtime.choices[group] = re.split(r"[.:]", settings._target_)[-1].lower()
+
+
+def _fields_of(target: object, default: set[str]) -> set[str]:
+    """`default` for what is no dataclass, which building it will explain."""
+    try:
+        return {field.name for field in dataclasses.fields(pkgutil.resolve_name(stable_name(target)))}
+    except (ImportError, AttributeError, TypeError, ValueError):
+        return default
 
 
 def job_values(composed: DictConfig, overrides: Sequence[str], resolve: bool = True) -> Json:

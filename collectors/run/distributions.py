@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from collect_base.fields import CHECKED, Number, Positive, ordered
+from collectors.run.components import blaming
 
 
 class _Normal(BaseModel):
@@ -74,3 +75,8 @@ class Distribution(BaseModel):
 
 def is_distribution(value: object) -> bool:
     return isinstance(value, dict) and bool(value.keys() & Distribution.model_fields.keys())
+
+
+def parsed(key: str, value: object) -> Distribution:
+    with blaming(key):
+        return Distribution.model_validate(value)

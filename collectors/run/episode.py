@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -18,15 +19,25 @@ from collectors.run.sources import Sources, changed_sources, data_sources, plugi
 from collectors.store.folder import FORMAT_VERSION, DatasetFolder
 from collectors.store.spec import EpisodeSpec
 from collectors.store.tables import episode_table, finite_rows
-from scenarios import Scene
+from scenarios import Episode, Scene
 from scenarios.health.endings import NON_FINITE
 from scenarios.multibody.installation import chrono_version
 from scenarios.scene import Progress
 
 
-def simulate(scene: Scene, spec: EpisodeSpec, progress: Progress) -> tuple[pa.Table, Json, Mapping[str, bytes]]:
+class Tabulated(NamedTuple):
     """The rows up to the first non-finite one, what the sidecar says about them, and the episode's other files."""
-    episode = scene.simulate(spec.scenario, progress)
+
+    table: pa.Table
+    notes: Json
+    files: Mapping[str, bytes]
+
+
+def simulate(scene: Scene, spec: EpisodeSpec, progress: Progress) -> Tabulated:
+    return tabulated(scene, spec, scene.simulate(spec.scenario, progress))
+
+
+def tabulated(scene: Scene, spec: EpisodeSpec, episode: Episode) -> Tabulated:
     table = episode_table(scene.schema(), spec.labels, episode.columns)
     rows = finite_rows(table)
     notes = {
@@ -42,7 +53,7 @@ def simulate(scene: Scene, spec: EpisodeSpec, progress: Progress) -> tuple[pa.Ta
         notes["standstill_rows"] = still
     if lacking := set(scene.index_keys) - notes.keys():
         raise ValueError(f"the scene's index_keys name {', '.join(sorted(lacking))}; add that to its episodes' notes")
-    return table.slice(0, rows), notes, episode.files
+    return Tabulated(table.slice(0, rows), notes, episode.files)
 
 
 def recorded_spec(folder: DatasetFolder, spec: EpisodeSpec) -> Json:
@@ -66,21 +77,25 @@ class EpisodeWriter:
     def __call__(self, spec: EpisodeSpec, progress: Progress) -> Json:
         recorded = recorded_spec(self.folder, spec)
         scene = rebuild(recorded["scene"], "scene", self.folder.path) if spec.drawn else self.scene
-        sources = self._sources_of(plugin_targets(recorded))
-        table, sidecar, files = simulate(scene, spec, progress)
+        self._sources_of(plugin_targets(recorded))
+        sidecar = self.store(spec, simulate(scene, spec, progress))
+        return {key: sidecar.get(key) for key in ("rows", "end_reason", "simulated_s", "standstill_rows")}
+
+    def store(self, spec: EpisodeSpec, episode: Tabulated) -> Json:
+        """Returns the sidecar."""
+        (table, sidecar, files), recorded = episode, recorded_spec(self.folder, spec)
         sidecar |= {
             "shard": spec.shard,
             "format_version": FORMAT_VERSION,
             "fingerprint": self.folder.manifest["fingerprint"],
             "versions": self.versions,
-            "sources": sources,
+            "sources": self._sources_of(plugin_targets(recorded)),
             "spec": recorded,
         }
         try:
-            sidecar = self.folder.shard(spec.shard).commit(table, sidecar, files)
+            return self.folder.shard(spec.shard).commit(table, sidecar, files)
         except OSError as error:
             raise CannotWriteError(error) from None
-        return {key: sidecar.get(key) for key in ("rows", "end_reason", "simulated_s", "standstill_rows")}
 
     @cached_property
     def _loaded_sources(self) -> dict[frozenset[str], Sources]:

@@ -1,23 +1,25 @@
 """Plans: which episodes each shard holds. They are pure functions of config and seed, and need no PyChrono."""
 
 import dataclasses
-import itertools
 import math
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from collect_base.types import Json
-from collectors.store.spec import EpisodeSpec, split_of
+from collectors.run.distributions import Distribution
+from collectors.store.spec import EpisodeSpec, name_in_split, split_of
 from drivers import Driver, Recipe
 
 EPISODES_PER_SHARD = 256
 # Other kinds of randomness get other streams, so that adding one never changes the manoeuvres.
-_DRIVER_STREAM = 0
+_DRIVER_STREAM, _START_STREAM, _BRANCH_POINT_STREAM, _BRANCH_STREAM = range(4)
+# How far through its parent a branch point is drawn
+_BRANCH_SHARES = 0.2, 0.8
 
 
 @dataclass(frozen=True)
@@ -80,17 +82,78 @@ class DrawnPlan(_Numbered):
     driver: Driver
     seed: int
     stream: str
+    start: Mapping[str, Distribution] = dataclasses.field(default_factory=dict)
+    # Its scenarios then hold the policy itself, and not only its settings. They cannot be saved.
+    keeps_policy: bool = False
 
     def episode_ids(self, shard: int) -> list[str]:
-        return [f"{self.name}_{number:06d}" for number in self.numbers(shard)]
+        return list(map(self.episode_id, self.numbers(shard)))
+
+    def episode_id(self, number: int) -> str:
+        return f"{self.name}_{number:06d}"
 
     def scenarios(self, shard: int) -> Iterator[Json]:
-        for number, episode_id in zip(self.numbers(shard), self.episode_ids(shard), strict=True):
-            key = zlib.crc32(self.stream.encode()), number, _DRIVER_STREAM
-            yield self.driver.scenario(episode_id, np.random.SeedSequence(self.seed, spawn_key=key))
+        return map(self.scenario, self.numbers(shard))
+
+    def scenario(self, number: int) -> Json:
+        """Of any number, also beyond `episodes`."""
+        scenario = self.drawn(self.episode_id(number), number, _DRIVER_STREAM)
+        start = {
+            key: each.at(self.share(number, _START_STREAM, zlib.crc32(key.encode())))
+            for key, each in self.start.items()
+        }
+        return scenario | {"start": scenario.get("start", {}) | start} if start else scenario
+
+    def drawn(self, name: str, *key: int) -> Json:
+        scenario = self.driver.scenario(name, self._seeds(*key))
+        if self.keeps_policy and "policy" in scenario.get("driver", {}):
+            return scenario | {"driver": scenario["driver"] | {"policy": self.driver}}
+        return scenario
+
+    def share(self, *key: int) -> float:
+        return int(self._seeds(*key).generate_state(1)[0]) / 2**32
 
     def grown_to(self, episodes: int) -> Self:
         return dataclasses.replace(self, episodes=max(self.episodes, episodes))
+
+    def _seeds(self, *key: int) -> np.random.SeedSequence:
+        return np.random.SeedSequence(self.seed, spawn_key=(zlib.crc32(self.stream.encode()), *key))
+
+
+@dataclass(frozen=True)
+class BranchedPlan(Plan):
+    """Each of the `parents`, followed by its branches. `timing` has the keys of `Branch` that all of them share."""
+
+    parents: DrawnPlan
+    branches: int
+    timing: Json
+
+    def shard_sizes(self) -> list[int]:
+        return [size * (1 + self.branches) for size in self.parents.shard_sizes()]
+
+    def episode_ids(self, shard: int) -> list[str]:
+        return [name for parent in self.parents.episode_ids(shard) for name in (parent, *self._branch_ids(parent))]
+
+    def scenarios(self, shard: int) -> Iterator[Json]:
+        for number in self.parents.numbers(shard):
+            yield (parent := self.parents.scenario(number))
+            (low, high), drawn = _BRANCH_SHARES, self.parents.share(number, _BRANCH_POINT_STREAM)
+            point = {"parent": parent["name"], "share": low + (high - low) * drawn, **self.timing}
+            for branch, name in enumerate(self._branch_ids(parent["name"])):
+                own = self.parents.drawn(name, number, _BRANCH_STREAM, branch)
+                own |= {key: parent[key] for key in parent.keys() & {"start"}}
+                yield (
+                    parent
+                    | {key: own[key] for key in ("name", "family") if key in own}
+                    | {"branch": point | {"scenario": own}}
+                )
+
+    def grown_to(self, episodes: int) -> Self:
+        return dataclasses.replace(self, parents=self.parents.grown_to(episodes // (1 + self.branches)))
+
+    def _branch_ids(self, parent: str) -> list[str]:
+        split = split_of(parent, self.validation_ratio)
+        return [name_in_split(f"{parent}_b{branch}", split, self.validation_ratio) for branch in range(self.branches)]
 
 
 @dataclass(frozen=True)
@@ -112,10 +175,11 @@ class RecipePlan(Plan):
     def scenarios(self, shard: int) -> Iterator[Json]:
         split = self.recipe.split(shard)
         for scenario in self.recipe.scenarios(shard, self.seed):
-            # A split always follows from the id, so a recipe that fixes it gets the first ending that gives it.
-            names = (f"{scenario['name']}_{ending}" for ending in itertools.count())
-            fitting = (name for name in names if split_of(name, self.validation_ratio) == split)
-            yield scenario | {"name": next(fitting)} if split else scenario
+            yield (
+                scenario | {"name": name_in_split(scenario["name"], split, self.validation_ratio)}
+                if split
+                else scenario
+            )
 
     def dataset_name(self, shard: int) -> str:
         return self.recipe.dataset_name(shard, self.seed)

@@ -15,7 +15,7 @@ from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.run.components import blaming, build, key_path, with_values
 from collectors.run.config import Request
-from collectors.run.distributions import Distribution, is_distribution
+from collectors.run.distributions import Distribution, is_distribution, parsed
 from scenarios import Scene
 from terrain import Crm
 
@@ -30,7 +30,7 @@ class Randomization:
     def __init__(self, request: Request) -> None:
         self._seed, settings = request.config.seed or 0, request.config.scene
         typed = {_key(path, settings, request): value for path, value in _distributions(settings)}
-        self._distributions = {key: _parsed(key, value) for key, value in typed.items()}
+        self._distributions = {key: parsed(key, value) for key, value in typed.items()}
         scene = build(with_values(settings, self._medians()), "scene")
         for key in typed:
             if not _can_vary(scene, key):
@@ -99,16 +99,11 @@ def _distributions(settings: Json) -> Iterator[tuple[tuple[str, ...], Json]]:
             yield from (((name, *path), inner) for path, inner in _distributions(value))
 
 
-def _parsed(key: str, value: Any) -> Distribution:
-    with blaming(key):
-        return Distribution.model_validate(value)
-
-
 def _around_chosen(key: str, entry: Any, scene: Scene) -> Distribution:
     """A preset's range follows the value that another option has chosen, such as a named soil's friction."""
     if not isinstance(entry, dict) or AROUND not in entry:
-        return _parsed(key, entry)
-    written = _parsed(key, {kind: values for kind, values in entry.items() if kind != AROUND})
+        return parsed(key, entry)
+    written = parsed(key, {kind: values for kind, values in entry.items() if kind != AROUND})
     *path, name = key_path(key)
     chosen = getattr(part := reduce(getattr, path, scene), name)
     if not all(type(each) in (int, float) for each in (entry[AROUND], chosen, *written.extremes())):

@@ -10,13 +10,16 @@ from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.run.components import build
 
-_UNLOADED = {"payload_kg": 0.0, "payload_x_m": 0.0, "payload_y_m": 0.0, "payload_z_m": 0.0, "sensors": None}
+_UNROUNDED = {"round_actions": False}
+_BARE = {"payload_kg": 0.0, "payload_x_m": 0.0, "payload_y_m": 0.0, "payload_z_m": 0.0, "sensors": None}
+_BARE_VEHICLE: Json = {**_BARE, "channels": [], "patch": None, **_UNROUNDED}
 # What a key means where a record lacks it. A new field goes here, with the value that gives the earlier rows.
 _ABSENT: dict[str, Json] = {
-    "scenarios.hmmwv.Hmmwv": {**_UNLOADED, "tire_stiffness_scale": 1.0},
-    "scenarios.hmmwv.HmmwvOnSoil": {**_UNLOADED, "tire_stiffness_scale": 1.0},
-    "scenarios.m113.M113": _UNLOADED,
-    "scenarios.arm.Arm": {"stiffness_scale": 1.0, "damping_scale": 1.0, "sensors": None},
+    "scenarios.hmmwv.Hmmwv": {**_BARE_VEHICLE, "tire_stiffness_scale": 1.0},
+    "scenarios.hmmwv.HmmwvOnSoil": {**_BARE_VEHICLE, "tire_stiffness_scale": 1.0},
+    "scenarios.m113.M113": _BARE_VEHICLE,
+    "scenarios.arm.Arm": {"stiffness_scale": 1.0, "damping_scale": 1.0, "sensors": None, **_UNROUNDED},
+    "scenarios.tabletop.Tabletop": _UNROUNDED,
     "terrain.Bumpy": {"roughness": 1.0},
     "terrain.Heightmap": {"roughness": 1.0},
 }

@@ -4,7 +4,7 @@ import dataclasses
 import logging
 from contextlib import suppress
 
-from collect_base.names import stable_name
+from collect_base.names import is_ours, stable_name
 from collectors.errors import InputError
 from collectors.run.collection import DEFAULTS_VERSION, Collection
 from collectors.run.config import JOINT_KEYS, Request
@@ -38,7 +38,7 @@ def resumed(collection: Collection) -> Collection:
 
 
 def _before_version_2(request: Request) -> Request:
-    """The HMMWV had the published joints, and a preset's range took no notice of the value that was chosen."""
+    """The HMMWV had the published joints, actions were not rounded, and a preset's range ignored the chosen value."""
     scene, preset = request.config.scene, request.config.randomize
     # Our own config sets the key. A user's collector may leave it to the class.
     left_to_the_class = (
@@ -46,6 +46,8 @@ def _before_version_2(request: Request) -> Request:
     )
     if left_to_the_class or (request.collector == "hmmwv" and not request.given & JOINT_KEYS):
         scene = scene | {"exact_joints": False}
+    if is_ours(scene.get("_target_")) and "round_actions" not in scene:
+        scene = scene | {"round_actions": False}
     preset = preset and {
         key: {name: part for name, part in value.items() if name != AROUND} if isinstance(value, dict) else value
         for key, value in preset.items()

@@ -6,16 +6,14 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 
-from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.health import Health
 from collectors.run.collection import Collection
 from collectors.run.episode import EpisodeWriter, installed_versions, recorded_spec
 from collectors.run.progress import RunProgress, speed_text
 from collectors.run.records import completed, rebuild
+from collectors.run.shard_files import listed, write_config, write_index
 from collectors.run.workers import Outcome, Workers, usable_cpus
-from collectors.store.files import json_bytes, write_file
-from collectors.store.folder import FORMAT_VERSION
 from collectors.store.spec import EpisodeSpec
 from scenarios.health.endings import counted
 
@@ -122,26 +120,16 @@ class Runner:
         if not self._pending[spec.shard]:
             self._complete_if_whole(spec.shard)
 
-    def _header(self, number: int) -> Json:
-        return {
-            "dataset_name": self._plan.dataset_name(number),
-            "format_version": FORMAT_VERSION,
-            "fingerprint": self._folder.manifest["fingerprint"],
-        }
-
     def _write_config(self, number: int) -> None:
-        shard, published = self._folder.shard(number), self._collection.scene.published_config()
-        simulation = self._folder.settings["scene"]["simulation"] | {"validation_ratio": self._config.validation_ratio}
-        config = self._header(number) | self._plan.config_sections(number)
-        config |= {"output_subdir": shard.path.name, "simulation": simulation} | published
-        config |= {"settings": self._folder.settings, "scenarios": list(self._plan.scenarios(number))}
-        write_file(shard.config_path, json_bytes(config))
+        plan, scene = self._plan, self._collection.scene
+        name, scenarios = plan.dataset_name(number), list(plan.scenarios(number))
+        write_config(self._folder, number, name, scene, plan.config_sections(number), scenarios)
 
     def _complete_if_whole(self, number: int) -> None:
         shard, order = self._folder.shard(number), self._plan.index_order(number)
         if not shard.done_ids().issuperset(order):
             return
-        entries, sha256, end_reasons = {}, {}, {}
+        scene, found = self._collection.scene, {}
         for spec in self._plan.specs(number):
             sidecar = shard.sidecar(spec.episode_id)
             if completed(sidecar["spec"]) != completed(recorded_spec(self._folder, self._collection.with_draws(spec))):
@@ -149,15 +137,8 @@ class Runner:
                     f"{shard.sidecar_path(spec.episode_id)} is not the episode that this command plans; "
                     "delete it and run again, or choose a new out="
                 )
-            entries[spec.episode_id] = {key: sidecar[key] for key in self._collection.scene.index_keys}
-            sha256[spec.episode_id], end_reasons[spec.episode_id] = sidecar["sha256"], sidecar["end_reason"]
+            found[spec.episode_id] = listed(scene, sidecar)
         if number not in self._pending:  # otherwise this run has written it
             self._write_config(number)
-        header = self._header(number)
-        shard.write_index(
-            header | self._collection.scene.index_header(),
-            [entries[episode_id] for episode_id in order],
-            sha256,
-            end_reasons,
-        )
+        write_index(self._folder, number, self._plan.dataset_name(number), scene, map(found.__getitem__, order))
         shard.tidy()

@@ -106,10 +106,11 @@ class DatasetFolder:
             return []
         return read_json(self.path / "plans" / f"{max(sizes)}.json", _RESTORE, "shard_sizes")["shard_sizes"]
 
-    def record_plan(self, shard_sizes: list[int]) -> None:
+    def record_plan(self, shard_sizes: list[int]) -> Path:
         path = self.path / "plans" / f"{sum(shard_sizes)}.json"
         if not path.exists():
             write_file(path, json_bytes({"shard_sizes": shard_sizes}), replace=False)
+        return path
 
     def tidy(self) -> None:
         for folder in {

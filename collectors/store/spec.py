@@ -1,6 +1,7 @@
 """An episode's identity."""
 
 import hashlib
+import itertools
 from dataclasses import dataclass, field
 
 from collect_base.types import Json
@@ -28,6 +29,17 @@ class EpisodeSpec:
         }
 
 
+def origin_of(scenario: Json, episode_id: str) -> str:
+    """The id that decides an episode's map and draws: that of the episode which it continues, or its own."""
+    return (scenario.get("branch") or scenario.get("takeover") or {}).get("parent", episode_id)
+
+
 def split_of(episode_id: str, validation_ratio: float) -> str:
     digest = hashlib.sha1(episode_id.encode(), usedforsecurity=False).hexdigest()
     return "val" if int(digest[:8], 16) / 0xFFFFFFFF < validation_ratio else "train"
+
+
+def name_in_split(stem: str, split: str, validation_ratio: float) -> str:
+    """A split always follows from the id, so an episode that must be in one gets the first ending that gives it."""
+    names = (f"{stem}_{ending}" for ending in itertools.count())
+    return next(name for name in names if split_of(name, validation_ratio) == split)

@@ -23,12 +23,8 @@ CLIP_FRAMES, CLIP_STRIDE = 16, 15
 CLIP_SPAN = (CLIP_FRAMES - 1) * CLIP_STRIDE + 1
 
 
-def is_tabletop(columns: Iterable[str]) -> bool:
-    return {"contacts", "pairs", "action_0", "tip_x_m"} <= set(columns)
-
-
 def has_pictures(dataset: Dataset) -> bool:
-    return set(STREAMS) <= set(dataset.columns)
+    return dataset.kind == "tabletop" and set(STREAMS) <= set(dataset.columns)
 
 
 def decoded(cell: pa.StructScalar) -> NDArray[np.uint8]:

@@ -12,7 +12,6 @@ from collectors.read.sources import release_dataset
 from collectors.store.files import inside, streamed_file, sweep_drafts, write_file
 from collectors.store.release_folder import REDO, ReleaseFolder
 from collectors.tools import user_path, with_bar
-from collectors.tools.frames import is_tabletop
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -25,7 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     release, out = ReleaseFolder.open(arguments.release), arguments.out
     configs = [release.choose(config) for config in arguments.config or release.configs]
-    if tabletop := [config for config in configs if is_tabletop(release.configs[config]["columns"])]:
+    if tabletop := [config for config in configs if release_dataset(release, config).kind == "tabletop"]:
         raise InputError(f"{tabletop[0]} has no CSV form; unpack its zip files, or choose another --config")
     shards = {shard for config in configs for shard in release.configs[config]["shards"]}
     for shard in arguments.shard or []:

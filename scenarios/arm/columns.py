@@ -8,40 +8,38 @@ import pyarrow as pa
 from collect_base.types import Columns, Floats
 from drivers.arm_geometry import CHASSIS_POSITION_M, CHASSIS_ROTATION, JOINTS
 from scenarios.arm.parameters import BASE_AXES, BASE_ORIGIN_M
+from scenarios.channels.readers import components
 from scenarios.scene import LABEL, declared_schema
-from scenarios.vehicles.columns import components
+
+_BY_JOINT = "q", "qd", "qcmd", "act", "qcmd_next", "q_next", "qd_next"
+_END_EFFECTOR = "ee", "ee_base", "ee_next", "ee_next_base"
 
 
 def arm_schema(sensed: list[str]) -> pa.Schema:
-    joints = np.zeros((1, JOINTS))
-    floats = transition_columns(joints, joints, joints, np.zeros((1, 3)))
+    floats = [f"{name}_{joint}" for name in _BY_JOINT for joint in range(JOINTS)]
+    floats += [f"{name}_{axis}" for name in _END_EFFECTOR for axis in "xyz"]
     schema = declared_schema(["episode_id", "split"], ["contact_force_n", *floats, *sensed])
     for name, kind in (("collision_kind", LABEL), ("collision", pa.int32())):
         schema = schema.insert(4, pa.field(name, kind, nullable=False))
     return schema
 
 
-def collision_columns(forces_n: list[float], kind: str | None) -> dict[str, Any]:
-    kinds = [""] * (len(forces_n) - 1) + [kind or ""]
+def collision_columns(forces_n: Floats, last_kind: str) -> dict[str, Any]:
+    kinds = [""] * (len(forces_n) - 1) + [last_kind]
     return {"collision": np.array(list(map(bool, kinds))), "collision_kind": kinds, "contact_force_n": forces_n}
 
 
-def transition_columns(q: Floats, qd: Floats, commands_rad: Floats, world_m: Floats) -> Columns:
-    """From n + 1 states, so that a row's `*_next` values are the very numbers of the next row."""
+def state_columns(q: Floats, qd: Floats, commands_rad: Floats, world_m: Floats, suffix: str = "") -> Columns:
+    """Of the moments at which steps begin."""
     base_m = ((world_m - CHASSIS_POSITION_M) @ CHASSIS_ROTATION - BASE_ORIGIN_M) @ BASE_AXES
-    by_joint = {
-        "q": q[:-1],
-        "qd": qd[:-1],
-        "qcmd": commands_rad[:-1],
-        "act": np.diff(commands_rad, axis=0),
-        "qcmd_next": commands_rad[1:],
-        "q_next": q[1:],
-        "qd_next": qd[1:],
-    }
-    return {
-        **{f"{name}_{joint}": values[:, joint] for name, values in by_joint.items() for joint in range(JOINTS)},
-        **components("ee_{}", world_m[:-1]),
-        **components("ee_base_{}", base_m[:-1]),
-        **components("ee_next_{}", world_m[1:]),
-        **components("ee_next_base_{}", base_m[1:]),
-    }
+    by_joint = _joints(f"q{suffix}", q) | _joints(f"qd{suffix}", qd) | _joints(f"qcmd{suffix}", commands_rad)
+    return by_joint | components(f"ee{suffix}_{{}}", world_m) | components(f"ee{suffix}_base_{{}}", base_m)
+
+
+def step_columns(changes_rad: Floats, q: Floats, qd: Floats, commands_rad: Floats, world_m: Floats) -> Columns:
+    """Of the steps that end at these moments."""
+    return _joints("act", changes_rad) | state_columns(q, qd, commands_rad, world_m, "_next")
+
+
+def _joints(name: str, values: Floats) -> Columns:
+    return {f"{name}_{joint}": values[:, joint] for joint in range(JOINTS)}

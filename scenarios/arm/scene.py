@@ -1,27 +1,33 @@
 """The arm scene: its settings, and an episode's columns and notes."""
 
 from collections.abc import Iterable
-from typing import Annotated, ClassVar
+from typing import TYPE_CHECKING, Annotated, ClassVar
 
 import numpy as np
 import pyarrow as pa
-from pydantic import Field, InstanceOf
+from pydantic import Field, InstanceOf, StrictBool
 from pydantic.dataclasses import dataclass
 
 from collect_base.fields import CHECKED, Number
-from collect_base.types import Columns, Floats, Json
+from collect_base.types import Floats, Json
 from collect_base.versions import only_version
-from drivers.arm import START_CLEARANCE_M, START_INSIDE_LIMITS_RAD, ArmScenario
+from drivers.arm import START_CLEARANCE_M, START_INSIDE_LIMITS_RAD, ArmPolicyScenario, ArmScenario
 from drivers.arm_geometry import GROUND_MARGIN_M, JOINT_LIMITS_RAD, JOINTS, LARGEST_STEPS_RAD, clearances_m
 from scenarios.arm import parameters
 from scenarios.arm.audit import audit_arm
-from scenarios.arm.columns import arm_schema, collision_columns, transition_columns
-from scenarios.arm.parameters import CONTROL_STEP_S, SETTLING_S
+from scenarios.arm.columns import arm_schema
+from scenarios.arm.parameters import CONTROL_STEP_S
 from scenarios.channels.sensors import JointSensors
 from scenarios.health.audit import Impossible, Rows, stacked
+from scenarios.health.endings import check_start
 from scenarios.multibody.backends import Core
+from scenarios.rollout import Action, Pilot, Playback
 from scenarios.scene import Episode, Progress, Scene, Simulation, check_step
+from scenarios.stepped import SteppedScene
 from terrain import Ground
+
+if TYPE_CHECKING:  # it loads PyChrono
+    from scenarios.arm.world import ArmWorld
 
 _MODEL_VERSION = 1
 _STILL_RADPS = 0.01
@@ -30,7 +36,7 @@ _LARGEST_STEP_S = 0.001
 
 
 @dataclass(frozen=True, config=CHECKED)
-class Arm(Scene):
+class Arm(SteppedScene["ArmWorld"]):
     engine: InstanceOf[Core]
     simulation: Simulation
     model_version: Annotated[int, only_version(_MODEL_VERSION)] = _MODEL_VERSION
@@ -38,7 +44,15 @@ class Arm(Scene):
     stiffness_scale: Annotated[Number, Field(ge=0.5, le=2)] = 1.0
     damping_scale: Annotated[Number, Field(ge=0.5, le=1.5)] = 1.0
     sensors: JointSensors | None = None
-    unrecorded_defaults: ClassVar[tuple[str, ...]] = "stiffness_scale", "damping_scale", "sensors"
+    round_actions: StrictBool = True
+    fixed_keys: ClassVar[tuple[str, ...]] = (*Scene.fixed_keys, "round_actions")
+    unrecorded_defaults: ClassVar[tuple[str, ...]] = "stiffness_scale", "damping_scale", "sensors", "round_actions"
+    KIND = "arm"
+    ACTION = Action(tuple(f"act_{joint}" for joint in range(JOINTS)), -LARGEST_STEPS_RAD, LARGEST_STEPS_RAD)
+    OBSERVED = (
+        *(f"{name}_{joint}" for name in ("q", "qd", "qcmd") for joint in range(JOINTS)),
+        *(f"ee_base_{axis}" for axis in "xyz"),
+    )
     index_keys: ClassVar[tuple[str, ...]] = (
         *("episode_id", "split", "rows", "terminated_collision", "collision_kind", "collision_links"),
         *("start_q", "start_qd", "start_qcmd", "csv_path"),
@@ -52,24 +66,32 @@ class Arm(Scene):
                 f"simulation.driver_sample_step_s at {CONTROL_STEP_S}"
             )
 
+    @property
+    def tick_s(self) -> float:
+        return CONTROL_STEP_S
+
     def schema(self) -> pa.Schema:
-        return arm_schema(list(self._sensed(np.zeros((0, JOINTS)))))
+        return arm_schema(self.sensors.names() if self.sensors else [])
 
-    def checked_scenario(self, scenario: Json) -> Json:
-        checked = ArmScenario.model_validate(scenario)
-        start_q = np.array([checked.start_q])
-        if clearances_m(start_q) < START_CLEARANCE_M:
-            raise ValueError(
-                f"start_q is within {START_CLEARANCE_M} m of the ground or a track, and may sag onto it; raise it"
-            )
-        if (np.abs(start_q) > JOINT_LIMITS_RAD - START_INSIDE_LIMITS_RAD).any():
-            raise ValueError(
-                f"start_q is within {START_INSIDE_LIMITS_RAD} rad of a joint limit, and may sag past it; move it in"
-            )
-        return checked.model_dump(mode="json")
+    def ticks(self, scenario: Json) -> range:
+        checked = _parsed(scenario)
+        return range(checked.max_steps if isinstance(checked, ArmScenario) else _steps(checked.duration_s))
 
-    def planned_rows(self, scenario: Json) -> int:
-        return scenario["max_steps"]
+    def start(self, scenario: Json, progress: Progress) -> "ArmWorld":
+        from scenarios.arm.world import ArmWorld
+
+        start_q, step_s = np.array(_parsed(scenario).start_q), self.simulation.step_size_s
+        return ArmWorld(start_q, self._gains, step_s, self.engine.chosen_solver, self.sensors, self.round_actions)
+
+    def pilot(self, scenario: Json, world: "ArmWorld") -> Pilot:
+        checked = _parsed(scenario)
+        if isinstance(checked, ArmScenario):
+            return Playback(np.diff(checked.commands_rad(world.command_rad), axis=0))
+        return self._robot_feedback(checked, self.ticks(scenario))
+
+    def retimed(self, scenario: Json, duration_s: float | None, warm_up: bool) -> Json:
+        start_q, steps = _parsed(scenario).start_q, _steps(duration_s) if duration_s else len(self.ticks(scenario))
+        return {"name": scenario["name"], "start_q": start_q, "targets": [start_q], "max_steps": steps}
 
     def check_installation(self) -> None:
         self.engine.check_installation()
@@ -97,34 +119,6 @@ class Arm(Scene):
         }
         return {"config": config}
 
-    def simulate(self, scenario: Json, progress: Progress) -> Episode:
-        from scenarios.arm.episode import move_arm
-
-        checked = ArmScenario.model_validate(scenario)
-        commands_rad = checked.commands_rad()
-        states, forces_n, collision, end_reason, watched = move_arm(
-            commands_rad, self._gains, self.simulation.step_size_s, self.engine.chosen_solver, progress
-        )
-        kind, links = collision or (None, [])
-        columns = {
-            "time_s": (SETTLING_S + CONTROL_STEP_S * np.arange(len(forces_n))).round(10),
-            **collision_columns(forces_n, kind),
-            **transition_columns(states["q"], states["qd"], commands_rad[: len(states)], states["end_effector_m"]),
-            **self._sensed(states["q"][:-1]),
-        }
-        notes = {
-            "terminated_collision": collision is not None,
-            "collision_kind": kind,
-            "collision_links": links,
-            "control_dt_s": CONTROL_STEP_S,
-            "step_size_s": self.simulation.step_size_s,
-            "max_steps": checked.max_steps,
-            "start_q": states["q"][0].tolist(),
-            "start_qd": states["qd"][0].tolist(),
-            "start_qcmd": checked.start_q,
-        }
-        return Episode(columns, end_reason, CONTROL_STEP_S * len(forces_n), notes | self.engine.notes() | watched)
-
     @classmethod
     def standstill_rows(cls, table: pa.Table) -> int:
         return int((np.abs(stacked(table, "qd_{}", range(JOINTS))) < _STILL_RADPS).all(axis=1).sum())
@@ -137,5 +131,44 @@ class Arm(Scene):
     def _gains(self) -> Floats:
         return np.array([self.stiffness_scale * parameters.STIFFNESS_NM, self.damping_scale * parameters.DAMPING_NMS])
 
-    def _sensed(self, q: Floats) -> Columns:
-        return self.sensors.read(q, CONTROL_STEP_S) if self.sensors else {}
+    def _checked(self, scenario: Json) -> Json:
+        checked = _parsed(scenario)
+        start_q = np.array([checked.start_q])
+        if clearances_m(start_q) < START_CLEARANCE_M:
+            raise ValueError(
+                f"start_q is within {START_CLEARANCE_M} m of the ground or a track, and may sag onto it; raise it"
+            )
+        if (np.abs(start_q) > JOINT_LIMITS_RAD - START_INSIDE_LIMITS_RAD).any():
+            raise ValueError(
+                f"start_q is within {START_INSIDE_LIMITS_RAD} rad of a joint limit, and may sag past it; move it in"
+            )
+        if isinstance(checked, ArmPolicyScenario):
+            if checked.warmup_s:
+                raise ValueError("the arm settles by itself; set warmup_s=0")
+            self._check_policy(checked.policy())
+        return checked.model_dump(mode="json", exclude_none=True)
+
+    def _episode(self, scenario: Json, world: "ArmWorld", ticks: range, end_reason: str) -> Episode:
+        from scenarios.arm.world import REMEDY
+
+        check_start(end_reason, world.tick - ticks.start, REMEDY)
+        kind, links = world.collision or (None, [])
+        notes = {
+            "terminated_collision": kind is not None,
+            "collision_kind": kind,
+            "collision_links": links,
+            "control_dt_s": CONTROL_STEP_S,
+            "step_size_s": self.simulation.step_size_s,
+            "max_steps": len(ticks),
+            **world.notes(ticks.start),
+        }
+        notes |= self.engine.notes() | world.health_notes()
+        return Episode(world.columns(ticks.start), end_reason, CONTROL_STEP_S * world.tick, notes)
+
+
+def _parsed(scenario: Json) -> ArmScenario | ArmPolicyScenario:
+    return (ArmPolicyScenario if "driver" in scenario else ArmScenario).model_validate(scenario)
+
+
+def _steps(duration_s: float) -> int:
+    return max(round(duration_s / CONTROL_STEP_S), 1)

@@ -16,7 +16,7 @@ from scenarios.health.endings import IMPOSSIBLE_VALUE
 type Rows = Mapping[str, Any]
 
 # In SI units. Slips just above standstill reach a million.
-_LARGEST_VALUE = 1e9
+LARGEST_VALUE = 1e9
 _ROUNDING = 2.0**-23
 
 
@@ -57,7 +57,7 @@ def rise(values: Floats) -> Floats:
 def absurd_values(rows: Rows) -> Iterator[Impossible]:
     for name, values in rows.items():
         if isinstance(values, np.ndarray) and values.dtype.kind == "f":
-            for each in flagged(np.abs(values) > _LARGEST_VALUE, name):
+            for each in flagged(np.abs(values) > LARGEST_VALUE, name):
                 yield each._replace(what=f"{name} is {values[each.row]:.3g}")
 
 

@@ -7,7 +7,9 @@ import pychrono as chrono
 
 from collect_base.rotations import axes
 from collect_base.types import Floats
+from collect_base.units import GRAVITY_MPS2
 from collect_base.vectors import Vector
+from scenarios.hmmwv.layout import CRANKSHAFT, TURBINE
 from scenarios.hmmwv.parameters import Build, Corner, Parts
 from scenarios.multibody.assembly import Assembly, frame, local_point, xyz
 from scenarios.multibody.backends import Solver
@@ -49,6 +51,8 @@ class Model(Assembly):
         else:
             self.chassis = self.body(mass_kg, inertia_kgm2, centre_m)
         self._steering_angle = chrono.ChFunctionSetpoint()
+        self._gear_ratios = parts.transmission["Gear Box"]["Forward Gear Ratios"]
+        self._turns_per_wheel_turn: list[tuple[Any, float]] = []  # the driveshaft last
         self._drag_link = self._add_steering()
         self.wheels = [self._add_corner(corner) for corner in parts.corners]
         self._add_powertrain(self._add_driveline())
@@ -60,13 +64,29 @@ class Model(Assembly):
         named = [self.chassis, *spindles, *uprights, *lower_arms, self._drag_link]
         return list({id(body): body for body in named + self.bodies}.values())
 
+    @property
+    def weight_n(self) -> float:
+        return GRAVITY_MPS2 * sum(body.GetMass() for body in self.bodies)
+
     def stepper(self, step_s: float, solver: Solver) -> Stepper:
         bodies = self.exchanged_bodies
         return Stepper(self.system, bodies, self._shafts, [self._steering_angle], self.chassis, step_s, solver)
 
     def select_gear(self, gear: int) -> None:
-        ratio = self.parts.transmission["Gear Box"]["Forward Gear Ratios"][gear]
+        ratio = self._gear_ratios[gear]
         self._gearbox.SetTransmissionRatios(ratio, -1.0, 1.0 - ratio)
+
+    def spin(self, wheel_radps: float, gear: int) -> None:
+        """Turn the wheels, and with them every shaft up to the crankshaft."""
+        for wheel in self.wheels:
+            wheel.spindle.SetAngVelLocal(chrono.ChVector3d(0, wheel_radps, 0))
+            wheel.axle.SetPosDt(-wheel_radps)
+        for shaft, turns in self._turns_per_wheel_turn:
+            shaft.SetPosDt(turns * wheel_radps)
+        driveshaft_radps = self._turns_per_wheel_turn[-1][0].GetPosDt()
+        for row in (CRANKSHAFT, TURBINE):
+            self._shafts[row].SetPosDt(driveshaft_radps / self._gear_ratios[gear])
+        self.select_gear(gear)
 
     def _part(self, part: Any, centre_m: Floats, rotation: Floats | None = None) -> Any:
         return self.body(part["Mass"], part["Moments of Inertia"], centre_m, rotation)
@@ -143,8 +163,11 @@ class Model(Assembly):
             carrier = self.shaft_on(self.chassis, reaction, _CARRIER_INERTIA_KGM2)
             self.gears([propeller, box, carrier], [ratio, 1.0, float(np.linalg.norm(reaction))])
             propellers.append(propeller)
+            self._turns_per_wheel_turn += [(box, -1.0), (propeller, 1 / ratio)]
         driveshaft = self.shaft(inertias["Driveshaft"])
         self.differential(driveshaft, *propellers)
+        turns = sum(1 / ratios[f"{end} Conical Gear"] for end in ("Front", "Rear")) / 2
+        self._turns_per_wheel_turn.append((driveshaft, turns))
         return driveshaft
 
     def _add_powertrain(self, driveshaft: Any) -> None:

@@ -85,6 +85,10 @@ class Parts:
     tire: Any
     files: frozenset[str]
 
+    @property
+    def wheel_centres_m(self) -> Floats:
+        return np.array([corner.points_m["spindle"] for corner in self.corners])
+
     def spindle_inertia_kgm2(self, corner: Corner) -> Floats:
         """The spindle, wheel and tire turn as one body."""
         parts = corner.suspension["Spindle"]["Inertia"], corner.wheel["Inertia"], self.tire["Design"]["Inertia [kg.m2]"]

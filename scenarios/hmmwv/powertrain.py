@@ -2,23 +2,40 @@
 
 import numpy as np
 
-from collect_base.jit import Record, inline, record
+from collect_base.jit import inline
+from collect_base.records import Parameters
+from collect_base.types import Floats
 from collect_base.units import RADPS_PER_RPM
 from collect_base.vectors import look_up
 from scenarios.hmmwv.layout import CRANKSHAFT, HOUSING, TURBINE
 from scenarios.hmmwv.parameters import Parts
+from scenarios.multibody.exchange import Exchange
 
 
-def powertrain_parameters(parts: Parts) -> Record:
+class Powertrain(Parameters):
+    """The first four are tables of (x, y) rows."""
+
+    torque_radps_nm: Floats
+    losses_radps_nm: Floats
+    capacity_factor: Floats
+    torque_ratio: Floats
+    slip_inertia_kgm2: float
+    gear_ratios: Floats
+    upshift_radps: float
+    downshift_radps: float
+    shift_latency_s: float
+
+
+def new_powertrain(parts: Parts) -> Powertrain:
     transmission = parts.transmission
     gearbox, converter = transmission["Gear Box"], transmission["Torque Converter"]
-    return record(
+    return Powertrain(
         torque_radps_nm=np.array(parts.engine["Torque Map"]) * (RADPS_PER_RPM, 1),
         losses_radps_nm=np.array(parts.engine["Losses Map"]) * (RADPS_PER_RPM, 1),
-        capacity_factor=converter["Capacity Factor Map"],
-        torque_ratio=converter["Torque Ratio Map"],
+        capacity_factor=np.array(converter["Capacity Factor Map"]),
+        torque_ratio=np.array(converter["Torque Ratio Map"]),
         slip_inertia_kgm2=1 / (1 / transmission["Motorshaft Inertia"] + 1 / transmission["Input Shaft Inertia"]),
-        gear_ratios=gearbox["Forward Gear Ratios"],
+        gear_ratios=np.array(gearbox["Forward Gear Ratios"]),
         upshift_radps=gearbox["Upshift RPM"] * RADPS_PER_RPM,
         downshift_radps=gearbox["Downshift RPM"] * RADPS_PER_RPM,
         shift_latency_s=gearbox["Shift Latency"],
@@ -26,7 +43,7 @@ def powertrain_parameters(parts: Parts) -> Record:
 
 
 @inline
-def next_gear(powertrain: Record, exchange: Record, gear: int, since_shift_s: float) -> int:
+def next_gear(powertrain: Powertrain, exchange: Exchange, gear: int, since_shift_s: float) -> int:
     if since_shift_s >= powertrain.shift_latency_s:
         turbine_radps = exchange.shaft_speeds_radps[TURBINE]
         if turbine_radps > powertrain.upshift_radps:
@@ -37,7 +54,8 @@ def next_gear(powertrain: Record, exchange: Record, gear: int, since_shift_s: fl
 
 
 @inline
-def apply_powertrain(powertrain: Record, exchange: Record, throttle: float, step_s: float) -> None:
+def apply_powertrain(powertrain: Powertrain, exchange: Exchange, throttle: float, step_s: float) -> float:
+    """Returns the engine's torque, less its losses."""
     speeds_radps = exchange.shaft_speeds_radps
     engine_radps = speeds_radps[CRANKSHAFT] - speeds_radps[HOUSING]
     turbine_radps = speeds_radps[TURBINE] - speeds_radps[HOUSING]
@@ -57,3 +75,4 @@ def apply_powertrain(powertrain: Record, exchange: Record, throttle: float, step
     exchange.shaft_torques_nm[CRANKSHAFT] = engine_nm - pump_nm
     exchange.shaft_torques_nm[TURBINE] = turbine_nm
     exchange.shaft_torques_nm[HOUSING] = pump_nm - turbine_nm - engine_nm
+    return engine_nm

@@ -1,22 +1,27 @@
-"""The HMMWV scene: its settings, and what it hands to an engine."""
+"""The HMMWV scene: its settings, and the world that it starts."""
 
 from collections.abc import Iterable
 from types import MappingProxyType
-from typing import Annotated, ClassVar
+from typing import TYPE_CHECKING, Annotated, ClassVar
 
 from pydantic import Field, StrictBool
 from pydantic.dataclasses import dataclass
 
 from collect_base.fields import CHECKED, Number
-from collect_base.types import Columns, Floats, Json, Structured
+from collect_base.records import column_names
+from collect_base.types import Floats, Json
 from collect_base.versions import only_version
 from drivers.scenario import DrivingScenario
-from scenarios.hmmwv.columns import SAMPLE, TIRE_RADIUS_M, TIRES, hmmwv_columns
+from drivers.start import Start
+from scenarios.hmmwv.columns import TIRE_RADIUS_M, TIRES, WHEELS, PublishedRow, SuspensionRow
 from scenarios.hmmwv.parameters import BODY, Build, load_parts
 from scenarios.multibody.backends import ChronoVehicle, Core
-from scenarios.scene import check_step
-from scenarios.vehicles.audit import Powertrain
-from scenarios.vehicles.scene import Drive, DrivingScene, Run
+from scenarios.scene import Episode, Progress, check_step
+from scenarios.vehicles.audit import Propulsion
+from scenarios.vehicles.scene import DrivingScene
+
+if TYPE_CHECKING:  # it loads numba
+    from scenarios.vehicles.world import Setup, VehicleWorld
 
 _MODEL_VERSION = 1
 # Springs and shocks are explicit, and the tests show stability up to here.
@@ -37,10 +42,18 @@ class Hmmwv(DrivingScene):
     MODEL: ClassVar[str] = "wheeled"
     tire_stiffness_scale: Annotated[Number, Field(ge=0.4, le=2)] = 1.0
     unrecorded_defaults: ClassVar[tuple[str, ...]] = (*DrivingScene.unrecorded_defaults, "tire_stiffness_scale")
-    _SAMPLE = SAMPLE
+    KIND = "hmmwv"
+    # The NeDM paper's 15 states, and where the vehicle is
+    OBSERVED = (
+        *("pos_x_m", "pos_y_m", "yaw_rad", "vel_body_x_mps", "vel_body_y_mps", "roll_rad", "pitch_rad"),
+        *("roll_rate_radps", "ang_vel_body_y_radps", "yaw_rate_radps"),
+        *(f"{tire}_{name}" for name in ("force_wheel_fz_n", "spindle_omega_radps") for tire in TIRES),
+    )
+    _PUBLISHED, _SUSPENSION, _WHEELS = tuple(column_names(PublishedRow)), SuspensionRow, WHEELS
+    _FASTEST_START_MPS = 30.0
     _SPINS = MappingProxyType({tire.removeprefix("tire_"): f"{tire}_spindle_omega_radps" for tire in TIRES})
     _BODY = BODY
-    _POWERTRAIN = Powertrain(155_000 / _MASS_KG, list(_SPINS.values()), 65.0 / _MASS_KG)
+    _PROPULSION = Propulsion(155_000 / _MASS_KG, list(_SPINS.values()), 65.0 / _MASS_KG)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -73,7 +86,7 @@ class Hmmwv(DrivingScene):
         return load_parts().files if isinstance(self.engine, Core) else ()
 
     def pinned(self) -> Json:
-        return {"exact_joints": self._build.exact_joints}
+        return super().pinned() | {"exact_joints": self._build.exact_joints}
 
     def published_config(self) -> Json:
         return {
@@ -99,21 +112,21 @@ class Hmmwv(DrivingScene):
     def _commands(self, driving: DrivingScenario, times_s: Floats) -> Floats:
         return driving.commands(times_s, self.simulation.driver_sample_step_s)
 
-    def _drive(self, run: Run) -> Drive:
+    def _start(self, setup: "Setup", start: Start | None, progress: Progress) -> "VehicleWorld":
         if isinstance(self.engine, ChronoVehicle):
-            from scenarios.hmmwv import vehicle_engine
+            from scenarios.hmmwv.chrono_vehicle_world import HmmwvFullWorld
 
-            return vehicle_engine.drive(self.engine, run)
-        from scenarios.hmmwv import core_engine
+            return HmmwvFullWorld(setup, self.engine)
+        from scenarios.hmmwv.world import start_world
 
         assert isinstance(self.engine, Core)
-        return core_engine.drive(self.engine.chosen_solver, self._build, run)
+        return start_world(setup, self.engine.chosen_solver, self._build, start, progress)
 
-    def _columns(self, commands: Floats, samples: Structured) -> Columns:
-        return hmmwv_columns(commands, samples)
-
-    def _notes(self, driving: DrivingScenario, end_reason: str) -> Json:
+    def _notes(self, scenario: Json, world: "VehicleWorld", episode: Episode) -> Json:
         return {
-            "driver_entry_count": len(driving.table_times_s(self.simulation.driver_sample_step_s)),
+            "driver_entry_count": self._table_entries(scenario),
             "tire_nominal_radius_m": dict.fromkeys(TIRES, TIRE_RADIUS_M),
         }
+
+    def _table_entries(self, scenario: Json) -> int:
+        return len(DrivingScenario.model_validate(scenario).table_times_s(self.simulation.driver_sample_step_s))

@@ -1,26 +1,27 @@
 """The HMMWV on deformable soil: its checks, and the published sidecar's summaries."""
 
-import dataclasses
 import math
 from collections.abc import Iterable, Mapping
-from typing import ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic.dataclasses import dataclass
 
 from collect_base.fields import CHECKED
-from collect_base.types import Columns, Floats, Json, Structured
-from drivers.scenario import DrivingScenario
+from collect_base.types import Floats, Json
+from drivers.start import Start
 from scenarios.health.endings import OUT_OF_BOUNDS
-from scenarios.hmmwv.columns import RIGID_TIRE_RADIUS_M, TIRES, hmmwv_columns
+from scenarios.hmmwv.columns import RIGID_TIRE_RADIUS_M, TIRES
 from scenarios.hmmwv.parameters import RIGID_TIRE_MESH
 from scenarios.hmmwv.scene import Hmmwv
 from scenarios.multibody.backends import Core
 from scenarios.multibody.installation import vehicle_data_file
 from scenarios.scene import Episode, Progress, Scene
-from scenarios.vehicles.scene import Drive, Run
 from terrain import Crm
+
+if TYPE_CHECKING:  # it loads numba
+    from scenarios.vehicles.world import Setup, VehicleWorld
 
 _TIRE_SIZE_M = {"active_length_m": 2 * RIGID_TIRE_RADIUS_M, "active_width_m": 0.3}
 
@@ -28,7 +29,7 @@ _TIRE_SIZE_M = {"active_length_m": 2 * RIGID_TIRE_RADIUS_M, "active_width_m": 0.
 @dataclass(frozen=True, config=CHECKED)
 class HmmwvOnSoil(Hmmwv):
     _ON_SOIL = True
-    fixed_keys: ClassVar[tuple[str, ...]] = (*Scene.fixed_keys, "tire_stiffness_scale")
+    fixed_keys: ClassVar[tuple[str, ...]] = (*Hmmwv.fixed_keys, "tire_stiffness_scale")
     index_keys: ClassVar[tuple[str, ...]] = (*Scene.index_keys, "terminated_near_boundary")
 
     def __post_init__(self) -> None:
@@ -58,48 +59,36 @@ class HmmwvOnSoil(Hmmwv):
         config["vehicle"]["tire_model"], config["logging"]["tire_force_source"] = "RIGID_MESH", "crm_fsi"
         return config
 
-    def simulate(self, scenario: Json, progress: Progress) -> Episode:
-        episode = super().simulate(scenario, progress)
-        notes, soil = dict(episode.notes), self._soil
-        del notes["terminated_out_of_bounds"]
-        x_m, y_m, z_m = notes.pop("last_position_m")
-        exited, half_x_m, half_y_m = episode.end_reason == OUT_OF_BOUNDS, soil.length_m / 2, soil.width_m / 2
-        distance_m = min(half_x_m - abs(x_m), half_y_m - abs(y_m))
-        published = {key: notes.pop(key) for key in ("duration_s", "warmup_s", "driver_entry_count")} | {
-            "driver": scenario["driver"],
-            "tire_nominal_radius_m": notes.pop("tire_nominal_radius_m"),
-            "terrain_type": "crm",
-            "tire_force_source": "crm_fsi",
-            "crm_particles": math.prod(soil.lattice),
-            "crm_boundary_bce_markers": soil.boundary_markers,
-            **_summaries(episode.columns, notes.pop("weight_n")),
-            "terrain_bounds_m": {"min_x_m": -half_x_m, "max_x_m": half_x_m, "min_y_m": -half_y_m, "max_y_m": half_y_m},
-            "boundary_margin_m": soil.boundary_margin_m,
-            "terminated_near_boundary": exited,
-            "boundary_exit_time_s": episode.simulated_s if exited else None,
-            "boundary_exit_pos": {"x_m": x_m, "y_m": y_m, "z_m": z_m, "distance_to_boundary_m": distance_m}
-            if exited
-            else None,
-        }
-        return dataclasses.replace(episode, notes=published | notes)
-
     @property
     def _soil(self) -> Crm:
         assert isinstance(self.terrain, Crm)
         return self.terrain
 
-    def _drive(self, run: Run) -> Drive:
-        from scenarios.hmmwv import soil_engine
+    def _start(self, setup: "Setup", start: Start | None, progress: Progress) -> "VehicleWorld":
+        from scenarios.hmmwv.soil_world import start_world
 
         assert isinstance(self.engine, Core)
-        return soil_engine.drive(self._soil, self.engine.chosen_solver, self._build, run)
+        return start_world(setup, self.engine.chosen_solver, self._build, self._soil, start, progress)
 
-    def _columns(self, commands: Floats, samples: Structured) -> Columns:
-        return hmmwv_columns(commands, samples, on_soil=True)
-
-    def _notes(self, driving: DrivingScenario, end_reason: str) -> Json:
-        return super()._notes(driving, end_reason) | {
-            "tire_nominal_radius_m": dict.fromkeys(TIRES, RIGID_TIRE_RADIUS_M)
+    def _notes(self, scenario: Json, world: Any, episode: Episode) -> Json:
+        soil, (x_m, y_m, z_m) = self._soil, world.position_m()
+        half_x_m, half_y_m, exited = soil.length_m / 2, soil.width_m / 2, episode.end_reason == OUT_OF_BOUNDS
+        distance_m = min(half_x_m - abs(x_m), half_y_m - abs(y_m))
+        exit_place = {"x_m": x_m, "y_m": y_m, "z_m": z_m, "distance_to_boundary_m": distance_m}
+        return {
+            "driver_entry_count": self._table_entries(scenario),
+            "driver": scenario["driver"],
+            "tire_nominal_radius_m": dict.fromkeys(TIRES, RIGID_TIRE_RADIUS_M),
+            "terrain_type": "crm",
+            "tire_force_source": "crm_fsi",
+            "crm_particles": math.prod(soil.lattice),
+            "crm_boundary_bce_markers": soil.boundary_markers,
+            **_summaries(episode.columns, world.model.weight_n),
+            "terrain_bounds_m": {"min_x_m": -half_x_m, "max_x_m": half_x_m, "min_y_m": -half_y_m, "max_y_m": half_y_m},
+            "boundary_margin_m": soil.boundary_margin_m,
+            "terminated_near_boundary": exited,
+            "boundary_exit_time_s": episode.simulated_s if exited else None,
+            "boundary_exit_pos": exit_place if exited else None,
         }
 
 

@@ -1,41 +1,59 @@
 """Springs and shocks, between the chassis and each lower arm."""
 
-from collect_base.jit import Record, inline, record
+import numpy as np
+
+from collect_base.jit import inline
+from collect_base.records import Parameters
 from collect_base.types import Floats
 from collect_base.vectors import Vector, area_under, dot, look_up, norm, scale, subtract, vector
 from scenarios.hmmwv.layout import CHASSIS, CORNERS, LOWER_ARM
 from scenarios.hmmwv.model import Model
 from scenarios.hmmwv.parameters import SHOCK_DAMPING_NSPM, SHOCK_MID_STROKE_M, SPRING_STOP_M_N
 from scenarios.multibody.assembly import local_point
-from scenarios.multibody.exchange import add_force_at, point_state
+from scenarios.multibody.exchange import Exchange, add_force_at, point_state
 
 
-def suspension_parameters(model: Model) -> Record:
+class Suspension(Parameters):
+    """A row for each corner. A strut's ends are in the chassis and in the lower arm."""
+
+    spring_ends_m: Floats
+    spring_curve_m_n: Floats
+    free_length_m: Floats
+    travel_m: Floats
+    shock_ends_m: Floats
+    damping_nspm: Floats
+    design_z_m: Floats
+
+
+def new_suspension(model: Model) -> Suspension:
     """`model` must still be in its design pose."""
     corners = model.parts.corners
     springs = [corner.suspension["Spring"] for corner in corners]
 
-    def ends_m(name: str) -> list[tuple[Vector, Vector]]:
-        return [
-            (
-                local_point(model.chassis, corner.points_m[f"{name}_top"]),
-                local_point(wheel.lower_arm, corner.points_m[f"{name}_bottom"]),
-            )
-            for corner, wheel in zip(corners, model.wheels, strict=True)
-        ]
+    def ends_m(name: str) -> Floats:
+        return np.array(
+            [
+                (
+                    local_point(model.chassis, corner.points_m[f"{name}_top"]),
+                    local_point(wheel.lower_arm, corner.points_m[f"{name}_bottom"]),
+                )
+                for corner, wheel in zip(corners, model.wheels, strict=True)
+            ]
+        )
 
-    return record(
+    return Suspension(
         spring_ends_m=ends_m("spring"),
-        spring_curve_m_n=[spring["Spring Curve Data"] for spring in springs],
-        free_length_m=[spring["Free Length"] for spring in springs],
-        travel_m=[(spring["Minimum Length"], spring["Maximum Length"]) for spring in springs],
+        spring_curve_m_n=np.array([spring["Spring Curve Data"] for spring in springs]),
+        free_length_m=np.array([spring["Free Length"] for spring in springs]),
+        travel_m=np.array([(spring["Minimum Length"], spring["Maximum Length"]) for spring in springs]),
         shock_ends_m=ends_m("shock"),
-        damping_nspm=[SHOCK_DAMPING_NSPM[corner.axle] for corner in corners],
+        damping_nspm=SHOCK_DAMPING_NSPM[[corner.axle for corner in corners]],
+        design_z_m=model.parts.wheel_centres_m[:, 2],
     )
 
 
 @inline
-def apply_suspension(suspension: Record, exchange: Record) -> float:
+def apply_suspension(suspension: Suspension, exchange: Exchange) -> float:
     """Returns the energy in the springs and their stops, up to a constant."""
     stored_j = 0.0
     for corner in range(CORNERS):
@@ -55,7 +73,7 @@ def apply_suspension(suspension: Record, exchange: Record) -> float:
 
 
 @inline
-def _strut(exchange: Record, corner: int, ends_m: Floats) -> tuple[Vector, Vector, float, float]:
+def _strut(exchange: Exchange, corner: int, ends_m: Floats) -> tuple[Vector, Vector, float, float]:
     """Its top, its upward direction, its length and the rate of that."""
     top_m, top_mps = point_state(exchange, CHASSIS, vector(ends_m[corner, 0]))
     bottom_m, bottom_mps = point_state(exchange, LOWER_ARM + corner, vector(ends_m[corner, 1]))
@@ -65,6 +83,6 @@ def _strut(exchange: Record, corner: int, ends_m: Floats) -> tuple[Vector, Vecto
 
 
 @inline
-def _push_apart(exchange: Record, corner: int, top_m: Vector, force_n: Vector) -> None:
+def _push_apart(exchange: Exchange, corner: int, top_m: Vector, force_n: Vector) -> None:
     add_force_at(exchange, CHASSIS, force_n, top_m)
     add_force_at(exchange, LOWER_ARM + corner, scale(-1.0, force_n), top_m)

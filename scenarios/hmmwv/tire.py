@@ -3,21 +3,34 @@
 import math
 from typing import NamedTuple
 
-from collect_base.jit import Record, inline, record
+from collect_base.jit import inline
+from collect_base.records import Parameters
 from collect_base.types import Floats
-from collect_base.vectors import ZERO, Vector, Y, add, cross, dot, rotate, scale, store, subtract
+from collect_base.vectors import ZERO, Vector, Y, add, cross, dot, rotate, scale, subtract
+from scenarios.hmmwv.columns import TireRow
+from scenarios.hmmwv.layout import SPINDLE
 from scenarios.hmmwv.parameters import TIRE_RATED_LOAD_N, TIRE_SECTION_HEIGHT_M, Parts
 from scenarios.hmmwv.tmeasy import BLEND_START_MPS, Grip, grip_of, trail_per_length
-from scenarios.multibody.exchange import acceleration, angular_velocity, position, rotation, velocity
+from scenarios.multibody.exchange import Exchange, acceleration, angular_velocity, position, rotation, velocity
 from scenarios.vehicles.columns import STANDSTILL_MPS
-from scenarios.vehicles.course import disc_contact
+from scenarios.vehicles.course import Course, disc_contact
 
 
-def tire_parameters(parts: Parts, stiffness_scale: float) -> Record:
+class Tire(Parameters):
+    radius_m: float
+    stiffness_npm: float
+    damping_nspm: float
+    rim_contact_m: float
+    rim_stiffness_npm: float
+    overturning_nm_per_rad: float
+    rolling_resistance: float
+
+
+def new_tire(parts: Parts, stiffness_scale: float) -> Tire:
     design = parts.tire["Design"]
     # Chrono's rules of thumb: the rated load flattens 16% of the section, and damping is half the critical value.
     stiffness_npm = stiffness_scale * TIRE_RATED_LOAD_N / (0.16 * TIRE_SECTION_HEIGHT_M)
-    return record(
+    return Tire(
         radius_m=design["Unloaded Radius [m]"],
         stiffness_npm=stiffness_npm,
         damping_nspm=math.sqrt(stiffness_npm * design["Mass [kg]"]),
@@ -48,8 +61,19 @@ class Contact(NamedTuple):
 
 
 @inline
-def find_contact(tire: Record, course: Record, heights_m: Floats, exchange: Record, body: int) -> Contact:
-    centre_m, axis = position(exchange, body), rotate(rotation(exchange, body), Y)
+def wheel_axis(exchange: Exchange, wheel: int) -> Vector:
+    return rotate(rotation(exchange, SPINDLE + wheel), Y)
+
+
+@inline
+def wheel_spin_radps(exchange: Exchange, wheel: int) -> float:
+    return dot(angular_velocity(exchange, SPINDLE + wheel), wheel_axis(exchange, wheel))
+
+
+@inline
+def find_contact(tire: Tire, course: Course, heights_m: Floats, exchange: Exchange, wheel: int) -> Contact:
+    body = SPINDLE + wheel
+    centre_m, axis = position(exchange, body), wheel_axis(exchange, wheel)
     point_m, forward, left, up, deflection_m = disc_contact(course, heights_m, centre_m, axis, tire.radius_m)
     velocity_mps = velocity(exchange, body)
     normal_n = 0.0
@@ -76,7 +100,7 @@ def find_contact(tire: Record, course: Record, heights_m: Floats, exchange: Reco
 
 
 @inline
-def tire_load(tire: Record, contact: Contact, x_n: float, y_n: float) -> tuple[Vector, Vector]:
+def tire_load(tire: Tire, contact: Contact, x_n: float, y_n: float) -> tuple[Vector, Vector]:
     """World force, and moment about the wheel centre, under these shear forces."""
     if contact.normal_n == 0.0:
         return ZERO, ZERO
@@ -91,29 +115,19 @@ def tire_load(tire: Record, contact: Contact, x_n: float, y_n: float) -> tuple[V
 
 
 @inline
-def tire_energy_j(tire: Record, contact: Contact) -> float:
+def tire_energy_j(tire: Tire, contact: Contact) -> float:
     on_rim_m = max(contact.deflection_m - tire.rim_contact_m, 0.0)
     return (tire.stiffness_npm * contact.deflection_m**2 + tire.rim_stiffness_npm * on_rim_m**2) / 2
 
 
 @inline
-def sample_tire(sample: Record, exchange: Record, body: int, contact: Contact, load: tuple[Vector, Vector]) -> None:
+def record_contact(row: TireRow, contact: Contact) -> None:
     speed_mps = abs(contact.forward_mps)
+    row.longitudinal_slip = row.slip_angle_rad = 0.0
     if speed_mps > STANDSTILL_MPS:
-        sample.longitudinal_slip = (contact.spin_radps * contact.rolling_radius_m - contact.forward_mps) / speed_mps
-        sample.slip_angle_rad = math.atan(contact.lateral_mps / speed_mps)
-    sample.camber_angle_rad = contact.camber_rad
-    sample.deflection_m = contact.deflection_m
-    sample_wheel(sample, exchange, body, contact.axis, load)
-
-
-@inline
-def sample_wheel(sample: Record, exchange: Record, body: int, axis: Vector, load: tuple[Vector, Vector]) -> None:
-    sample.spin_radps = dot(angular_velocity(exchange, body), axis)
-    store(sample.force_n, load[0])
-    store(sample.moment_nm, load[1])
-    store(sample.axis, axis)
-    store(sample.velocity_mps, velocity(exchange, body))
+        row.longitudinal_slip = (contact.spin_radps * contact.rolling_radius_m - contact.forward_mps) / speed_mps
+        row.slip_angle_rad = math.atan(contact.lateral_mps / speed_mps)
+    row.camber_angle_rad, row.deflection_m = contact.camber_rad, contact.deflection_m
 
 
 @inline

@@ -7,7 +7,8 @@ driveline gives them. Chrono then integrates the whole vehicle under the forces 
 
 import numpy as np
 
-from collect_base.jit import Record, inline, record
+from collect_base.jit import inline
+from collect_base.records import Parameters, Scratch, State
 from collect_base.types import Floats
 from collect_base.vectors import cross, dot
 from scenarios.hmmwv.layout import CORNERS
@@ -20,7 +21,37 @@ _TOLERANCE_N = 0.1
 _MOST_ITERATIONS = 12
 
 
-def spin_parameters(parts: Parts) -> Record:
+class Driveline(Parameters):
+    """As the four wheels feel it. The turbine's speed is a weighted sum of theirs."""
+
+    inertia_by_gear_kgm2: Floats
+    turbine_weights_by_gear: Floats
+    turbine_inertia_kgm2: float
+    brake_capacity_nm: Floats
+
+
+class Spin(State):
+    """A step's results, which are the next step's first guess. Shear and bristles are forwards and to the left."""
+
+    shear_n: Floats = np.zeros((CORNERS, 2))
+    brake_nm: Floats = np.zeros(CORNERS)
+    gain_radps: Floats = np.zeros(CORNERS)
+    bristles_m: Floats = np.zeros((CORNERS, 2))
+
+
+class SpinWork(Scratch):
+    # The caller's: the torque on each wheel from all but shear force and brake, and its spin relative to the upright
+    other_nm: Floats = np.zeros(CORNERS)
+    relative_radps: Floats = np.zeros(CORNERS)
+
+    brake_limit_nm: Floats = np.zeros(CORNERS)
+    mobility: Floats = np.zeros((CORNERS, CORNERS))
+    torque_nm: Floats = np.zeros(CORNERS)
+    slope_ns: Floats = np.zeros(CORNERS)
+    guess_radps: Floats = np.zeros(CORNERS)
+
+
+def new_driveline(parts: Parts) -> Driveline:
     inertias, bevel_ratios = parts.driveline["Shaft Inertia"], parts.driveline["Gear Ratio"]
     own_kgm2 = [parts.spindle_inertia_kgm2(each)[1] + each.suspension["Axle"]["Inertia"] for each in parts.corners]
     # Each shaft's speed is a weighted sum of the wheels', and adds its inertia along those weights.
@@ -34,48 +65,34 @@ def spin_parameters(parts: Parts) -> Record:
 
     turbine_kgm2 = parts.transmission["Input Shaft Inertia"]
     turbines = [driveshaft / ratio for ratio in parts.transmission["Gear Box"]["Forward Gear Ratios"]]
-    return record(
-        inertia_by_gear_kgm2=[driveline_kgm2 + turbine_kgm2 * np.outer(weights, weights) for weights in turbines],
-        turbine_weights_by_gear=turbines,
+    return Driveline(
+        inertia_by_gear_kgm2=np.array([driveline_kgm2 + turbine_kgm2 * np.outer(each, each) for each in turbines]),
+        turbine_weights_by_gear=np.array(turbines),
         turbine_inertia_kgm2=turbine_kgm2,
-        brake_capacity_nm=[float(corner.brake["Maximum Torque"]) for corner in parts.corners],
-    )
-
-
-def new_spin() -> Record:
-    """The inputs, results and working memory of `solve_spin`."""
-    return record(
-        # In: the torque on each wheel from all but shear force and brake, and its spin relative to the upright
-        other_nm=np.zeros(CORNERS),
-        relative_radps=np.zeros(CORNERS),
-        # Out, and the next step's first guess
-        shear_n=np.zeros((CORNERS, 2)),
-        brake_nm=np.zeros(CORNERS),
-        gain_radps=np.zeros(CORNERS),
-        bristles_m=np.zeros((CORNERS, 2)),
-        # Working memory
-        brake_limit_nm=np.zeros(CORNERS),
-        mobility=np.zeros((CORNERS, CORNERS)),
-        torque_nm=np.zeros(CORNERS),
-        slope_ns=np.zeros(CORNERS),
-        guess_radps=np.zeros(CORNERS),
+        brake_capacity_nm=np.array([corner.brake["Maximum Torque"] for corner in parts.corners]),
     )
 
 
 @inline
 def solve_spin(
-    parameters: Record, spin: Record, contacts: tuple[Contact, ...], gear: int, braking: float, step_s: float
+    driveline: Driveline,
+    spin: Spin,
+    work: SpinWork,
+    contacts: tuple[Contact, ...],
+    gear: int,
+    braking: float,
+    step_s: float,
 ) -> None:
     """Newton's method with secant slopes, which cannot overshoot through zero slip."""
     for _ in range(_MOST_ITERATIONS):
-        _set_inertia(parameters, spin, gear, step_s)
+        _set_inertia(driveline, work, gear, step_s)
         for wheel in range(CORNERS):
-            _linearise(spin, contacts[wheel], wheel, step_s)
-        _solve_gains(parameters, spin, braking)
+            _linearise(spin, work, contacts[wheel], wheel, step_s)
+        _solve_gains(driveline, spin, work, braking)
 
         largest_change_n = 0.0
         for wheel in range(CORNERS):
-            change_n = spin.slope_ns[wheel] * (spin.gain_radps[wheel] - spin.guess_radps[wheel])
+            change_n = work.slope_ns[wheel] * (spin.gain_radps[wheel] - work.guess_radps[wheel])
             spin.shear_n[wheel, 0] += change_n
             largest_change_n = max(largest_change_n, abs(change_n))
         if largest_change_n < _TOLERANCE_N:
@@ -90,30 +107,32 @@ def solve_spin(
 
 
 @inline
-def solve_brakes_only(parameters: Record, spin: Record, gear: int, braking: float, step_s: float) -> None:
+def solve_brakes_only(
+    driveline: Driveline, spin: Spin, work: SpinWork, gear: int, braking: float, step_s: float
+) -> None:
     """For tires whose loads are known, and part of `other_nm`."""
-    _set_inertia(parameters, spin, gear, step_s)
+    _set_inertia(driveline, work, gear, step_s)
     for wheel in range(CORNERS):
-        spin.torque_nm[wheel] = spin.other_nm[wheel]
-    _solve_gains(parameters, spin, braking)
+        work.torque_nm[wheel] = work.other_nm[wheel]
+    _solve_gains(driveline, spin, work, braking)
 
 
 @inline
-def _set_inertia(parameters: Record, spin: Record, gear: int, step_s: float) -> None:
+def _set_inertia(driveline: Driveline, work: SpinWork, gear: int, step_s: float) -> None:
     for wheel in range(CORNERS):
         for other in range(CORNERS):
-            spin.mobility[wheel, other] = parameters.inertia_by_gear_kgm2[gear, wheel, other] / step_s
+            work.mobility[wheel, other] = driveline.inertia_by_gear_kgm2[gear, wheel, other] / step_s
 
 
 @inline
-def _solve_gains(parameters: Record, spin: Record, braking: float) -> None:
-    _invert(spin.mobility)
+def _solve_gains(driveline: Driveline, spin: Spin, work: SpinWork, braking: float) -> None:
+    _invert(work.mobility)
     for wheel in range(CORNERS):
-        spin.brake_limit_nm[wheel] = braking * parameters.brake_capacity_nm[wheel]
+        work.brake_limit_nm[wheel] = braking * driveline.brake_capacity_nm[wheel]
         spin.gain_radps[wheel] = 0.0
         for other in range(CORNERS):
-            spin.gain_radps[wheel] += spin.mobility[wheel, other] * (spin.torque_nm[other] + spin.brake_nm[other])
-    solve_brakes(spin.mobility, spin.relative_radps, spin.brake_limit_nm, spin.brake_nm, spin.gain_radps)
+            spin.gain_radps[wheel] += work.mobility[wheel, other] * (work.torque_nm[other] + spin.brake_nm[other])
+    solve_brakes(work.mobility, work.relative_radps, work.brake_limit_nm, spin.brake_nm, spin.gain_radps)
 
 
 @inline
@@ -122,7 +141,7 @@ def _sliding_mps(contact: Contact, gain_radps: float) -> tuple[float, float]:
 
 
 @inline
-def _linearise(spin: Record, contact: Contact, wheel: int, step_s: float) -> None:
+def _linearise(spin: Spin, work: SpinWork, contact: Contact, wheel: int, step_s: float) -> None:
     guess_radps = spin.gain_radps[wheel]
     x_n = y_n = slope_nspm = 0.0
     if contact.normal_n > 0.0:
@@ -132,9 +151,9 @@ def _linearise(spin: Record, contact: Contact, wheel: int, step_s: float) -> Non
     lever_m = dot(cross(contact.forward, contact.arm_m), contact.axis)
     slope_ns = slope_nspm * contact.rolling_radius_m
     spin.shear_n[wheel, 0], spin.shear_n[wheel, 1] = x_n, y_n
-    spin.guess_radps[wheel], spin.slope_ns[wheel] = guess_radps, slope_ns
-    spin.mobility[wheel, wheel] += lever_m * slope_ns
-    spin.torque_nm[wheel] = spin.other_nm[wheel] - lever_m * (x_n - slope_ns * guess_radps)
+    work.guess_radps[wheel], work.slope_ns[wheel] = guess_radps, slope_ns
+    work.mobility[wheel, wheel] += lever_m * slope_ns
+    work.torque_nm[wheel] = work.other_nm[wheel] - lever_m * (x_n - slope_ns * guess_radps)
 
 
 @inline

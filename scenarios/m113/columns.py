@@ -1,15 +1,31 @@
-"""The 42 published columns."""
+"""The M113's columns. docs/data-format.md says what each means."""
 
-import numpy as np
+from collect_base.records import Row
+from scenarios.vehicles.columns import ChassisRow, PowertrainRow, TravelRow
 
-from collect_base.types import Columns, Floats, Structured
-from scenarios.vehicles.columns import CHASSIS_SAMPLE, chassis_columns
-
-SAMPLE = np.dtype([*CHASSIS_SAMPLE, ("sprockets_radps", float, 2)], align=True)
+# From front to rear on the left, and then on the right
+WHEELS = tuple(f"{side}{station}" for side in "lr" for station in range(1, 6))
 
 
-def m113_columns(commands: Floats, samples: Structured) -> Columns:
-    columns = chassis_columns(commands, samples)
-    del columns["body_slip_rad"]
-    left_radps, right_radps = samples["sprockets_radps"].T
-    return columns | {"left_sprocket_speed_radps": left_radps, "right_sprocket_speed_radps": right_radps}
+class PublishedRow(ChassisRow):
+    """The published columns lack `body_slip_rad`."""
+
+    left_sprocket_speed_radps: float
+    right_sprocket_speed_radps: float
+
+
+class SuspensionRow(Row):
+    suspension_l1: TravelRow
+    suspension_l2: TravelRow
+    suspension_l3: TravelRow
+    suspension_l4: TravelRow
+    suspension_l5: TravelRow
+    suspension_r1: TravelRow
+    suspension_r2: TravelRow
+    suspension_r3: TravelRow
+    suspension_r4: TravelRow
+    suspension_r5: TravelRow
+
+
+class M113Row(PublishedRow, PowertrainRow, SuspensionRow):
+    pass

@@ -1,50 +1,71 @@
 """The kernel that drives the M113: it sets the loads and has Chrono integrate them, step after step."""
 
-import numpy as np
-
-from collect_base.jit import Record, inline, kernel, record
+from collect_base.jit import inline, kernel
+from collect_base.records import Parameters, Scratch, State
 from collect_base.types import Floats, Structured
-from collect_base.vectors import store, vector
-from scenarios.m113.ground_contact import apply_ground_contact, band_fits, ground_contact, pad_energy_j
-from scenarios.m113.model import DRIVESHAFT, HULL, SIDES, Model
-from scenarios.m113.parameters import ENGINE_POWER_W, ENGINE_TORQUE_NM, GEAR_RATIO, Losses
-from scenarios.m113.running_gear import apply_running_gear, running_gear
-from scenarios.multibody.exchange import advance, clear_loads
-from scenarios.multibody.watch import energy_is_explained, moving_energy_j, new_watch, turning_energy_j
-from scenarios.vehicles.brakes import solve_brakes
-from scenarios.vehicles.course import (
-    GAINED_ENERGY,
-    MET_AN_EDGE,
-    RUNNING,
-    chassis_status,
-    is_inspected,
-    row_at,
-    sample_chassis,
+from collect_base.vectors import Vector, vector
+from scenarios.health.statuses import CAME_APART, GAINED_ENERGY, MET_AN_EDGE, RUNNING
+from scenarios.m113.columns import M113Row
+from scenarios.m113.drive import Brakes, Drive, DriveWork, apply_drive, engine_speed_radps, new_drive
+from scenarios.m113.ground_contact import (
+    Contacts,
+    Pads,
+    Track,
+    apply_ground_contact,
+    band_fits,
+    new_track,
+    pad_energy_j,
 )
+from scenarios.m113.model import DRIVESHAFT, FIRST_ARM, HULL, SIDES, Model
+from scenarios.m113.parameters import GEAR_RATIO, Losses
+from scenarios.m113.running_gear import Band, BandWork, RunningGear, apply_running_gear, new_running_gear
+from scenarios.multibody.exchange import Exchange, StepCall, advance, clear_loads, point_state, rotation
+from scenarios.multibody.watch import (
+    Ledger,
+    Watch,
+    energy_is_explained,
+    joints_hold,
+    moving_energy_j,
+    new_watch,
+    turning_energy_j,
+)
+from scenarios.vehicles.checks import Margins, chassis_status
+from scenarios.vehicles.course import Course, is_inspected, is_recorded
+from scenarios.vehicles.recording import chassis_of, record_chassis, record_travel
 
 
-def new_vehicle(model: Model, losses: Losses, step_s: float) -> Record:
-    """The kernel's parameters and state."""
-    parts = model.parts
-    # The driveshaft's speed is this times the sum of the sprockets', and each gets this share of its torque.
-    share = 1 / (2 * parts.driveline["Conical Gear Ratio"])
-    inertia_kgm2 = parts.track_inertia_kgm2 * np.eye(SIDES) + model.driveshaft_inertia_kgm2 * share**2
-    drive = record(
-        share=share,
-        inertia_kgm2=inertia_kgm2,
-        mobility=step_s * np.linalg.inv(inertia_kgm2),
-        sprocket_radius_m=parts.sprocket_radius_m,
-        rolling_resistance_nspm=float(losses.rolling_resistance_nspm),
-        brake_capacity_nm=float(parts.brake["Maximum Torque"]),
-        brake_limit_nm=np.zeros(SIDES),
-        brake_nm=np.zeros(SIDES),
-        gain_radps=np.zeros(SIDES),
-    )
-    return record(
+class Vehicle(Parameters):
+    """`origin_m` is the chassis reference frame's, seen from the centre of mass."""
+
+    origin_m: Floats
+    design_z_m: Floats
+    running_gear: RunningGear
+    track: Track
+    drive: Drive
+    watch: Watch
+
+
+class VehicleState(State):
+    band: Band
+    pads: Pads = Pads()
+    brakes: Brakes = Brakes()
+    ledger: Ledger = Ledger()
+    margins: Margins = Margins()
+
+
+class VehicleWork(Scratch):
+    band: BandWork = BandWork()
+    contacts: Contacts = Contacts()
+    drive: DriveWork = DriveWork()
+
+
+def new_vehicle(model: Model, losses: Losses, step_s: float) -> Vehicle:
+    return Vehicle(
         origin_m=model.origin_m,
-        gear=running_gear(model),
-        contact=ground_contact(model, losses),
-        drive=drive,
+        design_z_m=model.wheel_centres_m[:, 2],
+        running_gear=new_running_gear(model),
+        track=new_track(model, losses),
+        drive=new_drive(model, losses, step_s),
         watch=new_watch(model.bodies, model.ties),
     )
 
@@ -52,67 +73,81 @@ def new_vehicle(model: Model, losses: Losses, step_s: float) -> Record:
 @kernel
 def take_steps(
     first: int,
-    stop: int,
-    vehicle: Record,
-    course: Record,
-    exchange: Record,
-    heights_m: Floats,
     commands: Floats,
-    samples: Structured,
-) -> tuple[int, int]:
-    """Returns the first step not taken, and a status of `course`."""
-    origin_m = vector(vehicle.origin_m)
-    for step in range(first, stop):
-        status = chassis_status(course, heights_m, step, vehicle.watch, exchange, HULL, origin_m)
-        if status != RUNNING:
-            return step, status
-        row = row_at(course, step)
-        if row >= 0:
-            sample_chassis(samples[row], exchange, HULL, origin_m)
-            store(samples[row].sprockets_radps, (exchange.shaft_speeds_radps[0], exchange.shaft_speeds_radps[1]))
-        clear_loads(exchange)
-        stored_j = apply_running_gear(vehicle.gear, exchange, course.step_s)
-        apply_ground_contact(vehicle.contact, course, heights_m, exchange)
-        _apply_drive(vehicle.drive, exchange, vehicle.contact.thrust_n, commands[step])
-        explained = _accounts_for_energy(vehicle, exchange, stored_j + pad_energy_j(vehicle.contact), course.step_s)
-        inspected = not explained or is_inspected(course, step)
-        if inspected and not band_fits(vehicle.contact, course, heights_m, exchange):
-            return step, MET_AN_EDGE
-        if not explained:
-            return step, GAINED_ENERGY
-        if not advance(exchange):
-            return step, RUNNING
-    return stop, RUNNING
+    only_look: bool,
+    rows: Structured,
+    vehicle: Vehicle,
+    state: VehicleState,
+    work: VehicleWork,
+    course: Course,
+    heights_m: Floats,
+    exchange: Exchange,
+    call: StepCall,
+) -> tuple[int, int, int]:
+    """As `CoreWorld` describes."""
+    taken = 0
+    for step in range(first, first + len(commands)):
+        command = vector(commands[step - first])
+        status = _set_loads(step, command, vehicle, state, work, course, heights_m, exchange)
+        if status == RUNNING and (only_look or is_recorded(course, step)):
+            _record(rows[taken], command, vehicle, exchange)
+            taken += 1
+        if status != RUNNING or only_look or not advance(call):
+            return step, taken, status
+    return first + len(commands), taken, RUNNING
 
 
 @inline
-def _accounts_for_energy(vehicle: Record, exchange: Record, stored_j: float, step_s: float) -> bool:
+def _set_loads(
+    step: int,
+    command: Vector,
+    vehicle: Vehicle,
+    state: VehicleState,
+    work: VehicleWork,
+    course: Course,
+    heights_m: Floats,
+    exchange: Exchange,
+) -> int:
+    position_m = point_state(exchange, HULL, vector(vehicle.origin_m))[0]
+    status = chassis_status(course, heights_m, state.margins, step, position_m, rotation(exchange, HULL))
+    if status != RUNNING:
+        return status
+    if is_inspected(course, step) and not joints_hold(vehicle.watch, state.ledger, exchange):
+        return CAME_APART
+    clear_loads(exchange)
+    stored_j = apply_running_gear(vehicle.running_gear, state.band, work.band, exchange, course.step_s)
+    apply_ground_contact(vehicle.track, state.pads, work.contacts, course, heights_m, exchange)
+    apply_drive(vehicle.drive, state.brakes, work.drive, exchange, work.contacts.thrust_n, command)
+    stored_j += pad_energy_j(work.contacts)
+    explained = _accounts_for_energy(vehicle, state.ledger, exchange, stored_j, course.step_s)
+    inspected = not explained or is_inspected(course, step)
+    if inspected and not band_fits(vehicle.track, state.margins, work.contacts, course, heights_m, exchange):
+        return MET_AN_EDGE
+    return RUNNING if explained else GAINED_ENERGY
+
+
+@inline
+def _accounts_for_energy(vehicle: Vehicle, ledger: Ledger, exchange: Exchange, stored_j: float, step_s: float) -> bool:
     speeds_radps = exchange.shaft_speeds_radps
     energy_j = stored_j + moving_energy_j(vehicle.watch, exchange) + turning_energy_j(vehicle.watch, exchange, HULL)
     for side in range(SIDES):
         for other in range(SIDES):
             energy_j += vehicle.drive.inertia_kgm2[side, other] * speeds_radps[side] * speeds_radps[other] / 2
     supply_w = exchange.shaft_torques_nm[DRIVESHAFT] * speeds_radps[DRIVESHAFT]
-    return energy_is_explained(vehicle.watch, energy_j, supply_w * step_s)
+    return energy_is_explained(vehicle.watch, ledger, energy_j, supply_w * step_s)
 
 
 @inline
-def _apply_drive(drive: Record, exchange: Record, thrust_n: Floats, command: Floats) -> None:
-    """Steering brakes the inner track. The engine has no idle torque and does not brake."""
-    steering, throttle, braking = vector(command)
-    speeds_radps, torques_nm = exchange.shaft_speeds_radps, exchange.shaft_torques_nm
-    engine_radps = abs(speeds_radps[DRIVESHAFT]) / GEAR_RATIO
-    torques_nm[DRIVESHAFT] = throttle * min(ENGINE_TORQUE_NM, ENGINE_POWER_W / engine_radps) / GEAR_RATIO
-    for side in range(SIDES):
-        resistance_n = drive.rolling_resistance_nspm * speeds_radps[side] * drive.sprocket_radius_m
-        torques_nm[side] = -(thrust_n[side] + resistance_n) * drive.sprocket_radius_m
-        drive.brake_limit_nm[side] = drive.brake_capacity_nm * (braking + max(-steering if side else steering, 0.0))
-
-    for side in range(SIDES):
-        drive.gain_radps[side] = 0.0
-        for other in range(SIDES):
-            torque_nm = torques_nm[other] + drive.share * torques_nm[DRIVESHAFT] + drive.brake_nm[other]
-            drive.gain_radps[side] += drive.mobility[side, other] * torque_nm
-    solve_brakes(drive.mobility, speeds_radps, drive.brake_limit_nm, drive.brake_nm, drive.gain_radps)
-    for side in range(SIDES):
-        torques_nm[side] += drive.brake_nm[side]
+def _record(row: M113Row, command: Vector, vehicle: Vehicle, exchange: Exchange) -> None:
+    chassis = chassis_of(exchange, HULL, vector(vehicle.origin_m))
+    record_chassis(row, command, chassis)
+    row.left_sprocket_speed_radps = exchange.shaft_speeds_radps[0]
+    row.right_sprocket_speed_radps = exchange.shaft_speeds_radps[1]
+    row.gear, row.engine_speed_radps = 1, engine_speed_radps(exchange)
+    row.driveshaft_torque_nm = exchange.shaft_torques_nm[DRIVESHAFT]
+    row.engine_torque_nm = GEAR_RATIO * row.driveshaft_torque_nm
+    left = row.suspension_l1, row.suspension_l2, row.suspension_l3, row.suspension_l4, row.suspension_l5
+    right = row.suspension_r1, row.suspension_r2, row.suspension_r3, row.suspension_r4, row.suspension_r5
+    for wheel, travel in enumerate(left + right):
+        centre_m, centre_mps = point_state(exchange, FIRST_ARM + wheel, vector(vehicle.track.wheel_centres_m[wheel]))
+        record_travel(travel, chassis, centre_m, centre_mps, vehicle.design_z_m[wheel])

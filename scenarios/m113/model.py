@@ -38,6 +38,12 @@ class Model(Assembly):
     def stepper(self, step_s: float, solver: Solver) -> Stepper:
         return Stepper(self.system, self.bodies, self._shafts, [], self.hull, step_s, solver)
 
+    def spin(self, band_mps: float) -> None:
+        """Run both tracks at this speed."""
+        sprocket_radps = band_mps / self.parts.sprocket_radius_m
+        for shaft, turns in zip(self._shafts, (1, 1, 1 / self.parts.driveline["Conical Gear Ratio"]), strict=True):
+            shaft.SetPosDt(turns * sprocket_radps)
+
     def _at(self, place_m: Floats, side: int) -> Floats:
         return np.array([place_m[0], side * self.parts.half_gauge_m, place_m[1]])
 

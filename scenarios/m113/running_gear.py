@@ -4,53 +4,90 @@ import math
 
 import numpy as np
 
-from collect_base.jit import Record, inline, record
+from collect_base.jit import inline
+from collect_base.records import Parameters, Scratch, State
 from collect_base.types import Floats
 from collect_base.vectors import ZERO, X, Y, Z, add, dot, planar_norm, rotate, scale, subtract, vector
 from scenarios.m113.model import FIRST_ARM, HULL, SIDES, STATIONS, Model
-from scenarios.multibody.exchange import add_force_at, add_load, angular_velocity, point_state, position, rotation
+from scenarios.m113.parameters import Parts
+from scenarios.multibody.exchange import (
+    Exchange,
+    add_force_at,
+    add_load,
+    angular_velocity,
+    point_state,
+    position,
+    rotation,
+)
 
 # The band runs from the sprocket under the road wheels to the idler, and back along the top.
 _PULLEYS = STATIONS + 2
 _IDLER = _PULLEYS - 1
 
 
-def running_gear(model: Model) -> Record:
+class RunningGear(Parameters):
+    """`origin_m` is in the hull, and each wheel's centre in its arm."""
+
+    origin_m: Floats
+    wheel_centres_m: Floats
+    bar_preload_nm: float
+    bar_stiffness_nm: float
+    bar_damping_nms: float
+    band_length_m: float
+    radii_m: Floats
+    idler_design_x_m: float
+    tensioner_n: float
+    tensioner_stiffness_npm: float
+    tensioner_damping_nspm: float
+
+
+class Band(State):
+    """Each side's pulleys as (x, z) in the hull, and whether the idlers' places are from a previous step."""
+
+    pulleys_m: Floats
+    started: bool = False
+
+
+class BandWork(Scratch):
+    """The direction in which the band leaves each pulley."""
+
+    directions: Floats = np.zeros((_PULLEYS, 2))
+
+
+def new_running_gear(model: Model) -> RunningGear:
     parts = model.parts
     bar, tensioner = parts.suspension["Torsional Spring"], parts.idler["Tensioner"]
     design_length_m = math.dist(tensioner["Location Carrier"], tensioner["Location Chassis"])
     wheel_m, idler_m = parts.band_radius_m(parts.road_wheel), parts.band_radius_m(parts.idler_wheel)
-    pulleys_m = np.array([(0.0, 0.0), *parts.stations_m, parts.idler_m])
-    return record(
+    return RunningGear(
         origin_m=model.origin_m,
-        wheel_centres_m=model.local_centres_m,
+        wheel_centres_m=np.array(model.local_centres_m),
         bar_preload_nm=-bar["Preload"],
         bar_stiffness_nm=bar["Spring Constant"],
         bar_damping_nms=bar["Damping Coefficient"],
         band_length_m=parts.shoes * parts.shoe["Pitch"],
-        radii_m=[parts.sprocket_radius_m, *[wheel_m] * STATIONS, idler_m],
+        radii_m=np.array([parts.sprocket_radius_m, *[wheel_m] * STATIONS, idler_m]),
         idler_design_x_m=parts.idler_m[0],
         tensioner_n=tensioner["Preload"]
         + tensioner["Spring Coefficient"] * (tensioner["Free Length"] - design_length_m),
         tensioner_stiffness_npm=tensioner["Spring Coefficient"],
         tensioner_damping_nspm=tensioner["Damping Coefficient"],
-        # State: each pulley's (x, z) in the hull, and whether the idlers' are from a previous step
-        pulleys_m=[pulleys_m] * SIDES,
-        started=False,
-        # Working memory: the direction in which the band leaves each pulley
-        directions=np.zeros((_PULLEYS, 2)),
     )
 
 
+def new_band(parts: Parts) -> Band:
+    return Band(pulleys_m=np.array([[(0.0, 0.0), *parts.stations_m, parts.idler_m]] * SIDES))
+
+
 @inline
-def apply_running_gear(gear: Record, exchange: Record, step_s: float) -> float:
+def apply_running_gear(gear: RunningGear, band: Band, work: BandWork, exchange: Exchange, step_s: float) -> float:
     """Returns the energy in the torsion bars and the tensioners, up to a constant."""
     stored_j = 0.0
     attitude = rotation(exchange, HULL)
     forward, left, up = rotate(attitude, X), rotate(attitude, Y), rotate(attitude, Z)
     origin_m = add(position(exchange, HULL), rotate(attitude, vector(gear.origin_m)))
     for side in range(SIDES):
-        pulleys_m = gear.pulleys_m[side]
+        pulleys_m = band.pulleys_m[side]
         for station in range(STATIONS):
             wheel = side * STATIONS + station
             centre_m = subtract(
@@ -58,11 +95,11 @@ def apply_running_gear(gear: Record, exchange: Record, step_s: float) -> float:
             )
             pulleys_m[1 + station, 0], pulleys_m[1 + station, 1] = dot(centre_m, forward), dot(centre_m, up)
 
-        tension_n = _tension_n(gear, pulleys_m, step_s)
+        tension_n = _tension_n(gear, band, work, pulleys_m, step_s)
         spring_n = gear.tensioner_n + gear.tensioner_stiffness_npm * (pulleys_m[_IDLER, 0] - gear.idler_design_x_m)
         stored_j += max(spring_n, 0.0) ** 2 / (2 * gear.tensioner_stiffness_npm)
         for station in range(STATIONS):
-            wheel, turned = side * STATIONS + station, gear.directions
+            wheel, turned = side * STATIONS + station, work.directions
             arm = FIRST_ARM + wheel
             pull_n = scale(tension_n * (turned[1 + station, 0] - turned[station, 0]), forward)
             pull_n = add(pull_n, scale(tension_n * (turned[1 + station, 1] - turned[station, 1]), up))
@@ -77,20 +114,20 @@ def apply_running_gear(gear: Record, exchange: Record, step_s: float) -> float:
             add_load(exchange, arm, ZERO, scale(-bar_nm, left))
             add_load(exchange, HULL, ZERO, scale(bar_nm, left))
             stored_j += rise_rad * (gear.bar_preload_nm + gear.bar_stiffness_nm * rise_rad / 2)
-    gear.started = True
+    band.started = True
     return stored_j
 
 
 @inline
-def _tension_n(gear: Record, pulleys_m: Floats, step_s: float) -> float:
+def _tension_n(gear: RunningGear, band: Band, work: BandWork, pulleys_m: Floats, step_s: float) -> float:
     """Slide the idler, whose mass is left out, to where the band is taut."""
     previous_x_m, leverage = pulleys_m[_IDLER, 0], 2.0
-    for _ in range(1 if gear.started else 5):  # Newton's method
-        slack_m = gear.band_length_m - _trace_band(pulleys_m, gear.radii_m, gear.directions)
-        leverage = gear.directions[_IDLER, 0] - gear.directions[_IDLER - 1, 0]
+    for _ in range(1 if band.started else 5):  # Newton's method
+        slack_m = gear.band_length_m - _trace_band(pulleys_m, gear.radii_m, work.directions)
+        leverage = work.directions[_IDLER, 0] - work.directions[_IDLER - 1, 0]
         pulleys_m[_IDLER, 0] -= slack_m / leverage
     force_n = gear.tensioner_n + gear.tensioner_stiffness_npm * (pulleys_m[_IDLER, 0] - gear.idler_design_x_m)
-    if gear.started:
+    if band.started:
         force_n += gear.tensioner_damping_nspm * (pulleys_m[_IDLER, 0] - previous_x_m) / step_s
     return max(force_n, 0.0) / leverage
 

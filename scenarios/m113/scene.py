@@ -1,24 +1,29 @@
-"""The M113 scene: its settings, and what it hands to an engine."""
+"""The M113 scene: its settings, and the world that it starts."""
 
 from collections.abc import Iterable
 from types import MappingProxyType
-from typing import Annotated, ClassVar, Literal
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 from collect_base.fields import CHECKED, Number
-from collect_base.types import Columns, Floats, Json, Structured
+from collect_base.records import column_names
+from collect_base.types import Floats, Json
 from collect_base.versions import only_version
 from drivers.scenario import DrivingScenario
+from drivers.start import Start
 from scenarios.health.endings import NON_FINITE, TIME_LIMIT
-from scenarios.m113.columns import SAMPLE, m113_columns
+from scenarios.m113.columns import WHEELS, PublishedRow, SuspensionRow
 from scenarios.m113.parameters import BODY, DROP_SETTLING_S, ENGINE_POWER_W, Losses, load_parts
 from scenarios.multibody.backends import ChronoVehicle, Core
-from scenarios.scene import Scene, check_step
-from scenarios.vehicles.audit import Powertrain
-from scenarios.vehicles.scene import Drive, DrivingScene, Run
+from scenarios.scene import Episode, Progress, Scene, check_step
+from scenarios.vehicles.audit import Propulsion
+from scenarios.vehicles.scene import DrivingScene
+
+if TYPE_CHECKING:  # it loads numba
+    from scenarios.vehicles.world import Setup, VehicleWorld
 
 _MODEL_VERSION = 1
 _LARGEST_CORE_STEP_S = 0.005
@@ -40,10 +45,17 @@ class M113(DrivingScene):
     model_version: Annotated[int, only_version(_MODEL_VERSION)] = _MODEL_VERSION
     MODEL: ClassVar[str] = "tracked"
     index_keys: ClassVar[tuple[str, ...]] = (*Scene.index_keys, "diverged", "diverge_reason")
-    _SAMPLE = SAMPLE
+    KIND = "m113"
+    OBSERVED = (
+        *("pos_x_m", "pos_y_m", "yaw_rad", "vel_body_x_mps", "vel_body_y_mps", "roll_rad", "pitch_rad"),
+        *("yaw_rate_radps", "left_sprocket_speed_radps", "right_sprocket_speed_radps"),
+    )
+    _PUBLISHED = tuple(name for name in column_names(PublishedRow) if name != "body_slip_rad")
+    _SUSPENSION, _WHEELS = SuspensionRow, WHEELS
+    _FASTEST_START_MPS = 9.0
     _SPINS = MappingProxyType({side: f"{side}_sprocket_speed_radps" for side in ("left", "right")})
     _BODY = BODY
-    _POWERTRAIN = Powertrain(ENGINE_POWER_W / _MASS_KG, list(_SPINS.values()), 80.0 / _MASS_KG)
+    _PROPULSION = Propulsion(ENGINE_POWER_W / _MASS_KG, list(_SPINS.values()), 80.0 / _MASS_KG)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -72,20 +84,18 @@ class M113(DrivingScene):
         tick_s = self.simulation.driver_sample_step_s
         return driving.commands((np.floor(times_s / tick_s + 1e-6) * tick_s).round(10), tick_s)
 
-    def _drive(self, run: Run) -> Drive:
+    def _start(self, setup: "Setup", start: Start | None, progress: Progress) -> "VehicleWorld":
         if isinstance(self.engine, ChronoVehicle):
-            from scenarios.m113 import vehicle_engine
+            from scenarios.m113.chrono_vehicle_world import ShoeByShoeWorld
 
-            return vehicle_engine.drive(self.engine, run)
-        from scenarios.m113 import core_engine
+            return ShoeByShoeWorld(setup, self.engine, progress)
+        from scenarios.m113.world import start_world
 
         assert isinstance(self.engine, Core)
-        return core_engine.drive(self.engine.chosen_solver, self._losses, self._payload, run)
+        return start_world(setup, self.engine.chosen_solver, self._losses, self._payload, start, progress)
 
-    def _columns(self, commands: Floats, samples: Structured) -> Columns:
-        return m113_columns(commands, samples)
-
-    def _notes(self, driving: DrivingScenario, end_reason: str) -> Json:
+    def _notes(self, scenario: Json, world: "VehicleWorld", episode: Episode) -> Json:
+        end_reason = episode.end_reason
         return {
             "record_step_s": self.simulation.record_step_s,
             "step_size_s": self.simulation.step_size_s,

@@ -1,37 +1,38 @@
-"""The memory through which kernels read Chrono's state and give it loads. All vectors are in the world frame.
-
-| field                | a row holds                                                                          |
-|----------------------|--------------------------------------------------------------------------------------|
-| `body_states`        | centre of mass, rotation (scalar first), velocity, angular velocity, acceleration    |
-| `body_loads`         | force, and torque about the centre of mass                                           |
-| `shaft_speeds_radps` | speed                                                                                |
-| `shaft_torques_nm`   | applied torque                                                                       |
-| `motor_targets`      | the angle at the end of the step, and the rate that leads there from the last target |
-
-`step_function` and `step_argument` are addresses, through which `advance` has Chrono take a step.
-"""
+"""The memory through which kernels read Chrono's state and give it loads. All vectors are in the world frame."""
 
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from collect_base.jit import Record, inline, record
+from collect_base.jit import inline
+from collect_base.records import Parameters, Scratch
+from collect_base.types import Floats
 from collect_base.vectors import Quaternion, Vector, add, cross, rotate, subtract
 
+# Where a body's row of `body_states` has each part
+_CENTRE, _ROTATION, _VELOCITY, _ANGULAR_VELOCITY, _ACCELERATION = 0, 3, 7, 10, 13
+BODY_STATE_SIZE = 16
 
-def new_exchange(bodies: int, shafts: int, motors: int) -> Record:
-    return record(
-        body_states=np.zeros((bodies, 16)),
-        body_loads=np.zeros((bodies, 6)),
-        shaft_speeds_radps=np.zeros(shafts),
-        shaft_torques_nm=np.zeros(shafts),
-        motor_targets=np.zeros((motors, 2)),
-        step_function=np.intp(0),
-        step_argument=np.intp(0),
-    )
+
+class Exchange(Scratch):
+    """A row for each body, shaft or motor. The stepper fills in the first two, and a kernel the others."""
+
+    body_states: Floats
+    shaft_speeds_radps: Floats
+    # A force, and a torque about the centre of mass
+    body_loads: Floats
+    shaft_torques_nm: Floats
+    # The angle at the end of the step, and the rate that leads there
+    motor_targets: Floats
+
+
+class StepCall(Parameters):
+    """The addresses through which a kernel has Chrono take a step. They hold while their `Stepper` lives."""
+
+    function: int
+    argument: int
 
 
 @intrinsic
@@ -46,46 +47,46 @@ def _call(_: Any, function: Any, argument: Any) -> Any:
 
 
 @inline
-def advance(exchange: Record) -> bool:
+def advance(call: StepCall) -> bool:
     """Take one step under the loads, and refresh the states. After False, call `Stepper.raise_failure`."""
-    return _call(exchange.step_function, exchange.step_argument) == 0
+    return _call(call.function, call.argument) == 0
 
 
 @inline
-def _state(exchange: Record, body: int, first: int) -> Vector:
+def _state(exchange: Exchange, body: int, first: int) -> Vector:
     states = exchange.body_states
     return states[body, first], states[body, first + 1], states[body, first + 2]
 
 
 @inline
-def position(exchange: Record, body: int) -> Vector:
-    return _state(exchange, body, 0)
+def position(exchange: Exchange, body: int) -> Vector:
+    return _state(exchange, body, _CENTRE)
 
 
 @inline
-def rotation(exchange: Record, body: int) -> Quaternion:
-    x, y, z = _state(exchange, body, 4)
-    return exchange.body_states[body, 3], x, y, z
+def rotation(exchange: Exchange, body: int) -> Quaternion:
+    x, y, z = _state(exchange, body, _ROTATION + 1)
+    return exchange.body_states[body, _ROTATION], x, y, z
 
 
 @inline
-def velocity(exchange: Record, body: int) -> Vector:
-    return _state(exchange, body, 7)
+def velocity(exchange: Exchange, body: int) -> Vector:
+    return _state(exchange, body, _VELOCITY)
 
 
 @inline
-def angular_velocity(exchange: Record, body: int) -> Vector:
-    return _state(exchange, body, 10)
+def angular_velocity(exchange: Exchange, body: int) -> Vector:
+    return _state(exchange, body, _ANGULAR_VELOCITY)
 
 
 @inline
-def acceleration(exchange: Record, body: int) -> Vector:
+def acceleration(exchange: Exchange, body: int) -> Vector:
     """The mean over the last step."""
-    return _state(exchange, body, 13)
+    return _state(exchange, body, _ACCELERATION)
 
 
 @inline
-def point_state(exchange: Record, body: int, local_m: Vector) -> tuple[Vector, Vector]:
+def point_state(exchange: Exchange, body: int, local_m: Vector) -> tuple[Vector, Vector]:
     """Position and velocity of a point that is fixed in the body."""
     arm_m = rotate(rotation(exchange, body), local_m)
     swing_mps = cross(angular_velocity(exchange, body), arm_m)
@@ -93,25 +94,25 @@ def point_state(exchange: Record, body: int, local_m: Vector) -> tuple[Vector, V
 
 
 @inline
-def clear_loads(exchange: Record) -> None:
+def clear_loads(exchange: Exchange) -> None:
     for body in range(len(exchange.body_loads)):
         for k in range(6):
             exchange.body_loads[body, k] = 0.0
 
 
 @inline
-def add_load(exchange: Record, body: int, force_n: Vector, torque_nm: Vector) -> None:
+def add_load(exchange: Exchange, body: int, force_n: Vector, torque_nm: Vector) -> None:
     for k in range(3):
         exchange.body_loads[body, k] += force_n[k]
         exchange.body_loads[body, 3 + k] += torque_nm[k]
 
 
 @inline
-def add_force_at(exchange: Record, body: int, force_n: Vector, point_m: Vector) -> None:
+def add_force_at(exchange: Exchange, body: int, force_n: Vector, point_m: Vector) -> None:
     add_load(exchange, body, force_n, cross(subtract(point_m, position(exchange, body)), force_n))
 
 
 @inline
-def move_motor(exchange: Record, motor: int, angle_rad: float, step_s: float) -> None:
-    exchange.motor_targets[motor, 1] = (angle_rad - exchange.motor_targets[motor, 0]) / step_s
+def move_motor(exchange: Exchange, motor: int, last_rad: float, angle_rad: float, step_s: float) -> None:
+    exchange.motor_targets[motor, 1] = (angle_rad - last_rad) / step_s
     exchange.motor_targets[motor, 0] = angle_rad

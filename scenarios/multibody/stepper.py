@@ -3,20 +3,38 @@
 import ctypes
 import weakref
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import pychrono as chrono
 
+from collect_base.types import Floats
 from scenarios.multibody.assembly import wxyz, xyz
 from scenarios.multibody.backends import Solver
-from scenarios.multibody.exchange import new_exchange
+from scenarios.multibody.exchange import BODY_STATE_SIZE, Exchange, StepCall
 from scenarios.multibody.installation import native_module
 
 _PUBLISHED_ITERATIONS = 150
+# The columns of `Motion.bodies`
+CENTRE, ROTATION, VELOCITY = slice(0, 3), slice(3, 7), slice(7, 10)
+ROTATION_RATE, ACCELERATION = slice(10, 14), slice(14, 17)
+
+
+class Motion(NamedTuple):
+    """All that Chrono carries from step to step in a system without contacts, for all of its bodies and shafts.
+
+    It is in Chrono's own terms, such as a quaternion's rate, because converting it and back would change last bits.
+    """
+
+    bodies: Floats
+    shaft_speeds_radps: Floats
+    motor_angles_rad: Floats
+    # In its first step, Chrono's joints see the motors' new targets. Later they see the last ones.
+    has_stepped: bool
 
 
 class Stepper:
-    """`step()`, or `advance(exchange)` in a kernel, applies the loads for one step and refreshes the states.
+    """`step()`, or `advance(call)` in a kernel, applies the loads for one step and refreshes the states.
 
     The exchange has a row for each of `bodies`, `shafts` and `motors` (setpoint functions), in their order.
     `base` is the free body that most joints end on.
@@ -32,16 +50,22 @@ class Stepper:
         step_s: float,
         solver: Solver,
     ) -> None:
-        self.exchange = new_exchange(len(bodies), len(shafts), len(motors))
-        backend: Any
+        self.exchange = Exchange(
+            body_states=np.zeros((len(bodies), BODY_STATE_SIZE)),
+            shaft_speeds_radps=np.zeros(len(shafts)),
+            body_loads=np.zeros((len(bodies), 6)),
+            shaft_torques_nm=np.zeros(len(shafts)),
+            motor_targets=np.zeros((len(motors), 2)),
+        )
+        stepping: Any
         if native := native_module():
             body_indices, shaft_indices = ([part.GetIndex() for part in parts] for parts in (bodies, shafts))
-            backend = native.Stepper(system, body_indices, shaft_indices, list(motors), self.exchange, step_s)
+            stepping = native.Stepper(system, body_indices, shaft_indices, list(motors), self.exchange, step_s)
         else:
-            backend = _SwigStepper(system, bodies, shafts, motors, self.exchange, step_s)
+            stepping = _SwigStepper(system, bodies, shafts, motors, self.exchange, step_s)
 
         if solver == "direct":
-            backend.use_direct_solver(-1 if base is None else base.GetIndex())
+            stepping.use_direct_solver(-1 if base is None else base.GetIndex())
         elif solver == "sparse_lu":
             sparse_lu = chrono.ChSolverSparseLU()
             sparse_lu.LockSparsityPattern(True)
@@ -50,10 +74,18 @@ class Stepper:
             iterative = chrono.ChSolverBB()
             iterative.SetMaxIterations(_PUBLISHED_ITERATIONS)
             system.SetSolver(iterative)
-        backend.read()
-        self.exchange.step_function, self.exchange.step_argument = backend.entry_point()
-        self.step: Callable[[], None] = backend.step
-        self.raise_failure: Callable[[], None] = backend.raise_failure
+        stepping.read()
+        function, argument = stepping.entry_point()
+        self.call, self._stepping = StepCall(function=function, argument=argument), stepping
+        self.read: Callable[[], None] = stepping.read
+        self.step: Callable[[], None] = stepping.step
+        self.raise_failure: Callable[[], None] = stepping.raise_failure
+
+    def save(self) -> Motion:
+        return Motion(*self._stepping.save())
+
+    def restore(self, motion: Motion) -> None:
+        self._stepping.restore(*motion)
 
 
 class _SwigStepper:
@@ -65,13 +97,14 @@ class _SwigStepper:
         bodies: Sequence[Any],
         shafts: Sequence[Any],
         motors: Sequence[Any],
-        exchange: Any,
+        exchange: Exchange,
         step_s: float,
     ) -> None:
         self._system, self._bodies, self._shafts, self._motors = system, bodies, shafts, motors
         self._exchange, self._step_s = exchange, step_s
         self._accumulators = [body.AddAccumulator() for body in bodies]
         self._failure: BaseException | None = None
+        self._has_stepped = False
 
     def entry_point(self) -> tuple[int | None, int]:
         this = weakref.proxy(self)  # a cycle would keep each episode's system alive until the next collection
@@ -103,7 +136,41 @@ class _SwigStepper:
             shaft.SetAppliedLoad(torque_nm)
         for motor, (angle_rad, rate_radps) in zip(self._motors, exchange.motor_targets.tolist(), strict=True):
             motor.SetSetpointAndDerivatives(angle_rad, rate_radps, 0.0)
+        if not self._has_stepped:
+            self._system.ForceUpdate()
         self._system.DoStepDynamics(self._step_s)
+        self._has_stepped = True
+        self.read()
+
+    def save(self) -> Motion:
+        bodies = [
+            (
+                *xyz(body.GetPos()),
+                *wxyz(body.GetRot()),
+                *xyz(body.GetPosDt()),
+                *wxyz(body.GetRotDt()),
+                *xyz(body.GetPosDt2()),
+            )
+            for body in self._system.GetBodies()
+        ]
+        speeds_radps = [shaft.GetPosDt() for shaft in self._system.GetShafts()]
+        angles_rad = [motor.GetSetpoint() for motor in self._motors]
+        return Motion(np.array(bodies), np.array(speeds_radps), np.array(angles_rad), self._has_stepped)
+
+    def restore(self, bodies: Floats, speeds_radps: Floats, angles_rad: Floats, has_stepped: bool) -> None:
+        if has_stepped and not self._system.GetNumSteps():
+            self.step()
+        self._has_stepped = has_stepped
+        for body, row in zip(self._system.GetBodies(), bodies.tolist(), strict=True):
+            body.SetPos(chrono.ChVector3d(*row[CENTRE]))
+            body.SetRot(chrono.ChQuaterniond(*row[ROTATION]))
+            body.SetPosDt(chrono.ChVector3d(*row[VELOCITY]))
+            body.SetRotDt(chrono.ChQuaterniond(*row[ROTATION_RATE]))
+            body.SetPosDt2(chrono.ChVector3d(*row[ACCELERATION]))
+        for shaft, speed_radps in zip(self._system.GetShafts(), speeds_radps.tolist(), strict=True):
+            shaft.SetPosDt(speed_radps)
+        for motor, angle_rad in zip(self._motors, angles_rad.tolist(), strict=True):
+            motor.SetSetpointAndDerivatives(angle_rad, 0.0, 0.0)
         self.read()
 
     def read(self) -> None:

@@ -1,17 +1,19 @@
 """Kernels' checks that a machine's joints hold, and that it has no energy which nothing supplied. They only read."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from collect_base.jit import Record, inline, record
-from collect_base.types import Json
+from collect_base.jit import inline
+from collect_base.records import Parameters, State
+from collect_base.types import Floats, Integers, Json
 from collect_base.units import GRAVITY_MPS2
 from collect_base.vectors import ZERO, dot, norm, rotate, subtract, vector
 from scenarios.health.endings import LARGEST_GAIN_JPKG, LARGEST_JOINT_GAP_M
 from scenarios.multibody.assembly import Tie, xyz
-from scenarios.multibody.exchange import angular_velocity, point_state, position, rotation, velocity
+from scenarios.multibody.exchange import Exchange, angular_velocity, point_state, position, rotation, velocity
 
 # A fixed size, so that one compiled kernel serves every build of a vehicle.
 _MOST_TIES = 32
@@ -19,58 +21,74 @@ _MOST_TIES = 32
 _SUPPLY_SLACK = 0.02
 
 
-def new_watch(bodies: Sequence[Any], ties: Sequence[Tie]) -> Record:
-    """`bodies` are the rows of the exchange record."""
+class Watch(Parameters):
+    """The bodies are in the order of the exchange. The first `ties` rows of the `tie_` fields are real."""
+
+    masses_kg: Floats
+    mass_kg: float
+    moments_kgm2: Floats
+    products_kgm2: Floats
+    ties: int
+    tie_bodies: Integers
+    tie_ends_m: Floats
+    tie_lengths_m: Floats
+
+
+class Ledger(State):
+    """The most energy that the machine can have, and the worst that has passed."""
+
+    budget_j: float = math.inf
+    largest_gain_jpkg: float = 0.0
+    largest_gap_m: float = 0.0
+
+
+def new_watch(bodies: Sequence[Any], ties: Sequence[Tie]) -> Watch:
     rows, padding = {id(body): row for row, body in enumerate(bodies)}, _MOST_TIES - len(ties)
     masses_kg = [0.0 if body.IsFixed() else body.GetMass() for body in bodies]
-    return record(
-        masses_kg=masses_kg,
+    return Watch(
+        masses_kg=np.array(masses_kg),
         mass_kg=sum(masses_kg),
-        moments_kgm2=[xyz(body.GetInertiaXX()) for body in bodies],
-        products_kgm2=[xyz(body.GetInertiaXY()) for body in bodies],
+        moments_kgm2=np.array([xyz(body.GetInertiaXX()) for body in bodies]),
+        products_kgm2=np.array([xyz(body.GetInertiaXY()) for body in bodies]),
         ties=len(ties),
-        tie_bodies=[[rows[id(body)] for body in tie.bodies] for tie in ties] + [[0, 0]] * padding,
-        tie_ends_m=[tie.ends_m for tie in ties] + [(ZERO, ZERO)] * padding,
-        tie_lengths_m=[tie.length_m for tie in ties] + [0.0] * padding,
-        # State: the most energy that the machine can have, and the worst that has passed
-        budget_j=np.inf,
-        largest_gain_jpkg=0.0,
-        largest_gap_m=0.0,
+        tie_bodies=np.array([[rows[id(body)] for body in tie.bodies] for tie in ties] + [[0, 0]] * padding),
+        tie_ends_m=np.array([tie.ends_m for tie in ties] + [(ZERO, ZERO)] * padding),
+        tie_lengths_m=np.array([tie.length_m for tie in ties] + [0.0] * padding),
     )
 
 
-def watch_notes(watch: Record) -> Json:
+def ledger_notes(ledger: Ledger) -> Json:
     return {
-        "largest_energy_gain_jpkg": float(watch.largest_gain_jpkg),
-        "largest_joint_gap_m": float(watch.largest_gap_m),
+        "largest_energy_gain_jpkg": float(ledger.largest_gain_jpkg),
+        "largest_joint_gap_m": float(ledger.largest_gap_m),
     }
 
 
 @inline
-def joints_hold(watch: Record, exchange: Record) -> bool:
+def joints_hold(watch: Watch, ledger: Ledger, exchange: Exchange) -> bool:
     for tie in range(watch.ties):
         first_m = point_state(exchange, watch.tie_bodies[tie, 0], vector(watch.tie_ends_m[tie, 0]))[0]
         second_m = point_state(exchange, watch.tie_bodies[tie, 1], vector(watch.tie_ends_m[tie, 1]))[0]
         gap_m = abs(norm(subtract(first_m, second_m)) - watch.tie_lengths_m[tie])
         if not gap_m <= LARGEST_JOINT_GAP_M:
             return False
-        watch.largest_gap_m = max(watch.largest_gap_m, gap_m)
+        ledger.largest_gap_m = max(ledger.largest_gap_m, gap_m)
     return True
 
 
 @inline
-def energy_is_explained(watch: Record, energy_j: float, supply_j: float) -> bool:
+def energy_is_explained(watch: Watch, ledger: Ledger, energy_j: float, supply_j: float) -> bool:
     """`supply_j` is the motors' work until the next call. What is once dissipated cannot come back."""
-    gain_jpkg = (energy_j - watch.budget_j) / watch.mass_kg
+    gain_jpkg = (energy_j - ledger.budget_j) / watch.mass_kg
     if not gain_jpkg <= LARGEST_GAIN_JPKG:
         return False
-    watch.largest_gain_jpkg = max(watch.largest_gain_jpkg, gain_jpkg)
-    watch.budget_j = min(watch.budget_j, energy_j) + supply_j + _SUPPLY_SLACK * abs(supply_j)
+    ledger.largest_gain_jpkg = max(ledger.largest_gain_jpkg, gain_jpkg)
+    ledger.budget_j = min(ledger.budget_j, energy_j) + supply_j + _SUPPLY_SLACK * abs(supply_j)
     return True
 
 
 @inline
-def moving_energy_j(watch: Record, exchange: Record) -> float:
+def moving_energy_j(watch: Watch, exchange: Exchange) -> float:
     """Of the height and the speed of every body's centre of mass."""
     energy_j = 0.0
     for body in range(len(watch.masses_kg)):
@@ -80,7 +98,7 @@ def moving_energy_j(watch: Record, exchange: Record) -> float:
 
 
 @inline
-def turning_energy_j(watch: Record, exchange: Record, body: int) -> float:
+def turning_energy_j(watch: Watch, exchange: Exchange, body: int) -> float:
     e0, e1, e2, e3 = rotation(exchange, body)
     x, y, z = rotate((e0, -e1, -e2, -e3), angular_velocity(exchange, body))
     own_j = dot(vector(watch.moments_kgm2[body]), (x * x, y * y, z * z)) / 2

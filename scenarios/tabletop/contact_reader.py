@@ -14,6 +14,10 @@ from collect_base.types import Floats
 from scenarios.multibody.assembly import xyz
 from scenarios.multibody.installation import native_module
 
+GAP = 2
+# With the number of the step after the reader's columns
+STEPS_ROW = 16
+
 
 def contact_reader(system: Any) -> Callable[[], Floats]:
     if native := native_module():

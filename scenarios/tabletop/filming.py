@@ -1,13 +1,16 @@
 """Take a frame's four pictures. It only reads the state, so the physics is the same without it."""
 
+import io
+
 import imagecodecs
 import numpy as np
+from PIL import Image
 
 from collect_base.rotations import frame_axes
 from collect_base.types import Floats, Json, Structured
-from scenarios.channels.rendering.renderer import Renderer
+from scenarios.channels.rendering.renderer import Picture, Renderer
 from scenarios.tabletop import appearance
-from scenarios.tabletop.cameras import LAMP, SIDE_CAMERAS, Cameras, ego_camera
+from scenarios.tabletop.cameras import LAMP, SIDE_CAMERAS, STREAMS, Cameras, ego_camera
 from scenarios.tabletop.model import State
 from scenarios.tabletop.robot import link_poses
 
@@ -27,8 +30,21 @@ class Film:
         meshes += map(appearance.beam, self._beams, start.beam_nodes_m)
         self.renderer = Renderer(meshes, LAMP, cameras.size_px)
 
-    def pictures(self, state: State, contacts: Structured) -> list[bytes]:
-        """Encoded, in the order of `STREAMS`."""
+    def encoded(self, state: State, contacts: Structured) -> dict[str, bytes]:
+        pictures = self._pictures(state, contacts)
+        return {name: (_jpeg if self._is_lossy(name) else _png)(picture) for name, picture in pictures.items()}
+
+    def seen(self, state: State, contacts: Structured) -> dict[str, Picture]:
+        """The pixels that decoding the stored pictures gives."""
+        return {
+            name: np.asarray(Image.open(io.BytesIO(_jpeg(picture)))) if self._is_lossy(name) else picture
+            for name, picture in self._pictures(state, contacts).items()
+        }
+
+    def _is_lossy(self, stream: str) -> bool:
+        return self._cameras.format == "jpeg" and stream != "contact_splat"
+
+    def _pictures(self, state: State, contacts: Structured) -> dict[str, Picture]:
         for number, mesh in enumerate(map(appearance.beam, self._beams, state.beam_nodes_m), self._first_beam):
             self.renderer.deform(number, mesh)
         links = link_poses(state.q)
@@ -41,15 +57,14 @@ class Film:
         ]
         views = self.renderer.render(np.concatenate(poses), [ego, *SIDE_CAMERAS])
         splat = self._cameras.splat.draw(contacts["point_m"], contacts["force_n"], ego, self._cameras.size_px)
-        if self._cameras.format == "jpeg":
-            return [
-                *(bytes(imagecodecs.jpeg8_encode(view, _JPEG_QUALITY, subsampling="444")) for view in views),
-                _png(splat),
-            ]
-        return [_png(picture) for picture in (*views, splat)]
+        return dict(zip(STREAMS, (*views, splat), strict=True))
 
 
-def _png(picture: Structured) -> bytes:
+def _jpeg(picture: Picture) -> bytes:
+    return bytes(imagecodecs.jpeg8_encode(picture, _JPEG_QUALITY, subsampling="444"))
+
+
+def _png(picture: Picture) -> bytes:
     return bytes(
         imagecodecs.png_encode(picture, 1, strategy=imagecodecs.PNG.STRATEGY.RLE, filter=imagecodecs.PNG.FILTER.UP)
     )

@@ -3,9 +3,8 @@
 import io
 import math
 import random
-from collections.abc import Iterable
-from itertools import batched, islice
-from typing import Annotated, Any, ClassVar, Literal
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 
 import numpy as np
 import pyarrow as pa
@@ -13,29 +12,35 @@ from pydantic import Field, StrictBool
 from pydantic.dataclasses import dataclass
 
 from collect_base.fields import CHECKED, Positive
-from collect_base.types import Columns, Floats, Json
+from collect_base.types import Json
 from collect_base.versions import only_version
 from drivers.joystick import FRAME_S, TabletopScenario
+from drivers.policy import RobotScenario
 from scenarios.channels.sensors import JointSensors
 from scenarios.health.audit import Impossible, Rows
 from scenarios.health.endings import check_start
 from scenarios.multibody.installation import pychrono_folder
+from scenarios.rollout import Action, Pilot, Playback
 from scenarios.scene import Episode, Progress, Scene, Simulation, check_step
+from scenarios.stepped import SteppedScene
 from scenarios.tabletop.audit import audit_tabletop, is_still
-from scenarios.tabletop.cameras import Cameras
-from scenarios.tabletop.columns import batch_of, tabletop_schema
+from scenarios.tabletop.cameras import STREAMS, Cameras
+from scenarios.tabletop.columns import tabletop_schema
 from scenarios.tabletop.layout import Beams, Placed, Variation, draw_objects
-from scenarios.tabletop.shapes import FIRST_OBJECT, FRICTION
+from scenarios.tabletop.shapes import BEAM_PLACES, FIRST_OBJECT, FRICTION
+from scenarios.tabletop.steering import Steering
 from terrain import Ground
+
+if TYPE_CHECKING:  # it loads PyChrono
+    from scenarios.tabletop.world import TabletopWorld
 
 SETTLING_FILE = "settling.arrow"  # not Parquet, which a search for the episodes' files would find
 _MODEL_VERSION = 1
-_BATCH_ROWS = 50
 _MOST_PIXELS = 15_000 * 256**2
 
 
 @dataclass(frozen=True, config=CHECKED)
-class Tabletop(Scene):
+class Tabletop(SteppedScene["TabletopWorld"]):
     name: Annotated[str, Field(pattern=r"^\w+$")]
     objects: Annotated[list[Placed], Field(min_length=1, max_length=40)]
     simulation: Simulation
@@ -47,9 +52,17 @@ class Tabletop(Scene):
     reward: StrictBool = False
     sensors: JointSensors | None = None
     model_version: Annotated[int, only_version(_MODEL_VERSION)] = _MODEL_VERSION
+    round_actions: StrictBool = True
     MODEL: ClassVar[str] = "tabletop"
+    KIND = "tabletop"
+    ACTION = Action(tuple(f"action_{axis}" for axis in range(3)), np.full(3, -3.0), np.full(3, 3.0))
+    OBSERVED = (
+        *(f"{name}_{joint}" for name in ("q", "qd") for joint in range(4)),
+        *("tip_x_m", "tip_y_m", "tip_z_m", "objects"),
+    )
+    unrecorded_defaults: ClassVar[tuple[str, ...]] = ("round_actions",)
     index_keys: ClassVar[tuple[str, ...]] = ("episode_id", "scenario_family", "split", "rows", "duration_s", "warmup_s")
-    fixed_keys: ClassVar[tuple[str, ...]] = (*Scene.fixed_keys, "name", "objects", "cameras", "reward")
+    fixed_keys: ClassVar[tuple[str, ...]] = (*Scene.fixed_keys, "name", "objects", "cameras", "reward", "round_actions")
 
     def __post_init__(self) -> None:
         check_step(self.simulation.step_size_s, 5e-4 if self.beams else 1e-3)
@@ -61,21 +74,53 @@ class Tabletop(Scene):
             raise ValueError("beams need penalty contact; leave contact out")
         draw_objects(self.objects, self.variation, self.beams, seed=0)
 
+    @property
+    def tick_s(self) -> float:
+        return FRAME_S
+
     def schema(self) -> pa.Schema:
-        return tabletop_schema(
-            self.beams is not None, self.cameras is not None, self.reward, list(self._sensed(np.zeros((0, 4))))
+        sensed = self.sensors.names() if self.sensors else []
+        return tabletop_schema(self.beams is not None, self.cameras is not None, self.reward, sensed)
+
+    def shapes(self) -> Mapping[str, tuple[int, ...]]:
+        beams, side_px = len(BEAM_PLACES) if self.beams else 0, self.cameras.size_px if self.cameras else 0
+        nodes = beams * math.prod(cells + 1 for cells in self.beams.cells) if self.beams else 0
+        lists = {"objects": (len(self.objects) + beams,), "beam_nodes_m": (nodes,)}
+        return {**lists, **dict.fromkeys(STREAMS, (side_px, side_px, 3))}
+
+    def ticks(self, scenario: Json) -> range:
+        checked = _parsed(scenario)
+        return range(checked.settling_frames, checked.settling_frames + checked.frames)
+
+    def start(self, scenario: Json, progress: Progress) -> "TabletopWorld":
+        from scenarios.tabletop.world import Setup, TabletopWorld
+
+        checked, schema = _parsed(scenario), self.schema()
+        fields = list(schema)[schema.names.index("time_s") :]
+        setup = Setup(
+            drawn=draw_objects(self.objects, self.variation, self.beams, checked.seed),
+            task=self._task(checked.seed),
+            settling_frames=checked.settling_frames,
+            penalty=self.contact == "penalty",
+            step_s=self.simulation.step_size_s,
+            force_limit_n=self.force_limit_n or math.inf,
+            cameras=self.cameras,
+            sensors=self.sensors,
+            round_actions=self.round_actions,
+            schema=pa.schema([field for field in fields if not field.name.startswith("encoder_")], schema.metadata),
         )
+        return TabletopWorld(setup)
 
-    def checked_scenario(self, scenario: Json) -> Json:
-        checked = TabletopScenario.model_validate(scenario)
-        if self.cameras and checked.frames > (most := _MOST_PIXELS // self.cameras.size_px**2):
-            raise ValueError(
-                f"{checked.frames} frames of {self.cameras.size_px} pixels would not fit in memory; use {most} or fewer"
-            )
-        return checked.model_dump(mode="json", exclude_none=True)
+    def pilot(self, scenario: Json, world: "TabletopWorld") -> Pilot:
+        if "driver" in scenario:
+            return self._robot_feedback(RobotScenario.model_validate(scenario), self.ticks(scenario))
+        if (checked := _parsed(scenario)).actions is None:
+            return Steering(checked)
+        return Playback(np.vstack([np.zeros((checked.settling_frames, 3)), checked.actions]))
 
-    def planned_rows(self, scenario: Json) -> int:
-        return scenario["frames"]
+    def retimed(self, scenario: Json, duration_s: float | None, warm_up: bool) -> Json:
+        checked = _parsed(scenario).model_dump(mode="json", exclude={"actions"})
+        return checked | ({"frames": max(round(duration_s / FRAME_S), 1)} if duration_s else {})
 
     def row_bytes(self) -> float:
         """Measured on the four published scenes."""
@@ -89,37 +134,6 @@ class Tabletop(Scene):
 
             context()
 
-    def simulate(self, scenario: Json, progress: Progress) -> Episode:
-        from scenarios.tabletop.episode import Frames
-
-        checked = TabletopScenario.model_validate(scenario)
-        drawn, task = draw_objects(self.objects, self.variation, self.beams, checked.seed), self._task(checked.seed)
-        frames = Frames(self, checked, drawn, progress)
-        rows = (row | {"reward": _reward(task, row)} for row in frames)
-        settling, table = self._table(islice(rows, checked.settling_frames)), self._table(rows)
-        check_start(frames.end_reason, len(table), "change the objects or the beams")
-
-        fixed = [{"kind": kind, "friction": FRICTION} for kind in ("table", "forearm", "gripper")]
-        notes = {
-            "duration_s": round(FRAME_S * (checked.settling_frames + checked.frames), 10),
-            "warmup_s": round(FRAME_S * checked.settling_frames, 10),
-            "scene": self.name,
-            "engine": "core",
-            "contact": self.contact,
-            "bodies": [{"id": number, **body} for number, body in enumerate(fixed + drawn)],
-            **({"task": task} if self.reward else {}),
-        }
-        with pa.ipc.new_file(
-            file := io.BytesIO(), settling.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")
-        ) as writer:
-            writer.write_table(settling)
-        columns = dict(zip(table.column_names, table.columns, strict=True))
-        columns |= self._sensed(np.column_stack([table[f"q_{joint}"].to_numpy() for joint in range(4)]))
-        simulated_s = FRAME_S * (len(settling) + len(table))
-        return Episode(
-            columns, frames.end_reason, round(simulated_s, 10), notes | frames.notes, {SETTLING_FILE: file.getvalue()}
-        )
-
     @classmethod
     def standstill_rows(cls, table: pa.Table) -> int:
         return int(is_still(table).sum())
@@ -128,17 +142,37 @@ class Tabletop(Scene):
     def _impossible_rows(cls, rows: Rows, ground: Ground | None) -> Iterable[Impossible]:
         return audit_tabletop(rows)
 
-    def _table(self, rows: Iterable[dict[str, Any]]) -> pa.Table:
-        """Batch by batch, so that the pictures are in memory only once."""
-        schema = self.schema()
-        fields = list(schema)[schema.names.index("time_s") :]
-        own = pa.schema([field for field in fields if not field.name.startswith("encoder_")], schema.metadata)
-        return pa.Table.from_batches(
-            (batch_of(batch, own).select(own.names).cast(own) for batch in batched(rows, _BATCH_ROWS)), own
-        )
+    def _checked(self, scenario: Json) -> Json:
+        checked = _parsed(scenario)
+        if self.cameras and checked.frames > (most := _MOST_PIXELS // self.cameras.size_px**2):
+            raise ValueError(
+                f"{checked.frames} frames of {self.cameras.size_px} pixels would not fit in memory; use {most} or fewer"
+            )
+        if "driver" not in scenario:
+            return checked.model_dump(mode="json", exclude_none=True)
+        self._check_policy((closed_loop := RobotScenario.model_validate(scenario)).policy())
+        return closed_loop.model_dump(mode="json", exclude_none=True)
 
-    def _sensed(self, q: Floats) -> Columns:
-        return self.sensors.read(q, FRAME_S) if self.sensors else {}
+    def _episode(self, scenario: Json, world: "TabletopWorld", ticks: range, end_reason: str) -> Episode:
+        check_start(end_reason, max(world.tick - ticks.start, 0), "change the objects or the beams")
+        settling, columns = world.tables(ticks.start)
+        fixed = [{"kind": kind, "friction": FRICTION} for kind in ("table", "forearm", "gripper")]
+        notes = {
+            "duration_s": round(FRAME_S * ticks.stop, 10),
+            "warmup_s": round(FRAME_S * ticks.start, 10),
+            "scene": self.name,
+            "engine": "core",
+            "contact": self.contact,
+            "bodies": [{"id": number, **body} for number, body in enumerate(fixed + world.setup.drawn)],
+            **({"task": world.setup.task} if self.reward else {}),
+            "robot_contact_frames": sum(world.touched[ticks.start :]),
+            **world.worst,
+            "renderer": world.renderer,
+        }
+        options = pa.ipc.IpcWriteOptions(compression="zstd")
+        with pa.ipc.new_file(file := io.BytesIO(), settling.schema, options=options) as writer:
+            writer.write_table(settling)
+        return Episode(columns, end_reason, world.time_s, notes, {SETTLING_FILE: file.getvalue()})
 
     def _task(self, seed: int) -> Json:
         """Push one of the rigid objects to a point that the robot reaches."""
@@ -149,5 +183,17 @@ class Tabletop(Scene):
         }
 
 
-def _reward(task: Json, row: dict[str, Any]) -> float:
-    return -math.dist(row["objects"]["position_m"][task["body"] - FIRST_OBJECT, :2], task["goal_m"])
+def _parsed(scenario: Json) -> TabletopScenario:
+    """A policy's scenario gives the same table as a joystick's with its seed."""
+    if "driver" not in scenario:
+        return TabletopScenario.model_validate(scenario)
+    timed = RobotScenario.model_validate(scenario)
+    settling_frames = math.ceil(timed.warmup_s / FRAME_S - 1e-9)
+    frames = max(round(timed.duration_s / FRAME_S) - settling_frames, 1)
+    return TabletopScenario(
+        name=timed.name,
+        family=timed.family,
+        seed=timed.driver.seed or 0,
+        frames=frames,
+        settling_frames=settling_frames,
+    )

@@ -1,6 +1,7 @@
-"""Choose each frame's action."""
+"""The joystick as a pilot, which can seek the objects."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -14,23 +15,20 @@ _REACH_M = 0.03  # beyond the clip box, an object's side can still be touched
 
 class Steering:
     def __init__(self, scenario: TabletopScenario) -> None:
-        self._scenario, self._state = scenario, np.zeros(3)
+        self._stick, self._state = scenario.joystick, np.zeros(3)
         # RandomState, unlike Generator, promises the same stream in every NumPy release.
         self._noise, self._choices = (
             np.random.RandomState(np.random.PCG64([scenario.seed, stream])) for stream in (0, 1)
         )
         self._chosen, self._frames_left = 0, 0
 
-    def action(self, frame: int, target_m: Floats, centres_m: Floats) -> Floats:
-        """Call it once for every frame, settling included. `centres_m` are the objects' in the world."""
-        scenario, stick = self._scenario, self._scenario.joystick
-        if scenario.actions is not None:
-            return np.array(
-                scenario.actions[frame - scenario.settling_frames] if frame >= scenario.settling_frames else [0.0] * 3
-            )
-        toward = self._toward(target_m, centres_m - COMMAND_ORIGIN_M) if stick.seek else np.zeros(3)
+    def commands(self, tick: int, most: int, world: Any) -> Floats:
+        stick = self._stick
+        toward = (
+            self._toward(world.target_m, world.state.objects[:, :3] - COMMAND_ORIGIN_M) if stick.seek else np.zeros(3)
+        )
         self._state = stick.next_state(self._state, self._noise.standard_normal(3), toward)
-        return stick.action(self._state)
+        return stick.action(self._state)[None]
 
     def _toward(self, target_m: Floats, centres_m: Floats) -> Floats:
         """On the joystick's axes. It keeps to one object for a few seconds, and prefers near ones."""

@@ -30,7 +30,7 @@ _BATCH_ROWS = 2048
 _BODY_CHECK_S = 0.05
 
 
-class Powertrain(NamedTuple):
+class Propulsion(NamedTuple):
     """Upper bounds, for each kilogram of the empty vehicle. The inertia is that of each column of `spins`."""
 
     power_wpkg: float
@@ -38,7 +38,7 @@ class Powertrain(NamedTuple):
     spin_inertia_m2: float
 
 
-def audit_drive(rows: Rows, ground: Ground | None, body: Body, powertrain: Powertrain) -> Iterator[Impossible]:
+def audit_drive(rows: Rows, ground: Ground | None, body: Body, propulsion: Propulsion) -> Iterator[Impossible]:
     times_s, attitudes = rows["time_s"], stacked(rows, "quat_e{}", range(4))
     position_m, velocity_mps = stacked(rows, "pos_{}_m"), stacked(rows, "vel_world_{}_mps")
     yield from absurd_values(rows)
@@ -48,11 +48,11 @@ def audit_drive(rows: Rows, ground: Ground | None, body: Body, powertrain: Power
     yield from motion_mismatch(
         times_s, position_m, velocity_mps, "the position disagrees with the velocity", jolt=1000.0, drift=0.1
     )
-    spin_jpkg = powertrain.spin_inertia_m2 * np.square(stacked(rows, "{}", powertrain.spins)).sum(axis=1) / 2
+    spin_jpkg = propulsion.spin_inertia_m2 * np.square(stacked(rows, "{}", propulsion.spins)).sum(axis=1) / 2
     released_jpkg = np.maximum(-np.diff(spin_jpkg, prepend=spin_jpkg[0]), 0).cumsum()
     energy_jpkg = np.square(velocity_mps).sum(axis=1) / 2 + GRAVITY_MPS2 * position_m[:, 2]
     # The throttle between two rows is unknown, so it counts as full.
-    gained = rise(energy_jpkg - powertrain.power_wpkg * times_s - released_jpkg) > _UNSEEN_ENERGY_JPKG
+    gained = rise(energy_jpkg - propulsion.power_wpkg * times_s - released_jpkg) > _UNSEEN_ENERGY_JPKG
     yield from flagged(gained, "the vehicle has more energy than its engine can have given it", ENERGY_GAIN)
     if ground:
         buried = _is_buried(ground, body, times_s, position_m, attitudes)

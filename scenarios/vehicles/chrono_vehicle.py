@@ -1,6 +1,7 @@
 """What scenes on `pychrono.vehicle` share."""
 
 import tempfile
+from abc import abstractmethod
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +10,15 @@ import pychrono as chrono
 import pychrono.vehicle as veh
 from PIL import Image
 
-from scenarios.multibody.assembly import wxyz, xyz
+from collect_base.records import Row
+from collect_base.types import Floats, Json, Structured
+from scenarios.health.statuses import RUNNING
+from scenarios.multibody.assembly import contact_curvature, wxyz, xyz
 from scenarios.multibody.installation import vehicle_data_file
+from scenarios.vehicles.body import Body
+from scenarios.vehicles.checks import Margins, chassis_status, margin_notes
+from scenarios.vehicles.recording import Chassis, record_chassis
+from scenarios.vehicles.world import Setup, VehicleWorld
 from terrain import Ground
 
 # The published flat patch is 900 m wide, and Chrono gives less grip beyond its edge. No episode can leave this one.
@@ -44,13 +52,50 @@ def rigid_terrain(system: Any, ground: Ground, restitution: float) -> Any:
     return terrain
 
 
-def chassis_sample(chassis: Any) -> tuple[Any, ...]:
-    """The fields of CHASSIS_SAMPLE."""
-    reference = chassis.GetFrameRefToAbs()
-    return (
-        xyz(reference.GetPos()),
-        wxyz(reference.GetRot()),
-        xyz(reference.GetPosDt()),
-        xyz(reference.GetAngVelParent()),
-        xyz(chassis.GetPosDt2()),
-    )
+class ChronoVehicleWorld(VehicleWorld):
+    """Chrono::Vehicle holds state that cannot be saved, so a snapshot is the commands so far.
+
+    Looking must not synchronise the vehicle, so what only that computes is one step old in an observation.
+    """
+
+    def __init__(self, setup: Setup, row: type[Row], body: Body, model: Any, restitution: float) -> None:
+        super().__init__(setup, row, body)
+        self._model, self._vehicle, self._margins = model, model.GetVehicle(), Margins()
+        self._terrain, self._inputs = rigid_terrain(model.GetSystem(), setup.ground, restitution), veh.DriverInputs()
+        self._inputs.m_clutch = 0.0
+
+    def notes(self) -> Json:
+        return margin_notes(self._margins)
+
+    @abstractmethod
+    def _synchronize(self, time_s: float) -> None: ...
+
+    @abstractmethod
+    def _record_running_gear(self, row: Any, chassis: Chassis) -> None: ...
+
+    def _wheels_status(self) -> int:
+        return RUNNING
+
+    def _take_steps(self, commands: Floats, only_look: bool, rows: Structured) -> tuple[int, int, int]:
+        body, command = self._model.GetChassisBody(), tuple(commands[0].tolist())
+        reference, heights_m = body.GetFrameRefToAbs(), self.setup.ground.heights_m
+        pose = xyz(reference.GetPos()), wxyz(reference.GetRot())
+        if status := chassis_status(self.course, heights_m, self._margins, self.tick, *pose) or self._wheels_status():
+            return self.tick, 0, status
+        if not only_look:
+            self._inputs.m_steering, self._inputs.m_throttle, self._inputs.m_braking = command
+            self._terrain.Synchronize(time_s := self._model.GetSystem().GetChTime())
+            self._synchronize(time_s)
+        since = self.tick - self.setup.recorded.start
+        if recording := only_look or (since >= 0 and since % self.setup.recorded.step == 0):
+            chassis = *pose, xyz(reference.GetPosDt()), xyz(reference.GetAngVelParent()), xyz(body.GetPosDt2())
+            row, engine, gearbox = rows.view(np.recarray)[0], self._vehicle.GetEngine(), self._vehicle.GetTransmission()
+            record_chassis(row, command, chassis)
+            row.gear, row.driveshaft_torque_nm = gearbox.GetCurrentGear(), gearbox.GetOutputDriveshaftTorque()
+            row.engine_speed_radps, row.engine_torque_nm = engine.GetMotorSpeed(), engine.GetOutputMotorshaftTorque()
+            self._record_running_gear(row, chassis)
+        if not only_look:
+            with contact_curvature():
+                self._terrain.Advance(self.tick_s)
+                self._model.Advance(self.tick_s)
+        return self.tick + (not only_look), int(recording), RUNNING

@@ -1,6 +1,7 @@
 """A bed of any size under moving wheels. Only the soil in a box around each wheel is simulated."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,6 +52,15 @@ class Bed:
                 self.tiles.soil = np.delete(self.tiles.soil, self._moving[lost], axis=0)
                 self.lost_particles += int(lost.sum())
         self._moving, self._steps_left = self._moving[:0], 0
+
+    def resting_soil(self, centre_m: Rows, reach_m: float) -> Iterator[Rows]:
+        """The present positions of at least the particles in this upright square, but for those in flight."""
+        yield from (rows[:, POSITION] for rows in self.tiles.shelved_within(centre_m, reach_m))
+        yield np.delete(self.tiles.soil[:, POSITION], self._moving, axis=0)
+        if len(self._moving):
+            rows = self.solver.moving
+            thrown = (np.abs(rows[:, VELOCITY]).max(axis=1) > _THROWN_MPS) & (rows[:, 2] > self._soil.surface_m)
+            yield rows[~thrown, POSITION] + self._origin_m
 
     def _follow(self, wheels: Rows) -> None:
         self.rest()

@@ -1,11 +1,18 @@
-"""A map of what the wheels did to the soil's surface."""
+"""Maps of what the wheels did to the soil's surface."""
 
 import io
+import math
 
 import numpy as np
 
+from collect_base.jit import kernel
+from terrain.crm.bed import Bed
+from terrain.crm.particles import Rows
 from terrain.crm.settings import Crm
 from terrain.crm.tiles import Tiles, settled_column
+
+# In spacings. A particle covers a little more than its cell, or displaced ones would leave false holes between them.
+_COVER = 0.75
 
 
 def rut_map(soil: Crm, tiles: Tiles) -> bytes:
@@ -16,7 +23,7 @@ def rut_map(soil: Crm, tiles: Tiles) -> bytes:
     first = np.floor(places.min(axis=0) - 0.25).astype(int)
     columns, rows = np.ceil(places.max(axis=0) + 0.25).astype(int) - first + 1
     tops_m = np.full((rows, columns), np.nan, np.float32)
-    # A particle covers a little more than its cell, or displaced ones would leave false holes between them.
+    # Rounding to the nearest point reaches half a spacing, and these shifts the rest of the cover.
     for shift in ((-0.25, -0.25), (-0.25, 0.25), (0.25, -0.25), (0.25, 0.25)):
         i, j = (np.rint(places + shift).astype(int) - first).T
         np.fmax.at(tops_m, (j, i), points_m[:, 2])
@@ -25,3 +32,28 @@ def rut_map(soil: Crm, tiles: Tiles) -> bytes:
     buffer = io.BytesIO()
     np.savez_compressed(buffer, x_m=x_m, y_m=y_m, height_change_m=change_m)
     return buffer.getvalue()
+
+
+def sample_ruts(soil: Crm, bed: Bed, corner_m: complex, step_m: complex, grid_m: Rows) -> None:
+    """As `terrain.surface.sample_grid`, for the soil as it lies now. It only reads the bed."""
+    i, j = np.indices(grid_m.shape)
+    points_m = (corner_m + (i + 1j * j) * step_m).ravel()
+    centre_m, tops_m = points_m.mean(), np.full(grid_m.shape, -np.inf)
+    reach_m = abs(corner_m - centre_m) + soil.spacing_m
+    for particles_m in bed.resting_soil(np.array([centre_m.real, centre_m.imag]), reach_m):
+        _raise_to(np.ascontiguousarray(particles_m), corner_m, step_m, _COVER * soil.spacing_m, tops_m)
+    heights_m = soil.surface_m + np.maximum(tops_m, -soil.spacing_m) - settled_column(soil)[-1, 2]
+    touched = bed.tiles.touched(np.column_stack([points_m.real, points_m.imag])).reshape(grid_m.shape)
+    inside = (np.abs(points_m.real) < soil.length_m / 2) & (np.abs(points_m.imag) < soil.width_m / 2)
+    grid_m[:] = np.where(touched & inside.reshape(grid_m.shape), heights_m, soil.surface_m)
+
+
+@kernel
+def _raise_to(particles_m: Rows, corner_m: complex, step_m: complex, cover_m: float, tops_m: Rows) -> None:
+    cover = cover_m / abs(step_m)
+    for x_m, y_m, z_m in particles_m:
+        place = (complex(x_m, y_m) - corner_m) / step_m
+        for i in range(max(math.ceil(place.real - cover), 0), min(math.floor(place.real + cover) + 1, len(tops_m))):
+            last = min(math.floor(place.imag + cover) + 1, tops_m.shape[1])
+            for j in range(max(math.ceil(place.imag - cover), 0), last):
+                tops_m[i, j] = max(tops_m[i, j], z_m)

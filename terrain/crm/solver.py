@@ -7,7 +7,7 @@ from collect_base.jit import kernel
 from collect_base.vectors import add, cross, dot, store, vector
 from terrain.crm.lanes import LANES
 from terrain.crm.neighbours import Lists, find_neighbours
-from terrain.crm.particles import Particles, Rows, new_particles
+from terrain.crm.particles import Particles, Rows, Singles, new_particles
 from terrain.crm.physics import material_of
 from terrain.crm.settings import Crm
 from terrain.crm.sweeps import advance_soil, lists_hold, update_markers, wheel_loads
@@ -31,11 +31,15 @@ class Solver:
         self.particle_steps = 0
 
     def load(self, moving: Rows, frozen: Rows, walls_m: Rows, wheels: int = 0) -> None:
-        """Replace the particles. `self.moving` then is the live state of those that move."""
+        """Replace the particles."""
         self._particles = new_particles(moving, frozen, walls_m, wheels * len(self._tire_m))
-        self.moving = self._particles.states[: len(moving)]
-        self._list_steps_left = 0
+        self._moving_count, self._list_steps_left = len(moving), 0
         numba.set_parallel_chunksize(_BLOCKS_PER_TASK)
+
+    @property
+    def moving(self) -> Singles:
+        """The live state of the particles that move."""
+        return self._particles.states[: self._moving_count]
 
     def step(self, wheels: Rows = NO_WHEELS) -> Rows:
         """Returns the soil's force on each wheel during the step, and its moment about the wheel's centre."""

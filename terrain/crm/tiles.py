@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from terrain.crm.lanes import ROW
 from terrain.crm.particles import POSITION, VELOCITY, Rows
@@ -50,15 +51,26 @@ class Tiles:
         for parts in self._shelved.values():
             yield from parts
 
+    def shelved_within(self, centre_m: Rows, reach_m: float) -> Iterator[Rows]:
+        """The soil of the closed tiles that this upright square touches."""
+        (left, near), (right, far) = self._tiles_at(np.array([centre_m - reach_m, centre_m + reach_m])).tolist()
+        for (i, j), parts in self._shelved.items():
+            if left <= i <= right and near <= j <= far:
+                yield from parts
+
+    def touched(self, points_m: Rows) -> NDArray[np.bool_]:
+        """Whether the soil has been created at each (x, y)."""
+        return np.isin(_codes(self._tiles_at(points_m)), _codes(np.reshape(list(self._created), (-1, 2))))
+
     def _tiles_at(self, points_m: Rows) -> Rows:
         return np.floor((points_m - self._corner_m + self._bed.spacing_m / 2) / self._size_m).astype(np.int64)
 
     def _shelve_all_but(self, wanted: Iterable[Tile]) -> Rows:
         """A particle goes to the tile where it is now, which need not exist yet. Returns those that stay."""
         homes = self._tiles_at(self.soil[:, :2])
-        codes = homes[:, 0] * 2**32 + homes[:, 1]
+        codes = _codes(homes)
         first = np.flatnonzero(np.diff(codes, prepend=codes[:1] - 1))  # runs of one tile: far fewer than particles
-        kept = np.repeat(np.isin(codes[first], [i * 2**32 + j for i, j in wanted]), np.diff(first, append=len(codes)))
+        kept = np.repeat(np.isin(codes[first], _codes(np.array(list(wanted)))), np.diff(first, append=len(codes)))
         leaving = np.flatnonzero(~kept)
         for code in np.unique(codes[leaving]):
             own = leaving[codes[leaving] == code]
@@ -76,6 +88,10 @@ class Tiles:
         soil = settled_column(self._bed)[k[is_soil]]
         soil[:, :2] = points_m[is_soil, :2]
         return soil, points_m[(outside > 0) & (outside <= BOUNDARY_LAYERS)]
+
+
+def _codes(tiles: Rows) -> Rows:
+    return tiles[:, 0] * 2**32 + tiles[:, 1]
 
 
 @functools.lru_cache(maxsize=4)

@@ -39,7 +39,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     datasets = [open_dataset(path, arguments.config) for path in arguments.datasets]
-    preset = arguments.preset or natural_preset(datasets[0].columns)
+    preset = arguments.preset or natural_preset(datasets[0].kind)
     own = {kind: text.split(",") for kind in Fields._fields if (text := getattr(arguments, kind)) is not None}
     fields = PRESETS[preset]._replace(**own)
     for dataset in datasets:

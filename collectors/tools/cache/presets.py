@@ -38,9 +38,5 @@ PRESETS = {
 }
 
 
-def natural_preset(columns: list[str]) -> str:
-    if {"tip_x_m", "action_0", "qd_0"} <= set(columns):
-        return "tabletop"
-    if "qcmd_next_0" in columns:
-        return "arm"
-    return "tracked" if "left_sprocket_speed_radps" in columns else "default"
+def natural_preset(kind: str | None) -> str:
+    return {"m113": "tracked", "arm": "arm", "tabletop": "tabletop"}.get(kind or "", "default")

@@ -23,7 +23,6 @@ from collectors.store.shard import REPAIR, Shard, footer_sidecar
 from collectors.store.spec import SPLITS
 from collectors.store.tables import ROW_GROUP_BYTES, parquet_writer, read_parquet, readable, write_rows
 from collectors.tools import with_bar
-from collectors.tools.frames import is_tabletop
 from collectors.tools.release.metadata import ReleasedShard, write_bundle, write_episode_table
 
 # Far below the layout's limit, so that reading one episode decodes little else.
@@ -68,7 +67,7 @@ def export_config(root: Path, config: str, sources: list[Source], archives: bool
         files[name] = file_record(root / name, rows=sum(each.rows for each in episodes), episodes=len(episodes))
     if not health.is_clean:
         logging.getLogger(__name__).warning("%s is released as it is: %s", config, health.text())
-    if archives and is_tabletop(schema.names):
+    if archives and sources[0].dataset.kind == "tabletop":
         from collectors.tools.release.archives import write_archives
 
         files |= {f"{raw}/{name}": file_record(root / raw / name) for name in write_archives(root / raw, shards)}
@@ -173,6 +172,7 @@ def _listing(tree: Tree, sources: list[Source], shards: list[ReleasedShard]) -> 
     ]
     return {
         "description": f"Collected with chrono-collect: {', '.join(origin['name'] for origin in origins)}",
+        "kind": sources[0].dataset.kind,
         "raw_dir": tree.raw_dir,
         "sharded": tree.sharded,
         "shards": [released.name for released in shards],

@@ -18,7 +18,7 @@ from collectors.store.files import write_file
 from collectors.tools import add_config_option, user_path, with_bar
 from collectors.tools.frames import has_pictures
 from collectors.tools.report import figures
-from collectors.tools.report.sample import choose_channels, draw_sample
+from collectors.tools.report.sample import choose_plotted, draw_sample
 from collectors.tools.report.spikes import FEW_ROWS, Spikes
 from scenarios.tabletop.cameras import STREAMS
 from terrain.crm import RUT_MAP
@@ -66,14 +66,14 @@ def _content(dataset: Dataset) -> Json:
 
     episodes = [episode for episode in dataset if episode.rows]
     schema = episodes[0].table([name for name in dataset.columns if name not in STREAMS]).schema
-    channels, sampled = choose_channels(schema), draw_sample(episodes)
+    plotted, sampled = choose_plotted(dataset.kind, schema), draw_sample(episodes)
     findings = _findings(sampled, schema, inspector)
     health.impossible, health.without_ground = inspector.health.impossible, inspector.health.without_ground
     if health.judged_rows < dataset.rows:  # early sidecars have no count
         health.judged_rows, health.standstill_rows = inspector.health.judged_rows, inspector.health.standstill_rows
-    coverage = np.concatenate([figures.thinned(each.numpy(channels.all)) for each in with_bar(sampled, "Sampling")])
-    columns = dict(zip(channels.all, coverage.T, strict=True))
-    maps = sorted(by_map.items(), key=lambda item: -len(item[1]))[:_MAP_PANELS] if channels.path else []
+    coverage = np.concatenate([figures.thinned(each.numpy(plotted.all)) for each in with_bar(sampled, "Sampling")])
+    columns = dict(zip(plotted.all, coverage.T, strict=True))
+    maps = sorted(by_map.items(), key=lambda item: -len(item[1]))[:_MAP_PANELS] if plotted.path else []
     examples = list({episode.family: episode for episode in reversed(sampled)}.values())
     examples += [episode for episode in sampled if episode not in examples]
     return {
@@ -83,7 +83,7 @@ def _content(dataset: Dataset) -> Json:
         **findings,
         "counts": {title: _count(dataset, names) for title, names in groups.items()},
         "paths": [
-            (name, len(drawn), figures.paths([each.numpy(channels.path) for each in drawn], channels.path, ground))
+            (name, len(drawn), figures.paths([each.numpy(plotted.path) for each in drawn], plotted.path, ground))
             for name, on_map in maps
             for drawn, ground in [(draw_sample(on_map), inspector.ground(on_map[0].metadata))]
         ],
@@ -93,10 +93,10 @@ def _content(dataset: Dataset) -> Json:
             for episode in examples[:_SAMPLE_EPISODES]
             if RUT_MAP in (episode.metadata.get("files") or {})
         ],
-        "actions": figures.coverage({name: columns[name] for name in channels.action}),
-        "states": figures.coverage({name: columns[name] for name in channels.state}),
-        "tires": figures.tire_coverage(columns, channels),
-        "examples": [(episode, figures.traces(episode, channels)) for episode in examples[:_SAMPLE_EPISODES]],
+        "actions": figures.coverage({name: columns[name] for name in plotted.action}),
+        "states": figures.coverage({name: columns[name] for name in plotted.state}),
+        "tires": figures.tire_coverage(columns, plotted),
+        "examples": [(episode, figures.traces(episode, plotted)) for episode in examples[:_SAMPLE_EPISODES]],
         "settings": json.dumps((episodes[0].metadata.get("spec") or {}).get("scene"), indent=2, ensure_ascii=False),
     }
 

@@ -13,7 +13,7 @@ from PIL import Image
 from collect_base.types import Floats
 from collectors.read.dataset import StoredEpisode
 from collectors.tools.frames import decoded
-from collectors.tools.report.sample import Channels
+from collectors.tools.report.sample import Plotted
 from drivers.joystick import FRAME_S
 from scenarios.tabletop.cameras import STREAMS
 from terrain import Ground
@@ -87,11 +87,11 @@ def coverage(columns: dict[str, Floats]) -> str | None:
 
 
 @_styled
-def tire_coverage(columns: dict[str, Floats], channels: Channels) -> str | None:
-    if not channels.tires:
+def tire_coverage(columns: dict[str, Floats], plotted: Plotted) -> str | None:
+    if not plotted.tires:
         return None
-    figure, panels = _grid(len(channels.tires))
-    for axes, (quantity, names) in zip(panels, channels.tires.items(), strict=True):
+    figure, panels = _grid(len(plotted.tires))
+    for axes, (quantity, names) in zip(panels, plotted.tires.items(), strict=True):
         values = [columns[name] for name in names.values()]
         axes.hist(values, _bins(np.concatenate(values)), histtype="step", log=True, label=list(names))
         _label_histogram(axes, quantity)
@@ -101,11 +101,11 @@ def tire_coverage(columns: dict[str, Floats], channels: Channels) -> str | None:
 
 
 @_styled
-def traces(episode: StoredEpisode, channels: Channels) -> str:
+def traces(episode: StoredEpisode, plotted: Plotted) -> str:
     """A panel has a title, and a line for each label's column."""
-    groups = {"actions": {name: name for name in channels.action}} if channels.action else {}
-    groups |= {name: {name: name} for name in channels.state} | channels.tires
-    rows = dict(zip(["time_s", *channels.all], episode.numpy(["time_s", *channels.all]).T, strict=True))
+    groups = {"actions": {name: name for name in plotted.action}} if plotted.action else {}
+    groups |= {name: {name: name} for name in plotted.state} | plotted.tires
+    rows = dict(zip(["time_s", *plotted.all], episode.numpy(["time_s", *plotted.all]).T, strict=True))
     figure, panels = _grid(max(len(groups), 1))
     for axes, (title, names) in zip(panels, groups.items(), strict=False):
         for label, name in names.items():

@@ -11,13 +11,15 @@ from scenarios.hmmwv.columns import TIRES
 
 _MOST_EPISODES = 200
 _MOST_STATES = 8
+_VEHICLE_PATH = ["pos_x_m", "pos_y_m"]
+_PATHS = {"hmmwv": _VEHICLE_PATH, "m113": _VEHICLE_PATH, "arm": ["ee_x", "ee_y"], "tabletop": ["tip_x_m", "tip_y_m"]}
 _TIRE_QUANTITIES = (
     *("force_wheel_fz_n", "force_wheel_fx_n", "force_wheel_fy_n", "spindle_omega_radps"),
     *("slip_ratio", "slip_angle_rad", "camber_angle_rad", "deflection_m"),
 )
 
 
-class Channels(NamedTuple):
+class Plotted(NamedTuple):
     """`path` is an x and a y column, or empty. `tires` has each quantity's column for each tire."""
 
     action: list[str]
@@ -30,25 +32,17 @@ class Channels(NamedTuple):
         return [*self.action, *self.state, *(name for each in self.tires.values() for name in each.values())]
 
 
-def choose_channels(schema: pa.Schema) -> Channels:
-    """Those of the scene's cache, or for an unknown scene its first columns."""
-    floats = [field.name for field in schema if pa.types.is_floating(field.type) and field.name != "time_s"]
-    preset = PRESETS[natural_preset(floats)]
-    action = [name for name in floats if name in preset.action or name.startswith(("driver_", "action_"))]
-    known = set(preset.state) <= set(floats)
-    state = preset.state if known else [name for name in floats if name not in action][:_MOST_STATES]
-    path = next(
-        (
-            pair
-            for pair in (["pos_x_m", "pos_y_m"], ["ee_x", "ee_y"], ["tip_x_m", "tip_y_m"])
-            if set(pair) <= set(floats)
-        ),
-        [],
-    )
+def choose_plotted(kind: str | None, schema: pa.Schema) -> Plotted:
+    """Those of the scene's cache, or for a plugin's scene its first columns."""
+    if kind not in _PATHS:
+        floats = [field.name for field in schema if pa.types.is_floating(field.type) and field.name != "time_s"]
+        action = [name for name in floats if name.startswith(("driver_", "action_"))]
+        state = [name for name in floats if name not in action][:_MOST_STATES]
+        return Plotted(action, state, _VEHICLE_PATH if set(_VEHICLE_PATH) <= set(floats) else [], {})
+    preset = PRESETS[natural_preset(kind)]
     tires = {quantity: {tire: f"{tire}_{quantity}" for tire in TIRES} for quantity in _TIRE_QUANTITIES}
-    return Channels(
-        action, state, path, {name: each for name, each in tires.items() if set(each.values()) <= set(floats)}
-    )
+    hidden = [name for name in ("gear", "engine_speed_radps") if name in schema.names]
+    return Plotted(preset.action, preset.state + hidden, _PATHS[kind], tires if kind == "hmmwv" else {})
 
 
 def draw_sample(episodes: list[StoredEpisode]) -> list[StoredEpisode]:

@@ -58,6 +58,17 @@ int TryStep(Stepper* stepper) {
     }
 }
 
+py::tuple Save(const Stepper& stepper) {
+    const auto [bodies, shafts, motors, has_stepped] = stepper.Save();
+    return py::make_tuple(Array({bodies.size() / Stepper::kMotionSize, size_t{Stepper::kMotionSize}}, bodies.data()),
+                          Array(shafts.size(), shafts.data()), Array(motors.size(), motors.data()), has_stepped);
+}
+
+void Restore(Stepper& stepper, const Array& bodies, const Array& shafts, const Array& motors, bool has_stepped) {
+    const auto values = [](const Array& array) { return std::vector(array.data(), array.data() + array.size()); };
+    stepper.Restore({values(bodies), values(shafts), values(motors), has_stepped});
+}
+
 py::cpp_function ContactReader(py::handle proxy, bool penalty) {
     std::shared_ptr<chrono::ChSystem> system;
     if (penalty)
@@ -85,5 +96,7 @@ PYBIND11_MODULE(_chrono_collect_native, module) {
             if (stepper.failure)
                 std::rethrow_exception(stepper.failure);
         })
+        .def("save", &Save)
+        .def("restore", &Restore)
         .def("read", &Stepper::Read);
 }

@@ -64,11 +64,53 @@ void Stepper::Step() {
         motor->SetSetpointAndDerivatives(target[0], target[1], 0);
         target += kTargetSize;
     }
+    if (!has_stepped_)
+        system_->ForceUpdate();
     // Before each step Chrono counts and lists its unknowns anew. Without contacts they never change.
-    if (system_->GetNumSteps() == 0 || system_->GetCollisionSystem())
+    if (!has_stepped_ || system_->GetCollisionSystem())
         system_->DoStepDynamics(step_s_);
     else
         system_->GetTimestepper()->Advance(step_s_);
+    has_stepped_ = true;
+    Read();
+}
+
+Motion Stepper::Save() const {
+    Motion motion{std::vector<double>(system_->GetBodies().size() * kMotionSize), {}, {}, has_stepped_};
+    double* out = motion.bodies.data();
+    for (const auto& body : system_->GetBodies()) {
+        out = std::copy_n(body->GetRot().data(), 4, Put(out, body->GetPos()));
+        out = std::copy_n(body->GetRotDt().data(), 4, Put(out, body->GetPosDt()));
+        out = Put(out, body->GetPosDt2());
+    }
+    for (const auto& shaft : system_->GetShafts())
+        motion.shaft_speeds.push_back(shaft->GetPosDt());
+    for (const auto& motor : motors_)
+        motion.motor_angles.push_back(motor->GetSetpoint());
+    return motion;
+}
+
+void Stepper::Restore(const Motion& motion) {
+    const auto& shafts = system_->GetShafts();
+    if (motion.bodies.size() != system_->GetBodies().size() * kMotionSize ||
+        motion.shaft_speeds.size() != shafts.size() || motion.motor_angles.size() != motors_.size())
+        throw std::invalid_argument("this motion is of another model");
+    if (motion.has_stepped && system_->GetNumSteps() == 0)
+        Step();  // only for the lists that a first step makes
+    const double* in = motion.bodies.data();
+    for (const auto& body : system_->GetBodies()) {
+        body->SetCoordsys(ChVector3d(in[0], in[1], in[2]), ChQuaterniond(in[3], in[4], in[5], in[6]));
+        body->SetPosDt({in[7], in[8], in[9]});
+        body->SetRotDt({in[10], in[11], in[12], in[13]});
+        body->SetPosDt2({in[14], in[15], in[16]});
+        in += kMotionSize;
+    }
+    for (size_t k = 0; k < shafts.size(); ++k)
+        shafts[k]->SetPosDt(motion.shaft_speeds[k]);
+    for (size_t k = 0; k < motors_.size(); ++k)
+        motors_[k]->SetSetpointAndDerivatives(motion.motor_angles[k], 0, 0);
+    system_->Update(UpdateFlags::UPDATE_ALL & ~UpdateFlags::VISUAL_ASSETS);
+    has_stepped_ = motion.has_stepped;
     Read();
 }
 

@@ -9,7 +9,7 @@
 
 namespace collect {
 
-// Memory that Python's kernels share with the stepper. scenarios/exchange.py describes the layout.
+// Memory that Python's kernels share with the stepper. scenarios/multibody/exchange.py describes the layout.
 struct Exchange {
     double* body_states;
     const double* body_loads;
@@ -18,11 +18,17 @@ struct Exchange {
     const double* motor_targets;
 };
 
+// What `Motion` in scenarios/multibody/stepper.py describes.
+struct Motion {
+    std::vector<double> bodies, shaft_speeds, motor_angles;
+    bool has_stepped;
+};
+
 // Applies all loads, lets Chrono take one step, and reads all states back, in one call.
 // No part or joint may be added, removed or switched off after the first step.
 class Stepper {
   public:
-    static constexpr int kStateSize = 16, kLoadSize = 6, kTargetSize = 2;
+    static constexpr int kStateSize = 16, kLoadSize = 6, kTargetSize = 2, kMotionSize = 17;
 
     Stepper(std::shared_ptr<chrono::ChSystem> system,
             const std::vector<size_t>& bodies,
@@ -35,6 +41,8 @@ class Stepper {
     void UseDirectSolver(int base);
     void Step();
     void Read();
+    Motion Save() const;
+    void Restore(const Motion& motion);
 
     std::exception_ptr failure;  // of the last step that a kernel asked for
 
@@ -45,6 +53,7 @@ class Stepper {
     std::vector<std::shared_ptr<chrono::ChFunctionSetpoint>> motors_;
     Exchange exchange_;
     double step_s_;
+    bool has_stepped_ = false;
 };
 
 }  // namespace collect

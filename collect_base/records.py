@@ -1,0 +1,63 @@
+"""Typed memory for kernels.
+
+A class here is a declaration. Calling it gives a numpy record with those fields, which a kernel takes as one argument,
+and which mypy checks as if it were an instance. A field's class attribute is its default.
+"""
+
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any, Self, cast, dataclass_transform, get_type_hints
+
+import numpy as np
+from numpy.typing import NDArray
+
+from collect_base.types import Floats, Integers
+
+_fields: Callable[[type], dict[str, Any]] = functools.cache(get_type_hints)
+_ELEMENTS = {float: np.float64, Floats: np.float64, int: np.int64, Integers: np.int64, bool: np.bool_}
+
+
+class _Record:
+    def __new__(cls, **given: Any) -> Self:
+        values = {
+            name: np.asarray(given[name] if name in given else getattr(cls, name), _ELEMENTS.get(kind))
+            for name, kind in _fields(cls).items()
+        }
+        memory = np.zeros(1, np.dtype([(name, value.dtype, value.shape) for name, value in values.items()], align=True))
+        for name, value in values.items():
+            memory[name] = value
+        return cast(Self, memory.view(np.recarray)[0])
+
+
+@dataclass_transform(kw_only_default=True, frozen_default=True)
+class Parameters(_Record):
+    """What stays the same throughout an episode."""
+
+
+@dataclass_transform(kw_only_default=True)
+class State(_Record):
+    """What one step hands to the next. A snapshot holds it."""
+
+
+@dataclass_transform(kw_only_default=True)
+class Scratch(_Record):
+    """What every step writes before it reads it. Kernels cannot allocate."""
+
+
+class Row:
+    """Floats, and other rows, that a kernel writes out. Rows exist only in arrays of `row_type`."""
+
+
+def bytes_of(state: State) -> NDArray[np.uint8]:
+    """Its own memory, not a copy."""
+    return np.frombuffer(cast(Any, state).base, np.uint8)
+
+
+def row_type(kind: type[Row]) -> np.dtype[np.void]:
+    return np.dtype([(name, float if each is float else row_type(each)) for name, each in _fields(kind).items()])
+
+
+def column_names(kind: type[Row], prefix: str = "") -> Iterator[str]:
+    """In the order of memory. An inner row's field names follow its own."""
+    for name, each in _fields(kind).items():
+        yield from [prefix + name] if each is float else column_names(each, f"{prefix}{name}_")

@@ -1,0 +1,25 @@
+"""Gymnasium environments of the scenes. Importing this registers them."""
+
+import dataclasses
+from typing import Any
+
+import gymnasium
+
+from collectors.envs.env import ChronoEnv
+from collectors.envs.recording import Record
+from collectors.envs.tasks import Push, ReachGoal, TrackPath
+
+__all__ = ["Push", "ReachGoal", "Record", "TrackPath", "make_env"]
+
+_IDS = {name.lower(): f"ChronoCollect/{name}-v0" for name in ("Hmmwv", "M113", "Arm", "Tabletop")}
+
+for _collector, _id in _IDS.items():
+    gymnasium.register(_id, "collectors.envs.env:ChronoEnv", kwargs={"collector": _collector})
+
+
+def make_env(collector: str, *overrides: str, **keys: Any) -> ChronoEnv:
+    """The collector's scene as an environment, without wrappers. `keys` are `ChronoEnv`'s, and settings."""
+    env = ChronoEnv(collector, overrides, **keys)
+    spec = gymnasium.spec(_IDS.get(collector) or _IDS[str(env.collection.scene.KIND)])
+    env.spec = dataclasses.replace(spec, kwargs={"collector": collector, "overrides": overrides, **keys})
+    return env

@@ -1,0 +1,245 @@
+"""A scene's world, stepped by an agent."""
+
+import dataclasses
+import math
+import numbers
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import gymnasium
+import numpy as np
+import pyarrow as pa
+
+from collect_base.types import Floats, Json
+from collectors.envs import spaces
+from collectors.envs.tasks import Present, Reward
+from collectors.errors import InputError, suggestion
+from collectors.run.collection import Collection
+from collectors.run.components import blaming
+from collectors.run.episode import Tabulated, tabulated
+from collectors.run.keywords import Folder, request_of
+from collectors.run.plans import DrawnPlan
+from collectors.store.spec import EpisodeSpec
+from scenarios.continuations import Takeover, split_continuation
+from scenarios.health.endings import OUT_OF_BOUNDS, TIME_LIMIT, check_start
+from scenarios.rollout import roll_out
+from scenarios.stepped import SteppedScene
+from scenarios.world import World
+
+SUCCESS = "success"
+# After these the task would have gone on. All other ends are terminal.
+_TRUNCATING = TIME_LIMIT, OUT_OF_BOUNDS
+_OPTIONS = "episode", "scenario", "start"
+_EPISODES = 10**6
+_VIEW = "side_1"
+
+
+class Attempt(NamedTuple):
+    """The episode under way. `ticks` are those of its rows, and `actions` the agent's so far."""
+
+    spec: EpisodeSpec
+    ticks: range
+    actions: tuple[Floats, ...] = ()
+    end_reason: str | None = None
+
+
+class Snapshot(NamedTuple):
+    settings: str
+    attempt: Attempt
+    world: object
+
+
+class ChronoEnv(gymnasium.Env[Json, Any]):
+    """`overrides` and the keywords that are not named here are the collector's settings."""
+
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 25}  # noqa: RUF012 (Gymnasium's own attribute)
+
+    def __init__(
+        self,
+        collector: str,
+        overrides: Sequence[str] = (),
+        *,
+        observe: Sequence[str] | None = None,
+        control_step_s: float | None = None,
+        reward: Reward | None = None,
+        duration_s: float | None = None,
+        render_mode: str | None = None,
+        config_dir: Folder | None = None,
+        **keys: Any,
+    ) -> None:
+        """It starts no world and no OpenGL, so that a vector environment can fork after it."""
+        overrides = [overrides] if isinstance(overrides, str) else overrides
+        self.collection = Collection(request_of(collector, overrides, config_dir, keys))
+        if not isinstance(scene := self.collection.scene, SteppedScene):
+            raise InputError(f"the scene of {collector} only simulates whole episodes; choose one that starts a world")
+        if self.collection.config.branches:
+            raise InputError("branches is for collecting; leave it out, and use snapshot() and restore()")
+        for key, value in (("control_step_s", control_step_s), ("duration_s", duration_s)):
+            if value is not None and not (isinstance(value, numbers.Real) and 0 < float(value) < math.inf):
+                raise InputError(f"{key}={value!r} should be a number of seconds above 0")
+        if reward is not None and not callable(reward):
+            raise InputError("reward should be a function of the present columns and the action")
+        self.control_step_s, self.render_mode = control_step_s or scene.control_step_s, render_mode
+        with blaming(""):
+            self._held = scene.ticks_in(self.control_step_s, "control_step_s")
+            self._observed = scene.observable(scene.OBSERVED if observe is None else observe)
+        self._scene: SteppedScene[Any] = scene
+        self._reward, self._duration_s, self._readable = reward, duration_s, set(self._observed)
+        self._settings = f"{scene!r} {self._held}"
+        self._world: World | None = None
+        self._attempt: Attempt | None = None
+        self.action_columns = list(scene.ACTION.columns)
+        self.observation_space = spaces.observation_space(scene, self._observed)
+        self.action_space = spaces.action_space(scene)
+        modes = ["rgb_array"] if _VIEW in scene.schema().names else []
+        if render_mode not in (None, *modes):
+            raise InputError(f"there is no render_mode={render_mode}; only a tabletop with cameras has one, rgb_array")
+        self.metadata = {"render_modes": modes, "render_fps": 1 / self.control_step_s}
+        self._spec_for({}, 0)
+
+    def reset(self, *, seed: int | None = None, options: Json | None = None) -> tuple[Json, Json]:
+        super().reset(seed=seed)
+        plan = self.collection.plan
+        episodes = _EPISODES if isinstance(plan, DrawnPlan) else sum(plan.shard_sizes())
+        spec = self._spec_for(options or {}, int(self.np_random.integers(episodes)))
+        if self._world is None:
+            self.collection.check_installation()
+        world = self._start(spec)
+        ticks = self._scene.ticks(spec.scenario)
+        if ticks.start:
+            roll_out(world, self._scene.pilot(spec.scenario, world), ticks.start, lambda _: None, keep_rows=False)
+        world.look()
+        if world.end:
+            check_start(world.end.reason, 0, "reset to another episode or start")
+            raise ValueError(f"{spec.episode_id} ends as {world.end.reason} in its warm-up; reset to another episode")
+        self._attempt = Attempt(spec, ticks)
+        return self.observe(), self._info(self._attempt) | {
+            f"drawn_{key.replace('.', '_')}": each for key, each in spec.drawn.items()
+        }
+
+    def step(self, action: Any) -> tuple[Json, float, bool, bool, Json]:
+        world, attempt = self._running()
+        if attempt.end_reason:
+            raise gymnasium.error.ResetNeeded(
+                f"the episode has ended as {attempt.end_reason}; call reset() or restore()"
+            )
+        command, last = (
+            self._scene.ACTION.clamped(action, "the action is"),
+            attempt.ticks.stop - self._scene.CLOSING_TICKS,
+        )
+        world.advance(np.full((min(self._held, last - world.tick), len(command)), command))
+        world.look()
+        outcome = self._reward(Present(self._read), command.copy()) if self._reward else 0.0
+        reward, success = outcome if isinstance(outcome, tuple) else (outcome, False)
+        end_reason = SUCCESS if success else TIME_LIMIT if world.tick >= last else None
+        if world.end and world.end.tick < attempt.ticks.stop:
+            end_reason = world.end.reason
+        self._attempt = Attempt(attempt.spec, attempt.ticks, (*attempt.actions, command), end_reason)
+        truncated = end_reason in _TRUNCATING
+        return self.observe(), float(reward), bool(end_reason) and not truncated, truncated, self._info(self._attempt)
+
+    @property
+    def attempt(self) -> Attempt:
+        return self._running()[1]
+
+    def observe(self) -> Json:
+        """The observation that the last `reset` or `step` gave, or that a restored snapshot had."""
+        return self._running()[0].observe(self._observed)
+
+    def render(self) -> Any:
+        return self._running()[0].value(_VIEW) if self.render_mode else None
+
+    def snapshot(self) -> Snapshot:
+        """It can be pickled, and restored any number of times in an environment with the same settings."""
+        world, attempt = self._running()
+        return Snapshot(self._settings, attempt, world.snapshot())
+
+    def restore(self, saved: Snapshot) -> None:
+        if not isinstance(saved, Snapshot) or saved.settings != self._settings:
+            raise InputError("this is no snapshot of an environment with these settings; make both in the same way")
+        world, spec = self._world, saved.attempt.spec
+        if not (world and self._attempt and self._attempt.spec == spec and world.restore(saved.world)):
+            self._start(spec).restore(saved.world)
+        self._attempt = saved.attempt
+
+    def rows(self) -> pa.Table:
+        """The episode so far, as a collector would store it. A row is complete once its action is known."""
+        return self.recorded(self._running()[1].spec.episode_id)[1].table
+
+    def stop(self) -> int:
+        """End the episode here, if it has not ended. Returns its number of steps."""
+        if self._attempt is None:
+            return 0
+        self._attempt = self._attempt._replace(end_reason=self._attempt.end_reason or TIME_LIMIT)
+        return len(self._attempt.actions)
+
+    def recorded(self, episode_id: str) -> tuple[EpisodeSpec, Tabulated]:
+        """The episode so far under this id, and the spec that gives it again."""
+        (world, attempt), scene = self._running(), self._scene
+        ticks, scenario = attempt.ticks, attempt.spec.scenario | {"name": episode_id}
+        if attempt.actions:
+            if not (world.end and world.end.tick < ticks.stop):
+                last = min(ticks.start + self._held * len(attempt.actions), ticks.stop - scene.CLOSING_TICKS)
+                ticks = range(ticks.start, last + scene.CLOSING_TICKS, ticks.step)
+                if attempt.end_reason:
+                    world.advance(np.full((ticks.stop - world.tick, len(attempt.actions[-1])), attempt.actions[-1]))
+            scenario |= {"family": "agent"} if "family" in scenario else {}
+            scenario |= Takeover(
+                parent=attempt.spec.episode_id,
+                control_step_s=self.control_step_s,
+                duration_s=round((ticks.stop - scene.CLOSING_TICKS - ticks.start) * scene.tick_s, 10),
+                actions=np.array(attempt.actions).tolist(),
+            ).as_json()
+        spec = dataclasses.replace(attempt.spec, episode_id=episode_id, scenario=scenario)
+        return spec, tabulated(scene, spec, scene.episode(scenario, world, ticks))
+
+    def close(self) -> None:
+        if self._world:
+            self._world.close()
+        self._world = self._attempt = None
+
+    def _spec_for(self, options: Json, drawn_number: int) -> EpisodeSpec:
+        """One of the plan's episodes keeps its warm-up if it is asked for by number, and so can be repeated."""
+        for key in options.keys() - set(_OPTIONS):
+            raise InputError(f"reset has no option {key}; {suggestion(str(key), _OPTIONS)}")
+        number, plan = options.get("episode", drawn_number), self.collection.plan
+        if not isinstance(number, numbers.Integral) or number < 0:
+            raise InputError(f"the option episode={number!r} should be an episode's number, from 0")
+        if "scenario" in options:
+            scenario = self.collection.spec_of({"name": "episode", **options["scenario"]}).scenario
+        else:
+            scenario = (
+                plan.scenario(int(number))
+                if isinstance(plan, DrawnPlan)
+                else self.collection.nth_spec(int(number)).scenario
+            )
+        keeps_warm_up = bool(options.keys() & {"episode", "scenario"}) and "start" not in options
+        with blaming("duration_s" if self._duration_s else "scenario", joiner=": "):
+            scenario = self._scene.retimed(split_continuation(scenario)[0], self._duration_s, keeps_warm_up)
+        spec = self.collection.spec_of(scenario | {key: options[key] for key in options.keys() & {"start"}})
+        ticks = self._scene.ticks(spec.scenario)
+        if ticks.stop - self._scene.CLOSING_TICKS <= ticks.start:
+            raise InputError("the episode is too short for a step; raise duration_s")
+        return spec
+
+    def _start(self, spec: EpisodeSpec) -> World:
+        self.close()
+        scene = self.collection.scene_for(spec)
+        assert isinstance(scene, SteppedScene)
+        self._scene, self._world = scene, scene.start(spec.scenario, lambda _: None)
+        assert self._world
+        return self._world
+
+    def _running(self) -> tuple[World, Attempt]:
+        if self._world is None or self._attempt is None:
+            raise gymnasium.error.ResetNeeded("there is no episode yet; call reset() or restore()")
+        return self._world, self._attempt
+
+    def _read(self, name: str) -> Any:
+        if name not in self._readable:
+            self._readable.update(self._scene.observable([name]))
+        return self._running()[0].value(name)
+
+    def _info(self, attempt: Attempt) -> Json:
+        ended = {"end_reason": attempt.end_reason, "is_success": attempt.end_reason == SUCCESS}
+        return {"episode_id": attempt.spec.episode_id, **ended}

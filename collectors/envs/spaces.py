@@ -1,0 +1,37 @@
+"""From a scene's columns to Gymnasium's spaces."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from gymnasium import spaces
+
+from scenarios.health.audit import LARGEST_VALUE
+from scenarios.stepped import SteppedScene
+
+
+def observation_space(scene: SteppedScene[Any], names: Sequence[str]) -> spaces.Dict:
+    schema, shapes = scene.schema(), scene.shapes()
+    return spaces.Dict([(name, _column_space(schema.field(name).type, shapes.get(name))) for name in names])
+
+
+def action_space(scene: SteppedScene[Any]) -> spaces.Box:
+    return spaces.Box(scene.ACTION.low.astype(np.float32), scene.ACTION.high.astype(np.float32))
+
+
+def _column_space(kind: pa.DataType, shape: tuple[int, ...] | None) -> spaces.Space[Any]:
+    if pa.types.is_struct(kind):
+        return spaces.Box(0, 255, shape, np.uint8)
+    if not pa.types.is_list(kind):
+        return _space(kind, ())
+    return _space(kind.value_type, shape) if shape else spaces.Sequence(_space(kind.value_type, ()), stack=True)
+
+
+def _space(kind: pa.DataType, shape: tuple[int, ...]) -> spaces.Space[Any]:
+    """A list of records is a record of arrays."""
+    if pa.types.is_struct(kind):
+        return spaces.Dict([(field.name, _space(field.type, shape)) for field in kind])
+    if pa.types.is_fixed_size_list(kind):
+        return _space(kind.value_type, (*shape, kind.list_size))
+    return spaces.Box(-LARGEST_VALUE, LARGEST_VALUE, shape, kind.to_pandas_dtype())

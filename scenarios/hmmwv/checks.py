@@ -1,0 +1,87 @@
+"""The kernel's checks that the HMMWV's model still holds."""
+
+from collect_base.jit import inline
+from collect_base.types import Floats
+from collect_base.vectors import dot, rotate, subtract, vector
+from scenarios.health.statuses import CAME_APART, DUG_THROUGH, GAINED_ENERGY, MET_AN_EDGE, RUNNING
+from scenarios.hmmwv.columns import RIGID_TIRE_RADIUS_M
+from scenarios.hmmwv.layout import CHASSIS, CORNERS, DRAG_LINK, SPINDLE, STEERING, TURBINE
+from scenarios.hmmwv.tire import Contact, tire_energy_j, wheel_spin_radps
+from scenarios.hmmwv.vehicle import Vehicle, VehicleState
+from scenarios.multibody.exchange import Exchange, point_state, position, rotation
+from scenarios.multibody.watch import energy_is_explained, joints_hold, moving_energy_j, turning_energy_j
+from scenarios.vehicles.checks import chassis_status, wheel_fits
+from scenarios.vehicles.course import Course, is_inspected
+
+# Both front wheels about their kingpins, rounded up
+_STEERED_INERTIA_KGM2 = 15.0
+
+
+@inline
+def pose_status(
+    step: int, vehicle: Vehicle, state: VehicleState, course: Course, heights_m: Floats, exchange: Exchange
+) -> int:
+    position_m = point_state(exchange, CHASSIS, vector(vehicle.origin_m))[0]
+    status = chassis_status(course, heights_m, state.margins, step, position_m, rotation(exchange, CHASSIS))
+    if status != RUNNING:
+        return status
+    if is_inspected(course, step) and not joints_hold(vehicle.watch, state.ledger, exchange):
+        return CAME_APART
+    for wheel in range(CORNERS):
+        if position(exchange, SPINDLE + wheel)[2] - RIGID_TIRE_RADIUS_M < vehicle.floor_m:
+            return DUG_THROUGH
+    return RUNNING
+
+
+@inline
+def tires_status(
+    step: int,
+    vehicle: Vehicle,
+    state: VehicleState,
+    course: Course,
+    heights_m: Floats,
+    exchange: Exchange,
+    contacts: tuple[Contact, ...],
+    gear: int,
+    stored_j: float,
+) -> int:
+    for wheel in range(CORNERS):
+        stored_j += tire_energy_j(vehicle.tire, contacts[wheel])
+    explained = accounts_for_energy(vehicle, state, exchange, gear, stored_j, course.step_s)
+    if not explained or is_inspected(course, step):  # where the ground is the cause, that is the more useful reason
+        for wheel in range(CORNERS):
+            centre_m = position(exchange, SPINDLE + wheel)
+            if not wheel_fits(course, heights_m, state.margins, centre_m, contacts[wheel].axis, vehicle.tire.radius_m):
+                return MET_AN_EDGE
+    return RUNNING if explained else GAINED_ENERGY
+
+
+@inline
+def accounts_for_energy(
+    vehicle: Vehicle, state: VehicleState, exchange: Exchange, gear: int, stored_j: float, step_s: float
+) -> bool:
+    """The ledger covers all from the torque converter's turbine on. `stored_j` is what springs and tires hold."""
+    spins_radps = (
+        wheel_spin_radps(exchange, 0),
+        wheel_spin_radps(exchange, 1),
+        wheel_spin_radps(exchange, 2),
+        wheel_spin_radps(exchange, 3),
+    )
+    inertia_kgm2 = vehicle.driveline.inertia_by_gear_kgm2
+    energy_j = stored_j + moving_energy_j(vehicle.watch, exchange) + turning_energy_j(vehicle.watch, exchange, CHASSIS)
+    for wheel in range(CORNERS):
+        for other in range(CORNERS):
+            energy_j += inertia_kgm2[gear, wheel, other] * spins_radps[wheel] * spins_radps[other] / 2
+    supply_j = step_s * exchange.shaft_torques_nm[TURBINE] * exchange.shaft_speeds_radps[TURBINE]
+    # The steering's torque is unknown. In one step it gives no more than the energy of the wheels that it swings.
+    swing_j = _STEERED_INERTIA_KGM2 * exchange.motor_targets[STEERING, 1] ** 2 / 2
+    supply_j, state.last_swing_j = supply_j + max(swing_j, state.last_swing_j), swing_j
+    return energy_is_explained(vehicle.watch, state.ledger, energy_j, supply_j)
+
+
+@inline
+def idler_gap_m(vehicle: Vehicle, exchange: Exchange) -> float:
+    """How far the idler arm's tip is out of its plane."""
+    root_m = point_state(exchange, CHASSIS, vector(vehicle.idler_root_m))[0]
+    tip_m = point_state(exchange, DRAG_LINK, vector(vehicle.idler_tip_m))[0]
+    return abs(dot(subtract(tip_m, root_m), rotate(rotation(exchange, CHASSIS), vector(vehicle.idler_axis))))

@@ -1,0 +1,169 @@
+"""The HMMWV on rigid tires, over SPH soil. Each step, the soil moves under the wheels and they under its loads."""
+
+import copy
+import dataclasses
+import functools
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from collect_base.jit import kernel, with_fixed_types
+from collect_base.types import Floats, Json, Structured
+from collect_base.vectors import X, Y, Z, rotate, scale, store, subtract, vector
+from drivers.start import Start
+from scenarios.health.endings import check_start
+from scenarios.health.statuses import BLEW_UP
+from scenarios.hmmwv.columns import RIGID_TIRE_RADIUS_M
+from scenarios.hmmwv.layout import CORNERS, SPINDLE
+from scenarios.hmmwv.parameters import RIGID_TIRE_MESH, Build
+from scenarios.hmmwv.world import HmmwvWorld, poses_at_rest
+from scenarios.multibody.assembly import Pose, ch_vector, frame, xyz
+from scenarios.multibody.backends import Solver
+from scenarios.multibody.exchange import Exchange, acceleration, angular_velocity, position, rotation, velocity
+from scenarios.multibody.installation import vehicle_data_file
+from scenarios.rollout import roll_out
+from scenarios.scene import Progress
+from scenarios.vehicles.core_world import Snapshot
+from scenarios.vehicles.spawn import BRAKED, spawn, unrecorded
+from scenarios.vehicles.world import Setup
+from terrain.crm import RUT_MAP, Crm
+from terrain.crm.bed import Bed
+from terrain.crm.ruts import rut_map, sample_ruts
+from terrain.crm.solver import SPEED, SPIN, WHEEL_ROW
+from terrain.crm.tire_markers import read_triangles, rounded, staircase
+
+_SETTLING_S = 1.0
+_WORLD = frame((0, 0, 0))
+# No position, speed or acceleration comes near this, in SI units.
+_BLOWN_UP = 1e7
+
+
+@dataclasses.dataclass
+class _Soil:
+    """`loads` are the soil's over the step `tick`, which it takes before the vehicle does and whatever the command."""
+
+    bed: Bed
+    wheels: Floats = dataclasses.field(default_factory=lambda: np.zeros((CORNERS, WHEEL_ROW)))
+    loads: Floats | None = None
+    tick: int | None = None
+    summed_sinkage_m: float = 0.0
+    steps: int = 0
+
+
+class SoilSnapshot(NamedTuple):
+    vehicle: Snapshot
+    soil: _Soil
+
+
+class SoilWorld(HmmwvWorld):
+    def __init__(self, setup: Setup, solver: Solver, build: Build, settings: Crm, bed: Bed) -> None:
+        super().__init__(setup, solver, build, soil_floor_m=-settings.spacing_m / 2)
+        self._settings, self._soil, self._read_wheels = settings, _Soil(bed), with_fixed_types(_read_wheels)
+
+    def set_down(self, solver: Solver, start: Start | None, progress: Progress) -> None:
+        # Its resting pose is that on a soft tire, so the rigid one would start inside the soil.
+        lifted_m = self.setup.ground.heights_m + self.sag_m + RIGID_TIRE_RADIUS_M - self.vehicle.tire.radius_m
+        ground = dataclasses.replace(self.setup.ground, heights_m=lifted_m)
+        spawn(self, poses_at_rest(solver, self.model.build), ground, start, _SETTLING_S, progress)
+        self._soil.summed_sinkage_m, self._soil.steps, self._soil.bed.solver.particle_steps = 0.0, 0, 0
+
+    def notes(self) -> Json:
+        return super().notes() | {
+            "crm_mean_sinkage_m": self._soil.summed_sinkage_m / max(self._soil.steps, 1),
+            "crm_lost_particles": self._rested().lost_particles,
+            "crm_particle_steps": self._soil.bed.solver.particle_steps,
+        }
+
+    def position_m(self) -> tuple[float, float, float]:
+        return xyz(self.model.chassis.TransformPointLocalToParent(ch_vector(self.origin_m)))
+
+    def files(self) -> Mapping[str, bytes]:
+        return {RUT_MAP: rut_map(self._settings, self._rested().tiles)} if self._settings.rut_map else {}
+
+    def snapshot(self) -> SoilSnapshot:
+        return SoilSnapshot(super().snapshot(), copy.deepcopy(self._soil))
+
+    def restore(self, saved: Any) -> bool:
+        self._soil = copy.deepcopy(saved.soil)
+        return super().restore(saved.vehicle)
+
+    def _rested(self) -> Bed:
+        """A copy, because resting changes which soil moves next."""
+        bed = copy.deepcopy(self._soil.bed)
+        bed.rest()
+        return bed
+
+    def _take_steps(self, commands: Floats, only_look: bool, rows: Structured) -> tuple[int, int, int]:
+        soil = self._soil
+        if soil.tick != self.tick:
+            soil.tick, height_m = self.tick, self._read_wheels(self.stepper.exchange, soil.wheels, self.tick_s)
+            soil.loads = None if math.isnan(height_m) else soil.bed.step(soil.wheels)
+            if soil.loads is not None and not soil.bed.blown_up:
+                soil.summed_sinkage_m += self._settings.surface_m + RIGID_TIRE_RADIUS_M - height_m
+                soil.steps += 1
+        if soil.loads is None or soil.bed.blown_up:
+            return self.tick, 0, BLEW_UP
+        self.work.wheel_loads = soil.loads
+        return super()._take_steps(commands[:1], only_look, rows)
+
+    def _sample_ground(self, corner_m: complex, step_m: complex, grid_m: Floats) -> None:
+        sample_ruts(self._settings, self._soil.bed, corner_m, step_m, grid_m)
+
+
+def start_world(
+    setup: Setup, solver: Solver, build: Build, settings: Crm, start: Start | None, progress: Progress
+) -> SoilWorld:
+    if start:
+        world = SoilWorld(setup, solver, build, settings, _new_bed(settings, setup.step_s))
+        world.set_down(solver, start, progress)
+        return world
+    poses, bed = _settled(setup, solver, build, settings, progress)
+    world = SoilWorld(setup, solver, build, settings, bed)
+    world.place(poses, _WORLD)
+    return world
+
+
+_last_settled: dict[tuple[object, ...], tuple[list[Pose], Bed]] = {}
+
+
+def _settled(setup: Setup, solver: Solver, build: Build, settings: Crm, progress: Progress) -> tuple[list[Pose], Bed]:
+    """The vehicle standing in the soil at the origin, which is the same for all episodes with these settings."""
+    key = settings, solver, build, setup.step_s
+    if key not in _last_settled:
+        bed = _new_bed(settings, setup.step_s)
+        world = SoilWorld(unrecorded(setup.ground, setup.step_s), solver, build, settings, bed)
+        world.set_down(solver, None, progress)
+        roll_out(world, BRAKED, round(_SETTLING_S / setup.step_s), lambda _: progress(0.0))
+        if world.end:
+            check_start(world.end.reason, 0, "choose firmer soil, or a lighter payload")
+        bed.rest()
+        bed.solver.particle_steps = 0
+        _last_settled.clear()
+        _last_settled[key] = world.model.poses_in(_WORLD), bed
+    return copy.deepcopy(_last_settled[key])
+
+
+def _new_bed(settings: Crm, step_s: float) -> Bed:
+    return Bed(settings, step_s, _tire_markers_m(settings.tire_markers, settings.spacing_m))
+
+
+@functools.cache
+def _tire_markers_m(layout: str, spacing_m: float) -> Floats:
+    return (rounded if layout == "round" else staircase)(read_triangles(vehicle_data_file(RIGID_TIRE_MESH)), spacing_m)
+
+
+@kernel
+def _read_wheels(exchange: Exchange, wheels: Floats, step_s: float) -> float:
+    """Bring the soil solver's wheel rows up to date. Returns the wheels' mean height, or NaN if they have blown up."""
+    for wheel in range(CORNERS):
+        body, row = SPINDLE + wheel, wheels[wheel]
+        attitude, spin_radps = rotation(exchange, body), angular_velocity(exchange, body)
+        x, y, z = rotate(attitude, X), rotate(attitude, Y), rotate(attitude, Z)
+        spin_up_radps2 = scale(1 / step_s, subtract(spin_radps, vector(row[SPIN])))
+        store(row, (*position(exchange, body), x[0], y[0], z[0], x[1], y[1], z[1], x[2], y[2], z[2]))
+        store(
+            row[SPEED.start :], (*velocity(exchange, body), *spin_radps, *acceleration(exchange, body), *spin_up_radps2)
+        )
+    return wheels[:, 2].mean() if np.abs(wheels).sum() < _BLOWN_UP else np.nan

@@ -1,0 +1,86 @@
+"""The one loop that takes any world on, and the pilots that command it."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from collect_base.types import Floats
+from drivers.policy import Controller, Seen
+from scenarios.scene import Progress
+from scenarios.world import World
+
+
+class Action(NamedTuple):
+    """The columns that record a scene's command, and their bounds."""
+
+    columns: tuple[str, ...]
+    low: Floats
+    high: Floats
+
+    def clamped(self, given: Any, source: str) -> Floats:
+        try:
+            values = np.asarray(given, dtype=float)
+        except (TypeError, ValueError):
+            values = np.empty(0)
+        if values.shape != self.low.shape or not math.isfinite(sum(values.tolist())):
+            count = ("three", "four")[len(self.columns) - 3]
+            raise ValueError(f"{source} {given!r}; it should be {count} finite numbers: {', '.join(self.columns)}")
+        return np.minimum(np.maximum(values, self.low), self.high)
+
+
+class Pilot(Protocol):
+    def commands(self, tick: int, most: int, world: World) -> Floats:
+        """Those of the next 1 to `most` ticks. `tick` counts as the pilot's own scenario does."""
+
+
+def roll_out(world: World, pilot: Pilot, stop: int, progress: Progress, late: int = 0, keep_rows: bool = True) -> None:
+    """Advance to the tick `stop`, or to the world's end. The pilot's scenario began `late` ticks after the world."""
+    second = math.ceil(1 / world.tick_s)
+    while world.tick < stop and not world.end:
+        progress(world.tick * world.tick_s)
+        pause = min(world.tick + second, stop)
+        while world.tick < pause and not world.end:
+            world.advance(pilot.commands(world.tick - late, pause - world.tick, world))
+        if keep_rows:
+            world.catch_up()
+
+
+class Playback(NamedTuple):
+    """Open loop. Each row of `table` holds for `ticks` from `first` on, and the last for ever."""
+
+    table: Floats
+    first: int = 0
+    ticks: int = 1
+
+    def commands(self, tick: int, most: int, world: World) -> Floats:
+        return self.table.take((np.arange(tick, tick + most) - self.first) // self.ticks, axis=0, mode="clip")
+
+
+class Feedback:
+    """Closed loop. The command is 0 at first. The controller sets it at each of `asked`, and it holds in between."""
+
+    def __init__(self, controller: Controller, observe: Callable[[World], Any], action: Action, asked: range) -> None:
+        self._controller, self._observe, self._action, self._asked = controller, observe, action, asked
+        self._held = np.zeros(len(action.columns))
+
+    def commands(self, tick: int, most: int, world: World) -> Floats:
+        if tick in self._asked:
+            world.look()
+            if not world.end:
+                self._held = self._action.clamped(self._controller(self._observe(world)), "the policy returned")
+        since = tick - self._asked.start
+        left = -since if since < 0 else self._asked.step - since % self._asked.step
+        return np.full((min(left, most), len(self._held)), self._held)
+
+
+@dataclass(frozen=True)
+class Observer:
+    """What a policy that names its columns observes."""
+
+    names: Sequence[str]
+
+    def __call__(self, world: World) -> Seen:
+        return Seen(world.observe(self.names))
