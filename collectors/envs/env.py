@@ -206,6 +206,8 @@ class ChronoEnv(gymnasium.Env[Json, Any]):
         if not isinstance(number, numbers.Integral) or number < 0:
             raise InputError(f"the option episode={number!r} should be an episode's number, from 0")
         if "scenario" in options:
+            if not isinstance(options["scenario"], dict):
+                raise InputError("the option scenario should be a dict, with the keys of an entry in a scenario file")
             scenario = self.collection.spec_of({"name": "episode", **options["scenario"]}).scenario
         else:
             scenario = (

@@ -51,7 +51,7 @@ class Model(Assembly):
             _place(body, shift_m + rotation @ LINKS[name].centre_m, rotation)
 
     def stepper(self, step_s: float, solver: Solver) -> Stepper:
-        return Stepper(self.system, self.bodies, [], [], None, step_s, solver)
+        return Stepper(self, self.bodies, [], [], None, step_s, solver)
 
     def contact_forces_n(self) -> dict[str, float]:
         """The net force on each link in the last step. Empty if nothing touches."""

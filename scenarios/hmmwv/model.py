@@ -70,7 +70,7 @@ class Model(Assembly):
 
     def stepper(self, step_s: float, solver: Solver) -> Stepper:
         bodies = self.exchanged_bodies
-        return Stepper(self.system, bodies, self._shafts, [self._steering_angle], self.chassis, step_s, solver)
+        return Stepper(self, bodies, self._shafts, [self._steering_angle], self.chassis, step_s, solver)
 
     def select_gear(self, gear: int) -> None:
         ratio = self._gear_ratios[gear]

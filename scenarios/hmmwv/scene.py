@@ -50,7 +50,7 @@ class Hmmwv(DrivingScene):
         *(f"{tire}_{name}" for name in ("force_wheel_fz_n", "spindle_omega_radps") for tire in TIRES),
     )
     _PUBLISHED, _SUSPENSION, _WHEELS = tuple(column_names(PublishedRow)), SuspensionRow, WHEELS
-    _FASTEST_START_MPS = 30.0
+    _FASTEST_START_MPS = 20.0
     _SPINS = MappingProxyType({tire.removeprefix("tire_"): f"{tire}_spindle_omega_radps" for tire in TIRES})
     _BODY = BODY
     _PROPULSION = Propulsion(155_000 / _MASS_KG, list(_SPINS.values()), 65.0 / _MASS_KG)

@@ -21,8 +21,6 @@ from scenarios.vehicles.world import Setup
 
 _SETTLING_S = 3.0
 _LEAD_IN_S = 2.0
-# Of the turbine speed at which it shifts up. A start any nearer to that would shift at once.
-_HIGHEST_START = 0.9
 
 
 class HmmwvWorld(CoreWorld):
@@ -43,7 +41,9 @@ class HmmwvWorld(CoreWorld):
     def spin_up(self, speed_mps: float) -> None:
         wheel_radps = speed_mps / (self.vehicle.tire.radius_m - self.sag_m / 3)
         turbine_radps = wheel_radps * self.vehicle.driveline.turbine_weights_by_gear.sum(axis=1)
-        too_fast = turbine_radps[:-1] > _HIGHEST_START * self.vehicle.powertrain.upshift_radps
+        # Where two gears would both hold, the one that is further from shifting to the other
+        powertrain = self.vehicle.powertrain
+        too_fast = turbine_radps[:-1] * turbine_radps[1:] > powertrain.upshift_radps * powertrain.downshift_radps
         self.state.gear, self.state.shift_time_s = int(np.sum(too_fast)), self.tick * self.tick_s
         self.model.spin(wheel_radps, self.state.gear)
 

@@ -36,7 +36,7 @@ class Model(Assembly):
         self._shafts = self._add_driveline()
 
     def stepper(self, step_s: float, solver: Solver) -> Stepper:
-        return Stepper(self.system, self.bodies, self._shafts, [], self.hull, step_s, solver)
+        return Stepper(self, self.bodies, self._shafts, [], self.hull, step_s, solver)
 
     def spin(self, band_mps: float) -> None:
         """Run both tracks at this speed."""

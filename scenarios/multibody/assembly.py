@@ -75,6 +75,7 @@ class Assembly:
         self.system.SetGravitationalAcceleration(chrono.ChVector3d(0, 0, -GRAVITY_MPS2))
         self.system.SetNumThreads(1, 1, 1)
         self.bodies: list[Any] = []
+        self.shafts: list[Any] = []
         self.ties: list[Tie] = []
 
     def body(self, mass_kg: float, inertia_kgm2: ArrayLike, centre_m: ArrayLike, rotation: Floats | None = None) -> Any:
@@ -125,6 +126,7 @@ class Assembly:
         shaft = chrono.ChShaft()
         shaft.SetInertia(inertia_kgm2)
         self.system.Add(shaft)
+        self.shafts.append(shaft)
         return shaft
 
     def shaft_on(self, body: Any, local_axis: ArrayLike, inertia_kgm2: float) -> Any:

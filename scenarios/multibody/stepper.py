@@ -9,7 +9,7 @@ import numpy as np
 import pychrono as chrono
 
 from collect_base.types import Floats
-from scenarios.multibody.assembly import wxyz, xyz
+from scenarios.multibody.assembly import Assembly, wxyz, xyz
 from scenarios.multibody.backends import Solver
 from scenarios.multibody.exchange import BODY_STATE_SIZE, Exchange, StepCall
 from scenarios.multibody.installation import native_module
@@ -42,7 +42,7 @@ class Stepper:
 
     def __init__(
         self,
-        system: Any,
+        assembly: Assembly,
         bodies: Sequence[Any],
         shafts: Sequence[Any],
         motors: Sequence[Any],
@@ -58,11 +58,12 @@ class Stepper:
             motor_targets=np.zeros((len(motors), 2)),
         )
         stepping: Any
+        system = assembly.system
         if native := native_module():
             body_indices, shaft_indices = ([part.GetIndex() for part in parts] for parts in (bodies, shafts))
             stepping = native.Stepper(system, body_indices, shaft_indices, list(motors), self.exchange, step_s)
         else:
-            stepping = _SwigStepper(system, bodies, shafts, motors, self.exchange, step_s)
+            stepping = _SwigStepper(assembly, bodies, shafts, motors, self.exchange, step_s)
 
         if solver == "direct":
             stepping.use_direct_solver(-1 if base is None else base.GetIndex())
@@ -93,14 +94,15 @@ class _SwigStepper:
 
     def __init__(
         self,
-        system: Any,
+        assembly: Assembly,
         bodies: Sequence[Any],
         shafts: Sequence[Any],
         motors: Sequence[Any],
         exchange: Exchange,
         step_s: float,
     ) -> None:
-        self._system, self._bodies, self._shafts, self._motors = system, bodies, shafts, motors
+        self._system, self._bodies, self._shafts, self._motors = assembly.system, bodies, shafts, motors
+        self._all_shafts = assembly.shafts  # PyChrono cannot list a system's
         self._exchange, self._step_s = exchange, step_s
         self._accumulators = [body.AddAccumulator() for body in bodies]
         self._failure: BaseException | None = None
@@ -153,7 +155,7 @@ class _SwigStepper:
             )
             for body in self._system.GetBodies()
         ]
-        speeds_radps = [shaft.GetPosDt() for shaft in self._system.GetShafts()]
+        speeds_radps = [shaft.GetPosDt() for shaft in self._all_shafts]
         angles_rad = [motor.GetSetpoint() for motor in self._motors]
         return Motion(np.array(bodies), np.array(speeds_radps), np.array(angles_rad), self._has_stepped)
 
@@ -167,7 +169,7 @@ class _SwigStepper:
             body.SetPosDt(chrono.ChVector3d(*row[VELOCITY]))
             body.SetRotDt(chrono.ChQuaterniond(*row[ROTATION_RATE]))
             body.SetPosDt2(chrono.ChVector3d(*row[ACCELERATION]))
-        for shaft, speed_radps in zip(self._system.GetShafts(), speeds_radps.tolist(), strict=True):
+        for shaft, speed_radps in zip(self._all_shafts, speeds_radps.tolist(), strict=True):
             shaft.SetPosDt(speed_radps)
         for motor, angle_rad in zip(self._motors, angles_rad.tolist(), strict=True):
             motor.SetSetpointAndDerivatives(angle_rad, 0.0, 0.0)

@@ -27,6 +27,8 @@ _TIPPING_RADPS = 0.25
 _REMEDY = "move the payload towards the middle, or lighten it"
 _GUIDING_S = 0.02
 _PEDAL_PER_MPS = 1.0
+# At a crawl a torque converter answers late, and the pedal alone would swing.
+_BOOST_PER_MPS = 30.0
 _NO_ROWS = range(2**62, 2**62)
 
 
@@ -64,16 +66,17 @@ def spawn(
     world.place(poses, _footprint(ground, world.wheel_centres_m, _on_the_way_m(world, start), start.yaw_rad))
     world.spin_up(start.speed_mps)
     _guide(world, start)
-    pedal = 0.0 if start.speed_mps else -1.0
+    pedal, boost = 0.0 if start.speed_mps else -1.0, 0.0
     while world.tick < 0:
         progress(0.0)
-        world.advance(np.tile([0.0, max(pedal, 0.0), max(-pedal, 0.0)], (steps, 1)))
+        world.advance(np.tile([0.0, min(max(pedal + boost, 0.0), 1.0), max(-pedal, 0.0)], (steps, 1)))
         if world.end:
             behind = f" and for {lead_in_s * start.speed_mps:.0f} m behind it" if start.speed_mps else ""
             check_start(world.end.reason, 0, f"choose a start with drivable ground under it{behind}")
         lost_mps = _guide(world, start)
         if start.speed_mps:
             pedal = min(max(pedal + _PEDAL_PER_MPS * lost_mps, -1.0), 1.0)
+            boost = _BOOST_PER_MPS * lost_mps / (1 + start.speed_mps**2) if pedal > 0 else 0.0
 
 
 def _on_the_way_m(world: CoreWorld, start: Start) -> complex:

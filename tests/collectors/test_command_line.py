@@ -9,6 +9,7 @@ import yaml
 import collectors
 from collectors.run.collection import Collection
 from collectors.run.config import COLLECTORS, compose
+from collectors.run.resume import resumed
 from collectors.run.sweep import sweep
 from collectors.store.folder import DatasetFolder
 from tests.support import (
@@ -141,4 +142,5 @@ def test_the_api_works_inside_a_hydra_program(tmp_path):
 
 def test_released_datasets_keep_their_settings():
     folder = DatasetFolder.open(ROOT / "tests/format_1/dataset")
-    assert not Collection(compose("arm", ["driver.max_steps=3", "engine.solver=direct"])).differences_from(folder)
+    request = compose("arm", ["driver.max_steps=3", "engine.solver=direct", f"out={folder.path}"])
+    assert not resumed(Collection(request)).differences_from(folder)

@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from collectors import simulate
+from collectors import collect, make_env, simulate
 from drivers import Command, Observation, Policy, Waypoints
-from tests.support import linear, scenario
+from tests.envs.cases import plain, stored
+from tests.support import ROOT, linear, python, scenario, tool_json
 
 SEEN = []
 
@@ -60,7 +61,7 @@ def test_the_recorded_commands_give_the_same_drive_in_open_loop():
 @pytest.mark.parametrize(
     ("keys", "words"),
     [
-        ({"throttle": 0}, "three finite numbers"),
+        ({"throttle": 0}, "should be three finite numbers"),
         ({"control_step_s": 0.0015}, "no whole multiple"),
         ({"_target_": "pathlib.Path"}, "derived from drivers.Policy"),
         ({"speed": 1}, "does not take these keys"),
@@ -88,3 +89,82 @@ def test_the_follower_stays_on_a_small_map(collector, size_m, speed_mps):
         table, metadata = simulate(collector, *ground, "+driver=waypoints", number=number)
         assert metadata["end_reason"] == "time_limit"
         assert table["speed_mps"].to_numpy().mean() > speed_mps
+
+
+@dataclass(frozen=True)
+class Watcher(Policy):
+    observe: tuple[str, ...] = ("time_s",)
+    action: tuple[float, ...] = (0.0, 0.5, 0.0)
+
+    def controller(self, rng, limits_m):
+        def command(seen):
+            SEEN.append(seen)
+            return self.action
+
+        return command
+
+
+@pytest.mark.parametrize(
+    ("command", "observe", "action"),
+    [
+        ("hmmwv channels=[powertrain,terrain] sensors=consumer", "gear terrain_patch_m gnss_x_m", (0.25, 1, 0)),
+        ("m113 channels=[suspension]", "left_sprocket_speed_radps pitch_rad", (0.25, 1, 0)),
+        ("arm sensors=consumer", "q_0 ee_base_y encoder_joint_0_radps", (0.0078125, 0, 0, 0)),
+        ("tabletop cameras.size_px=32", "tip_x_m ego objects", (1, 0, 0)),
+    ],
+)
+def test_a_policy_object_sees_the_columns_that_it_names_in_every_scene(command, observe, action):
+    SEEN.clear()
+    policy = Watcher(tuple(observe.split()), action, duration_s=0.8, control_step_s=0.08)
+    table = simulate(*command.split(), driver=policy).table
+    every = round(0.08 / np.diff(table["time_s"])[0])
+    assert [plain(seen) for seen in SEEN] == [
+        {name: stored(table, name, row) for name in policy.observe} for row in range(0, len(table), every)
+    ]
+    assert plain(SEEN[0]) != plain(SEEN[-1])
+    actions = make_env(*command.split()).action_columns
+    assert set(zip(*table.select(actions).to_pydict().values(), strict=True)) == {action}
+
+
+def test_a_notebooks_own_classes_drive_and_are_driven_on():
+    program = """
+from dataclasses import dataclass
+import numpy as np
+from collectors import collect, make_env, simulate
+from drivers import Command, Policy
+from terrain import Ground, Terrain
+
+@dataclass(frozen=True)
+class Circle(Policy):
+    steering: float = 0.5
+    def controller(self, rng, limits_m):
+        return lambda seen: Command(self.steering, 0.5)
+
+@dataclass(frozen=True)
+class Plateau(Terrain):
+    height_m: float = 0.0
+    def ground(self, episode_id):
+        return Ground(np.full((2, 2), self.height_m), 100, 100, 0.9)
+
+named = simulate("hmmwv", "driver._target_=__main__.Circle", "driver.duration_s=1", "driver.steering=0.25").table
+given = simulate("hmmwv", driver=Circle(0.125, duration_s=1), terrain=Plateau(height_m=7)).table
+seen, _ = make_env("hmmwv", terrain=Plateau(height_m=3), observe=["pos_z_m"]).reset()
+print(named["driver_steering"][-1], given["driver_steering"][-1], int(given["pos_z_m"][0].as_py()), int(seen["pos_z_m"]))
+try:
+    collect("hmmwv", driver=Circle())
+except ValueError as error:
+    print(error)
+"""
+    found, refusal = python("-c", program).stdout.splitlines()
+    assert found == "0.25 0.125 7 3"
+    assert "define it at the top of a module" in refusal
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("collector", "action"), [("arm", (0.01, 0, 0, 0)), ("tabletop", (1, 0, 0))])
+def test_a_robots_policy_is_collected_and_replayed(collector, action, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    policy = Watcher(action=action, duration_s=0.4, control_step_s=0.04)
+    dataset = collect(collector, driver=policy, episodes=2, out=tmp_path)
+    assert tool_json("verify", tmp_path)["ok"]
+    assert tool_json("replay", tmp_path, dataset.ids[1])["rows"] == (20 if collector == "arm" else 10)

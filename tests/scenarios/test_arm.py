@@ -5,7 +5,7 @@ import pytest
 from collectors import open_dataset
 from scenarios import Core, Simulation
 from scenarios.arm import Arm
-from scenarios.arm.episode import find_collision
+from scenarios.arm.collisions import find_collision
 from tests.support import REFERENCE, collect, contents, needs_reference, read_json
 
 FIRST = "+dataset=arm", "shard=0", "limit=40"

@@ -1,10 +1,7 @@
 """The renderer and the contact splat."""
 
-import io
-
 import numpy as np
 import pytest
-from PIL import Image
 
 from scenarios.channels.rendering.camera import Camera
 from scenarios.channels.rendering.meshes import box
@@ -77,7 +74,7 @@ def test_a_bent_beam_is_drawn_bent():
     u, v, _ = SIDE_CAMERAS[0].project(np.array([[0, 0.79, 0.25]]), 256)[0].astype(int)
 
     def green_above_the_middle():
-        red, green, blue = np.asarray(Image.open(io.BytesIO(film.pictures(state, np.empty(0, CONTACT))[1])))[v, u]
+        red, green, blue = film.seen(state, np.empty(0, CONTACT))["side_1"][v, u]
         return green > 80 and red == blue == 0
 
     assert not green_above_the_middle()

@@ -28,7 +28,7 @@ VEHICLE = "engine=chrono_vehicle"
 @pytest.mark.parametrize(
     "command",
     [
-        *(f"corrected/hmmwv_{ground}" for ground in ("flat", "slippery", "hills")),
+        *(f"corrected/hmmwv_{ground} channels=[powertrain]" for ground in ("flat", "slippery", "hills")),
         *(
             pytest.param(f"hmmwv/{ground} physics=published", marks=pytest.mark.slow)
             for ground in ("flat", "slippery", "hills")

@@ -1,23 +1,23 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from collect_base.records import column_names
 from collect_base.rotations import rotated
 from collectors import simulate
-from scenarios.channels.sensors import Gnss, Imu, VehicleSensors
-from scenarios.vehicles.columns import CHASSIS_SAMPLE
+from scenarios.channels.sensors import Encoders, Gnss, Imu, VehicleSensors
+from scenarios.vehicles.columns import ChassisRow
 from tests.support import linear, scenario
 
 TURN = scenario(duration_s=8.0, throttle=linear((0.5, 0), (1.5, 0.4)), steering=linear((3, 0), (4, 0.4)))
 
 
-def at_rest(rows):
-    samples = np.zeros(rows, CHASSIS_SAMPLE)
-    samples["rotation"][:, 0] = 1
-    return samples
-
-
 def read(rows, step_s=0.01, episode_id="a", **sensors):
-    return VehicleSensors(**sensors).read(episode_id, at_rest(rows), {}, step_s)
+    at_rest = dict.fromkeys(column_names(ChassisRow), np.zeros(rows)) | {"quat_e0": np.ones(rows)}
+    return VehicleSensors(**sensors).readers(episode_id, {}, step_s).read(at_rest)
 
 
 def allan_variance(values, cluster):
@@ -69,6 +69,21 @@ def test_each_sensor_has_a_stream_of_its_own():
     alone = read(50, imu=imu)["imu_gyro_x_radps"]
     assert np.array_equal(read(80, imu=imu, gnss=Gnss(horizontal_std_m=1))["imu_gyro_x_radps"][:50], alone)
     assert not np.isin(read(50, imu=imu, seed=1)["imu_gyro_x_radps"], alone).any()
+
+
+@given(st.lists(st.integers(1, 1500), min_size=2, max_size=5))
+def test_sensors_give_the_same_however_the_rows_are_cut(lengths):
+    names = [*column_names(ChassisRow), "spin"]
+    rows = dict(zip(names, np.random.default_rng(0).normal(size=(len(names), sum(lengths))), strict=True))
+    imu = Imu(accel_noise_mps2_rthz=1, gyro_bias_radps=1, gyro_walk_radps_rts=1)
+    sensors = VehicleSensors(imu, Gnss(horizontal_std_m=1, velocity_std_mps=1, dropout_share=0.3), Encoders())
+    at_once, in_parts = (sensors.readers("a", {"wheel": "spin"}, 0.01) for _ in range(2))
+    parts = [
+        in_parts.read({name: values[first:stop] for name, values in rows.items()})
+        for first, stop in pairwise(np.cumsum([0, *lengths]))
+    ]
+    for name, whole in at_once.read(rows).items():
+        assert np.array_equal(np.concatenate([part[name] for part in parts]), whole), name
 
 
 @pytest.mark.parametrize(("collector", "step_s"), [("hmmwv", 0.01), ("m113", 0.02)])

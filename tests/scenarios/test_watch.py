@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from collect_base.vectors import area_under, look_up
 from collectors import open_dataset, simulate
 from scenarios.arm import parameters as arm_parameters
-from scenarios.hmmwv import core_engine
+from scenarios.hmmwv.world import HmmwvWorld
 from scenarios.tabletop.model import Model as TabletopModel
 from terrain import Ground
 from terrain.surface import surface
@@ -84,29 +84,29 @@ def test_steering_that_tears_the_linkage_ends_an_episode():
 
 
 def test_a_shock_that_pushes_is_a_gain_of_energy(monkeypatch):
-    spawn = core_engine.Car.spawn
+    place = HmmwvWorld.place
 
-    def spawn_with_reversed_shocks(car, run):
-        spawn(car, run)
-        car.vehicle.suspension.damping_nspm[:] *= -1
+    def place_with_reversed_shocks(world, *arguments):
+        place(world, *arguments)
+        world.vehicle.suspension.damping_nspm[:] *= -1
 
-    monkeypatch.setattr(core_engine.Car, "spawn", spawn_with_reversed_shocks)
+    monkeypatch.setattr(HmmwvWorld, "place", place_with_reversed_shocks)
     _, notes = simulate("hmmwv", scenario=scenario(duration_s=2.0, throttle=constant(0.5)))
     assert notes["end_reason"] == "energy_gain"
 
 
 def test_an_arm_that_something_unseen_lifts_gains_energy(monkeypatch):
-    from scenarios.arm import episode
+    from scenarios.arm.model import Model
     from scenarios.multibody.assembly import ch_vector
 
-    forces_n = episode.Model.contact_forces_n
+    forces_n = Model.contact_forces_n
 
     def reverse_gravity(model):
         if model.system.GetChTime() > arm_parameters.SETTLING_S + 0.1:
             model.system.SetGravitationalAcceleration(ch_vector((0, 0, 300)))
         return forces_n(model)
 
-    monkeypatch.setattr(episode.Model, "contact_forces_n", reverse_gravity)
+    monkeypatch.setattr(Model, "contact_forces_n", reverse_gravity)
     table, notes = simulate("arm", scenario={"targets": [[0, 0, 0, 0]]})
     assert (notes["end_reason"], notes["terminated_collision"]) == ("energy_gain", False)
     assert 5 <= len(table) <= 7

@@ -1,0 +1,84 @@
+"""Several continuations from one state."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from collectors import open_dataset, simulate
+from collectors.run.collection import Collection
+from collectors.run.config import compose
+from tests.envs.cases import CASES, every_case, observable
+from tests.support import collect, contents, tool, tool_json
+
+
+@every_case
+def test_branches_share_their_parents_row_and_then_part(case):
+    (parent, _), *branches = (simulate(case.collector, *case.overrides, branches=2, number=each) for each in range(3))
+    assert parent.equals(simulate(case.collector, *case.overrides).table)
+    actions = case.env().action_columns
+    state = [
+        name for name in observable(parent) if name.startswith(("time_s", "pos_", "vel_", "gnss", "ego", "objects"))
+    ]
+    state += [name for name in parent.column_names if name.startswith(("q_0", "qd_0", "encoder"))]
+    for table, notes in branches:
+        assert notes["parent"] == parent["episode_id"][0].as_py()
+        assert 0 < notes["parent_row"] < len(parent) - 1
+        assert table.select(state)[:1].equals(parent.select(state).slice(notes["parent_row"], 1))
+        assert table["sample_index"].to_pylist() == list(range(len(table)))
+    first, second = (table.select(actions)[:8] for table, _ in branches)
+    assert branches[0].metadata["parent_row"] == branches[1].metadata["parent_row"]
+    assert not first.equals(second)
+
+
+def test_the_point_and_the_length_can_be_chosen():
+    table, notes = simulate("hmmwv", "driver=short", branches=1, branch_after_s=1.5, branch_duration_s=0.5, number=1)
+    assert (notes["parent_row"], len(table), notes["simulated_s"]) == (150, 51, 0.5)
+    assert table["time_s"].to_numpy()[[0, -1]] == pytest.approx([notes["warmup_s"], notes["duration_s"]])
+
+
+def test_a_parent_that_ends_early_is_branched_before_its_end():
+    parent, notes = simulate("arm", branches=1, branch_after_s=9.9)
+    assert notes["end_reason"] != "time_limit"
+    assert simulate("arm", branches=1, branch_after_s=9.9, number=1).metadata["parent_row"] < 0.8 * len(parent)
+
+
+@settings(max_examples=10)
+@given(st.integers(0, 2**31), st.integers(1, 5), st.sampled_from([0, 0.1, 0.5, 1]), st.integers(1, 3))
+def test_a_branch_has_its_parents_split_shard_and_draws(seed, branches, ratio, shards):
+    keys = {"seed": seed, "branches": branches, "validation_ratio": ratio, "shards": shards, "episodes": 9}
+    collection = Collection(compose("hmmwv", ["randomize=mild", *(f"{key}={value}" for key, value in keys.items())]))
+    specs = {spec.episode_id: spec for shard in range(shards) for spec in collection.specs(shard)}
+    assert len(specs) == 9 * (1 + branches)
+    for spec in specs.values():
+        parent = specs[spec.scenario.get("branch", {"parent": spec.episode_id})["parent"]]
+        assert (spec.split, spec.shard, spec.drawn) == (parent.split, parent.shard, parent.drawn)
+
+
+@pytest.mark.slow
+def test_they_are_ordinary_episodes_whatever_the_workers(tmp_path):
+    overrides = *CASES["hmmwv"].overrides, "branches=2"
+    collect(tmp_path / "at_once", *overrides, "episodes=3", "jobs=1")
+    for episodes in (2, 3):
+        collect(tmp_path / "grown", *overrides, f"episodes={episodes}", "jobs=2")
+    assert contents(tmp_path / "grown", "plans") == contents(tmp_path / "at_once", "plans")
+    tool("release", tmp_path / "grown", "--out", tmp_path / "release")
+    assert [tool_json("verify", tmp_path / name)["ok"] for name in ("grown", "release")] == [True, True]
+    branches = open_dataset(tmp_path / "release").filter(where=lambda episode: episode.metadata.get("parent"))
+    assert len(branches) == 6
+    tool("replay", tmp_path / "release", branches.ids[-1])
+    assert np.all([episode.metadata["parent"] in open_dataset(tmp_path / "release") for episode in branches])
+
+
+@pytest.mark.parametrize(
+    ("overrides", "words"),
+    [
+        ("branch_after_s=1", "no effect without branches"),
+        ("branches=-1", "branches"),
+        ("branches=2 dataset=hmmwv_flat", "does not go with"),
+        ("branches=2 scene._target_=tests.toy.Toy", "no branches"),
+    ],
+)
+def test_bad_branching_is_refused(overrides, words):
+    with pytest.raises(ValueError, match=words):
+        Collection(compose("hmmwv", overrides.split()))
