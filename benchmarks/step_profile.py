@@ -2,44 +2,37 @@
 
 import ctypes
 import time
+from typing import Any
 
 import numpy as np
 
 from benchmarks.measure import print_header, print_row
 from scenarios import Core
-from scenarios.hmmwv.columns import SAMPLE
-from scenarios.hmmwv.forces import new_vehicle, take_steps
-from scenarios.hmmwv.model import Model
-from scenarios.hmmwv.parameters import BODY, Build, load_parts
-from scenarios.vehicles.course import new_course
-from terrain import Ground
+from scenarios.hmmwv.parameters import Build
+from scenarios.hmmwv.world import start_world
+from scenarios.vehicles.world import Setup
+from terrain import Flat
 
 STEP_S, STEPS, BATCH = 0.001, 100_000, 500
 
 
 def main() -> None:
-    model = Model(load_parts(), Build())
-    vehicle, stepper = new_vehicle(model), model.stepper(STEP_S, Core().chosen_solver)
-    ground = Ground(np.full((2, 2), -0.5), 1.0, 1.0, friction=0.9)
-    recorded = range(0, STEPS, 10)
-    memory = new_course(ground, STEP_S, recorded, BODY), stepper.exchange, ground.heights_m
-    commands, samples = np.tile([0.2, 0.15, 0.0], (STEPS, 1)), np.zeros(len(recorded), SAMPLE)
+    setup = Setup(Flat().ground("any"), STEP_S, range(0, STEPS, 10))
+    world = start_world(setup, Core().chosen_solver, Build(exact_joints=True), None, lambda _: None)
+    system, commands = world.model.system, np.tile([0.2, 0.15, 0.0], (BATCH, 1))
 
-    timings_s = []
-    for first in range(0, STEPS, BATCH):
-        model.system.ResetTimers()
+    def batch_s() -> tuple[float, float]:
+        system.ResetTimers()
         started_s = time.perf_counter()
-        assert take_steps(first, first + BATCH, vehicle, *memory, commands, samples)[0] == first + BATCH
-        whole_s, solver_s = (time.perf_counter() - started_s) / BATCH, model.system.GetTimerLSsolve() / BATCH
-        timings_s.append((whole_s, solver_s))
-    whole_s, solver_s = np.median(timings_s, axis=0)
+        world.advance(commands)
+        assert not world.end
+        return (time.perf_counter() - started_s) / BATCH, system.GetTimerLSsolve() / BATCH
 
+    whole_s, solver_s = np.median([batch_s() for _ in range(STEPS // BATCH)], axis=0)
     # The kernels alone: abs(0) stands in for the stepper, and reports success.
-    stepper.exchange.step_function = ctypes.cast(ctypes.CDLL(None).abs, ctypes.c_void_p).value
-    stepper.exchange.step_argument = 0
-    started_s = time.perf_counter()
-    assert take_steps(0, STEPS, vehicle, *memory, commands, samples)[0] == STEPS
-    chrono_s = whole_s - (time.perf_counter() - started_s) / STEPS
+    call: Any = world.stepper.call
+    call.function, call.argument = ctypes.cast(ctypes.CDLL(None).abs, ctypes.c_void_p).value, 0
+    chrono_s = whole_s - np.median([batch_s()[0] for _ in range(STEPS // BATCH)])
     parts_s = {
         "Chrono: updating bodies and joints, gathering and scattering state": chrono_s - solver_s,
         "the linear solver": solver_s,

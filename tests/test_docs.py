@@ -1,5 +1,6 @@
 """The docs' links lead somewhere, their commands are accepted, and their examples run."""
 
+import ast
 import importlib
 import importlib.util
 import json
@@ -14,10 +15,10 @@ from collectors import open_dataset
 from collectors.errors import Parser
 from collectors.run.cli import parser_of
 from collectors.run.sweep import sweep
-from tests.support import ROOT, python
+from tests.support import ROOT, python, tool_json
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-EXTENDING, TOOLS = ROOT / "docs" / "extending.md", ROOT / "docs" / "tools.md"
+EXTENDING, TOOLS, ENVIRONMENTS = (ROOT / "docs" / f"{name}.md" for name in ("extending", "tools", "environments"))
 
 
 def blocks(page, language):
@@ -84,6 +85,32 @@ def test_the_tools_page_works_from_top_to_bottom(quick_start):
         python(*arguments, cwd=quick_start)
     program = "\n".join([*blocks(TOOLS, "python"), "print(windows[0].shape, len(next(iter(rows['train']))))"])
     assert python("-c", program, cwd=quick_start).stdout == "(16, 2) 105\n"
+
+
+def test_the_environments_snippets_run():
+    program = "\n".join([*blocks(ENVIRONMENTS, "python")[:-2], "env.reset()", "print(env.step([0, 0, 1])[1:3])"])
+    reward, done = ast.literal_eval(python("-c", program).stdout)
+    assert (reward, done) == (pytest.approx(-8, abs=0.01), False)
+
+
+@pytest.mark.slow
+def test_the_planner_tracks_its_path():
+    planner = blocks(ENVIRONMENTS, "python")[-2]
+    assert planner.count("\n") < 50
+    [error_m] = re.findall(r"success: at most (\S+) m", python("-c", planner).stdout)
+    assert float(error_m) < 0.5
+
+
+@pytest.mark.slow
+def test_the_student_learns_from_dagger(tmp_path):
+    dagger = blocks(ENVIRONMENTS, "python")[-1]
+    assert dagger.count("\n") < 50
+    first_m, _, last_m = map(float, re.findall(r"ends (\S+) m", python("-c", dagger, cwd=tmp_path).stdout))
+    assert last_m < 0.3 < 2 < first_m
+    assert (
+        len(open_dataset(tmp_path / "datasets/dagger")),
+        tool_json("verify", tmp_path / "datasets/dagger")["ok"],
+    ) == (15, True)
 
 
 def test_the_plugin_examples_run(tmp_path):

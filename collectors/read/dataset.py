@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from collect_base.types import Json
 from collectors.errors import InputError, suggestion
+from collectors.store.tables import spread
 from scenarios.health.endings import BREAKDOWNS, counted
 
 
@@ -73,8 +74,11 @@ class StoredEpisode:
         return self._source.table(self, list(dict.fromkeys(names))).select(names)
 
     def numpy(self, columns: Sequence[str]) -> NDArray[Any]:
-        """An array of shape (rows, columns): float32, unless a column such as `time_s` needs more."""
-        table = self.table(columns)
+        """An array of shape (rows, columns): float32, unless a column such as `time_s` needs more.
+
+        A terrain patch takes a column for each of its points.
+        """
+        table = spread(self.table(columns))
         for column in table.schema:
             if not (pa.types.is_floating(column.type) or pa.types.is_integer(column.type)):
                 raise InputError(f"the column {column.name} does not hold numbers; read it with table()")

@@ -1,5 +1,6 @@
 """Episode rows as Arrow tables, and the Parquet settings that datasets and releases share."""
 
+import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -111,3 +112,15 @@ def _finite_rows(array: pa.Array) -> int:
         if (first := _finite_rows(values)) < len(values):
             return pc.list_parent_indices(array)[first].as_py()
     return len(array)
+
+
+def spread(table: pa.Table) -> pa.Table:
+    """With a column for each number of a fixed-size array, such as `terrain_patch_m_0_0`. The last index runs first."""
+    columns = []
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        values, shape = column, list[int]()
+        while pa.types.is_fixed_size_list(values.type):
+            values, shape = pc.list_flatten(values), [*shape, values.type.list_size]
+        parts = values.to_numpy().reshape(len(table), math.prod(shape)).T if shape else [column]
+        columns += zip(("_".join([name, *map(str, index)]) for index in np.ndindex(*shape)), parts, strict=True)
+    return pa.table([values for _, values in columns], names=[name for name, _ in columns])

@@ -11,6 +11,7 @@ from collectors.errors import InputError, suggestion
 from collectors.read.sources import release_dataset
 from collectors.store.files import inside, streamed_file, sweep_drafts, write_file
 from collectors.store.release_folder import REDO, ReleaseFolder
+from collectors.store.tables import spread
 from collectors.tools import user_path, with_bar
 
 
@@ -83,7 +84,7 @@ def _write_rows(release: ReleaseFolder, config: str, shards: set[str], out: Path
         folders.add(path.parent)
         if not path.exists():
             with streamed_file(path) as draft, draft.open("wb") as file:
-                pyarrow.csv.write_csv(episode.table(), file)
+                pyarrow.csv.write_csv(spread(episode.table()), file)
     for folder in folders:
         sweep_drafts(folder)
     return len(episodes)

@@ -147,9 +147,9 @@ class Plateau(Terrain):
         return Ground(np.full((2, 2), self.height_m), 100, 100, 0.9)
 
 named = simulate("hmmwv", "driver._target_=__main__.Circle", "driver.duration_s=1", "driver.steering=0.25").table
-given = simulate("hmmwv", driver=Circle(0.125, duration_s=1), terrain=Plateau(height_m=7)).table
+ours = simulate("hmmwv", driver=Circle(0.125, duration_s=1), terrain=Plateau(height_m=7)).table
 seen, _ = make_env("hmmwv", terrain=Plateau(height_m=3), observe=["pos_z_m"]).reset()
-print(named["driver_steering"][-1], given["driver_steering"][-1], int(given["pos_z_m"][0].as_py()), int(seen["pos_z_m"]))
+print(named["driver_steering"][-1], ours["driver_steering"][-1], int(ours["pos_z_m"][0].as_py()), int(seen["pos_z_m"]))
 try:
     collect("hmmwv", driver=Circle())
 except ValueError as error:

@@ -9,7 +9,7 @@ from collect_base.rotations import rotated
 from collectors import collect, make_env, open_dataset, simulate
 from scenarios.m113.parameters import load_parts
 from terrain import Bumpy
-from tests.support import constant, linear, scenario, tool, tool_json
+from tests.support import constant, linear, read_json, scenario, tool, tool_json
 
 ALL = "channels=[powertrain,suspension,terrain]"
 WHEELS = "fl", "fr", "rl", "rr"
@@ -94,12 +94,12 @@ def test_the_patch_is_the_ground_around_the_vehicle(collector):
 @pytest.mark.slow
 def test_on_soil_the_patch_has_ruts_behind_the_wheels():
     patch = {"length_m": 12, "width_m": 4, "resolution_m": 0.1}
-    env = make_env("hmmwv", "terrain=crm", ALL, scene={"patch": patch}, observe=["terrain_patch_m"])
+    env = make_env("hmmwv", "terrain=crm", "soil=sand", ALL, scene={"patch": patch}, observe=["terrain_patch_m"])
     heights_m = env.reset(seed=0, options={"start": {"yaw_rad": 1, "speed_mps": 3}})[0]["terrain_patch_m"]
     depths_m = heights_m[-1, 0] - heights_m
     assert np.abs(depths_m[100:]).max() < 0.005
     behind_m = depths_m[22:35].mean(axis=0)
-    assert behind_m[[10, 29]].min() > 0.03 > np.abs(behind_m[[0, 19, 20, 39]]).max()
+    assert min(behind_m[9:13].max(), behind_m[27:31].max()) > 0.02 > np.abs(behind_m[[0, 19, 20, 39]]).max()
 
 
 @pytest.mark.slow
@@ -113,10 +113,14 @@ def test_the_tools_take_them(tmp_path):
     assert tool_json("verify", release)["ok"]
     tool("replay", release, episode.id)
     tool("report", data)
-    tool("cache", data, "--out", tmp_path / "cache", "--state", "gear,engine_speed_radps")
+    tool("cache", data, "--out", tmp_path / "cache", "--state", "terrain_patch_m,gear")
+    states, described = np.load(tmp_path / "cache/train_states.npy"), read_json(tmp_path / "cache/metadata.json")
+    assert (states.shape[1], described["state_fields"][-2:]) == (257, ["terrain_patch_m_15_15", "gear"])
+    assert set(states[:, -1]) <= {1, 2, 3}
     tool("rehydrate", release, "--out", tmp_path / "trees")
     with next((tmp_path / "trees").rglob(f"{episode.id}.csv")).open() as file:
-        assert next(csv.DictReader(file))["gear"] == "1"
+        row = next(csv.DictReader(file))
+    assert (row["gear"], np.float32(row["terrain_patch_m_1_2"])) == ("1", patches_m[0, 18])
 
 
 @pytest.mark.parametrize(

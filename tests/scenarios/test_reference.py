@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
-from collectors import open_dataset, simulate
+from collectors import make_env, open_dataset, simulate
 from scenarios.multibody.installation import has_vehicle_module
 from tests.support import (
     REFERENCE,
@@ -126,6 +126,30 @@ def test_a_policy_drives_chrono_vehicle():
     table, notes = simulate("hmmwv", VEHICLE, "driver=waypoints", "driver.duration_s=6", "driver.warmup_s=2")
     assert (notes["end_reason"], len(table)) == ("time_limit", 401)
     assert table["speed_mps"][-1].as_py() > 2
+
+
+@needs_vehicle_module
+@pytest.mark.parametrize("collector", ["hmmwv", "m113"])
+def test_chrono_vehicle_is_an_environment_with_hidden_state_near_ours(collector):
+    hidden = "channels=[powertrain,suspension,terrain]"
+    theirs, ours = (make_env(collector, hidden, *engine, control_step_s=0.1) for engine in ([VEHICLE], []))
+    for env in (theirs, ours):
+        env.reset(options={"scenario": scenario(duration_s=9.0, warmup_s=2.5 if collector == "hmmwv" else 0.1)})
+        for _ in range(20 if collector == "hmmwv" else 1):
+            env.step([0.3, 0.5, 0])
+    rows = theirs.rows()
+    assert rows.schema == ours.rows().schema
+    if collector == "hmmwv":
+        for name in rows.column_names[105:-1]:
+            expected = ours.rows()[name][-1].as_py()
+            assert rows[name][-1].as_py() == pytest.approx(expected, rel=0.1, abs=0.03), name
+        theirs.reset(options={"scenario": scenario(duration_s=9.0, warmup_s=2.5)})
+        saved = theirs.snapshot()
+        theirs.step([1, 0, 1])
+        theirs.restore(saved)
+        for _ in range(20):
+            theirs.step([0.3, 0.5, 0])
+        assert theirs.rows().equals(rows)
 
 
 @pytest.mark.skipif(has_vehicle_module(), reason="this PyChrono has the vehicle module")

@@ -14,6 +14,7 @@ from collectors.read.sources import record_step_s
 from collectors.store.files import json_bytes, publish_file, staging_folder, visible_names
 from collectors.store.release_folder import ReleaseFolder, file_record, is_release, tree_of
 from collectors.store.spec import SPLITS
+from collectors.store.tables import spread
 from collectors.tools import add_config_option, add_incomplete_option, require_complete, require_unique, user_path
 from collectors.tools.cache.arrays import normalization, write_split
 from collectors.tools.cache.presets import PRESETS, Fields, natural_preset
@@ -62,6 +63,7 @@ def run(arguments: Namespace) -> int:
         logging.getLogger(__name__).warning("%d episodes have under 2 rows, and so no transition; left out", short)
     warn_of_breakdowns((episode for episode, _ in located), "this cache", "--skip-broken")
     roots = list(dict.fromkeys(root for _, root in located))
+    names = Fields._make(spread(located[0][0].table(each)).column_names for each in fields)
     metadata: Json = {
         "dataset_name": "+".join(dict.fromkeys(episode.entry["source_dataset"] for episode, _ in located)),
         "raw_dataset_root": roots[0],
@@ -70,13 +72,13 @@ def run(arguments: Namespace) -> int:
         "dt_s": steps_s.pop(),
         # The published preprocessor lists the arm's and the M113's columns one by one, and then says "default".
         "state_field_preset": preset if preset.startswith("tire_") and "state" not in own else "default",
-        "state_fields": fields.state,
-        "action_fields": fields.action,
-        "target_fields": [f"delta_{name}" for name in fields.state],
-        "rollout_fields": fields.rollout,
+        "state_fields": names.state,
+        "action_fields": names.action,
+        "target_fields": [f"delta_{name}" for name in names.state],
+        "rollout_fields": names.rollout,
     }
     with staging_folder(out) as staging:
-        metadata["splits"] = {split: _write(staging, split, located, fields) for split in SPLITS}
+        metadata["splits"] = {split: _write(staging, split, located, fields, names) for split in SPLITS}
         (staging / _METADATA).write_bytes(json_bytes(metadata | {"normalization": normalization(staging)}))
         (out / _METADATA).unlink(missing_ok=True)
         for name in _FILES:
@@ -98,9 +100,9 @@ def _roots(dataset: Dataset) -> list[tuple[StoredEpisode, str]]:
     ]
 
 
-def _write(folder: Path, split: str, located: list[tuple[StoredEpisode, str]], fields: Fields) -> Json:
+def _write(folder: Path, split: str, located: list[tuple[StoredEpisode, str]], fields: Fields, names: Fields) -> Json:
     episodes = [episode for episode, _ in located if episode.split == split]
-    write_split(folder, split, episodes, fields)
+    write_split(folder, split, episodes, fields, names)
     counts = {"episode_count": len(episodes), "transition_count": sum(episode.rows - 1 for episode in episodes)}
     listing = {
         "episode_ids": [episode.id for episode in episodes],

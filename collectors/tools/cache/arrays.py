@@ -15,17 +15,18 @@ _STATISTICS_ROWS = 1_000_000
 _LEAST_STD = 1e-6
 
 
-def write_split(folder: Path, split: str, episodes: list[StoredEpisode], fields: Fields) -> None:
+def write_split(folder: Path, split: str, episodes: list[StoredEpisode], fields: Fields, names: Fields) -> None:
+    """`names` has a name for each number that the columns of `fields` hold."""
     lengths = np.array([episode.rows - 1 for episode in episodes], np.int32)
     np.save(folder / f"{split}_episode_lengths.npy", lengths)
     np.save(folder / f"{split}_episode_starts.npy", np.cumsum(lengths, dtype=np.int64) - lengths)
 
     transitions = int(lengths.sum(dtype=np.int64))
     shapes = {
-        "states": (transitions, len(fields.state)),
-        "actions": (transitions, len(fields.action)),
-        "targets": (transitions, len(fields.state)),
-        "rollout": (transitions + len(episodes), len(fields.rollout)),
+        "states": (transitions, len(names.state)),
+        "actions": (transitions, len(names.action)),
+        "targets": (transitions, len(names.state)),
+        "rollout": (transitions + len(episodes), len(names.rollout)),
     }
     with ExitStack() as stack:
         # Appended to rather than memory-mapped: memory stays small, and a full disk is an error, not a crash.
@@ -36,7 +37,7 @@ def write_split(folder: Path, split: str, episodes: list[StoredEpisode], fields:
             rows = episode.numpy([*fields.state, *fields.action, *fields.rollout]).astype("<f4")
             if not np.isfinite(rows).all():
                 raise InputError(f"{episode.id} holds a non-finite value; run python -m collectors verify on its data")
-            states, actions, rollout = np.hsplit(rows, np.cumsum([len(fields.state), len(fields.action)]))
+            states, actions, rollout = np.hsplit(rows, np.cumsum([len(names.state), len(names.action)]))
             arrays = {
                 "states": states[:-1],
                 "actions": actions[:-1],
