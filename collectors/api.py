@@ -14,6 +14,7 @@ from collectors.run.collection import Collection
 from collectors.run.keywords import Folder, check_recordable, request_of
 from collectors.run.resume import resumed
 from collectors.run.runner import Runner
+from scenarios.continuations import forget_branch_point
 
 
 class Simulated(NamedTuple):
@@ -55,5 +56,6 @@ def simulate(
     spec = collection.nth_spec(number)
     if scenario is not None:
         spec = collection.spec_of({"name": "episode"} | scenario)
+    forget_branch_point()
     table, notes, _ = episode.simulate(collection.scene_for(spec), spec, lambda _: None)
     return Simulated(table, notes)

@@ -70,6 +70,11 @@ class _Scene(Protocol):
 _last_point: list[tuple[object, object]] = []
 
 
+def forget_branch_point() -> None:
+    """For a caller whose objects or classes may have changed since."""
+    _last_point.clear()
+
+
 def branch_point(scene: _Scene, parent: Json, branch: Branch, progress: Progress) -> object:
     """The snapshot that the branch starts from."""
     key = scene, parent, branch.share, branch.after_s

@@ -141,7 +141,7 @@ class SteppedScene[W: World](Scene):
 
     def _where_to_find(self, name: str) -> str:
         closest = difflib.get_close_matches(str(name), self.schema().names, n=1, cutoff=0.75)
-        return f"did you mean {closest[0]}?" if closest else "choose the channels, sensors or cameras that record it"
+        return f"did you mean {closest[0]}?" if closest else "choose the sensors, cameras or scene.reward that add it"
 
     def _observer(self, policy: Policy) -> Observer | None:
         names: Any = getattr(policy, "observe", None)

@@ -1,8 +1,10 @@
 """A scene's world, stepped by an agent."""
 
 import dataclasses
+import difflib
 import math
 import numbers
+import zlib
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -12,7 +14,7 @@ import pyarrow as pa
 
 from collect_base.types import Floats, Json
 from collectors.envs import spaces
-from collectors.envs.tasks import Present, Reward
+from collectors.envs.tasks import Present, Reward, judged
 from collectors.errors import InputError, suggestion
 from collectors.run.collection import Collection
 from collectors.run.components import blaming
@@ -30,6 +32,7 @@ SUCCESS = "success"
 # After these the task would have gone on. All other ends are terminal.
 _TRUNCATING = TIME_LIMIT, OUT_OF_BOUNDS
 _OPTIONS = "episode", "scenario", "start"
+_KEYWORDS = "observe", "control_step_s", "reward", "duration_s", "render_mode"
 _EPISODES = 10**6
 _VIEW = "side_1"
 
@@ -69,6 +72,9 @@ class ChronoEnv(gymnasium.Env[Json, Any]):
     ) -> None:
         """It starts no world and no OpenGL, so that a vector environment can fork after it."""
         overrides = [overrides] if isinstance(overrides, str) else overrides
+        for key in keys:
+            if meant := difflib.get_close_matches(key, _KEYWORDS, n=1, cutoff=0.8):
+                raise InputError(f"there is no keyword {key}; did you mean {meant[0]}?")
         self.collection = Collection(request_of(collector, overrides, config_dir, keys))
         if not isinstance(scene := self.collection.scene, SteppedScene):
             raise InputError(f"the scene of {collector} only simulates whole episodes; choose one that starts a world")
@@ -85,7 +91,8 @@ class ChronoEnv(gymnasium.Env[Json, Any]):
             self._observed = scene.observable(scene.OBSERVED if observe is None else observe)
         self._scene: SteppedScene[Any] = scene
         self._reward, self._duration_s, self._readable = reward, duration_s, set(self._observed)
-        self._settings = f"{scene!r} {self._held}"
+        ground = scene.ground("any")  # numpy abbreviates a terrain object's arrays
+        self._settings = f"{scene!r} {self._held} {ground and zlib.crc32(ground.heights_m.tobytes())}"
         self._world: World | None = None
         self._attempt: Attempt | None = None
         self.action_columns = list(scene.ACTION.columns)
@@ -99,8 +106,7 @@ class ChronoEnv(gymnasium.Env[Json, Any]):
 
     def reset(self, *, seed: int | None = None, options: Json | None = None) -> tuple[Json, Json]:
         super().reset(seed=seed)
-        plan = self.collection.plan
-        episodes = _EPISODES if isinstance(plan, DrawnPlan) else sum(plan.shard_sizes())
+        episodes = _EPISODES if isinstance(self.collection.plan, DrawnPlan) else sum(self.collection.covered_sizes)
         spec = self._spec_for(options or {}, int(self.np_random.integers(episodes)))
         if self._world is None:
             self.collection.check_installation()
@@ -127,16 +133,18 @@ class ChronoEnv(gymnasium.Env[Json, Any]):
             self._scene.ACTION.clamped(action, "the action is"),
             attempt.ticks.stop - self._scene.CLOSING_TICKS,
         )
+        self._attempt = None  # if this is interrupted, the world and the actions no longer agree
         world.advance(np.full((min(self._held, last - world.tick), len(command)), command))
         world.look()
-        outcome = self._reward(Present(self._read), command.copy()) if self._reward else 0.0
-        reward, success = outcome if isinstance(outcome, tuple) else (outcome, False)
-        end_reason = SUCCESS if success else TIME_LIMIT if world.tick >= last else None
-        if world.end and world.end.tick < attempt.ticks.stop:
-            end_reason = world.end.reason
+        broke_off = world.end and world.end.tick < attempt.ticks.stop
+        end_reason = world.end.reason if world.end and broke_off else TIME_LIMIT if world.tick >= last else None
         self._attempt = Attempt(attempt.spec, attempt.ticks, (*attempt.actions, command), end_reason)
-        truncated = end_reason in _TRUNCATING
-        return self.observe(), float(reward), bool(end_reason) and not truncated, truncated, self._info(self._attempt)
+        reward, success = judged(self._reward(Present(self._read), command.copy())) if self._reward else (0.0, False)
+        if success and not broke_off:
+            self._attempt = self._attempt._replace(end_reason=SUCCESS)
+        truncated = self._attempt.end_reason in _TRUNCATING
+        terminated = bool(self._attempt.end_reason) and not truncated
+        return self.observe(), reward, terminated, truncated, self._info(self._attempt)
 
     @property
     def attempt(self) -> Attempt:
@@ -177,12 +185,12 @@ class ChronoEnv(gymnasium.Env[Json, Any]):
         """The episode so far under this id, and the spec that gives it again."""
         (world, attempt), scene = self._running(), self._scene
         ticks, scenario = attempt.ticks, attempt.spec.scenario | {"name": episode_id}
+        closing = 0
         if attempt.actions:
             if not (world.end and world.end.tick < ticks.stop):
                 last = min(ticks.start + self._held * len(attempt.actions), ticks.stop - scene.CLOSING_TICKS)
                 ticks = range(ticks.start, last + scene.CLOSING_TICKS, ticks.step)
-                if attempt.end_reason:
-                    world.advance(np.full((ticks.stop - world.tick, len(attempt.actions[-1])), attempt.actions[-1]))
+                closing = ticks.stop - world.tick if attempt.end_reason else 0
             scenario |= {"family": "agent"} if "family" in scenario else {}
             scenario |= Takeover(
                 parent=attempt.spec.episode_id,
@@ -191,7 +199,13 @@ class ChronoEnv(gymnasium.Env[Json, Any]):
                 actions=np.array(attempt.actions).tolist(),
             ).as_json()
         spec = dataclasses.replace(attempt.spec, episode_id=episode_id, scenario=scenario)
-        return spec, tabulated(scene, spec, scene.episode(scenario, world, ticks))
+        saved = world.snapshot() if closing else None
+        world.advance(np.tile(world.last_command, (closing, 1)))
+        try:
+            return spec, tabulated(scene, spec, scene.episode(scenario, world, ticks))
+        finally:
+            if closing:
+                world.restore(saved)
 
     def close(self) -> None:
         if self._world:
@@ -208,7 +222,9 @@ class ChronoEnv(gymnasium.Env[Json, Any]):
         if "scenario" in options:
             if not isinstance(options["scenario"], dict):
                 raise InputError("the option scenario should be a dict, with the keys of an entry in a scenario file")
-            scenario = self.collection.spec_of({"name": "episode", **options["scenario"]}).scenario
+            if "branch" in options["scenario"]:
+                raise InputError("the option scenario is a branch; reset to its parent, and step to its first row")
+            scenario = self.collection.spec_of({"name": f"episode_{number}", **options["scenario"]}).scenario
         else:
             scenario = (
                 plan.scenario(int(number))
@@ -218,7 +234,10 @@ class ChronoEnv(gymnasium.Env[Json, Any]):
         keeps_warm_up = bool(options.keys() & {"episode", "scenario"}) and "start" not in options
         with blaming("duration_s" if self._duration_s else "scenario", joiner=": "):
             scenario = self._scene.retimed(split_continuation(scenario)[0], self._duration_s, keeps_warm_up)
-        spec = self.collection.spec_of(scenario | {key: options[key] for key in options.keys() & {"start"}})
+        if "start" in options:
+            start = options["start"]
+            scenario |= {"start": scenario.get("start", {}) | start if isinstance(start, dict) else start}
+        spec = self.collection.spec_of(scenario)
         ticks = self._scene.ticks(spec.scenario)
         if ticks.stop - self._scene.CLOSING_TICKS <= ticks.start:
             raise InputError("the episode is too short for a step; raise duration_s")

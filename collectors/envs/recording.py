@@ -2,12 +2,14 @@
 
 import dataclasses
 import hashlib
+import json
 import logging
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, SupportsFloat
 
 import gymnasium
+import pyarrow as pa
 
 from collect_base.types import Json
 from collectors.envs.env import ChronoEnv
@@ -20,6 +22,7 @@ from collectors.run.shard_files import listed, write_config, write_index
 from collectors.run.sources import changed_sources, data_sources, plugin_sources, plugin_targets
 from collectors.store.folder import DatasetFolder, differences
 from collectors.store.spec import name_in_split
+from scenarios.stepped import SteppedScene
 
 
 class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
@@ -35,6 +38,7 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
             raise InputError("Record takes one environment of ours; in a vector environment, wrap each of its members")
         self._inner, self._out, collection = inner, Path(out).expanduser().absolute(), inner.collection
         check_recordable(collection.request, "terrain", in_workers=False)
+        assert isinstance(collection.scene, SteppedScene)
         self._scene, self._name = collection.scene, f"{collection.config_name}_agent"
         self._settings: Json = {"name": self._name} | {
             key: collection.settings[key] for key in ("scene", "validation_ratio")
@@ -65,19 +69,17 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
     def _write(self) -> None:
         if not (self._unwritten and self._inner.stop()):
             return
-        self._unwritten, attempt = False, self._inner.attempt
-        # The id follows from what was done, so that rounds and folders merge. The split is that of the start.
-        done = repr((self._settings, attempt.spec, self._inner.control_step_s)).encode()
-        digest = hashlib.sha256(done + b"".join(action.tobytes() for action in attempt.actions)).hexdigest()[:16]
-        episode_id = name_in_split(f"{self._name}_{digest}", attempt.spec.split, self._settings["validation_ratio"])
+        self._unwritten, start = False, self._inner.attempt.spec
         try:
-            spec, episode = self._inner.recorded(episode_id)
+            ids = self._ids(self._inner.rows())
+            spec, episode = self._inner.recorded(ids[start.split])
         except ValueError as error:
             logging.getLogger(__name__).warning("an episode is not recorded: %s", error)
             return
         writer = self._writer = self._writer or self._open()
         folder = writer.folder
-        if any(folder.shard(number).sidecar_path(episode_id).exists() for number in folder.shard_numbers()):
+        shards = map(folder.shard, folder.shard_numbers())
+        if any(shard.sidecar_path(each).exists() for shard in shards for each in ids.values()):
             return
         if len(self._listed) in (0, EPISODES_PER_SHARD):
             self._shard, self._listed = self._new_shard(folder), []
@@ -88,6 +90,14 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
         self._listed.append(listed(self._scene, sidecar))
         write_index(folder, self._shard, self._shard_name(self._shard), self._scene, self._listed)
         self._record_plan(folder)
+
+    def _ids(self, rows: pa.Table) -> dict[str, str]:
+        """For each split. They follow from the true motion, so that folders merge and a repeat is known as one."""
+        motion = rows.select(["time_s", *self._scene.ACTION.columns, *self._scene.OBSERVED]).to_pydict()
+        digest = hashlib.sha256(json.dumps([self._settings, motion]).encode()).hexdigest()[:16]
+        ratio = self._settings["validation_ratio"]
+        splits = [split for split, share in (("train", 1 - ratio), ("val", ratio)) if share]
+        return {split: name_in_split(f"{self._name}_{digest}", split, ratio) for split in splits}
 
     def _open(self) -> EpisodeWriter:
         description = self._inner.collection.description(self._settings, self._sources)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,6 +29,15 @@ class Present:
 
 
 type Reward = Callable[[Present, Floats], float | tuple[float, bool]]
+
+
+def judged(outcome: Any) -> tuple[float, bool]:
+    """What a reward function returned, as a reward and a success."""
+    with suppress(TypeError, ValueError):
+        reward, success = outcome if isinstance(outcome, tuple) else (outcome, False)
+        if not math.isnan(reward):
+            return float(reward), bool(success)
+    raise ValueError(f"the reward function returned {outcome!r}; it should give a number, or a number and success")
 
 
 class TrackPath:

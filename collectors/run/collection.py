@@ -31,6 +31,7 @@ from collectors.store.tables import describe_schema
 from conf.schema import MOST_EPISODES, MOST_SHARDS
 from scenarios import Scene
 from scenarios.stepped import SteppedScene
+from scenarios.vehicles.scene import DrivingScene
 
 # It rises whenever a default does change. `resume` has the way back.
 DEFAULTS_VERSION = 2
@@ -58,7 +59,8 @@ class Collection:
         # These leave the ids as they are, so that episodes pair up with those of the plain dataset.
         physics = "published_physics" if request.choices.get("physics") == "published" else None
         presets = map(request.choices.get, ("soil", "randomize", "sensors"))
-        extras = *getattr(self.scene, "channels", ()), "branched" if self.config.branches else None
+        channels = self.scene.channels if isinstance(self.scene, DrivingScene) else ()
+        extras = *channels, "branched" if self.config.branches else None
         variant = "_".join(filter(None, [self.plan.name, *presets, physics, *extras]))
         self.out = Path(self.config.out or f"datasets/{variant}").expanduser()
 
@@ -102,11 +104,17 @@ class Collection:
     def with_draws(self, spec: EpisodeSpec) -> EpisodeSpec:
         return dataclasses.replace(spec, drawn=self.randomization.draw(origin_of(spec.scenario, spec.episode_id)))
 
+    @cached_property
+    def covered_sizes(self) -> list[int]:
+        """How many episodes this run is to cover, in each of its shards."""
+        sizes = self.plan.shard_sizes()
+        return [len(range(sizes[shard])[: self.config.limit]) for shard in self.shards]
+
     def nth_spec(self, number: int) -> EpisodeSpec:
         """Counting through the episodes that this run is to cover."""
-        sizes, left = self.plan.shard_sizes(), number
-        for shard in self.shards if number >= 0 else ():
-            if left < (size := len(range(sizes[shard])[: self.config.limit])):
+        left = number
+        for shard, size in zip(self.shards, self.covered_sizes, strict=True):
+            if 0 <= left < size:
                 return self.with_draws(next(islice(self.plan.specs(shard), left, None)))
             left -= size
         raise InputError(f"the plan has no episode number={number}; count from 0, or raise episodes")

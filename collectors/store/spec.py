@@ -30,8 +30,9 @@ class EpisodeSpec:
 
 
 def origin_of(scenario: Json, episode_id: str) -> str:
-    """The id that decides an episode's map and draws: that of the episode which it continues, or its own."""
-    return (scenario.get("branch") or scenario.get("takeover") or {}).get("parent", episode_id)
+    """The episode whose map and drawn values this one has. A plugin may use these keys for something else."""
+    continuation = scenario.get("branch") or scenario.get("takeover")
+    return continuation.get("parent", episode_id) if isinstance(continuation, dict) else episode_id
 
 
 def split_of(episode_id: str, validation_ratio: float) -> str:

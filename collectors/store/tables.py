@@ -116,7 +116,7 @@ def _finite_rows(array: pa.Array) -> int:
 
 def spread(table: pa.Table) -> pa.Table:
     """With a column for each number of a fixed-size array, such as `terrain_patch_m_0_0`. The last index runs first."""
-    columns = []
+    columns: list[tuple[str, Any]] = []
     for name, column in zip(table.column_names, table.columns, strict=True):
         values, shape = column, list[int]()
         while pa.types.is_fixed_size_list(values.type):

@@ -117,6 +117,7 @@ def _set_loads(
         add_load(exchange, UPRIGHT + wheel, ZERO, scale(-1.0, brake_nm))
     if recording:
         _record(row, command, engine_nm, vehicle, state, work, exchange)
+        row.driveshaft_torque_nm = _driveshaft_nm(vehicle, state, drive_nm, step_s)
     return RUNNING if state.gear == last_gear else SHIFTED
 
 
@@ -193,8 +194,17 @@ def _record(
         record_corner(corners[wheel], chassis, axis, centre_m, centre_mps, vehicle.suspension.design_z_m[wheel])
     row.gear, row.engine_torque_nm = state.gear + 1, engine_nm
     row.engine_speed_radps = exchange.shaft_speeds_radps[CRANKSHAFT] - exchange.shaft_speeds_radps[HOUSING]
-    row.driveshaft_torque_nm = exchange.shaft_torques_nm[TURBINE] / vehicle.powertrain.gear_ratios[state.gear]
     state.largest_idler_gap_m = max(state.largest_idler_gap_m, idler_gap_m(vehicle, exchange))
+
+
+@inline
+def _driveshaft_nm(vehicle: Vehicle, state: VehicleState, drive_nm: float, step_s: float) -> float:
+    """The turbine keeps what it needs to gain speed with the wheels."""
+    gain_radps = 0.0
+    for wheel in range(CORNERS):
+        gain_radps += vehicle.driveline.turbine_weights_by_gear[state.gear, wheel] * state.spin.gain_radps[wheel]
+    kept_nm = vehicle.driveline.turbine_inertia_kgm2 * gain_radps / step_s
+    return (drive_nm - kept_nm) / vehicle.powertrain.gear_ratios[state.gear]
 
 
 @inline

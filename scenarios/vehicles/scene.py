@@ -149,9 +149,8 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
         rng, limits_m = np.random.default_rng(driving.driver.seed or 0), world.setup.ground.limits_m
         start = driving.start
         if world.tick:
-            start = Start(
-                **dict(zip(("x_m", "y_m", "yaw_rad"), world.exact("pos_x_m", "pos_y_m", "yaw_rad"), strict=True))
-            )
+            x_m, y_m, yaw_rad, speed_mps = world.exact("pos_x_m", "pos_y_m", "yaw_rad", "speed_mps")
+            start = Start(x_m=x_m, y_m=y_m, yaw_rad=yaw_rad, speed_mps=max(speed_mps, 0.0))
         controller = policy.controller_from(start, rng, limits_m) if start else policy.controller(rng, limits_m)
         return Feedback(controller, self._observer(policy) or observation_of, self.ACTION, self._asked(policy, ticks))
 
@@ -169,6 +168,12 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
     @classmethod
     def _impossible_rows(cls, rows: Rows, ground: Ground | None) -> Iterable[Impossible]:
         return audit_drive(rows, ground, cls._BODY, cls._PROPULSION)
+
+    def _where_to_find(self, name: str) -> str:
+        for channel in get_args(Channel):
+            if name in dataclasses.replace(self, channels=(*self.channels, channel)).schema().names:
+                return f"add {channel} to channels=[...]"
+        return super()._where_to_find(name)
 
     def _checked(self, scenario: Json) -> Json:
         driving = DrivingScenario.model_validate(scenario)
@@ -195,7 +200,7 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
             raise ValueError("Chrono::Vehicle's models are dropped at the origin; leave start out, or use engine=core")
         if start.speed_mps > self._FASTEST_START_MPS:
             raise ValueError(
-                f"start.speed_mps={start.speed_mps:g} is beyond it; use {self._FASTEST_START_MPS:g} or less"
+                f"start.speed_mps={start.speed_mps:g} is above the top speed; use {self._FASTEST_START_MPS:g} or less"
             )
         for key, limit_m in zip(("x_m", "y_m"), self.ground(driving.name).limits_m, strict=True):
             if abs(getattr(start, key)) >= limit_m:

@@ -96,7 +96,7 @@ class VehicleWorld(World):
         if name == "gear":
             return np.array(self._single[self._places[name]], np.int32)
         if name in self._places:
-            return self._single[self._places[name], ...]
+            return np.array(self._single[self._places[name]])
         recorded = self.setup.recorded
         last_row = (self.tick - bool(self.end) - recorded.start) // recorded.step
         if name == "time_s":

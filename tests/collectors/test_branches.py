@@ -1,5 +1,7 @@
 """Several continuations from one state."""
 
+from dataclasses import dataclass, field
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -8,8 +10,19 @@ from hypothesis import strategies as st
 from collectors import open_dataset, simulate
 from collectors.run.collection import Collection
 from collectors.run.config import compose
+from collectors.run.keywords import request_of
+from drivers import Driver, Policy
 from tests.envs.cases import CASES, every_case, observable
 from tests.support import collect, contents, tool, tool_json
+from tests.toy import Toy
+
+
+@dataclass(frozen=True)
+class Mixer(Toy):
+    channels: int = 1
+
+    def checked_scenario(self, scenario):
+        return scenario
 
 
 @every_case
@@ -35,6 +48,39 @@ def test_the_point_and_the_length_can_be_chosen():
     table, notes = simulate("hmmwv", "driver=short", branches=1, branch_after_s=1.5, branch_duration_s=0.5, number=1)
     assert (notes["parent_row"], len(table), notes["simulated_s"]) == (150, 51, 0.5)
     assert table["time_s"].to_numpy()[[0, -1]] == pytest.approx([notes["warmup_s"], notes["duration_s"]])
+
+
+def test_a_policy_that_has_learnt_since_branches_from_its_new_drive():
+    speeds_mps = []
+
+    @dataclass(frozen=True)
+    class Learner(Policy):
+        weights: np.ndarray = field(default_factory=lambda: np.array([0, 0.2, 0]))
+
+        def controller(self, rng, limits_m):
+            return lambda seen: self.weights
+
+        def controller_from(self, start, rng, limits_m):
+            speeds_mps.append(start.speed_mps)
+            return self.controller(rng, limits_m)
+
+    policy = Learner(duration_s=3)
+    for _ in range(2):
+        branch, parent = (
+            simulate("hmmwv", driver=policy, branches=1, branch_after_s=2, number=k).table for k in (1, 0)
+        )
+        assert branch["speed_mps"][0].as_py() == parent["speed_mps"][200].as_py() == pytest.approx(speeds_mps[-1])
+        policy.weights[1] = 1
+
+
+def test_a_plugins_own_keys_may_have_our_names():
+    @dataclass(frozen=True)
+    class Forking(Driver):
+        def scenario(self, name, seeds):
+            return {"name": name, "branch": "left"}
+
+    overrides = "scene._target_=tests.collectors.test_branches.Mixer", "scene.channels=3"
+    assert Collection(request_of("hmmwv", overrides, None, {"driver": Forking()})).nth_spec(0).scenario["branch"]
 
 
 def test_a_parent_that_ends_early_is_branched_before_its_end():

@@ -155,6 +155,41 @@ def test_a_reward_reads_columns_that_are_not_observed():
     assert env.step([0, 0.1, 0])[1] == pytest.approx(-3 - 0.5 * 2, abs=0.01)
 
 
+@pytest.mark.parametrize("name", ["hmmwv", "arm", "tabletop"])
+def test_a_caller_may_alter_what_it_is_given(name):
+    env = CASES[name].env(observe=observable(CASES[name].env().collection.scene.schema().empty_table()))
+    seen = env.reset(seed=0)[0]
+    before = plain(seen)
+    for value in seen.values():
+        for array in value.values() if isinstance(value, dict) else [value]:
+            array += 1
+    assert plain(env.observe()) == before
+
+
+@pytest.mark.parametrize("outcome", [None, (1, True, 3), np.nan])
+def test_a_step_counts_even_if_its_reward_fails(outcome):
+    env = make_env("hmmwv", duration_s=0.1, reward=lambda now, action: outcome)
+    env.reset(seed=0)
+    for throttle in (0.25, 0.5):
+        with pytest.raises(ValueError, match="the reward function returned"):
+            env.step([0, throttle, 0])
+    seen = plain(env.observe())
+    assert env.rows()["driver_throttle"].to_pylist() == [0.25] * 5 + [0.5] * 6
+    assert (len(env.attempt.actions), plain(env.observe())) == (2, seen)
+
+
+def test_resets_keep_to_the_settings():
+    env = make_env("hmmwv", "start.x_m=50", "randomize=mild")
+    seen, _ = env.reset(options={"start": {"speed_mps": 8}})
+    assert (seen["pos_x_m"], seen["vel_body_x_mps"]) == pytest.approx((50, 8))
+    infos = [
+        env.reset(seed=seed, options={"scenario": {"duration_s": 1, "warmup_s": 0, "driver": {}}})[1] for seed in (0, 1)
+    ]
+    assert infos[0]["drawn_terrain_friction"] != infos[1]["drawn_terrain_friction"]
+    recipe = make_env("arm", "dataset=arm", shard=3, limit=2)
+    assert len({recipe.reset(seed=seed)[1]["episode_id"] for seed in range(8)}) == 2
+
+
 def test_pushing_an_object_to_its_goal_succeeds():
     box = "scene.objects=[{kind:box,x_m:0.15,y_m:0.6}]", "scene.variation.shift_m=0"
     env = make_env("tabletop", "cameras=none", *box, reward=Push(3, (0.25, 0.6), tolerance_m=0.05), duration_s=3)
@@ -169,7 +204,8 @@ def test_pushing_an_object_to_its_goal_succeeds():
     ("collector", "keys", "words"),
     [
         ("hmmwv", {"observe": ["sped_mps"]}, "did you mean speed_mps"),
-        ("hmmwv", {"observe": ["gear"]}, "choose the channels"),
+        ("hmmwv", {"observe": ["gear"]}, "add powertrain to channels"),
+        ("hmmwv", {"observ": ["gear"]}, "did you mean observe"),
         ("hmmwv", {"observe": ["split"]}, "is text"),
         ("hmmwv", {"observe": []}, "names no column"),
         ("hmmwv", {"control_step_s": 0.0015}, "no whole multiple"),
@@ -196,6 +232,7 @@ def test_a_bad_option_or_action_is_refused_and_the_episode_goes_on():
         ({"start": {"x_m": 300}}, "off the map"),
         ({"start": {"speed_mps": 25}}, "20 or less"),
         ({"scenario": "fast"}, "should be a dict"),
+        ({"scenario": {"branch": {}}}, "reset to its parent"),
     ]:
         with pytest.raises(ValueError, match=words):
             env.reset(options=options)

@@ -58,6 +58,13 @@ def test_rounds_add_to_a_folder_and_keep_the_split_of_their_start(tmp_path):
     assert {episode.split for episode in dataset} == {"train", "val"}
 
 
+def test_the_same_motion_is_never_in_both_splits(tmp_path):
+    with Record(make_env("hmmwv", "sensors=consumer", validation_ratio=0.5), tmp_path) as env:
+        for episode in range(8):
+            drive(env, 0, 2, episode=episode, start={})
+    assert len(open_dataset(tmp_path)) == 1
+
+
 def test_what_a_planner_tries_out_is_not_recorded(tmp_path):
     for folder, tries in (("plain", 0), ("planned", 2)):
         with Record(make_env("hmmwv", duration_s=0.2), tmp_path / folder) as env:

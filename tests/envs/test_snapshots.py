@@ -1,13 +1,16 @@
 """After a restore, the same actions give the same bits."""
 
 import pickle
+from dataclasses import dataclass, field
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from collectors import make_env
 from scenarios.multibody import stepper
+from terrain import Ground, Terrain
 from tests.envs.cases import CASES, every_case, gentle_actions, observable, plain
 from tests.support import python
 
@@ -91,3 +94,17 @@ def test_a_snapshot_of_other_settings_is_refused():
     for other in (make_env("hmmwv"), CASES["profile"].env(terrain={"friction": 0.5}), make_env("arm")):
         with pytest.raises(ValueError, match="no snapshot of an environment with these settings"):
             other.restore(env.snapshot())
+
+
+def test_a_snapshot_of_other_ground_is_refused():
+    @dataclass(frozen=True)
+    class Own(Terrain):
+        heights_m: np.ndarray = field(kw_only=True)
+
+        def ground(self, episode_id):
+            return Ground(self.heights_m, 100, 100, 0.9)
+
+    level, raised = (make_env("hmmwv", terrain=Own(heights_m=np.pad(np.full((41, 41), z_m), 30))) for z_m in (0.0, 1.0))
+    level.reset(seed=0)
+    with pytest.raises(ValueError, match="no snapshot"):
+        raised.restore(level.snapshot())

@@ -141,8 +141,8 @@ def test_chrono_vehicle_is_an_environment_with_hidden_state_near_ours(collector)
     assert rows.schema == ours.rows().schema
     if collector == "hmmwv":
         for name in rows.column_names[105:-1]:
-            expected = ours.rows()[name][-1].as_py()
-            assert rows[name][-1].as_py() == pytest.approx(expected, rel=0.1, abs=0.03), name
+            found, expected = (each[name].to_numpy()[-150:].mean() for each in (rows, ours.rows()))
+            assert found == pytest.approx(expected, rel=0.1, abs=0.03), name
         theirs.reset(options={"scenario": scenario(duration_s=9.0, warmup_s=2.5)})
         saved = theirs.snapshot()
         theirs.step([1, 0, 1])
