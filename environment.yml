@@ -18,6 +18,7 @@ dependencies:
   - jinja2
   - platformdirs
   - pyyaml
+  - threadpoolctl
   - tqdm
   # Cameras: headless OpenGL, in software where there is no GPU, and video for the DreamerBench archives
   - moderngl

@@ -3,6 +3,7 @@
 import dataclasses
 import difflib
 import math
+import multiprocessing
 import numbers
 import zlib
 from collections.abc import Sequence
@@ -11,6 +12,7 @@ from typing import Any, NamedTuple
 import gymnasium
 import numpy as np
 import pyarrow as pa
+from threadpoolctl import threadpool_limits
 
 from collect_base.types import Floats, Json
 from collectors.envs import spaces
@@ -20,7 +22,7 @@ from collectors.run.collection import Collection
 from collectors.run.components import blaming
 from collectors.run.episode import Tabulated, tabulated
 from collectors.run.keywords import Folder, request_of
-from collectors.run.plans import DrawnPlan
+from collectors.run.plans import DrawnPlan, with_start
 from collectors.store.spec import EpisodeSpec
 from scenarios.continuations import Takeover, split_continuation
 from scenarios.health.endings import OUT_OF_BOUNDS, TIME_LIMIT, check_start
@@ -71,6 +73,8 @@ class ChronoEnv(gymnasium.Env[Json, Any]):
         **keys: Any,
     ) -> None:
         """It starts no world and no OpenGL, so that a vector environment can fork after it."""
+        if multiprocessing.parent_process():
+            threadpool_limits(1, "blas")  # conda's OpenBLAS hangs on the threads that a fork has left behind
         overrides = [overrides] if isinstance(overrides, str) else overrides
         for key in keys:
             if meant := difflib.get_close_matches(key, _KEYWORDS, n=1, cutoff=0.8):
@@ -232,11 +236,9 @@ class ChronoEnv(gymnasium.Env[Json, Any]):
                 else self.collection.nth_spec(int(number)).scenario
             )
         keeps_warm_up = bool(options.keys() & {"episode", "scenario"}) and "start" not in options
-        with blaming("duration_s" if self._duration_s else "scenario", joiner=": "):
+        scenario = with_start(scenario, options["start"]) if "start" in options else scenario
+        with blaming("duration_s" if self._duration_s and "start" not in options else "scenario", joiner=": "):
             scenario = self._scene.retimed(split_continuation(scenario)[0], self._duration_s, keeps_warm_up)
-        if "start" in options:
-            start = options["start"]
-            scenario |= {"start": scenario.get("start", {}) | start if isinstance(start, dict) else start}
         spec = self.collection.spec_of(scenario)
         ticks = self._scene.ticks(spec.scenario)
         if ticks.stop - self._scene.CLOSING_TICKS <= ticks.start:

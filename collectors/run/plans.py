@@ -22,6 +22,12 @@ _DRIVER_STREAM, _START_STREAM, _BRANCH_POINT_STREAM, _BRANCH_STREAM = range(4)
 _BRANCH_SHARES = 0.2, 0.8
 
 
+def with_start(scenario: Json, start: object) -> Json:
+    """A vehicle's start keeps the keys that this one leaves out."""
+    own = scenario.get("start")
+    return scenario | {"start": own | start if isinstance(own, dict) and isinstance(start, dict) else start}
+
+
 @dataclass(frozen=True)
 class Plan(ABC):
     name: str
@@ -102,7 +108,7 @@ class DrawnPlan(_Numbered):
             key: each.at(self.share(number, _START_STREAM, zlib.crc32(key.encode())))
             for key, each in self.start.items()
         }
-        return scenario | {"start": scenario.get("start", {}) | start} if start else scenario
+        return with_start(scenario, start) if start else scenario
 
     def drawn(self, name: str, *key: int) -> Json:
         scenario = self.driver.scenario(name, self._seeds(*key))
