@@ -5,6 +5,7 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 import psutil
@@ -15,11 +16,12 @@ class Cost(NamedTuple):
     peak_mb: float  # of the largest single process
 
 
-def command_cost(*arguments: object) -> Cost:
-    """Run `python -m ...` to its end."""
+def command_cost(*arguments: object, checkout: Path | None = None) -> Cost:
+    """Run `python -m ...` to its end: ours, or that of another checkout."""
+    python = [str(checkout.resolve() / "run"), "python"] if checkout else [sys.executable]
     peak_bytes, started_s = 0, time.perf_counter()
     with tempfile.TemporaryFile() as log:
-        process = psutil.Popen([sys.executable, "-m", *map(str, arguments)], stdout=log, stderr=log)
+        process = psutil.Popen([*python, "-m", *map(str, arguments)], stdout=log, stderr=log, cwd=checkout)
         family, listed_s = [process], 0.0
         while process.poll() is None:
             with suppress(psutil.Error):

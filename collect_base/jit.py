@@ -24,6 +24,11 @@ def inline[F: Callable[..., Any]](function: F) -> F:
     return numba.njit(error_model="numpy", forceinline=True, _nrt=False)(function)
 
 
+def subroutine[F: Callable[..., Any]](function: F) -> F:
+    """As `inline`, for a long function that several places call."""
+    return numba.njit(error_model="numpy", _nrt=False)(function)
+
+
 def kernel[F: Callable[..., Any]](function: F) -> F:
     """For functions that Python calls, each with one signature. Division by zero gives inf or NaN."""
     return _cached(function, parallel=False)

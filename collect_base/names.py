@@ -13,6 +13,7 @@ _NAMES = {
     "drivers.Joystick": "drivers.joystick",
     "drivers.OrnsteinUhlenbeck": "drivers.ou",
     "drivers.TabletopRecipe": "drivers.joystick",
+    "drivers.Toss": "drivers.toss",
     "drivers.TrackedManeuvers": "drivers.tracked",
     "drivers.TrackedRecipe": "drivers.tracked",
     "drivers.UniformTargets": "drivers.arm",

@@ -48,6 +48,11 @@ class Row:
     """Floats, and other rows, that a kernel writes out. Rows exist only in arrays of `row_type`."""
 
 
+def array_of(*records: _Record, copies: int = 1) -> Any:
+    """Kernels index it as a sequence of records. Unlike a record's own arrays, its length is no part of its type."""
+    return np.array(list(records), cast(Any, records[0]).dtype).repeat(copies)
+
+
 def bytes_of(state: State) -> NDArray[np.uint8]:
     """Its own memory, not a copy."""
     return np.frombuffer(cast(Any, state).base, np.uint8)

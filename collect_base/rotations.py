@@ -44,3 +44,18 @@ def heading(yaw_rad: float, pitch_rad: float = 0.0) -> Floats:
     """The rotation matrix whose x axis has this yaw, and this pitch above the horizon."""
     cy, sy, cp, sp = math.cos(yaw_rad), math.sin(yaw_rad), math.cos(pitch_rad), math.sin(pitch_rad)
     return np.array([[cy * cp, -sy, -cy * sp], [sy * cp, cy, -sy * sp], [sp, 0.0, cp]])
+
+
+def quaternion_of(rotation: Floats) -> Floats:
+    """The one whose largest component is positive."""
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = rotation.tolist()
+    products = np.array(
+        [
+            (1 + xx + yy + zz, zy - yz, xz - zx, yx - xy),
+            (zy - yz, 1 + xx - yy - zz, xy + yx, xz + zx),
+            (xz - zx, xy + yx, 1 - xx + yy - zz, yz + zy),
+            (yx - xy, xz + zx, yz + zy, 1 - xx - yy + zz),
+        ]
+    )
+    row = products[products.diagonal().argmax()]
+    return row / math.hypot(*row)

@@ -99,3 +99,22 @@ def area_under(table: Floats, x: float) -> float:
         covered = min(x - table[k - 1, 0], span)
         area += covered * (table[k - 1, 1] + covered / span * (table[k, 1] - table[k - 1, 1]) / 2)
     return area + max(x - table[len(table) - 1, 0], 0.0) * table[len(table) - 1, 1]
+
+
+@inline
+def along(a: Vector, distance: float, direction: Vector) -> Vector:
+    return a[0] + distance * direction[0], a[1] + distance * direction[1], a[2] + distance * direction[2]
+
+
+@inline
+def across(a: Vector, direction: Vector) -> Vector:
+    """What is left of `a` without its part along a unit vector."""
+    return along(a, -dot(a, direction), direction)
+
+
+@inline
+def solved(first: Vector, second: Vector, third: Vector, given: Vector) -> Vector:
+    """The weights that make `given` of three vectors."""
+    normal = cross(second, third)
+    weights = dot(given, normal), dot(given, cross(third, first)), dot(given, cross(first, second))
+    return scale(1.0 / dot(first, normal), weights)

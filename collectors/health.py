@@ -27,6 +27,7 @@ class Health:
     broke_down: Counter[str] = field(default_factory=Counter)
     impossible: int = 0
     without_ground: int = 0
+    defects: set[str] = field(default_factory=set)
     judged_rows: int = 0
     standstill_rows: int = 0
 
@@ -40,13 +41,14 @@ class Health:
 
     @property
     def is_clean(self) -> bool:
-        return not (self.broke_down or self.impossible or self.without_ground)
+        return not (self.broke_down or self.impossible or self.without_ground or self.defects)
 
     def as_json(self) -> Json:
         return {
             "broke_down": dict(self.broke_down.most_common()),
             "impossible": self.impossible,
             "without_ground": self.without_ground,
+            "defects": sorted(self.defects),
             "standstill_share": self.standstill_rows / self.judged_rows if self.judged_rows else None,
         }
 
@@ -63,7 +65,7 @@ def health_text(health: Json) -> str:
         parts.append(f"{_episodes(health['without_ground'])} not checked against the ground, which cannot be loaded")
     if share is not None:
         parts.append(f"{share:.1%} of the rows are at a standstill")
-    return "; ".join(parts)
+    return "; ".join([*parts, *health.get("defects", ())])
 
 
 class Inspector:
@@ -78,6 +80,8 @@ class Inspector:
         scene, end_reason = _scene_of(metadata), metadata.get("end_reason")
         still = scene.standstill_rows(table) if scene else metadata.get("standstill_rows")
         self.health.add(end_reason, len(table), still)
+        if defects := scene and scene.known_defects(_scene_record(metadata)):
+            self.health.defects.add(defects)
         problem, ground = None, self.ground(metadata) if scene else None
         self.health.without_ground += bool(scene and not ground and "terrain" in _scene_record(metadata))
         if scene and not len(table) and end_reason in BREAKDOWNS:

@@ -7,6 +7,7 @@ from drivers.hmmwv import HmmwvManeuvers, HmmwvRecipe, HmmwvSoilRecipe
 from drivers.joystick import Joystick, TabletopRecipe
 from drivers.ou import OrnsteinUhlenbeck
 from drivers.policy import Command, Observation, Policy
+from drivers.toss import Toss
 from drivers.tracked import TrackedManeuvers, TrackedRecipe
 from drivers.waypoints import Waypoints
 
@@ -23,6 +24,7 @@ __all__ = [
     "Policy",
     "Recipe",
     "TabletopRecipe",
+    "Toss",
     "TrackedManeuvers",
     "TrackedRecipe",
     "UniformTargets",

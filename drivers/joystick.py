@@ -11,6 +11,7 @@ from pydantic.dataclasses import dataclass
 from collect_base.fields import CHECKED, Count, Number, Seed
 from collect_base.types import Floats, Json
 from drivers.base import Driver, Recipe, integer_seed, python_random, shard_suffix
+from drivers.policy import RobotScenario
 
 FRAME_S = 0.04
 SETTLING_FRAMES = 125
@@ -43,6 +44,22 @@ class Stick:
         return np.where(np.abs(state) < self.deadzone, 0.0, state)
 
 
+class ObjectState(BaseModel):
+    """As in the `objects` column."""
+
+    model_config = CHECKED
+    position_m: tuple[Number, Number, Number]
+    quaternion: tuple[Number, Number, Number, Number] = (1.0, 0.0, 0.0, 0.0)
+    velocity_mps: tuple[Number, Number, Number] = (0.0, 0.0, 0.0)
+    angular_velocity_radps: tuple[Number, Number, Number] = (0.0, 0.0, 0.0)
+
+    @model_validator(mode="after")
+    def _turns(self) -> Self:
+        if abs(math.hypot(*self.quaternion) - 1) > 0.01:
+            raise ValueError("quaternion should have a length of 1, with its scalar first")
+        return self
+
+
 class TabletopScenario(BaseModel):
     """`seed` decides the objects' places and values, the goal and the noise. `actions` replace the joystick."""
 
@@ -54,6 +71,7 @@ class TabletopScenario(BaseModel):
     settling_frames: Annotated[int, Field(strict=True, ge=0, le=1000)] = SETTLING_FRAMES
     joystick: Stick = Stick()
     actions: list[tuple[Annotated[Number, Field(ge=-3, le=3)], ...]] | None = None
+    start: list[ObjectState] | None = None
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
@@ -61,6 +79,10 @@ class TabletopScenario(BaseModel):
             raise ValueError(f"actions should hold three numbers for each of the {self.frames} frames")
         self.family = self.family or self.name
         return self
+
+
+class TabletopPolicyScenario(RobotScenario):
+    start: list[ObjectState] | None = None
 
 
 @dataclass(frozen=True, config=CHECKED)

@@ -117,6 +117,11 @@ class Scene(ABC):
         return None
 
     @classmethod
+    def known_defects(cls, settings: Json) -> str | None:
+        """What the owner of data with these recorded settings should know to be wrong with it."""
+        return None
+
+    @classmethod
     def standstill_rows(cls, table: pa.Table) -> int | None:
         """In how many rows nothing moves. None if the scene cannot tell."""
         return None

@@ -22,6 +22,9 @@ class World(ABC):
     It keeps the rows that it has made, and knows nothing of how long its episode is to be.
     """
 
+    # Whether it has a `snapshot` and a `restore` of its own, and so need not remember its commands
+    SAVES_STATE = False
+
     def __init__(self, tick_s: float, action_size: int, round_actions: bool) -> None:
         self.tick, self.tick_s = 0, tick_s
         self.end: End | None = None
@@ -83,6 +86,7 @@ class World(ABC):
         """It counts `tick` up, and sets `end`."""
 
     def _play(self, commands: Floats) -> None:
-        self._played.append(commands)
+        if not self.SAVES_STATE:
+            self._played.append(commands)
         self._advance(commands)
         self.last_command = commands[-1]

@@ -20,6 +20,8 @@ from tests.support import ROOT, collect, contents, edit_json, error_line, read_j
 RELEASED = ROOT / "tests" / "released" / "202ab71"
 COMMANDS = read_json(RELEASED / "commands.json")
 SOUND = [name for name in COMMANDS if not name.startswith("wrong_")]
+# Their model is gone.
+TABLETOPS = ["tabletop", "beams"]
 DEFAULTS = [json.loads(line) for line in (RELEASED / "defaults.jsonl").read_text().splitlines()]
 
 
@@ -52,7 +54,12 @@ def test_it_opens_verifies_releases_and_reports(name, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", [name if name == "hmmwv" else pytest.param(name, marks=pytest.mark.slow) for name in SOUND]
+    "name",
+    [
+        name if name == "hmmwv" else pytest.param(name, marks=pytest.mark.slow)
+        for name in SOUND
+        if name not in TABLETOPS
+    ],
 )
 def test_its_own_command_resumes_it_and_it_replays(name, tmp_path):
     data, released = copy(name, tmp_path), open_dataset(RELEASED / name)
@@ -80,7 +87,12 @@ def test_every_option_still_finds_its_folder_and_its_settings(released, tmp_path
     description = dict.fromkeys(("name", "config_name", "index_keys", "columns")) | {"settings": released["settings"]}
     folder = DatasetFolder.create(tmp_path / released["out"], description, {})
     collector, *overrides = released["command"].split()
-    assert resumed(Collection(compose(collector, overrides))).find_folder().path.resolve() == folder.path
+    collection = resumed(Collection(compose(collector, overrides)))
+    if collector == "tabletop":
+        with pytest.raises(ValueError, match="version 1 of the tabletop model"):
+            collection.find_folder()
+    else:
+        assert collection.find_folder().path.resolve() == folder.path
 
 
 def test_a_record_leaves_no_key_to_todays_defaults():
@@ -156,6 +168,16 @@ def test_its_impossible_rows_are_found_and_repaired(name, said, end_reason, tmp_
     assert tool_json("verify", data)["health"]["broke_down"] == {end_reason: 1}
     [then], [now] = open_dataset(RELEASED / name), open_dataset(data)
     assert now.numpy(["pos_x_m", "pos_z_m"]) == pytest.approx(then.numpy(["pos_x_m", "pos_z_m"])[: now.rows], abs=1e-3)
+
+
+@pytest.mark.parametrize("name", [TABLETOPS[0], pytest.param(TABLETOPS[1], marks=pytest.mark.slow)])
+def test_the_owner_of_a_tabletop_dataset_learns_what_is_wrong_with_it(name, tmp_path):
+    data, said = copy(name, tmp_path), "rolling objects speed up by themselves"
+    assert "commit 202ab71" in error_line(rerun(name, data, status=2))
+    verdict = tool("verify", data).stdout
+    assert (said in verdict, "are sound" in verdict) == (True, False)
+    tool("report", data)
+    assert said in (data / "report.html").read_text()
 
 
 def test_its_episodes_without_a_start_are_found():

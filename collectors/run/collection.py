@@ -36,7 +36,7 @@ from scenarios.vehicles.scene import DrivingScene
 # It rises whenever a default does change. `resume` has the way back.
 DEFAULTS_VERSION = 2
 # These stay out of the names of datasets and episodes.
-_DEFAULT_DRIVERS = None, "maneuvers", "short", "uniform", "joystick"
+_DEFAULT_DRIVERS = None, "maneuvers", "short", "uniform", "joystick", "toss"
 # The groups that say where a collection takes place. They name it, and a recipe fixes them.
 _SETTINGS = "terrain", "scene"
 _OF_DRAWN_PLANS = "start", "branches", "branch_after_s", "branch_duration_s"

@@ -51,7 +51,8 @@ def check_models(scene: Json, what: Path | str, versions: Json) -> None:
             if part["model_version"] != kind.model_version:
                 raise InputError(
                     f"{what} has version {part['model_version']} of the {kind.MODEL} model, and this release computes "
-                    f"version {kind.model_version}; to extend or replay it, use {_release_of(versions)}"
+                    f"version {kind.model_version}; to extend or replay it, use {_release_of(versions)}, "
+                    "or else collect into a new out="
                 )
 
 

@@ -2,8 +2,8 @@ defaults:
   - collector
   - _self_
   - physics: corrected
-  - scene: flashlight_box
   - driver: joystick
+  - scene: flashlight_box
   - cameras: all
   - sensors: null
   - randomize: null
@@ -16,8 +16,8 @@ scene:
   _target_: scenarios.tabletop.Tabletop
   simulation: ${simulation}
   cameras: ${cameras}
-  contact: penalty  # or constraint, without beams
-  force_limit_n: 20.0  # the robot does not push on against more; null lets it crush things, as the published one can
+  contact: penalty  # or constraint, which is 30 times as stiff, without beams
+  force_limit_n: 20.0  # the robot yields to more; null lets it crush things, as the published one can
   reward: false  # add a column for pushing one object to a goal
   variation:  # a spread of 0.1 is a factor between 0.9 and 1.1
     friction: 0.3
@@ -26,6 +26,11 @@ scene:
     mass_spread: 0.1
     shift_m: 0.02
     largest_speed_mps: 0.05
+    static_excess: 0.25  # static friction is a quarter more than the kinetic one above
+    static_excess_spread: 0.4
+    rolling_resistance_m: 2.0e-4
+    restitution: 0.1
+    stiffness_npm: 3.0e+5  # of each point of contact
 
 simulation:
   _target_: scenarios.Simulation

@@ -17,6 +17,9 @@ from scenarios.multibody.masses import Masses
 type Pose = tuple[tuple[float, float, float], tuple[float, float, float, float]]
 
 
+_CURVATURE_M = 0.1
+
+
 class Tie(NamedTuple):
     """What a joint promises: a point in each of two bodies, and the distance between them."""
 
@@ -26,13 +29,13 @@ class Tie(NamedTuple):
 
 
 @contextmanager
-def contact_curvature(radius_m: float = 0.1) -> Iterator[None]:
+def contact_curvature() -> Iterator[None]:
     """For the steps taken in the block. Chrono has one such radius for the process, and reads it at every contact.
 
     Its other process-wide values, the collision envelope and margin, are reset by each new system.
     """
     theirs_m = chrono.ChCollisionInfo.GetDefaultEffectiveCurvatureRadius()
-    chrono.ChCollisionInfo.SetDefaultEffectiveCurvatureRadius(radius_m)
+    chrono.ChCollisionInfo.SetDefaultEffectiveCurvatureRadius(_CURVATURE_M)
     try:
         yield
     finally:
@@ -76,6 +79,7 @@ class Assembly:
         self.system.SetNumThreads(1, 1, 1)
         self.bodies: list[Any] = []
         self.shafts: list[Any] = []
+        self.nodes: list[Any] = []
         self.ties: list[Tie] = []
 
     def body(self, mass_kg: float, inertia_kgm2: ArrayLike, centre_m: ArrayLike, rotation: Floats | None = None) -> Any:

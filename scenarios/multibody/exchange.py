@@ -1,6 +1,6 @@
 """The memory through which kernels read Chrono's state and give it loads. All vectors are in the world frame."""
 
-from typing import Any
+from typing import Any, NamedTuple, cast
 
 from llvmlite import ir
 from numba import types
@@ -26,6 +26,22 @@ class Exchange(Scratch):
     shaft_torques_nm: Floats
     # The angle at the end of the step, and the rate that leads there
     motor_targets: Floats
+    # Of the meshes: position and velocity from the stepper, and forces from a kernel
+    node_states: Floats
+    node_forces_n: Floats
+
+
+def of_any_size(exchange: Exchange) -> Exchange:
+    """The same memory as plain arrays, for a kernel that is to be compiled once for any number of bodies."""
+    return cast(Exchange, _Arrays._make(getattr(exchange, name) for name in _Arrays._fields))
+
+
+class _Arrays(NamedTuple):
+    body_states: Floats
+    body_loads: Floats
+    motor_targets: Floats
+    node_states: Floats
+    node_forces_n: Floats
 
 
 class StepCall(Parameters):

@@ -21,7 +21,7 @@ ROTATION_RATE, ACCELERATION = slice(10, 14), slice(14, 17)
 
 
 class Motion(NamedTuple):
-    """All that Chrono carries from step to step in a system without contacts, for all of its bodies and shafts.
+    """All that Chrono carries from step to step in a system without contacts, for all of its parts.
 
     It is in Chrono's own terms, such as a quaternion's rate, because converting it and back would change last bits.
     """
@@ -29,6 +29,7 @@ class Motion(NamedTuple):
     bodies: Floats
     shaft_speeds_radps: Floats
     motor_angles_rad: Floats
+    node_states: Floats
     # In its first step, Chrono's joints see the motors' new targets. Later they see the last ones.
     has_stepped: bool
 
@@ -36,7 +37,8 @@ class Motion(NamedTuple):
 class Stepper:
     """`step()`, or `advance(call)` in a kernel, applies the loads for one step and refreshes the states.
 
-    The exchange has a row for each of `bodies`, `shafts` and `motors` (setpoint functions), in their order.
+    The exchange has a row for each of `bodies`, `shafts` and `motors` (setpoint functions), in their order, and
+    for each of the assembly's nodes.
     `base` is the free body that most joints end on.
     """
 
@@ -56,6 +58,8 @@ class Stepper:
             body_loads=np.zeros((len(bodies), 6)),
             shaft_torques_nm=np.zeros(len(shafts)),
             motor_targets=np.zeros((len(motors), 2)),
+            node_states=np.zeros((len(assembly.nodes), 6)),
+            node_forces_n=np.zeros((len(assembly.nodes), 3)),
         )
         stepping: Any
         system = assembly.system
@@ -102,7 +106,7 @@ class _SwigStepper:
         step_s: float,
     ) -> None:
         self._system, self._bodies, self._shafts, self._motors = assembly.system, bodies, shafts, motors
-        self._all_shafts = assembly.shafts  # PyChrono cannot list a system's
+        self._all_shafts, self._nodes = assembly.shafts, assembly.nodes  # PyChrono cannot list a system's shafts
         self._exchange, self._step_s = exchange, step_s
         self._accumulators = [body.AddAccumulator() for body in bodies]
         self._failure: BaseException | None = None
@@ -132,6 +136,8 @@ class _SwigStepper:
             body.EmptyAccumulator(accumulator)
             body.AccumulateForce(accumulator, chrono.ChVector3d(*load[:3]), body.GetPos(), False)
             body.AccumulateTorque(accumulator, chrono.ChVector3d(*load[3:]), False)
+        for node, force_n in zip(self._nodes, exchange.node_forces_n.tolist(), strict=True):
+            node.SetForce(chrono.ChVector3d(*force_n))
         # Accumulators act only after an update, and a motor must not see its new target in that update.
         self._system.Update()
         for shaft, torque_nm in zip(self._shafts, exchange.shaft_torques_nm.tolist(), strict=True):
@@ -157,9 +163,12 @@ class _SwigStepper:
         ]
         speeds_radps = [shaft.GetPosDt() for shaft in self._all_shafts]
         angles_rad = [motor.GetSetpoint() for motor in self._motors]
-        return Motion(np.array(bodies), np.array(speeds_radps), np.array(angles_rad), self._has_stepped)
+        nodes = self._exchange.node_states.flatten()
+        return Motion(np.array(bodies), np.array(speeds_radps), np.array(angles_rad), nodes, self._has_stepped)
 
-    def restore(self, bodies: Floats, speeds_radps: Floats, angles_rad: Floats, has_stepped: bool) -> None:
+    def restore(
+        self, bodies: Floats, speeds_radps: Floats, angles_rad: Floats, nodes: Floats, has_stepped: bool
+    ) -> None:
         if has_stepped and not self._system.GetNumSteps():
             self.step()
         self._has_stepped = has_stepped
@@ -173,10 +182,15 @@ class _SwigStepper:
             shaft.SetPosDt(speed_radps)
         for motor, angle_rad in zip(self._motors, angles_rad.tolist(), strict=True):
             motor.SetSetpointAndDerivatives(angle_rad, 0.0, 0.0)
+        for node, row in zip(self._nodes, nodes.reshape(-1, 6).tolist(), strict=True):
+            node.SetPos(chrono.ChVector3d(*row[:3]))
+            node.SetPosDt(chrono.ChVector3d(*row[3:]))
         self.read()
 
     def read(self) -> None:
-        self._exchange.body_states[:] = [
+        for row, node in zip(self._exchange.node_states, self._nodes, strict=True):
+            row[:] = *xyz(node.GetPos()), *xyz(node.GetPosDt())
+        self._exchange.body_states.flat[:] = [
             (
                 *xyz(body.GetPos()),
                 *wxyz(body.GetRot()),

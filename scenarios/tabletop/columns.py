@@ -24,13 +24,14 @@ NUMBERS = [
         for part in ("tip", "ego")
         for name in (*(f"{part}_{axis}_m" for axis in "xyz"), *(f"{part}_quat_e{k}" for k in range(4)))
     ),
+    *(f"applied_action_{axis}" for axis in range(3)),
 ]
 _IMAGE = pa.struct([("bytes", pa.binary()), ("path", pa.string())])
 _LISTS = {"contacts": CONTACT, "pairs": PAIR, "objects": OBJECT, "beam_nodes_m": NODE}
 
 
 def tabletop_schema(beams: bool, cameras: bool, reward: bool, sensed: list[str]) -> pa.Schema:
-    fields = {"contact_mode": pa.int32(), **({"reward": pa.float32()} if reward else {})}
+    fields = {"action_limits": pa.int32(), "contact_mode": pa.int32(), **({"reward": pa.float32()} if reward else {})}
     fields |= {name: _list_of(_arrow_type(kind)) for name, kind in _LISTS.items() if beams or name != "beam_nodes_m"}
     fields |= dict.fromkeys(STREAMS if cameras else (), _IMAGE)
     fields |= dict.fromkeys(sensed, pa.float32())

@@ -1,102 +1,81 @@
-"""From Chrono's contact points to labelled contacts, pairs of bodies, and the mode of a frame."""
+"""Labelled contacts, pairs of bodies, and the mode of a frame. A label describes the frame that has just passed."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from collect_base.types import Floats, Structured
+from collect_base.types import Structured
 from scenarios.tabletop.shapes import FIRST_OBJECT, FLOOR, FOREARM, GRIPPER
 
 NO_CONTACT, STICKING, SLIDING, SEPARATING = range(4)
 LEAST_FORCE_N = 1e-3
-_SEPARATING_MPS = 0.01
-_SLIDING_MPS = 1e-3
-_SLIDING_SHARE = 0.95
+_SLIDING_MPS = 0.002
 
 CONTACT = np.dtype(
     [
         *(("body_a", "i4"), ("body_b", "i4"), ("mode", "i4"), ("friction", "f4"), ("gap_m", "f4")),
         *(("point_m", "f4", 3), ("normal", "f4", 3), ("force_n", "f4", 3), ("normal_force_n", "f4")),
         *(("tangential_force_n", "f4", 3), ("slip_velocity_mps", "f4", 3), ("normal_velocity_mps", "f4")),
+        *(("static_friction", "f4"), ("mean_slip_mps", "f4"), ("patch", "i4")),
     ]
 )
 PAIR = np.dtype(
     [
-        ("body_a", "i4"),
-        ("body_b", "i4"),
-        ("mode", "i4"),
-        ("normal_force_n", "f4"),
-        ("impulse_ns", "f4", 3),
-        ("peak_force_n", "f4"),
+        *(("body_a", "i4"), ("body_b", "i4"), ("mode", "i4"), ("normal_force_n", "f4")),
+        *(("impulse_ns", "f4", 3), ("peak_force_n", "f4"), ("mean_slip_mps", "f4")),
     ]
 )
 
 
-def labelled(rows: Floats, frictions: Floats) -> Structured:
-    """`rows` are a `contact_reader`'s, and `frictions` each body's. Unloaded points and the floor's are left out."""
-    rows = _ordered(rows)
-    a, b = rows[:, :2].astype(int).T
-    point_m, normal, force_n, velocity_mps = np.hsplit(rows[:, 3:15], 4)
-    normal_n, normal_mps = (force_n * normal).sum(axis=1), (velocity_mps * normal).sum(axis=1)
-    tangential_n, slip_mps = force_n - normal_n[:, None] * normal, velocity_mps - normal_mps[:, None] * normal
-    friction = np.minimum(frictions[a], frictions[b])
-    # Speed alone would not do: a penalty contact creeps at millimetres a second while it sticks.
-    at_limit = np.linalg.norm(tangential_n, axis=1) >= _SLIDING_SHARE * friction * normal_n
-    sliding = at_limit & (np.linalg.norm(slip_mps, axis=1) > _SLIDING_MPS)
-    mode = np.select([normal_mps > _SEPARATING_MPS, sliding], [SEPARATING, SLIDING], STICKING)
-    contacts = np.empty(len(rows), CONTACT)
-    values = a, b, mode, friction, rows[:, 2], point_m, normal, force_n, normal_n, tangential_n, slip_mps, normal_mps
-    for name, value in zip(CONTACT.names or (), values, strict=True):
-        contacts[name] = value
-    order = np.lexsort((b, a))
-    return contacts[order[~(normal_n[order] < LEAST_FORCE_N)]]
-
-
-def pairs_of(contacts: Structured, earlier: Structured, since: Floats, steps: int, step_s: float) -> Structured:
-    """Each pair that is loaded now, or was at the last frame (`earlier` contacts) or in a step `since` then."""
-    since = _ordered(since)
-    lists = (contacts["body_a"], contacts["body_b"]), (earlier["body_a"], earlier["body_b"]), since[:, :2].astype(int).T
-    codes = [1000 * a + b for a, b in lists]
-    known, numbers = np.unique(np.concatenate(codes), return_inverse=True)
-    now, before, between = np.split(numbers, np.cumsum([len(codes[0]), len(codes[1])]))
-
-    by_mode_n = _sums(4 * now + contacts["mode"], contacts["normal_force_n"], (len(known), 4))
-    slots = steps * between + since[:, -1].astype(int)
-    forces_n = np.stack([_sums(slots, since[:, 9 + axis], (len(known), steps)) for axis in range(3)], axis=-1)
-    pairs = np.empty(len(known), PAIR)
-    pairs["body_a"], pairs["body_b"] = np.divmod(known, 1000)
-    pairs["mode"], pairs["normal_force_n"] = by_mode_n.argmax(axis=1), by_mode_n.sum(axis=1)
-    pairs["mode"][np.setdiff1d(before, now)] = SEPARATING
-    pairs["impulse_ns"], pairs["peak_force_n"] = (
-        step_s * forces_n.sum(axis=1),
-        np.linalg.norm(forces_n, axis=2).max(axis=1),
+def labelled(points: Structured, parts: NDArray[np.int64]) -> Structured:
+    """`points` are the kernels', and `parts` each solid's. Unloaded points and the floor's are left out."""
+    normal_n = (points["force_n"] * points["normal"]).sum(axis=1)
+    kept = (points["body_a"] > 0) & ~(normal_n < LEAST_FORCE_N)
+    points, normal_n, contacts = points[kept], normal_n[kept], np.empty(kept.sum(), CONTACT)
+    for name in ("friction", "static_friction", "gap_m", "point_m", "normal", "force_n"):
+        contacts[name] = points[name]
+    normal, normal_mps = points["normal"], (points["velocity_mps"] * points["normal"]).sum(axis=1)
+    slip_mps, mean_mps = points["velocity_mps"] - normal_mps[:, None] * normal, points["slipping_w"] / points["load_n"]
+    contacts["body_a"], contacts["body_b"] = points["body_a"] + FLOOR, points["body_b"] + FLOOR
+    contacts["normal_force_n"], contacts["tangential_force_n"] = (
+        normal_n,
+        points["force_n"] - normal_n[:, None] * normal,
     )
-    return pairs[(pairs["mode"] != NO_CONTACT) | (pairs["peak_force_n"] >= LEAST_FORCE_N)]
+    contacts["normal_velocity_mps"], contacts["slip_velocity_mps"], contacts["mean_slip_mps"] = (
+        normal_mps,
+        slip_mps,
+        mean_mps,
+    )
+    contacts["mode"] = np.where(
+        np.maximum(mean_mps, np.linalg.norm(slip_mps, axis=1)) > _SLIDING_MPS, SLIDING, STICKING
+    )
+    patches = np.ravel_multi_index(
+        (points["body_a"], points["body_b"], parts[points["a"]], parts[points["b"]]), (len(parts),) * 4
+    )
+    contacts["patch"] = np.unique(patches, return_inverse=True)[1]
+    return contacts[np.argsort(patches, kind="stable")]
+
+
+def pairs_of(contacts: Structured, earlier: Structured, sums: Structured, steps: int, step_s: float) -> Structured:
+    """Each pair that was loaded in the frame, or at its start. `earlier` are the last frame's pairs."""
+    sums = sums[1:, 1:]
+    now_n, touched = np.zeros(sums.shape), sums["last_loaded_step"] >= 0
+    np.add.at(now_n, (contacts["body_a"], contacts["body_b"]), contacts["normal_force_n"])
+    held = earlier[np.isin(earlier["mode"], (STICKING, SLIDING))]
+    touched[held["body_a"], held["body_b"]] = True
+    own, pairs = sums[touched], np.empty(touched.sum(), PAIR)
+    pairs["body_a"], pairs["body_b"] = np.nonzero(touched)
+    pairs["normal_force_n"], pairs["peak_force_n"] = now_n[touched], own["peak_force_n"]
+    pairs["impulse_ns"], pairs["mean_slip_mps"] = step_s * own["force_n"], own["slipping_w"] / own["load_n"].clip(1e-30)
+    pairs["mode"] = np.where(pairs["mean_slip_mps"] > _SLIDING_MPS, SLIDING, STICKING)
+    pairs["mode"][own["last_loaded_step"] < 0] = SEPARATING
+    return pairs
 
 
 def robot_on_object(pairs: Structured) -> NDArray[np.bool_]:
     return ((pairs["body_a"] == FOREARM) | (pairs["body_a"] == GRIPPER)) & (pairs["body_b"] >= FIRST_OBJECT)
 
 
-def pressing_n(contacts: Structured) -> Floats:
-    """The sum of the normal forces that the robot puts on objects."""
-    own = contacts[robot_on_object(contacts)]
-    return own["normal_force_n"].astype(float) @ own["normal"]
-
-
 def frame_mode(pairs: Structured) -> int:
-    """That of the most loaded pair of robot and object; else separating, if one has just let go."""
+    """That of the pair of robot and object with the largest impulse."""
     own = pairs[robot_on_object(pairs)]
-    return int(own["mode"][np.lexsort((own["mode"], own["normal_force_n"]))[-1]]) if len(own) else NO_CONTACT
-
-
-def _ordered(rows: Floats) -> Floats:
-    """With the lower number as body A, whichever way round the engine had them."""
-    rows = rows.compress(np.minimum(rows[:, 0], rows[:, 1]) != FLOOR, axis=0)
-    a, b = rows[:, 0].copy(), rows[:, 1].copy()
-    rows[:, 0], rows[:, 1] = np.minimum(a, b), np.maximum(a, b)
-    rows[:, 6:15] *= np.where(a > b, -1.0, 1.0)[:, None]
-    return rows
-
-
-def _sums(slots: NDArray[np.intp], values: Floats, shape: tuple[int, int]) -> Floats:
-    return np.bincount(slots, values, shape[0] * shape[1]).reshape(shape).astype(float)
+    return int(own["mode"][np.linalg.norm(own["impulse_ns"], axis=1).argmax()]) if len(own) else NO_CONTACT

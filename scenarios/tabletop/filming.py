@@ -56,7 +56,7 @@ class Film:
             _in_place(len(self._beams)),
         ]
         views = self.renderer.render(np.concatenate(poses), [ego, *SIDE_CAMERAS])
-        splat = self._cameras.splat.draw(contacts["point_m"], contacts["force_n"], ego, self._cameras.size_px)
+        splat = self._cameras.splat.draw(contacts, ego, self._cameras.size_px)
         return dict(zip(STREAMS, (*views, splat), strict=True))
 
 

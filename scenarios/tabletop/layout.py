@@ -5,18 +5,31 @@ import random
 from itertools import combinations
 from typing import Annotated
 
+import numpy as np
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 from collect_base.fields import CHECKED, Number
 from collect_base.types import Json
 from scenarios.tabletop.robot import HOME_M
-from scenarios.tabletop.shapes import BEAM_PLACES, BEAM_SIZE_M, BEAM_SWEPT_RADIUS_M, HAND_RADIUS_M, SHAPES, Kind
+from scenarios.tabletop.shapes import (
+    BEAM_PLACES,
+    BEAM_SIZE_M,
+    BEAM_SWEPT_RADIUS_M,
+    HAND_RADIUS_M,
+    SHAPES,
+    Kind,
+)
 
 Spread = Annotated[Number, Field(ge=0, le=0.9)]
 
 _CLEARANCE_M = 0.002
 _MOST_SWEEPS = 200
+_SKIN_PA = 2e4
+# A restitution of next to nothing
+_DULL = 0.1
+# What an object weighs to a blow at its edge
+_TYPICAL_KG = 0.15
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -36,6 +49,21 @@ class Variation:
     mass_spread: Spread = 0.1
     shift_m: Annotated[Number, Field(ge=0, le=0.05)] = 0.02
     largest_speed_mps: Annotated[Number, Field(ge=0, le=1)] = 0.05
+    # Static friction is so much more than `friction`, which is the kinetic one.
+    static_excess: Annotated[Number, Field(ge=0, le=2)] = 0.25
+    static_excess_spread: Spread = 0.4
+    rolling_resistance_m: Annotated[Number, Field(ge=0, le=0.005)] = 2e-4
+    restitution: Annotated[Number, Field(ge=0.01, le=0.9)] = _DULL
+    stiffness_npm: Annotated[Number, Field(ge=1e3, le=1e7)] = 3e5
+
+    def check_bounce(self, step_s: float) -> None:
+        """A step damps an impact that it does not resolve, and the recorded restitution would not be true."""
+        stiffest_npm = _TYPICAL_KG * (2 * damping_ratio(self.restitution) / step_s) ** 2
+        if self.restitution > _DULL and self.stiffness_npm > stiffest_npm:
+            raise ValueError(
+                f"variation.restitution={self.restitution:g} is beyond what so stiff a contact gives at this step; "
+                f"lower variation.stiffness_npm below {stiffest_npm:.3g}, or shorten simulation.step_size_s"
+            )
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -49,6 +77,13 @@ class Beams:
     density_kgpm3: Annotated[Number, Field(ge=200, le=5000)] = 500.0
     friction: Annotated[Number, Field(ge=0.01, le=1)] = 0.5
     spread: Annotated[Number, Field(ge=0, le=0.5)] = 0.05
+
+
+def damping_ratio(restitution: float) -> float:
+    """That of a spring and damper which never pull, and give back this share of the speed."""
+    ratios = np.geomspace(1e-3, 30, 2000)
+    restitutions = np.exp(-2 * ratios * np.abs(np.arccos(ratios + 0j) / np.sqrt(1 - ratios**2 + 0j)))
+    return float(np.interp(restitution, restitutions[::-1], ratios[::-1], right=0.0))
 
 
 def draw_objects(objects: list[Placed], variation: Variation, beams: Beams | None, seed: int) -> list[Json]:
@@ -78,7 +113,7 @@ def draw_objects(objects: list[Placed], variation: Variation, beams: Beams | Non
         )
     if beams:
         means = {"young_modulus_pa": beams.young_modulus_pa, "poisson_ratio": 0.3, "density_kgpm3": beams.density_kgpm3}
-        means |= {"contact_modulus_pa": 2e4, "friction": beams.friction}
+        means |= {"contact_modulus_pa": _SKIN_PA, "friction": beams.friction}
         shared = {name: varied(mean, beams.spread) for name, mean in means.items()}
         shared["mass_kg"] = shared["density_kgpm3"] * math.prod(BEAM_SIZE_M)
         drawn += [
@@ -92,6 +127,12 @@ def draw_objects(objects: list[Placed], variation: Variation, beams: Beams | Non
             }
             for centre_m, yaw_rad in BEAM_PLACES
         ]
+    grips = random.Random(f"{seed} grips")
+    for each in drawn:
+        excess = variation.static_excess * (1 + variation.static_excess_spread * grips.uniform(-1, 1))
+        each |= {"static_friction": each["friction"] * (1 + excess), "restitution": variation.restitution}
+        each["stiffness_npm"] = variation.stiffness_npm * each.get("contact_modulus_pa", _SKIN_PA) / _SKIN_PA
+        each |= {} if each["kind"] == "beam" else {"rolling_resistance_m": variation.rolling_resistance_m}
     return drawn
 
 

@@ -16,31 +16,33 @@ HOME_M = np.array([0.0, 0.6, -0.05])
 CLIP_BOX_M = np.array([[-0.4, 0.45, -0.15], [0.4, 0.95, 0.3]])
 # How far a unit of each of the joystick's axes moves the target in one frame
 STEP_PER_ACTION_M = 0.0075 * np.array([1, -1, -1])
-# Constraint contact has no give, so there stopping is not enough.
-_RETREAT_OVERLOAD, _RETREAT_M = 10.0, 0.004
+
+# Why an applied action differs from the joystick's
+WORKSPACE, FORCE_LIMIT = 1, 2
 
 
-def moved_target_m(target_m: Floats, action: Floats, overload: Floats | None = None) -> Floats:
-    """`overload` is the force with which the robot presses, over its limit. Beyond 1, it does not push on."""
-    step_m = STEP_PER_ACTION_M * action
-    if overload is not None and (size := math.hypot(*overload)) > 1:
-        pushing_m = max(float(step_m @ overload) / size, 0.0)
-        step_m = step_m - (pushing_m + _RETREAT_M * (size > _RETREAT_OVERLOAD)) * overload / size
-    return np.clip(target_m + step_m, CLIP_BOX_M[0], CLIP_BOX_M[1])
+def moved_target_m(target_m: Floats, action: Floats) -> tuple[Floats, bool]:
+    """The next target, and whether the workspace has clipped it."""
+    wanted_m = target_m + STEP_PER_ACTION_M * action
+    allowed_m = np.clip(wanted_m, CLIP_BOX_M[0], CLIP_BOX_M[1])
+    return allowed_m, bool((allowed_m != wanted_m).any())
 
 
 def joint_angles_rad(target_m: Floats) -> Floats:
-    """Elbow up. The hand's pitch is a fit to the published robot's, which leaves nothing free."""
-    x_m, y_m, z_m = target_m
+    return np.array(angles_to_reach_rad(*target_m))
+
+
+def angles_to_reach_rad(x_m: float, y_m: float, z_m: float) -> tuple[float, float, float, float]:
+    """Elbow up. The hand's pitch is a fit to the published robot's, which leaves nothing free. Kernels use it too."""
     upper_m, fore_m, hand_m = LENGTHS_M
     pitch_rad = -1.526 + 1.75 * (math.hypot(x_m, y_m) - 0.6) + 0.6 * (z_m + 0.05)
     out_m = math.hypot(x_m, y_m) - SHOULDER_M[0] - hand_m * math.cos(pitch_rad)
     up_m = z_m - SHOULDER_M[1] - hand_m * math.sin(pitch_rad)
-    elbow_rad = -math.acos((out_m**2 + up_m**2 - upper_m**2 - fore_m**2) / (2 * upper_m * fore_m))
+    elbow_rad = -math.acos(min((out_m**2 + up_m**2 - upper_m**2 - fore_m**2) / (2 * upper_m * fore_m), 1.0))
     lift_rad = math.atan2(up_m, out_m) - math.atan2(
         fore_m * math.sin(elbow_rad), upper_m + fore_m * math.cos(elbow_rad)
     )
-    return np.array([math.atan2(y_m, x_m), lift_rad, elbow_rad, pitch_rad - lift_rad - elbow_rad])
+    return math.atan2(y_m, x_m), lift_rad, elbow_rad, pitch_rad - lift_rad - elbow_rad
 
 
 def link_poses(q: Floats) -> Floats:

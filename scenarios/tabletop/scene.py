@@ -14,8 +14,7 @@ from pydantic.dataclasses import dataclass
 from collect_base.fields import CHECKED, Positive
 from collect_base.types import Json
 from collect_base.versions import only_version
-from drivers.joystick import FRAME_S, TabletopScenario
-from drivers.policy import RobotScenario
+from drivers.joystick import FRAME_S, TabletopPolicyScenario, TabletopScenario
 from scenarios.channels.sensors import JointSensors
 from scenarios.health.audit import Impossible, Rows
 from scenarios.health.endings import check_start
@@ -27,7 +26,8 @@ from scenarios.tabletop.audit import audit_tabletop, is_still
 from scenarios.tabletop.cameras import STREAMS, Cameras
 from scenarios.tabletop.columns import tabletop_schema
 from scenarios.tabletop.layout import Beams, Placed, Variation, draw_objects
-from scenarios.tabletop.shapes import BEAM_PLACES, FIRST_OBJECT, FRICTION
+from scenarios.tabletop.shapes import BEAM_PLACES, FIRST_OBJECT, FRICTION, STATIC_FRICTION
+from scenarios.tabletop.start import check_object_states, start_states
 from scenarios.tabletop.steering import Steering
 from terrain import Ground
 
@@ -35,7 +35,13 @@ if TYPE_CHECKING:  # it loads PyChrono
     from scenarios.tabletop.world import TabletopWorld
 
 SETTLING_FILE = "settling.arrow"  # not Parquet, which a search for the episodes' files would find
-_MODEL_VERSION = 1
+_MODEL_VERSION = 2
+# Of `contact=constraint`, against `penalty`
+_RIGID_STIFFNESS = 30.0
+_DEFECTS = {
+    1: "version 1 of the tabletop model has untrue contact (rolling objects speed up by themselves, sticking contacts "
+    "slip, the robot sinks into objects and exceeds its force limit, and the modes flicker); collect it anew"
+}
 _MOST_PIXELS = 15_000 * 256**2
 
 
@@ -65,13 +71,14 @@ class Tabletop(SteppedScene["TabletopWorld"]):
     fixed_keys: ClassVar[tuple[str, ...]] = (*Scene.fixed_keys, "name", "objects", "cameras", "reward", "round_actions")
 
     def __post_init__(self) -> None:
-        check_step(self.simulation.step_size_s, 5e-4 if self.beams else 1e-3)
+        check_step(self.simulation.step_size_s, 1e-3)
         if {self.simulation.record_step_s, self.simulation.driver_sample_step_s} != {FRAME_S}:
             raise ValueError(
                 f"a row is one frame; leave simulation.record_step_s and simulation.driver_sample_step_s at {FRAME_S}"
             )
         if self.beams and self.contact != "penalty":
             raise ValueError("beams need penalty contact; leave contact out")
+        self.variation.check_bounce(self.simulation.step_size_s)
         draw_objects(self.objects, self.variation, self.beams, seed=0)
 
     @property
@@ -97,11 +104,13 @@ class Tabletop(SteppedScene["TabletopWorld"]):
 
         checked, schema = _parsed(scenario), self.schema()
         fields = list(schema)[schema.names.index("time_s") :]
+        drawn = draw_objects(self.objects, self.variation, self.beams, checked.seed)
         setup = Setup(
-            drawn=draw_objects(self.objects, self.variation, self.beams, checked.seed),
+            drawn=drawn,
+            states=start_states(drawn, checked.start),
             task=self._task(checked.seed),
             settling_frames=checked.settling_frames,
-            penalty=self.contact == "penalty",
+            stiffness_scale=1.0 if self.contact == "penalty" else _RIGID_STIFFNESS,
             step_s=self.simulation.step_size_s,
             force_limit_n=self.force_limit_n or math.inf,
             cameras=self.cameras,
@@ -113,13 +122,14 @@ class Tabletop(SteppedScene["TabletopWorld"]):
 
     def pilot(self, scenario: Json, world: "TabletopWorld") -> Pilot:
         if "driver" in scenario:
-            return self._robot_feedback(RobotScenario.model_validate(scenario), self.ticks(scenario))
+            return self._robot_feedback(TabletopPolicyScenario.model_validate(scenario), self.ticks(scenario))
         if (checked := _parsed(scenario)).actions is None:
             return Steering(checked)
         return Playback(np.vstack([np.zeros((checked.settling_frames, 3)), checked.actions]))
 
     def retimed(self, scenario: Json, duration_s: float | None, warm_up: bool) -> Json:
         checked = _parsed(scenario).model_dump(mode="json", exclude={"actions"})
+        checked |= {"settling_frames": 0} if checked["start"] and not warm_up else {}
         return checked | ({"frames": max(round(duration_s / FRAME_S), 1)} if duration_s else {})
 
     def row_bytes(self) -> float:
@@ -135,6 +145,10 @@ class Tabletop(SteppedScene["TabletopWorld"]):
             context()
 
     @classmethod
+    def known_defects(cls, settings: Json) -> str | None:
+        return _DEFECTS.get(settings.get("model_version", 1))
+
+    @classmethod
     def standstill_rows(cls, table: pa.Table) -> int:
         return int(is_still(table).sum())
 
@@ -148,15 +162,20 @@ class Tabletop(SteppedScene["TabletopWorld"]):
             raise ValueError(
                 f"{checked.frames} frames of {self.cameras.size_px} pixels would not fit in memory; use {most} or fewer"
             )
+        if checked.start is not None:
+            check_object_states(draw_objects(self.objects, self.variation, self.beams, checked.seed), checked.start)
         if "driver" not in scenario:
             return checked.model_dump(mode="json", exclude_none=True)
-        self._check_policy((closed_loop := RobotScenario.model_validate(scenario)).policy())
+        self._check_policy((closed_loop := TabletopPolicyScenario.model_validate(scenario)).policy())
         return closed_loop.model_dump(mode="json", exclude_none=True)
 
     def _episode(self, scenario: Json, world: "TabletopWorld", ticks: range, end_reason: str) -> Episode:
         check_start(end_reason, max(world.tick - ticks.start, 0), "change the objects or the beams")
         settling, columns = world.tables(ticks.start)
-        fixed = [{"kind": kind, "friction": FRICTION} for kind in ("table", "forearm", "gripper")]
+        fixed = [
+            {"kind": kind, "friction": FRICTION, "static_friction": STATIC_FRICTION}
+            for kind in ("table", "forearm", "gripper")
+        ]
         notes = {
             "duration_s": round(FRAME_S * ticks.stop, 10),
             "warmup_s": round(FRAME_S * ticks.start, 10),
@@ -187,7 +206,7 @@ def _parsed(scenario: Json) -> TabletopScenario:
     """A policy's scenario gives the same table as a joystick's with its seed."""
     if "driver" not in scenario:
         return TabletopScenario.model_validate(scenario)
-    timed = RobotScenario.model_validate(scenario)
+    timed = TabletopPolicyScenario.model_validate(scenario)
     settling_frames = math.ceil(timed.warmup_s / FRAME_S - 1e-9)
     frames = max(round(timed.duration_s / FRAME_S) - settling_frames, 1)
     return TabletopScenario(
@@ -196,4 +215,5 @@ def _parsed(scenario: Json) -> TabletopScenario:
         seed=timed.driver.seed or 0,
         frames=frames,
         settling_frames=settling_frames,
+        start=timed.start,
     )

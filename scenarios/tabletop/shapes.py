@@ -11,12 +11,12 @@ FLOOR_M = -1.097
 ROOM_SIZE_M = 10.0, 10.0, 8.0
 TABLE_TOP_M = -0.072
 TABLE_SIZE_M = 1.4, 2.2, 0.05
-FRICTION = 0.6  # of table, floor and robot
+FRICTION, STATIC_FRICTION = 0.6, 0.75  # of table, floor and robot
 
 # Bodies are numbered so, and a contact names the lower number first.
 FLOOR, TABLE, FOREARM, GRIPPER, FIRST_OBJECT = range(-1, 4)
 
-type Kind = Literal["flashlight", "box", "can", "bottle"]
+type Kind = Literal["flashlight", "box", "can", "bottle", "cube"]
 
 
 class Part(NamedTuple):
@@ -33,6 +33,8 @@ class Shape(NamedTuple):
     parts: tuple[Part, ...]
     mass_kg: float
     density_varies: bool = True
+    # Where it is not that of a solid body
+    gyration_m2: float | None = None
 
     @property
     def reach_m(self) -> float:
@@ -54,6 +56,8 @@ class Shape(NamedTuple):
         return float(self.shares @ self.middles_m)
 
     def inertia_kgm2(self, mass_kg: float) -> Floats:
+        if self.gyration_m2:
+            return np.full(3, mass_kg * self.gyration_m2)
         across = np.array([part.radius_m**2 / (3 if part.square else 4) for part in self.parts])
         along = np.array([part.height_m**2 / 12 for part in self.parts]) + (self.middles_m - self.centre_m) ** 2
         return mass_kg * np.array([across + along, across + along, 2 * across]) @ self.shares
@@ -64,6 +68,7 @@ SHAPES: dict[Kind, Shape] = {
     "box": Shape((Part(0.025, 0.13, square=True),), 0.325),
     "can": Shape((Part(0.036, 0.124),), 0.47),
     "bottle": Shape((Part(0.034, 0.180), Part(0.024, 0.020), Part(0.012, 0.012)), 0.79),
+    "cube": Shape((Part(0.0524, 0.1048, square=True),), 0.37, gyration_m2=8.1e-4 / 0.37),
 }
 
 BEAM_SIZE_M = 0.40, 0.045, 0.06

@@ -1,5 +1,6 @@
 """The tabletop, running frame by frame."""
 
+import copy
 import dataclasses
 import math
 from typing import Any
@@ -7,20 +8,31 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from collect_base.rotations import quaternion_of
 from collect_base.types import Floats, Json
 from drivers.joystick import FRAME_S
 from scenarios.channels.sensors import JointSensors
-from scenarios.health.endings import EXPLODED, JOINT_OPENED, LARGEST_JOINT_GAP_M, NON_FINITE, TUNNELLED
-from scenarios.multibody.assembly import ch_quaternion, wxyz
+from scenarios.health.endings import (
+    ENERGY_GAIN,
+    EXPLODED,
+    JOINT_OPENED,
+    LARGEST_GAIN_JPKG,
+    LARGEST_JOINT_GAP_M,
+    NON_FINITE,
+    TUNNELLED,
+)
 from scenarios.tabletop import contacts as labels
 from scenarios.tabletop import robot
 from scenarios.tabletop.audit import FASTEST_MPS, FASTEST_RADPS
 from scenarios.tabletop.cameras import STREAMS, Cameras, ego_camera
 from scenarios.tabletop.columns import NUMBERS, OBJECT, batch_of
-from scenarios.tabletop.contact_reader import GAP, STEPS_ROW
+from scenarios.tabletop.energy import Inertias
 from scenarios.tabletop.model import Model, State
-from scenarios.tabletop.shapes import FIRST_OBJECT, FRICTION, TABLE_SIZE_M, TABLE_TOP_M
+from scenarios.tabletop.shapes import FIRST_OBJECT, TABLE_SIZE_M, TABLE_TOP_M
 from scenarios.world import End, World
+
+_DEEPEST_OVERLAP_M = 0.015
+_WORST = "deepest_overlap_m", "fastest_object_mps", "largest_joint_gap_m", "largest_energy_gain_jpkg"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -30,7 +42,8 @@ class Setup:
     drawn: list[Json]
     task: Json
     settling_frames: int
-    penalty: bool
+    states: Floats
+    stiffness_scale: float
     step_s: float
     force_limit_n: float
     cameras: Cameras | None
@@ -40,18 +53,22 @@ class Setup:
 
 
 class TabletopWorld(World):
-    """A tick is a frame: its row has the present, and the action that leads to the next. Settling ignores actions.
+    """A tick is a frame: its row has the present, and the action that leads to the next. Settling ignores actions."""
 
-    Chrono's contacts and beams hold state that cannot be saved, so a snapshot is the actions so far.
-    """
+    SAVES_STATE = True
+    # All that changes beside the model. A frame replaces these, or adds to a list.
+    _REMEMBERED = (
+        *("tick", "end", "last_command", "target_m", "state", "worst", "touched"),
+        *("_applied", "_limits", "_angles_rad", "_batches", "_waiting", "_row", "_pictures", "_budget_j"),
+    )
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(FRAME_S, 3, setup.round_actions)
-        self.setup, self._model = setup, Model(setup.drawn, setup.penalty, setup.step_s)
-        self._frictions = np.array([FRICTION] * FIRST_OBJECT + [each["friction"] for each in setup.drawn])
-        self._steps = round(FRAME_S / setup.step_s)
-        self.target_m, self._command_rad = robot.HOME_M, robot.joint_angles_rad(robot.HOME_M)
-        self.worst = {"deepest_overlap_m": 0.0, "fastest_object_mps": 0.0, "largest_joint_gap_m": 0.0}
+        self.setup, self._steps = setup, round(FRAME_S / setup.step_s)
+        self._model = Model(setup.drawn, setup.states, setup.step_s, setup.force_limit_n, setup.stiffness_scale)
+        self._inertias, self._budget_j = Inertias.of(setup.drawn), math.inf
+        self.target_m, self._applied, self._limits = robot.HOME_M, np.zeros(3), 0
+        self.worst = dict.fromkeys(_WORST, 0.0)
         # For every frame so far
         self.touched: list[bool] = []
         self._angles_rad: list[Floats] = []
@@ -60,9 +77,9 @@ class TabletopWorld(World):
         self._waiting: list[tuple[State, Json]] = []
         self._film: Any = None
         self._first_state = self.state = self._model.state()
-        self._row: Json = {"contacts": np.empty(0, labels.CONTACT)}
+        self._row: Json = {"pairs": np.empty(0, labels.PAIR)}
         self._pictures: Json = {}
-        self._look(np.empty((0, STEPS_ROW)))
+        self._look()
 
     @property
     def renderer(self) -> str | None:
@@ -74,7 +91,9 @@ class TabletopWorld(World):
                 self._pictures = self._camera_work().seen(self.state, self._row["contacts"])
             return self._pictures[name].copy()
         if name in NUMBERS:
-            return np.array(np.concatenate([self.last_command, self._row["numbers"]])[NUMBERS.index(name)], np.float32)
+            return np.array(self._acted(self._row, self.last_command)["numbers"][NUMBERS.index(name)], np.float32)
+        if name == "action_limits":
+            return np.array(self._limits, np.int32)
         if name == "sample_index":
             return np.array(len(self._angles_rad) - 1 - self.setup.settling_frames, np.int32)
         if name not in self._row:
@@ -105,6 +124,14 @@ class TabletopWorld(World):
         columns = dict(zip(table.column_names, table.slice(before).columns, strict=True))
         return table.slice(0, before), columns | {name: values[chosen] for name, values in sensed.items()}
 
+    def snapshot(self) -> object:
+        return self._model.save(), {name: copy.copy(getattr(self, name)) for name in self._REMEMBERED}
+
+    def restore(self, saved: Any) -> bool:
+        self._model.restore(saved[0])
+        vars(self).update({name: copy.copy(value) for name, value in saved[1].items()})
+        return True
+
     def close(self) -> None:
         if self._film:
             self._film.renderer.close()
@@ -112,27 +139,37 @@ class TabletopWorld(World):
 
     def _advance(self, commands: Floats) -> None:
         for action in commands:
-            contacts = self._row["contacts"]
-            self._waiting.append((self.state, self._row | {"numbers": np.concatenate([action, self._row["numbers"]])}))
-            self.touched.append(bool(labels.robot_on_object(contacts).any()))
-            if self.tick >= self.setup.settling_frames:
-                overload = labels.pressing_n(contacts) / self.setup.force_limit_n
-                self.target_m = robot.moved_target_m(self.target_m, action, overload)
-                self._command_rad = robot.joint_angles_rad(self.target_m)
-            since = self._model.advance(self._command_rad, self._steps)
+            state, row = self.state, self._row
+            self.touched.append(bool(labels.robot_on_object(row["contacts"]).any()))
+            self._move(action if self.tick >= self.setup.settling_frames else None)
+            self._waiting.append((state, self._acted(row, action)))
             self.tick += 1
-            self._look(since)
+            self._look()
             if self.end:
                 return
 
-    def _look(self, since: Floats) -> None:
-        """Make the present frame's row, but for its action. `since` has the contacts of the steps that led here."""
-        state = self._model.state()
-        if reason := self._breakdown(state, since):
+    def _move(self, action: Floats | None) -> None:
+        before_m, wanted = self.target_m, np.zeros(3) if action is None else action
+        target_m, clipped = robot.moved_target_m(before_m, wanted)
+        self._model.advance(target_m, self._steps)
+        self.target_m = self._model.servo.tip_m.copy()
+        self._limits = robot.WORKSPACE * clipped + robot.FORCE_LIMIT * bool(self._model.servo.yielded)
+        untouched = self.target_m == before_m + robot.STEP_PER_ACTION_M * wanted
+        self._applied = np.where(untouched, wanted, (self.target_m - before_m) / robot.STEP_PER_ACTION_M)
+
+    def _acted(self, row: Json, action: Floats) -> Json:
+        """The row with the action that was last taken."""
+        return row | {"numbers": np.concatenate([action, row["numbers"], self._applied]), "action_limits": self._limits}
+
+    def _look(self) -> None:
+        """Make the present frame's row, but for its action."""
+        model, state = self._model, self._model.state()
+        if reason := self._breakdown(state):
             self.end = End(reason, self.tick)
             return
-        contacts = labels.labelled(self._model.contacts_now(), self._frictions)
-        pairs = labels.pairs_of(contacts, self._row["contacts"], since, self._steps, self.setup.step_s)
+        contacts = labels.labelled(model.points, np.asarray(model.contacts.solids)["part"])
+        sums = np.asarray(model.contacts.pairs)
+        pairs = labels.pairs_of(contacts, self._row["pairs"], sums, self._steps, self.setup.step_s)
         hand, objects = robot.link_poses(state.q)[-1], state.objects.astype(np.float32).view(OBJECT)[:, 0]
         poses = _pose(robot.tip_m(hand), hand[:3, :3]), _pose(*ego_camera(hand)[:2])
         task = self.setup.task
@@ -140,7 +177,7 @@ class TabletopWorld(World):
         self._angles_rad.append(state.q.astype(np.float32))
         self._row = {
             "time_s": self.time_s,
-            "numbers": np.concatenate([state.q, state.qd, self._command_rad, *poses]),
+            "numbers": np.concatenate([state.q, state.qd, robot.joint_angles_rad(self.target_m), *poses]),
             "contact_mode": labels.frame_mode(pairs),
             "reward": -math.dist(objects["position_m"][task["body"] - FIRST_OBJECT, :2], task["goal_m"]),
             "contacts": contacts,
@@ -149,21 +186,32 @@ class TabletopWorld(World):
             "beam_nodes_m": np.array(state.beam_nodes_m, np.float32).reshape(-1, 3),
         }
 
-    def _breakdown(self, state: State, since: Floats) -> str | None:
+    def _breakdown(self, state: State) -> str | None:
         x_m, y_m, z_m = state.objects[:, :3].T
         speed_mps = float(np.linalg.norm(state.objects[:, 7:10], axis=1).max())
-        under = (np.abs(x_m) < TABLE_SIZE_M[0] / 2) & (np.abs(y_m) < TABLE_SIZE_M[1] / 2) & (z_m > TABLE_TOP_M - 0.4)
-        if not np.isfinite(state.objects.sum() + since.sum()):
+        under = (np.abs(x_m) < TABLE_SIZE_M[0] / 2) & (np.abs(y_m) < TABLE_SIZE_M[1] / 2)
+        if not np.isfinite(state.objects.sum() + state.q.sum()):
             return NON_FINITE
-        if (under & (z_m < TABLE_TOP_M - TABLE_SIZE_M[2])).any():
+        in_table = under & (z_m < TABLE_TOP_M) & (z_m > TABLE_TOP_M - TABLE_SIZE_M[2])
+        overlap_m = -float(self._model.points["gap_m"].min(initial=0))
+        if in_table.any() or overlap_m > _DEEPEST_OVERLAP_M:
             return TUNNELLED
         if speed_mps > FASTEST_MPS or np.abs(state.objects[:, 10:]).max() > FASTEST_RADPS:
             return EXPLODED
         if not (gap_m := self._model.joint_gap_m(state.q)) <= LARGEST_JOINT_GAP_M:
             return JOINT_OPENED
-        now = -float(since[:, GAP].min(initial=0)), speed_mps, gap_m
+        if not (gain_jpkg := self._energy_gain_jpkg(state)) <= LARGEST_GAIN_JPKG:
+            return ENERGY_GAIN
+        now = overlap_m, speed_mps, gap_m, gain_jpkg
         self.worst = {key: max(worst, value) for (key, worst), value in zip(self.worst.items(), now, strict=True)}
         return None
+
+    def _energy_gain_jpkg(self, state: State) -> float:
+        """Beyond the robot's work. What goes missing is lost, unless a beam or a squeezed object may hold it."""
+        energy_j, budget_j = self._inertias.energies_j(state.objects).sum(), self._budget_j + self._model.servo.work_j
+        stores = math.isfinite(budget_j) and (state.beam_nodes_m or any(self._model.servo.force_n))
+        self._budget_j = budget_j if stores else min(budget_j, energy_j)
+        return float((energy_j - budget_j) / self._inertias.masses_kg.sum())
 
     def _sensed(self, first: int) -> Json:
         """From this frame to the present."""
@@ -188,5 +236,5 @@ class TabletopWorld(World):
 
 def _pose(position_m: Floats, rotation: Floats) -> Floats:
     """Of a rotation's two quaternions, the one that changes smoothly: the robot's e0 and e2 are never both small."""
-    quaternion = np.array(wxyz(ch_quaternion(rotation)))
+    quaternion = quaternion_of(rotation)
     return np.concatenate([position_m, math.copysign(1, quaternion[0] + quaternion[2]) * quaternion])

@@ -38,6 +38,7 @@ class CoreWorld(VehicleWorld):
     parameters, state and scratch, the course, the ground's heights, the exchange and the step call.
     """
 
+    SAVES_STATE = True
     # The chassis is the model's first body. Its reference point is given from its centre of mass.
     origin_m: Floats
     wheel_centres_m: Floats
@@ -88,10 +89,6 @@ class CoreWorld(VehicleWorld):
     def _apply_state(self) -> None:
         """Tell Chrono what it must know of the kernel's state."""
         return
-
-    def _play(self, commands: Floats) -> None:
-        super()._play(commands)
-        self._played.clear()
 
     def _take_steps(self, commands: Floats, only_look: bool, rows: Structured) -> tuple[int, int, int]:
         before = self._state_bytes.copy() if only_look else None

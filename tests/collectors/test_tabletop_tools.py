@@ -61,6 +61,7 @@ def test_the_recipes_have_the_published_sizes():
         ("dataset=flashlight_box validation_ratio=0", "does not go with"),
         ("scene=fea_flashlight scene.contact=constraint", "need penalty contact"),
         ("dataset=flashlight_box cameras.size_px=1024", "use 937 or fewer"),
+        ("scene.variation.restitution=0.6", "lower variation.stiffness_npm"),
         ("cameras.size_px=4096", "cameras.size_px"),
         ("cameras.size_px=1024 driver.frames_range=[5000,5000]", "use 937 or fewer"),
         ("scene.objects=[{kind:can,x_m:0,y_m:0.6}]", "overlaps"),

@@ -14,7 +14,9 @@ from tests.envs.cases import CASES, every_case, gentle_actions, observable, plai
 from tests.support import constant, python, scenario
 
 # These depend on the action, which is not known when they are observed.
-OF_THE_COMING_STEP = re.compile(r"driver_|action_|act_|.*_next|collision|contact_force_n|tire_.*_(n|nm)$|.*torque_nm")
+OF_THE_COMING_STEP = re.compile(
+    r"driver_|(applied_)?action_|act_|.*_next|collision|contact_force_n|tire_.*_(n|nm)$|.*torque_nm"
+)
 
 
 @every_case

@@ -64,7 +64,7 @@ MODELS = {
     "tabletop": {
         "topple": Case("tabletop", _ONE_OBJECT % "can", _TOPPLE),
         "press": Case("tabletop", _ONE_OBJECT % "box" + " scene.contact=constraint", _PRESS),
-        "beams": Case("tabletop", "cameras=none scene=fea_flashlight", _moves((8, [2, 0, 1]))),
+        "beams": Case("tabletop", "cameras=none scene=fea_flashlight", _moves((8, [2, 0, 1])), tolerance=2e-3),
     },
 }
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from collect_base.rotations import heading
 from scenarios.channels.rendering.camera import Camera
 from scenarios.channels.rendering.meshes import box
 from scenarios.channels.rendering.renderer import Renderer
@@ -14,13 +15,27 @@ from scenarios.tabletop.layout import Beams, Placed, Variation, draw_objects
 from scenarios.tabletop.model import Model
 from scenarios.tabletop.shapes import TABLE_TOP_M
 from scenarios.tabletop.splat import Splat
+from scenarios.tabletop.start import start_states
+from tests.scenarios.tabletop_rigs import scene_of
 
 LEVEL = Camera(np.zeros(3), np.eye(3), 1.408)
 EGO = ego_camera(robot.link_poses(robot.joint_angles_rad(np.array([0.2, 0.7, 0.1])))[-1])
 
 
 def splat(points_m, forces_n, camera=LEVEL):
-    return Splat().draw(np.reshape(points_m, (-1, 3)), np.reshape(forces_n, (-1, 3)), camera, 256)
+    contacts = np.zeros(np.size(points_m) // 3, CONTACT)
+    contacts["point_m"], contacts["force_n"] = np.reshape(points_m, (-1, 3)), np.reshape(forces_n, (-1, 3))
+    contacts["patch"] = range(len(contacts))
+    return Splat().draw(contacts, camera, 256)
+
+
+def contacts_of(*overrides, actions=((0, 0, 0),) * 5):
+    world = scene_of("flashlight_box", *overrides).start(
+        {"name": "a", "seed": 0, "frames": 1, "settling_frames": 0}, lambda _: None
+    )
+    world.advance(np.array(actions, float))
+    found = world.value("contacts")
+    return np.rec.fromarrays([found[name] for name in CONTACT.names], CONTACT), world.state.objects
 
 
 def picture(mesh, camera):
@@ -55,6 +70,27 @@ def test_a_splat_lands_where_the_renderer_draws_its_point(camera, point_m):
     )
 
 
+@pytest.mark.parametrize(("kind", "area_m2"), [("can", np.pi * 0.036**2), ("cube", 0.1048**2)])
+def test_a_resting_object_is_drawn_as_its_footprint(kind, area_m2):
+    contacts, [state] = contacts_of(f"scene.objects=[{{kind:{kind},x_m:0.2,y_m:0.8}}]")
+    above = Camera(np.array([*state[:2], TABLE_TOP_M + 0.3]), heading(0, -np.pi / 2), 1.408)
+    drawn = Splat().draw(contacts, above, 256)
+    covered, pixel_m = np.argwhere(drawn.any(axis=2)), 0.3 / 150.739
+    assert len(covered) * pixel_m**2 == pytest.approx(area_m2, rel=0.08)
+    assert covered.mean(axis=0) == pytest.approx([127.5, 127.5], abs=0.5)
+    assert len(np.unique(drawn[tuple(covered.T)], axis=0)) == 1
+    assert drawn[120:136, 120:136].any(axis=2).all()
+
+
+def test_the_splat_can_leave_the_table_out():
+    cans = "scene.objects=[{kind:can,x_m:0.1,y_m:0.6},{kind:can,x_m:0.18,y_m:0.6}]", "scene.variation.shift_m=0"
+    contacts, _ = contacts_of(*cans, actions=[(0, 0, 1)] * 8 + [(1, 0, 0)] * 9)
+    for choice, bodies_a in (("all", [0, 2, 3]), ("objects", [2, 3]), ("robot", [2])):
+        chosen = contacts[np.isin(contacts["body_a"], bodies_a)]
+        assert sorted(set(chosen["body_a"])) == bodies_a
+        assert np.array_equal(Splat(contacts=choice).draw(contacts, EGO, 256), Splat().draw(chosen, EGO, 256))
+
+
 def test_things_cast_shadows_and_have_smooth_edges():
     centre_m, camera = np.array([0.0, 0.7, 0.15]), SIDE_CAMERAS[0]
     seen = picture(box((0.05,) * 3, (0, 0, 1)).moved(centre_m), camera)
@@ -69,7 +105,7 @@ def test_things_cast_shadows_and_have_smooth_edges():
 def test_a_bent_beam_is_drawn_bent():
     drawn = draw_objects([Placed("flashlight", 0.3, 0.65)], Variation(), Beams(), 0)
     drawn = [each | {"hue": 1 / 3 if each is drawn[-1] else 2 / 3} for each in drawn]
-    state = Model(drawn, True, 5e-4).state()
+    state = Model(drawn, start_states(drawn, None), 1e-3, 20.0).state()
     film = Film(Cameras(), drawn, state)
     u, v, _ = SIDE_CAMERAS[0].project(np.array([[0, 0.79, 0.25]]), 256)[0].astype(int)
 

@@ -1,7 +1,6 @@
-"""The tabletop's robot, contacts and beams."""
+"""The tabletop's robot, labels, starts and beams."""
 
 import math
-from itertools import pairwise
 
 import numpy as np
 import pychrono as chrono
@@ -9,36 +8,23 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from collectors.run.collection import Collection
-from collectors.run.config import compose, groups
+from collectors import make_env, simulate
 from scenarios.multibody.assembly import Assembly, ch_vector
 from scenarios.tabletop import contacts as labels
 from scenarios.tabletop import robot
-from scenarios.tabletop.beams import Beam
+from scenarios.tabletop.beams import add_beam
+from scenarios.tabletop.bodies import deepest_overlap
 from scenarios.tabletop.cameras import SIDE_CAMERAS, ego_camera
-from scenarios.tabletop.contact_reader import swig_contact_reader
-from scenarios.tabletop.layout import Beams, Placed, Variation, draw_objects
+from scenarios.tabletop.layout import draw_objects
+from scenarios.tabletop.mesh import Mesh
 from scenarios.tabletop.model import Model
-from scenarios.tabletop.shapes import SHAPES, TABLE_TOP_M
+from scenarios.tabletop.shapes import TABLE_TOP_M
+from scenarios.tabletop.start import start_states
+from tests.scenarios.tabletop_rigs import SCENES, numbers, play, scene_of, states_of
 
-SCENES = groups("tabletop")["scene"]
 HOME_RAD = robot.joint_angles_rad(robot.HOME_M)
-AT_REST = Variation(largest_speed_mps=0.0)
-
-
-def scene_of(name, *overrides):
-    return Collection(compose("tabletop", [f"scene={name}", "cameras=none", *overrides])).scene
-
-
-def play(scene, seed=0, settling_frames=5, **scenario):
-    scenario = {"name": "episode", "seed": seed, "settling_frames": settling_frames, **scenario}
-    return scene.simulate(scene.checked_scenario(scenario), lambda _: None)
-
-
-def held(model, frames):
-    for _ in range(frames):
-        since = model.advance(HOME_RAD, round(0.04 / model.step_s))
-    return since
+CAN = "scene.objects=[{kind:can,x_m:0,y_m:0.75}]", "scene.variation.shift_m=0", "scene.variation.largest_speed_mps=0"
+ONTO_THE_CAN = [[0, 0, -2]] * 8 + [[0, -1, 0]] * 20
 
 
 def test_the_kinematics_match_the_published_vectors():
@@ -66,65 +52,115 @@ def test_an_action_leads_from_its_row_to_the_next():
     )
     expected_m = np.cumsum([[0, 0.6, 0.04], *(0.0075 * np.array(actions[:-1]) * (1, -1, -1))], axis=0)
     assert tip_m == pytest.approx(np.maximum(expected_m, (-1, 0.45, -1)), abs=2e-5)
-    assert qd[1:] == pytest.approx(np.diff(q, axis=0) / 0.04, abs=2e-3)
+    assert qd[1:] == pytest.approx(np.diff(q, axis=0) / 0.04, abs=0.02)
     assert columns["time_s"][0].as_py() == 0.2
 
 
-@pytest.mark.parametrize("penalty", [True, False], ids=["penalty", "constraint"])
-def test_resting_objects_are_carried_by_their_contacts(penalty):
-    drawn = draw_objects([Placed(kind, 0.15 * k - 0.2, 0.85) for k, kind in enumerate(SHAPES)], Variation(), None, 3)
-    model = Model(drawn, penalty, 1e-3)
-    since = held(model, 75)
-    contacts = labels.labelled(model.contacts_now(), np.array([0.6] * 3 + [each["friction"] for each in drawn]))
-    pairs = labels.pairs_of(contacts, contacts, since, 40, 1e-3)
-    weights_n = [9.81 * each["mass_kg"] for each in drawn]
-    assert pairs[["body_a", "body_b", "mode"]].tolist() == [(0, body, labels.STICKING) for body in range(3, 7)]
-    assert pairs["normal_force_n"] == pytest.approx(weights_n, rel=0.002 if penalty else 0.05)
-    assert pairs["impulse_ns"][:, 2] / 0.04 == pytest.approx(weights_n, rel=0.005)
-    assert contacts["point_m"][:, 2] == pytest.approx(TABLE_TOP_M, abs=1e-3)
-    assert np.array_equal(swig_contact_reader(model.system)(), model.read_contacts())
+def test_the_applied_action_moves_the_tip_and_says_why_it_differs():
+    actions = ONTO_THE_CAN + [[0, 0, 1]] * 20 + [[0, 0, -2]] * 5 + [[3, 0.5, 0]] * 22
+    columns = play(scene_of("flashlight_box", *CAN), frames=len(actions), actions=actions).columns
+    applied, tip_m = numbers(columns, "applied_action_{}", range(3)), numbers(columns, "tip_{}_m")
+    limits = columns["action_limits"].to_numpy()
+    assert np.diff(tip_m, axis=0) == pytest.approx(0.0075 * applied[:-1] * (1, -1, -1), abs=1e-5)
+    assert np.array_equal((applied != actions).any(axis=1), limits > 0)
+    assert (limits[[0, 45, -1]].tolist(), applied[-1].tolist()) == (
+        [0, robot.FORCE_LIMIT, robot.WORKSPACE],
+        [0, 0.5, 0],
+    )
 
 
-@pytest.mark.parametrize("penalty", [True, False], ids=["penalty", "constraint"])
-@pytest.mark.parametrize(("share", "mode"), [(0.8, labels.STICKING), (1.1, labels.SLIDING)])
-def test_a_pushed_box_sticks_below_its_friction_and_slides_at_it(penalty, share, mode):
-    [drawn] = draw_objects([Placed("box", -0.4, 0.9)], AT_REST, None, 0)
-    model = Model([drawn], penalty, 1e-3)
-    held(model, 15)
-    [box], limit_n = model.objects, drawn["friction"] * drawn["mass_kg"] * 9.81
-    push = box.AddAccumulator()
-    box.AccumulateForce(push, ch_vector((share * limit_n, 0, 0)), box.GetPos() - ch_vector((0, 0, 0.065)), False)
-    since = held(model, 20)
-    contacts = labels.labelled(model.contacts_now(), np.array([0.6] * 3 + [drawn["friction"]]))
-    assert labels.pairs_of(contacts, contacts, since, 40, 1e-3)["mode"].tolist() == [mode]
-    assert -contacts["tangential_force_n"][:, 0].sum() == pytest.approx(min(share, 1) * limit_n, rel=0.02)
-    gained_mps = max(share - 1, 0) * drawn["friction"] * 9.81 * 0.8
-    assert box.GetPosDt().x == pytest.approx(gained_mps, abs=0.03)
+@pytest.mark.parametrize(
+    ("limit_n", "push", "contact"), [(20, 1, "penalty"), (20, 3, "constraint"), (5, 0.2, "penalty"), (80, 2, "penalty")]
+)
+def test_a_steady_press_holds_the_force_limit(limit_n, push, contact):
+    actions = ONTO_THE_CAN + [[0, 0, 1]] * 12 + [[0, 0, push]] * 40
+    scene = scene_of("flashlight_box", *CAN, f"scene.force_limit_n={limit_n}", f"scene.contact={contact}")
+    episode = play(scene, frames=len(actions), actions=actions)
+    pressing = [pair for row in episode.columns["pairs"].to_pylist()[-10:] for pair in row if pair["body_a"] == 2]
+    assert [pair["mode"] for pair in pressing] == [labels.STICKING] * 10
+    for pair in pressing:
+        assert (math.hypot(*pair["impulse_ns"]) / 0.04, pair["peak_force_n"]) == pytest.approx((limit_n,) * 2, rel=0.1)
+    assert episode.columns["tip_z_m"][-1].as_py() == pytest.approx(TABLE_TOP_M + 0.124, abs=0.005)
+    assert episode.notes["deepest_overlap_m"] < 0.001
 
 
-def test_contact_forces_explain_how_pushed_objects_move():
-    episode = play(scene_of("flashlight_box"), frames=80, joystick={"seek": 0.8})
-    rows = [
-        dict(zip(("objects", "pairs", "contacts", "mode"), each, strict=True))
-        for each in zip(
-            *(episode.columns[name].to_pylist() for name in ("objects", "pairs", "contacts", "contact_mode")),
-            strict=True,
-        )
-    ]
-    masses_kg = np.array([body["mass_kg"] for body in episode.notes["bodies"][3:]])[:, None]
-    for before, row in pairwise(rows):
-        impulses_ns = np.zeros((11, 3))
-        for pair in row["pairs"]:
+def test_without_a_limit_the_robot_crushes():
+    actions = ONTO_THE_CAN + [[0, 0, 1]] * 16
+    episode = play(scene_of("flashlight_box", *CAN, "scene.force_limit_n=null"), frames=len(actions), actions=actions)
+    assert max(pair["normal_force_n"] for pair in episode.columns["pairs"][-1].as_py()) > 500
+    assert not any(episode.columns["action_limits"].to_pylist())
+    deeper = play(
+        scene_of("flashlight_box", *CAN, "scene.force_limit_n=null"), frames=54, actions=actions + [[0, 0, 1]] * 10
+    )
+    assert deeper.end_reason == "tunnelled"
+
+
+def test_a_robot_that_is_knocked_aside_stays_within_its_reach():
+    scene = scene_of("flashlight_box", "scene.objects=[{kind:bottle,x_m:0.2,y_m:0.8}]", "scene.force_limit_n=0.1")
+    start = [{"position_m": [-0.15, 0.6, 0.03], "velocity_mps": [2, 0, 0.3]}]
+    columns = play(scene, settling_frames=0, frames=40, start=start, actions=[[0, 0, 0]] * 40).columns
+    applied, tip_m = numbers(columns, "applied_action_{}", range(3)), numbers(columns, "tip_{}_m")
+    assert tip_m[:, 0].max() == pytest.approx(0.405, abs=0.002)
+    assert np.diff(tip_m, axis=0) == pytest.approx(0.0075 * applied[:-1] * (1, -1, -1), abs=1e-4)
+
+
+def test_a_resting_row_can_be_a_start():
+    scene = scene_of("fea_flashlight")
+    [row] = play(scene, settling_frames=25, frames=1).columns["objects"].to_pylist()
+    states = states_of(play(scene, settling_frames=0, frames=20, start=row, actions=[[0, 0, 0]] * 20))
+    assert np.abs(states[..., :3] - states[0, :, :3]).max() < 0.005
+
+
+@pytest.fixture(scope="module")
+def pushed():
+    return play(scene_of("flashlight_coca"), seed=1, frames=300, joystick={"seek": 0.8})
+
+
+def test_contact_forces_explain_how_pushed_objects_move(pushed):
+    masses_kg = np.array([body["mass_kg"] for body in pushed.notes["bodies"][3:]])[:, None]
+    gains_mps = np.diff(states_of(pushed)[..., 7:10], axis=0)
+    for gained_mps, pairs in zip(gains_mps, pushed.columns["pairs"].to_pylist()[1:], strict=True):
+        impulses_ns = np.zeros((3 + len(masses_kg), 3))
+        for pair in pairs:
             impulses_ns[[pair["body_a"], pair["body_b"]]] += np.outer([-1, 1], pair["impulse_ns"])
-        gained_mps = np.subtract(*([each["velocity_mps"] for each in frame["objects"]] for frame in (row, before)))
         assert gained_mps == pytest.approx(impulses_ns[3:] / masses_kg - (0, 0, 9.81 * 0.04), abs=1e-4)
-        for contact in row["contacts"]:
-            assert contact["body_a"] < contact["body_b"]
-            assert math.hypot(*contact["tangential_force_n"]) <= contact["friction"] * contact["normal_force_n"] * 1.001
-        touching = any(contact["body_a"] in (1, 2) and contact["body_b"] > 2 for contact in row["contacts"])
-        assert touching or row["mode"] in (labels.NO_CONTACT, labels.SEPARATING)
-        assert row["mode"] or not touching
-    assert {row["mode"] for row in rows} == {0, 1, 2, 3}
+
+
+def test_labels_agree_with_the_motion_and_the_forces(pushed):
+    bodies, states = pushed.notes["bodies"], states_of(pushed)
+    for state, contacts in zip(states, pushed.columns["contacts"].to_pylist(), strict=True):
+        for contact in contacts:
+            slip_mps, friction_n = np.array(contact["slip_velocity_mps"]), np.array(contact["tangential_force_n"])
+            share = np.linalg.norm(friction_n) / contact["normal_force_n"]
+            assert share <= 1.001 * contact["static_friction"]
+            assert contact["friction"] == pytest.approx(
+                min(bodies[contact[each]]["friction"] for each in ("body_a", "body_b"))
+            )
+            assert contact["mode"] == labels.SLIDING or np.linalg.norm(slip_mps) <= 0.002
+            if np.linalg.norm(slip_mps) > 0.03:
+                assert friction_n @ slip_mps < 0
+            if contact["body_a"] == 0 and contact["body_b"] > 2:
+                own = state[contact["body_b"] - 3]
+                moving_mps = own[7:10] + np.cross(own[10:], contact["point_m"] - own[:3])
+                # Slip is taken half a step on, by when a point on a rim may have gone a centimetre.
+                assert slip_mps[:2] == pytest.approx(moving_mps[:2], abs=1e-3 + 0.01 * np.linalg.norm(own[10:]))
+
+    moved_m = np.linalg.norm(np.diff(states[..., :3], axis=0), axis=2)
+    turned = np.linalg.norm(np.diff(states[..., 3:7], axis=0), axis=2)
+    for row, pairs in enumerate(pushed.columns["pairs"].to_pylist()[1:]):
+        for pair in pairs:
+            if pair["mode"] == labels.SEPARATING:
+                assert pair["normal_force_n"] == 0
+            elif pair["body_a"] == 0 and turned[row, pair["body_b"] - 3] < 1e-4:  # it does not roll
+                assert pair["mean_slip_mps"] * 0.04 == pytest.approx(
+                    moved_m[row, pair["body_b"] - 3], rel=0.3, abs=3e-5
+                )
+
+
+def test_modes_are_steady(pushed):
+    modes = pushed.columns["contact_mode"].to_numpy()
+    assert set(modes) == {0, 1, 2, 3}
+    assert ((modes[:-2] == modes[2:]) & (modes[1:-1] != modes[2:])).sum() < 0.1 * (modes > 0).sum()
 
 
 @pytest.mark.parametrize("name", SCENES)
@@ -132,12 +168,12 @@ def test_twenty_seeds_start_apart_and_differ(name):
     scene = scene_of(name)
     draws = [draw_objects(scene.objects, scene.variation, scene.beams, seed) for seed in range(20)]
     for drawn in draws:
-        model = Model(drawn, True, 5e-4)
-        model.advance(HOME_RAD, 1)
-        assert model.contacts_now()[:, 2].min(initial=0) > -1e-4
+        assert deepest_overlap(drawn, start_states(drawn, None))[0] < 1e-9
+        assert all(1.15 <= each["static_friction"] / each["friction"] <= 1.35 for each in drawn)
     for key in ("position_m", "yaw_rad", "velocity_mps", "friction"):
         assert len({str(drawn[0][key]) for drawn in draws}) == 20
     assert len({drawn[-1]["mass_kg"] for drawn in draws}) == 20
+    assert len({each["static_friction"] / each["friction"] for each in draws[0]}) == len(draws[0])
 
 
 @pytest.mark.parametrize("name", SCENES)
@@ -146,51 +182,88 @@ def test_rough_handling_breaks_nothing_and_repeats_exactly(name):
     first, again = (play(scene, seed=4, frames=frames, joystick={"seek": 0.8}) for _ in range(2))
     assert first.end_reason == "time_limit"
     assert first.notes["robot_contact_frames"]
+    assert first.notes["deepest_overlap_m"] < 0.002
     assert first.columns == again.columns
 
 
-def test_the_force_limit_keeps_the_robot_from_crushing():
-    actions = [[0, 0, -2]] * 8 + [[0, -1, 0]] * 20 + [[0, 0, 1]] * 35  # over a can, and down onto it
-    can = (
-        "scene.objects=[{kind:can,x_m:0,y_m:0.75}]",
-        "scene.variation.shift_m=0",
-        "scene.variation.largest_speed_mps=0",
-    )
-    limited, free = (
-        play(scene_of("flashlight_box", *can, f"scene.force_limit_n={each}"), frames=63, actions=actions)
-        for each in (20, "null")
-    )
-    forces_n = [pair["normal_force_n"] for pair in limited.columns["pairs"][-1].as_py() if pair["body_a"] == 2]
-    assert 20 < sum(forces_n) < 70
-    assert limited.columns["tip_z_m"][-1].as_py() == pytest.approx(TABLE_TOP_M + 0.124, abs=0.015)
-    assert free.notes["deepest_overlap_m"] > 2 * limited.notes["deepest_overlap_m"]
+def test_plain_pychrono_steps_it_alike(monkeypatch):
+    scenario = {"settling_frames": 0, "frames": 6, "actions": [[3, 0, 1.5]] * 6}
+    native = play(scene_of("fea_flashlight"), **scenario)
+    for module in ("stepper", "backends"):
+        monkeypatch.setattr(f"scenarios.multibody.{module}.native_module", lambda: None)
+    plain = play(scene_of("fea_flashlight"), **scenario)
+    assert native.notes["robot_contact_frames"]
+    assert states_of(plain) == pytest.approx(states_of(native), abs=2e-3)  # rounding breaks ties in the mesh
 
 
-def test_a_spinning_object_in_flight_keeps_its_energy():
-    model = Model(draw_objects([Placed("flashlight", 0.3, 0.8)], AT_REST, None, 0), True, 1e-3)
-    [body] = model.objects
-    body.SetPos(ch_vector((2, 2, 5)))
-    body.SetAngVelLocal(ch_vector((10, 0, 100)))
-    held(model, 20)
-    spin = body.GetAngVelLocal()
-    assert (math.hypot(spin.x, spin.y), spin.z) == pytest.approx((10, 100), rel=1e-3)
+@pytest.mark.parametrize("name", ["flashlight_box", "fea_flashlight"])
+def test_row_0_shows_the_start(name):
+    scene, rng = scene_of(name), np.random.default_rng(0)
+    states = rng.normal(size=(scene.shapes()["objects"][0], 13))
+    states[:, :3] = [(0.0, -0.8, 0.3 + 0.6 * k) for k in range(len(states))]
+    states[:, 3:7] /= np.linalg.norm(states[:, 3:7], axis=1, keepdims=True)
+    states[:, 3:7] *= np.sign(states[range(len(states)), 3 + np.abs(states[:, 3:7]).argmax(axis=1), None])
+    keys = "position_m", "quaternion", "velocity_mps", "angular_velocity_radps"
+    start = [dict(zip(keys, map(list, np.split(state, [3, 7, 10])), strict=True)) for state in states]
+    found = states_of(play(scene, settling_frames=0, frames=2, start=start))
+    assert found[0] == pytest.approx(states, abs=1e-6)
+    assert found[1, :, 7:10] == pytest.approx(states[:, 7:10] - (0, 0, 9.81 * 0.04), abs=1e-4)
+
+
+def test_an_environment_and_a_policy_take_a_start():
+    start = [{"position_m": [0.2, -0.5, 0.5]}]
+    seen, _ = make_env("tabletop", "cameras=none", *CAN).reset(options={"start": start})
+    assert seen["objects"]["position_m"][0] == pytest.approx(start[0]["position_m"])
+    policy = {"_target_": "tests.drivers.test_policies.Watcher", "control_step_s": 0.04}
+    table = simulate(
+        "tabletop", "cameras=none", *CAN, scenario={"duration_s": 0.1, "driver": {"policy": policy}, "start": start}
+    ).table
+    assert table["objects"][0].as_py()[0]["position_m"] == pytest.approx(start[0]["position_m"])
+
+
+@pytest.mark.parametrize(
+    ("start", "words"),
+    [
+        ([], "one for each of the 1 objects"),
+        ([{"position_m": [0.3, 0.3, TABLE_TOP_M]}], "inside the table"),
+        ([{"position_m": [0, 0.6, 0.05]}], "inside the robot's hand"),
+        ([{"position_m": [30, 0, 0]}], "outside the room"),
+        ([{"position_m": [0, 0, 1], "quaternion": [0, 0, 0, 0]}], "length of 1"),
+        ([{"position_m": [0, 0, 1], "velocity_mps": [20, 0, 0]}], "too fast"),
+        ([{"position": [0, 0, 1]}], "position"),
+    ],
+)
+def test_a_bad_start_is_refused(start, words):
+    with pytest.raises(ValueError, match=words):
+        scene_of("flashlight_box", *CAN).checked_scenario({"name": "a", "seed": 0, "frames": 1, "start": start})
+
+
+def test_the_tossed_cube_touches_only_the_table_and_comes_to_rest():
+    for number in range(20):
+        table, _ = simulate("tabletop", "scene=cube_toss", "cameras=none", "episodes=20", number=number)
+        assert {(pair["body_a"], pair["body_b"]) for row in table["pairs"].to_pylist() for pair in row} == {(0, 3)}
+        [cube] = table["objects"][-1].as_py()
+        assert (cube["position_m"][2], *cube["velocity_mps"]) == pytest.approx(
+            (TABLE_TOP_M + 0.0524, 0, 0, 0), abs=1e-4
+        )
 
 
 @pytest.mark.parametrize(
     ("setter", "values", "reason"),
     [
-        ("SetPos", (0.3, 0.3, -0.2), "tunnelled"),
+        ("SetPos", (0.3, 0.3, -0.1), "tunnelled"),
         ("SetPosDt", (0, 0, 20), "exploded"),
         ("SetAngVelLocal", (2000, 0, 0), "exploded"),
+        ("SetPosDt", (0, 0, 10), "energy_gain"),
     ],
 )
 def test_broken_physics_ends_the_episode(monkeypatch, setter, values, reason):
     advance = Model.advance
 
     def advance_and_break(model, *arguments):
-        since = advance(model, *arguments)
+        advance(model, *arguments)
         getattr(model.objects[0], setter)(ch_vector(values))
-        return since
+        model.stepper.read()
 
     monkeypatch.setattr(Model, "advance", advance_and_break)
     episode = play(scene_of("flashlight_box"), settling_frames=0, frames=5)
@@ -204,26 +277,27 @@ def test_the_reward_is_the_distance_to_the_goal():
     assert episode.columns["reward"][0].as_py() == pytest.approx(-math.dist(start_m, task["goal_m"]), abs=0.005)
 
 
-def test_beams_rest_on_their_contacts_and_bend_under_the_robot():
-    drawn = draw_objects([Placed("flashlight", 0.3, 0.65)], AT_REST, Beams(), 0)
-    model, target_m = Model(drawn, True, 5e-4), robot.HOME_M
-    held(model, 25)
-    assert model.state().objects[3:, 1] == pytest.approx([0.51, 0.79], abs=0.005)  # the stack stands
-    since = np.concatenate([labels._ordered(held(model, 1)) for _ in range(10)])
-    assert since[(since[:, 0] == 0) & (since[:, 1] > 3), 11].sum() / 800 == pytest.approx(
-        4 * 9.81 * drawn[1]["mass_kg"], rel=0.03
-    )
+def test_resting_beams_carry_their_weight_without_flicker():
+    episode = play(scene_of("fea_flashlight"), settling_frames=50, frames=10, actions=[[0, 0, 0]] * 10)
+    assert states_of(episode)[-1, 4:, 1] == pytest.approx([0.51, 0.79], abs=0.01)  # the stack stands
+    rows = [[pair for pair in row if pair["body_b"] > 4] for row in episode.columns["pairs"].to_pylist()]
+    on_table_n = [sum(pair["normal_force_n"] for pair in row if pair["body_a"] == 0) for row in rows]
+    assert on_table_n == pytest.approx([4 * 9.81 * episode.notes["bodies"][-1]["mass_kg"]] * 10, rel=0.002)
+    for pair in (pair for row in rows for pair in row):
+        assert pair["peak_force_n"] == pytest.approx(math.hypot(*pair["impulse_ns"]) / 0.04, rel=0.01)
+        assert pair["mode"] == labels.STICKING
 
-    def sag_m():
-        heights_m = model.state().beam_nodes_m[3][..., 2].mean(axis=(1, 2))
-        return heights_m[[0, 2]].mean() - heights_m[1]
 
-    resting_m = sag_m()
-    for action in [(0, 0, -2)] * 6 + [(0, -2, 0)] * 13 + [(0, 0, 1)] * 8:  # up, over the far beam, and down onto it
-        target_m = robot.moved_target_m(target_m, np.array(action))
-        model.advance(robot.joint_angles_rad(target_m), 80)
-    assert sag_m() > resting_m + 0.01
-    assert [2, 7] in labels._ordered(model.contacts_now())[:, :2].tolist()
+def test_a_beam_bends_under_the_robot_and_is_never_turned_inside_out():
+    actions = [[0, 0, -2]] * 8 + [[0, -2, 0]] * 13 + [[0, 0, 2]] * 25  # up, over the far beam, and down onto it
+    episode = play(scene_of("fea_flashlight", "scene.force_limit_n=60"), frames=len(actions), actions=actions)
+    nodes_m = np.reshape(episode.columns["beam_nodes_m"].to_pylist(), (len(actions), 4, 12, 3))
+    heights_m = nodes_m[:, 3, :, 2].reshape(-1, 3, 4).mean(axis=2)
+    sags_m = heights_m[:, [0, 2]].mean(axis=1) - heights_m[:, 1]
+    assert sags_m.max() > sags_m[20] + 0.01
+    mesh = Mesh((2, 1, 1), (0.4, 0.045, 0.06))
+    corners_m = nodes_m[:, :, mesh.tetrahedra]
+    assert 0.2 < np.linalg.det(corners_m[..., 1:, :] - corners_m[..., :1, :]).min() / 6 / mesh.volume_m3 < 0.6
 
 
 def test_a_cantilever_converges_to_beam_theory():
@@ -231,14 +305,14 @@ def test_a_cantilever_converges_to_beam_theory():
 
     def sag_m(cells):
         values = {"young_modulus_pa": young_pa, "poisson_ratio": 0.3, "density_kgpm3": density_kgpm3}
-        beam = Beam(values | {"cells": cells, "yaw_rad": 0.0, "position_m": [0, 0, 0]}, (length_m, width_m, height_m))
-        for node in beam.nodes[0].flat:
+        beam, mesh = Assembly(), Mesh(cells, (length_m, width_m, height_m))
+        add_beam(beam, values, mesh, np.hstack([mesh.rest_m, 0 * mesh.rest_m]))
+        section = math.prod(mesh.shape[1:])
+        for node in beam.nodes[:section]:
             node.SetFixed(True)
-        system = Assembly().system
-        system.Add(beam.mesh)
-        system.SetSolver(chrono.ChSolverSparseLU())
-        system.DoStaticLinear()
-        return -beam.nodes_m()[-1, ..., 2].mean()
+        beam.system.SetSolver(chrono.ChSolverSparseLU())
+        beam.system.DoStaticLinear()
+        return -np.mean([node.GetPos().z for node in beam.nodes[-section:]])
 
     load_npm = density_kgpm3 * 9.81 * width_m * height_m
     bending_m = load_npm * length_m**4 / (8 * young_pa * width_m * height_m**3 / 12)

@@ -118,10 +118,9 @@ def test_a_tabletop_robot_that_comes_apart_ends_an_episode(monkeypatch):
     advance = TabletopModel.advance
 
     def advance_and_pull_off_the_hand(model, *arguments):
-        since = advance(model, *arguments)
+        advance(model, *arguments)
         if model.system.GetChTime() > 0.1:
             model._hand.SetPos(model._hand.GetPos() + ch_vector((0, 0, 0.05)))
-        return since
 
     monkeypatch.setattr(TabletopModel, "advance", advance_and_pull_off_the_hand)
     table, notes = simulate("tabletop", "cameras=none", scenario={"seed": 0, "frames": 9, "settling_frames": 0})

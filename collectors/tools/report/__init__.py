@@ -69,6 +69,7 @@ def _content(dataset: Dataset) -> Json:
     plotted, sampled = choose_plotted(dataset.kind, schema), draw_sample(episodes)
     findings = _findings(sampled, schema, inspector)
     health.impossible, health.without_ground = inspector.health.impossible, inspector.health.without_ground
+    health.defects = inspector.health.defects
     if health.judged_rows < dataset.rows:  # early sidecars have no count
         health.judged_rows, health.standstill_rows = inspector.health.judged_rows, inspector.health.standstill_rows
     coverage = np.concatenate([figures.thinned(each.numpy(plotted.all)) for each in with_bar(sampled, "Sampling")])

@@ -1,7 +1,5 @@
 # @package _global_
 episodes: 2
-simulation:
-  step_size_s: 0.0005
 scene:
   name: fea_flashlight
   objects:

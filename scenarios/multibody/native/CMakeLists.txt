@@ -11,7 +11,7 @@ execute_process(
 list(PREPEND CMAKE_PREFIX_PATH "${python_prefix}")
 find_package(Chrono 10 CONFIG REQUIRED)
 
-pybind11_add_module(_chrono_collect_native NO_EXTRAS module.cpp contacts.cpp direct_solver.cpp sparse_ldlt.cpp stepper.cpp)
+pybind11_add_module(_chrono_collect_native NO_EXTRAS module.cpp direct_solver.cpp sparse_ldlt.cpp stepper.cpp)
 target_compile_features(_chrono_collect_native PRIVATE cxx_std_17)
 target_link_libraries(_chrono_collect_native PRIVATE Chrono::Chrono_core)
 set_target_properties(_chrono_collect_native PROPERTIES INSTALL_RPATH "${python_prefix}/lib" UNITY_BUILD ON)

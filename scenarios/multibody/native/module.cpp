@@ -2,10 +2,8 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
-#include <chrono/physics/ChSystemNSC.h>
 #include <chrono/physics/ChSystemSMC.h>
 
-#include "contacts.h"
 #include "stepper.h"
 
 namespace py = pybind11;
@@ -30,12 +28,14 @@ double* Data(const py::object& exchange, const char* field, size_t size) {
     return view.cast<Array>().mutable_data();
 }
 
-Stepper MakeStepper(py::handle system,
+Stepper MakeStepper(py::handle proxy,
                     const std::vector<size_t>& bodies,
                     const std::vector<size_t>& shafts,
                     const py::list& motors,
                     const py::object& exchange,
                     double step_s) {
+    const auto system = Unwrap<chrono::ChSystemSMC>(proxy, "ChSystemSMC");
+    const size_t nodes = collect::NodesOf(*system).size();
     std::vector<std::shared_ptr<chrono::ChFunctionSetpoint>> setpoints;
     for (py::handle motor : motors)
         setpoints.push_back(Unwrap<chrono::ChFunctionSetpoint>(motor, "ChFunctionSetpoint"));
@@ -43,8 +43,10 @@ Stepper MakeStepper(py::handle system,
                                    Data(exchange, "body_loads", bodies.size() * Stepper::kLoadSize),
                                    Data(exchange, "shaft_speeds_radps", shafts.size()),
                                    Data(exchange, "shaft_torques_nm", shafts.size()),
-                                   Data(exchange, "motor_targets", setpoints.size() * Stepper::kTargetSize)};
-    return Stepper(Unwrap<chrono::ChSystemSMC>(system, "ChSystemSMC"), bodies, shafts, setpoints, memory, step_s);
+                                   Data(exchange, "motor_targets", setpoints.size() * Stepper::kTargetSize),
+                                   Data(exchange, "node_states", nodes * Stepper::kNodeSize),
+                                   Data(exchange, "node_forces_n", nodes * 3)};
+    return Stepper(system, bodies, shafts, setpoints, memory, step_s);
 }
 
 // What kernels call. They cannot pass an exception on, so it is raised in Python once the kernel returns.
@@ -59,32 +61,25 @@ int TryStep(Stepper* stepper) {
 }
 
 py::tuple Save(const Stepper& stepper) {
-    const auto [bodies, shafts, motors, has_stepped] = stepper.Save();
+    const auto [bodies, shafts, motors, nodes, has_stepped] = stepper.Save();
     return py::make_tuple(Array({bodies.size() / Stepper::kMotionSize, size_t{Stepper::kMotionSize}}, bodies.data()),
-                          Array(shafts.size(), shafts.data()), Array(motors.size(), motors.data()), has_stepped);
+                          Array(shafts.size(), shafts.data()), Array(motors.size(), motors.data()),
+                          Array(nodes.size(), nodes.data()), has_stepped);
 }
 
-void Restore(Stepper& stepper, const Array& bodies, const Array& shafts, const Array& motors, bool has_stepped) {
+void Restore(Stepper& stepper,
+             const Array& bodies,
+             const Array& shafts,
+             const Array& motors,
+             const Array& nodes,
+             bool has_stepped) {
     const auto values = [](const Array& array) { return std::vector(array.data(), array.data() + array.size()); };
-    stepper.Restore({values(bodies), values(shafts), values(motors), has_stepped});
-}
-
-py::cpp_function ContactReader(py::handle proxy, bool penalty) {
-    std::shared_ptr<chrono::ChSystem> system;
-    if (penalty)
-        system = Unwrap<chrono::ChSystemSMC>(proxy, "ChSystemSMC");
-    else
-        system = Unwrap<chrono::ChSystemNSC>(proxy, "ChSystemNSC");
-    return py::cpp_function([system] {
-        const std::vector<double> rows = collect::ReadContacts(*system);
-        return Array({rows.size() / collect::kContactSize, size_t{collect::kContactSize}}, rows.data());
-    });
+    stepper.Restore({values(bodies), values(shafts), values(motors), values(nodes), has_stepped});
 }
 
 }  // namespace
 
 PYBIND11_MODULE(_chrono_collect_native, module) {
-    module.def("contact_reader", &ContactReader);
     py::class_<Stepper>(module, "Stepper")
         .def(py::init(&MakeStepper), py::keep_alive<1, 6>())
         .def("use_direct_solver", &Stepper::UseDirectSolver)

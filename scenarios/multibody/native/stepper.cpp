@@ -1,5 +1,7 @@
 #include "stepper.h"
 
+#include <chrono/fea/ChMesh.h>
+
 #include "direct_solver.h"
 
 namespace collect {
@@ -37,6 +39,14 @@ double* Put(double* out, const ChVector3d& vector) {
 
 }  // namespace
 
+std::vector<fea::ChNodeFEAxyz*> NodesOf(const ChSystem& system) {
+    std::vector<fea::ChNodeFEAxyz*> nodes;
+    for (const auto& mesh : system.GetMeshes())
+        for (const auto& node : mesh->GetNodes())
+            nodes.push_back(&dynamic_cast<fea::ChNodeFEAxyz&>(*node));
+    return nodes;
+}
+
 Stepper::Stepper(std::shared_ptr<ChSystem> system,
                  const std::vector<size_t>& bodies,
                  const std::vector<size_t>& shafts,
@@ -48,6 +58,7 @@ Stepper::Stepper(std::shared_ptr<ChSystem> system,
         bodies_.push_back(system_->GetBodies().at(index).get());
     for (size_t index : shafts)
         shafts_.push_back(system_->GetShafts().at(index).get());
+    nodes_ = NodesOf(*system_);
     system_->AddOtherPhysicsItem(std::make_shared<BodyLoads>(bodies_, exchange_.body_loads));
 }
 
@@ -59,6 +70,11 @@ void Stepper::UseDirectSolver(int base) {
 void Stepper::Step() {
     for (size_t k = 0; k < shafts_.size(); ++k)
         shafts_[k]->SetAppliedLoad(exchange_.shaft_torques[k]);
+    const double* force = exchange_.node_forces;
+    for (auto* node : nodes_) {
+        node->SetForce({force[0], force[1], force[2]});
+        force += 3;
+    }
     const double* target = exchange_.motor_targets;
     for (auto& motor : motors_) {
         motor->SetSetpointAndDerivatives(target[0], target[1], 0);
@@ -76,7 +92,8 @@ void Stepper::Step() {
 }
 
 Motion Stepper::Save() const {
-    Motion motion{std::vector<double>(system_->GetBodies().size() * kMotionSize), {}, {}, has_stepped_};
+    Motion motion{std::vector<double>(system_->GetBodies().size() * kMotionSize), {}, {}, {}, has_stepped_};
+    motion.nodes.assign(exchange_.node_states, exchange_.node_states + nodes_.size() * kNodeSize);
     double* out = motion.bodies.data();
     for (const auto& body : system_->GetBodies()) {
         out = std::copy_n(body->GetRot().data(), 4, Put(out, body->GetPos()));
@@ -93,7 +110,8 @@ Motion Stepper::Save() const {
 void Stepper::Restore(const Motion& motion) {
     const auto& shafts = system_->GetShafts();
     if (motion.bodies.size() != system_->GetBodies().size() * kMotionSize ||
-        motion.shaft_speeds.size() != shafts.size() || motion.motor_angles.size() != motors_.size())
+        motion.shaft_speeds.size() != shafts.size() || motion.motor_angles.size() != motors_.size() ||
+        motion.nodes.size() != nodes_.size() * kNodeSize)
         throw std::invalid_argument("this motion is of another model");
     if (motion.has_stepped && system_->GetNumSteps() == 0)
         Step();  // only for the lists that a first step makes
@@ -109,6 +127,12 @@ void Stepper::Restore(const Motion& motion) {
         shafts[k]->SetPosDt(motion.shaft_speeds[k]);
     for (size_t k = 0; k < motors_.size(); ++k)
         motors_[k]->SetSetpointAndDerivatives(motion.motor_angles[k], 0, 0);
+    in = motion.nodes.data();
+    for (auto* node : nodes_) {
+        node->SetPos({in[0], in[1], in[2]});
+        node->SetPosDt({in[3], in[4], in[5]});
+        in += kNodeSize;
+    }
     system_->Update(UpdateFlags::UPDATE_ALL & ~UpdateFlags::VISUAL_ASSETS);
     has_stepped_ = motion.has_stepped;
     Read();
@@ -125,6 +149,9 @@ void Stepper::Read() {
     }
     for (size_t k = 0; k < shafts_.size(); ++k)
         exchange_.shaft_speeds[k] = shafts_[k]->GetPosDt();
+    out = exchange_.node_states;
+    for (auto* node : nodes_)
+        out = Put(Put(out, node->GetPos()), node->GetPosDt());
 }
 
 }  // namespace collect

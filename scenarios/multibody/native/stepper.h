@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include <chrono/fea/ChNodeFEAxyz.h>
 #include <chrono/functions/ChFunctionSetpoint.h>
 #include <chrono/physics/ChSystem.h>
 
@@ -16,19 +17,24 @@ struct Exchange {
     double* shaft_speeds;
     const double* shaft_torques;
     const double* motor_targets;
+    double* node_states;
+    const double* node_forces;
 };
 
 // What `Motion` in scenarios/multibody/stepper.py describes.
 struct Motion {
-    std::vector<double> bodies, shaft_speeds, motor_angles;
+    std::vector<double> bodies, shaft_speeds, motor_angles, nodes;
     bool has_stepped;
 };
+
+// Those of all its meshes, in order.
+std::vector<chrono::fea::ChNodeFEAxyz*> NodesOf(const chrono::ChSystem& system);
 
 // Applies all loads, lets Chrono take one step, and reads all states back, in one call.
 // No part or joint may be added, removed or switched off after the first step.
 class Stepper {
   public:
-    static constexpr int kStateSize = 16, kLoadSize = 6, kTargetSize = 2, kMotionSize = 17;
+    static constexpr int kStateSize = 16, kLoadSize = 6, kTargetSize = 2, kMotionSize = 17, kNodeSize = 6;
 
     Stepper(std::shared_ptr<chrono::ChSystem> system,
             const std::vector<size_t>& bodies,
@@ -50,6 +56,7 @@ class Stepper {
     std::shared_ptr<chrono::ChSystem> system_;
     std::vector<chrono::ChBody*> bodies_;
     std::vector<chrono::ChShaft*> shafts_;
+    std::vector<chrono::fea::ChNodeFEAxyz*> nodes_;
     std::vector<std::shared_ptr<chrono::ChFunctionSetpoint>> motors_;
     Exchange exchange_;
     double step_s_;
