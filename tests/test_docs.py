@@ -80,6 +80,7 @@ def test_the_readmes_path_from_collecting_to_reading(quick_start):
     assert python("-c", program, cwd=quick_start).stdout == "(16, 2)\n"
 
 
+@pytest.mark.slow
 def test_the_tools_page_works_from_top_to_bottom(quick_start):
     for arguments in commands(TOOLS):
         python(*arguments, cwd=quick_start)
@@ -113,6 +114,7 @@ def test_the_student_learns_from_dagger(tmp_path):
     ) == (15, True)
 
 
+@pytest.mark.slow
 def test_the_plugin_examples_run(tmp_path):
     text = EXTENDING.read_text()
     for name, content in re.findall(

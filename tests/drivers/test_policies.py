@@ -126,6 +126,7 @@ def test_a_policy_object_sees_the_columns_that_it_names_in_every_scene(command, 
     assert set(zip(*table.select(actions).to_pydict().values(), strict=True)) == {action}
 
 
+@pytest.mark.slow
 def test_a_notebooks_own_classes_drive_and_are_driven_on():
     program = """
 from dataclasses import dataclass

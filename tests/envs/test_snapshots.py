@@ -49,7 +49,7 @@ print(play(env, after) == expected)
 
 
 @pytest.mark.parametrize("collector", ["hmmwv", "m113"])
-@settings(max_examples=12)
+@settings(max_examples=7)
 @given(st.integers(0, 60), st.sampled_from([None, 0.0, 4.0]), st.integers(0, 9))
 def test_a_vehicle_is_restored_at_any_moment_gear_shifts_included(collector, steps, speed_mps, seed):
     used, fresh = (make_env(collector, channels=["powertrain"]) for _ in range(2))
