@@ -77,6 +77,7 @@ def _touch(contacts: Contacts, first: int, a: int, b: int, margin_m: float) -> N
                 apart_m, away = dot(subtract(point_m, origin_m), face) / dot(up, face), up
             else:
                 edge = unit(subtract(vector(outlines_m[base, 1]), origin_m))
+                # Side by side, they touch as two cylinders do. The little more keeps sharp edges' axes apart.
                 radii_m = side_radius_m(solids[0]) + side_radius_m(solids[1]) - reach_m + margin_m
                 between_m = along(across(subtract(point_m, origin_m), edge), radii_m + _SAME_POINT_M, up)
                 apart_m, away = norm(between_m) - radii_m - _SAME_POINT_M, unit(between_m)
