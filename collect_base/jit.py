@@ -52,7 +52,7 @@ def with_fixed_types[F: Callable[..., Any]](compiled: F) -> F:
 
 
 def _cached[F: Callable[..., Any]](function: F, parallel: bool) -> F:
-    folder = _cache_folder(Path(function.__code__.co_filename).resolve().parent)
+    folder = cache_folder(Path(function.__code__.co_filename).resolve().parent)
     previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     try:
         return numba.njit(error_model="numpy", cache=folder is not None, parallel=parallel)(function)
@@ -61,7 +61,7 @@ def _cached[F: Callable[..., Any]](function: F, parallel: bool) -> F:
 
 
 @functools.cache
-def _cache_folder(package: Path) -> Path | None:
+def cache_folder(package: Path) -> Path | None:
     """A folder for exactly this source and processor.
 
     numba checks only a kernel's own file, so it would serve stale code after a change to a function that the kernel

@@ -7,8 +7,9 @@ import numpy as np
 from collect_base.jit import inline, kernel
 from collect_base.records import Parameters, State
 from collect_base.types import Floats
-from collect_base.vectors import ZERO, X, Y, Z, add, clamp, cross, dot, rotate, scale, store, subtract, vector
-from drivers.arm_geometry import JOINT_AXES, JOINTS, LINK_BOXES
+from collect_base.vectors import ZERO, X, add, clamp, cross, dot, rotate, scale, store, subtract, vector
+from drivers.arm_geometry import JOINT_AXES, JOINTS
+from scenarios.arm.clearance import clearance_m, closing_mps, lowest_m
 from scenarios.arm.parameters import LINKS, TORQUE_LIMITS_NM
 from scenarios.health.statuses import CAME_APART, GAINED_ENERGY, RUNNING
 from scenarios.multibody.exchange import (
@@ -18,14 +19,15 @@ from scenarios.multibody.exchange import (
     advance,
     angular_velocity,
     clear_loads,
-    point_state,
     position,
     rotation,
 )
 from scenarios.multibody.watch import Ledger, Watch, energy_is_explained, joints_hold, moving_energy_j, turning_energy_j
 
-_BOX_OFFSETS_M = np.array([np.subtract(LINK_BOXES[name].centre_m, link.centre_m) for name, link in LINKS.items()])
-_BOX_HALVES_M = np.array([LINK_BOXES[name].size_m for name in LINKS]) / 2
+# Not an end: the steps that are left need a stepper with contacts.
+NEAR = -1
+# Beyond the reach of Bullet's margins, and of one step
+_NEAR_M = 0.02
 _FINGER_1, _FINGER_2 = (1 + list(LINKS).index(name) for name in ("finger_1", "finger_2"))
 
 
@@ -47,6 +49,7 @@ class Controller(Parameters):
 @kernel
 def hold_command(
     steps: int,
+    without_contacts: bool,
     command_rad: Floats,
     controller: Controller,
     readings: Readings,
@@ -54,10 +57,16 @@ def hold_command(
     ledger: Ledger,
     exchange: Exchange,
     call: StepCall,
-) -> int:
-    """Returns a status."""
-    supplied_j = 0.0
-    for _ in range(steps):
+) -> tuple[int, int]:
+    """Returns the steps that are left, and a status, which may be NEAR."""
+    free_m = 0.0
+    for step in range(steps):
+        if without_contacts:
+            free_m -= controller.step_s * closing_mps(exchange)
+            if free_m <= 0.0:
+                free_m = clearance_m(exchange) - _NEAR_M
+            if free_m <= 0.0:
+                return steps - step, NEAR
         clear_loads(exchange)
         for joint in range(JOINTS):
             spring_nm = controller.stiffness_nm[joint] * (command_rad[joint] - readings.q[joint])
@@ -65,25 +74,21 @@ def hold_command(
             axis = rotate(rotation(exchange, joint), vector(JOINT_AXES[joint]))
             add_load(exchange, joint + 1, ZERO, scale(torque_nm, axis))
             add_load(exchange, joint, ZERO, scale(-torque_nm, axis))
-            supplied_j += controller.step_s * max(torque_nm * readings.qd[joint], 0.0)
+            ledger.budget_j += controller.step_s * max(torque_nm * readings.qd[joint], 0.0)
         if not advance(call):
-            return RUNNING
+            return 0, RUNNING
         _read_joints(readings, exchange)
 
     store(readings.end_effector_m, scale(0.5, add(position(exchange, _FINGER_1), position(exchange, _FINGER_2))))
-    for link in range(len(_BOX_HALVES_M)):
-        lowest_m = point_state(exchange, 1 + link, vector(_BOX_OFFSETS_M[link]))[0][2]
-        for k, edge in enumerate((X, Y, Z)):
-            lowest_m -= _BOX_HALVES_M[link, k] * abs(rotate(rotation(exchange, 1 + link), edge)[2])
-        readings.lowest_m[link] = lowest_m
+    for link in range(len(readings.lowest_m)):
+        readings.lowest_m[link] = lowest_m(exchange, link)
     # Only here: a graze between two rows borrows energy and returns it, and any longer touch ends the episode.
-    ledger.budget_j += supplied_j
     energy_j = moving_energy_j(watch, exchange)
     for body in range(len(watch.masses_kg)):
         energy_j += turning_energy_j(watch, exchange, body)
     if not energy_is_explained(watch, ledger, energy_j, 0.0):
-        return GAINED_ENERGY
-    return RUNNING if joints_hold(watch, ledger, exchange) else CAME_APART
+        return 0, GAINED_ENERGY
+    return 0, RUNNING if joints_hold(watch, ledger, exchange) else CAME_APART
 
 
 @inline

@@ -21,7 +21,8 @@ from scenarios.arm.parameters import ADJACENT, BASE, COLLISION_FAMILIES, HAND, L
 from scenarios.multibody.assembly import Assembly, frame, move
 from scenarios.multibody.backends import Solver
 from scenarios.multibody.masses import Masses
-from scenarios.multibody.stepper import Stepper
+from scenarios.multibody.stepper import Exchanged, Stepper
+from scenarios.multibody.steppers import new_stepper
 
 
 class Model(Assembly):
@@ -51,7 +52,7 @@ class Model(Assembly):
             _place(body, shift_m + rotation @ LINKS[name].centre_m, rotation)
 
     def stepper(self, step_s: float, solver: Solver) -> Stepper:
-        return Stepper(self, self.bodies, [], [], None, step_s, solver)
+        return new_stepper(self, Exchanged(self.bodies), step_s, solver)
 
     def contact_forces_n(self) -> dict[str, float]:
         """The net force on each link in the last step. Empty if nothing touches."""

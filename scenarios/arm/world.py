@@ -1,5 +1,6 @@
 """The arm, running from its settled start until it touches something or leaves its joint range."""
 
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,14 +10,15 @@ from collect_base.types import Floats, Json
 from drivers.arm_geometry import JOINT_LIMITS_RAD, JOINTS
 from scenarios.arm.collisions import Collision, find_collision
 from scenarios.arm.columns import collision_columns, state_columns, step_columns
-from scenarios.arm.control import Controller, Readings, hold_command
+from scenarios.arm.control import NEAR, Controller, Readings, hold_command
 from scenarios.arm.model import Model
 from scenarios.arm.parameters import CONTROL_STEP_S, SETTLING_S
 from scenarios.channels.sensors import JointSensors
 from scenarios.health.endings import check_start
 from scenarios.health.statuses import END_REASONS, RUNNING
 from scenarios.multibody.assembly import contact_curvature
-from scenarios.multibody.backends import Solver
+from scenarios.multibody.backends import Solver, best_for_chrono
+from scenarios.multibody.stepper import Stepper
 from scenarios.multibody.watch import Ledger, ledger_notes, new_watch
 from scenarios.world import End, World
 
@@ -52,9 +54,10 @@ class ArmWorld(World):
         super().__init__(CONTROL_STEP_S, JOINTS, round_actions)
         self._model, self._readings, self._ledger = Model(start_q), Readings(q=start_q), Ledger()
         self._stepper, self._step_s, self._sensors = self._model.stepper(step_s, solver), step_s, sensors
+        self._without_contacts = solver == "compiled"
         controller = Controller(step_s=step_s, stiffness_nm=gains[0], damping_nms=gains[1])
         watch = new_watch(self._model.bodies, self._model.ties)
-        self._memory = controller, self._readings, watch, self._ledger, self._stepper.exchange, self._stepper.call
+        self._memory = controller, self._readings, watch, self._ledger
         self._hold_command = with_fixed_types(hold_command)
         self._moments: list[_Moment] = []
         self._present: dict[str, Any] = {}
@@ -122,14 +125,32 @@ class ArmWorld(World):
             if self.end:
                 return
 
-    def _hold(self, command_rad: Floats, change_rad: Floats, duration_s: float) -> None:
+    @cached_property
+    def _contact_stepper(self) -> Stepper:
+        return self._model.stepper(self._step_s, best_for_chrono()) if self._without_contacts else self._stepper
+
+    def _take_steps(self, steps: int, command_rad: Floats) -> tuple[int, dict[str, float]]:
+        """Returns a status, and the contact forces of the last step. Near a contact, Chrono takes over."""
+        if self._without_contacts:
+            free = self._stepper
+            steps, status = self._hold_command(steps, True, command_rad, *self._memory, free.exchange, free.call)
+            if status != NEAR:
+                return status, {}
+            self._contact_stepper.move(free.exchange.body_states)
+        stepper = self._contact_stepper
         with contact_curvature():
-            status = self._hold_command(round(duration_s / self._step_s), command_rad, *self._memory)
-        self._stepper.raise_failure()
+            _, status = self._hold_command(steps, False, command_rad, *self._memory, stepper.exchange, stepper.call)
+        stepper.raise_failure()
+        if self._without_contacts:
+            self._stepper.move(stepper.exchange.body_states)
+        return status, self._model.contact_forces_n()
+
+    def _hold(self, command_rad: Floats, change_rad: Floats, duration_s: float) -> None:
+        status, forces_n = self._take_steps(round(duration_s / self._step_s), command_rad)
         if status != RUNNING:
             self.end = End(END_REASONS[status], self.tick)
             return
-        readings, forces_n = self._readings, self._model.contact_forces_n()
+        readings = self._readings
         q, qd, end_effector_m = readings.q.copy(), readings.qd.copy(), readings.end_effector_m.copy()
         self._moments.append(
             _Moment(q, qd, end_effector_m, command_rad, change_rad, max(forces_n.values(), default=0.0))

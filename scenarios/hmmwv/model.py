@@ -14,7 +14,8 @@ from scenarios.hmmwv.parameters import Build, Corner, Parts
 from scenarios.multibody.assembly import Assembly, frame, local_point, xyz
 from scenarios.multibody.backends import Solver
 from scenarios.multibody.masses import Masses
-from scenarios.multibody.stepper import Stepper
+from scenarios.multibody.stepper import Exchanged, Stepper
+from scenarios.multibody.steppers import new_stepper
 
 # A shaft needs some inertia. This is 0.003% of the chassis's in pitch.
 _CARRIER_INERTIA_KGM2 = 0.1
@@ -69,8 +70,8 @@ class Model(Assembly):
         return GRAVITY_MPS2 * sum(body.GetMass() for body in self.bodies)
 
     def stepper(self, step_s: float, solver: Solver) -> Stepper:
-        bodies = self.exchanged_bodies
-        return Stepper(self, bodies, self._shafts, [self._steering_angle], self.chassis, step_s, solver)
+        parts = Exchanged(self.exchanged_bodies, self._shafts, [self._steering_angle], self.chassis)
+        return new_stepper(self, parts, step_s, solver)
 
     def select_gear(self, gear: int) -> None:
         ratio = self._gear_ratios[gear]
@@ -86,7 +87,6 @@ class Model(Assembly):
         driveshaft_radps = self._turns_per_wheel_turn[-1][0].GetPosDt()
         for row in (CRANKSHAFT, TURBINE):
             self._shafts[row].SetPosDt(driveshaft_radps / self._gear_ratios[gear])
-        self.select_gear(gear)
 
     def _part(self, part: Any, centre_m: Floats, rotation: Floats | None = None) -> Any:
         return self.body(part["Mass"], part["Moments of Inertia"], centre_m, rotation)

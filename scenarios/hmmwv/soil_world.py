@@ -77,6 +77,7 @@ class SoilWorld(HmmwvWorld):
         }
 
     def position_m(self) -> tuple[float, float, float]:
+        self.stepper.write()
         return xyz(self.model.chassis.TransformPointLocalToParent(ch_vector(self.origin_m)))
 
     def files(self) -> Mapping[str, bytes]:
@@ -140,6 +141,7 @@ def _settled(setup: Setup, solver: Solver, build: Build, settings: Crm, progress
             check_start(world.end.reason, 0, "choose firmer soil, or a lighter payload")
         bed.rest()
         bed.solver.particle_steps = 0
+        world.stepper.write()
         _last_settled.clear()
         _last_settled[key] = world.model.poses_in(_WORLD), bed
     return copy.deepcopy(_last_settled[key])

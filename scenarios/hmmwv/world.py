@@ -46,6 +46,7 @@ class HmmwvWorld(CoreWorld):
         too_fast = turbine_radps[:-1] * turbine_radps[1:] > powertrain.upshift_radps * powertrain.downshift_radps
         self.state.gear, self.state.shift_time_s = int(np.sum(too_fast)), self.tick * self.tick_s
         self.model.spin(wheel_radps, self.state.gear)
+        self._apply_state()
 
     def clear_health(self) -> None:
         super().clear_health()
@@ -56,6 +57,7 @@ class HmmwvWorld(CoreWorld):
 
     def _apply_state(self) -> None:
         self.model.select_gear(self.state.gear)
+        self.stepper.read_gears()
 
     def _take_steps(self, commands: Floats, only_look: bool, rows: Structured) -> tuple[int, int, int]:
         step, taken, status = super()._take_steps(commands, only_look, rows)

@@ -10,7 +10,8 @@ from scenarios.m113.parameters import Parts, add_arm
 from scenarios.multibody.assembly import Assembly, local_point
 from scenarios.multibody.backends import Solver
 from scenarios.multibody.masses import NO_PAYLOAD, Masses, Payload
-from scenarios.multibody.stepper import Stepper
+from scenarios.multibody.stepper import Exchanged, Stepper
+from scenarios.multibody.steppers import new_stepper
 
 # Rows of the exchange record. The arms go from front to rear on the left, and then on the right.
 SIDES, STATIONS = 2, 5
@@ -36,7 +37,7 @@ class Model(Assembly):
         self._shafts = self._add_driveline()
 
     def stepper(self, step_s: float, solver: Solver) -> Stepper:
-        return Stepper(self, self.bodies, self._shafts, [], self.hull, step_s, solver)
+        return new_stepper(self, Exchanged(self.bodies, self._shafts, base=self.hull), step_s, solver)
 
     def spin(self, band_mps: float) -> None:
         """Run both tracks at this speed."""

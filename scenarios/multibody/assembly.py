@@ -81,6 +81,8 @@ class Assembly:
         self.shafts: list[Any] = []
         self.nodes: list[Any] = []
         self.ties: list[Tie] = []
+        # Each link or coupling, with the bodies and shafts that it joins
+        self.joints: list[tuple[Any, list[Any]]] = []
 
     def body(self, mass_kg: float, inertia_kgm2: ArrayLike, centre_m: ArrayLike, rotation: Floats | None = None) -> Any:
         body = chrono.ChBody()
@@ -95,6 +97,7 @@ class Assembly:
         """Initialise a link or a shaft coupling with these arguments, and add it."""
         link.Initialize(*arguments)
         self.system.Add(link)
+        self.joints.append((link, [each for each in arguments if isinstance(each, chrono.ChBody | chrono.ChShaft)]))
         return link
 
     def tie(self, first: Any, second: Any, first_end_m: ArrayLike, second_end_m: ArrayLike) -> None:

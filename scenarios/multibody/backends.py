@@ -1,6 +1,5 @@
 """What builds and steps a model. The config key is `engine`; in the code, that word is the one that burns fuel."""
 
-import logging
 from abc import ABC, abstractmethod
 from typing import Literal
 
@@ -11,7 +10,12 @@ from collect_base.types import Json
 from scenarios.multibody.installation import has_vehicle_module, native_module, pychrono_folder
 from scenarios.scene import Step
 
-type Solver = Literal["auto", "direct", "sparse_lu", "barzilai_borwein"]
+type Solver = Literal["auto", "compiled", "direct", "sparse_lu", "barzilai_borwein"]
+
+
+def best_for_chrono() -> Solver:
+    """For steps that Chrono itself must take."""
+    return "direct" if native_module() else "sparse_lu"
 
 
 class Backend(ABC):
@@ -26,7 +30,7 @@ class Backend(ABC):
 
 @dataclass(frozen=True, config=CHECKED)
 class Core(Backend):
-    """Our assembly on Chrono's core library. `auto` is our direct solver where it is built, and else sparse LU."""
+    """Our assembly on Chrono's core library. `auto` is `compiled`; with the others Chrono takes the steps."""
 
     solver: Solver = "auto"
 
@@ -35,21 +39,14 @@ class Core(Backend):
 
     @property
     def chosen_solver(self) -> Solver:
-        if self.solver == "auto":
-            return "direct" if native_module() else "sparse_lu"
-        return self.solver
+        return "compiled" if self.solver == "auto" else self.solver
 
     def check_installation(self) -> None:
         pychrono_folder()
-        if self.solver == "auto" and not native_module():
-            logging.getLogger(__name__).warning(
-                "the direct solver is not built, so Chrono's much slower sparse LU stands in; "
-                "reinstall with a C++ compiler in the environment, or set engine.solver=sparse_lu to accept it"
-            )
         if self.solver == "direct" and not native_module():
             raise ValueError(
                 "engine.solver=direct is not built here; reinstall with a C++ compiler in the environment, "
-                "or set engine.solver=sparse_lu"
+                "or leave the key out"
             )
 
     def notes(self) -> Json:

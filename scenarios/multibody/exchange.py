@@ -1,5 +1,6 @@
-"""The memory through which kernels read Chrono's state and give it loads. All vectors are in the world frame."""
+"""The memory through which kernels read a system's state and give it loads. All vectors are in the world frame."""
 
+from itertools import pairwise
 from typing import Any, NamedTuple, cast
 
 from llvmlite import ir
@@ -12,8 +13,8 @@ from collect_base.types import Floats
 from collect_base.vectors import Quaternion, Vector, add, cross, rotate, subtract
 
 # Where a body's row of `body_states` has each part
-_CENTRE, _ROTATION, _VELOCITY, _ANGULAR_VELOCITY, _ACCELERATION = 0, 3, 7, 10, 13
-BODY_STATE_SIZE = 16
+_CENTRE, _ROTATION, _VELOCITY, _ANGULAR_VELOCITY, _ACCELERATION, BODY_STATE_SIZE = _STARTS = 0, 3, 7, 10, 13, 16
+CENTRE, ROTATION, VELOCITY, ANGULAR_VELOCITY, ACCELERATION = (slice(*each) for each in pairwise(_STARTS))
 
 
 class Exchange(Scratch):
@@ -45,7 +46,7 @@ class _Arrays(NamedTuple):
 
 
 class StepCall(Parameters):
-    """The addresses through which a kernel has Chrono take a step. They hold while their `Stepper` lives."""
+    """The addresses through which a kernel has its stepper take a step. They hold while their `Stepper` lives."""
 
     function: int
     argument: int

@@ -11,9 +11,10 @@ from collect_base.records import bytes_of
 from collect_base.rotations import axes, heading, quaternion_of
 from collect_base.types import Floats, Json, Structured
 from scenarios.multibody.assembly import Assembly, ch_vector, frame, xyz
-from scenarios.multibody.backends import Core
+from scenarios.multibody.backends import best_for_chrono
+from scenarios.multibody.chrono_stepper import ChronoStepper, Motion
 from scenarios.multibody.exchange import of_any_size
-from scenarios.multibody.stepper import Motion, Stepper
+from scenarios.multibody.stepper import Exchanged
 from scenarios.tabletop import shapes
 from scenarios.tabletop.beams import add_beam
 from scenarios.tabletop.bodies import meshes_of, new_contacts
@@ -52,7 +53,9 @@ class Model(Assembly):
         rigid = len(drawn) - len(self._meshes)
         links, angles = self._add_robot()
         self._hand, self.objects = links[-1], list(map(self._add_object, drawn[:rigid], states))
-        self.stepper = Stepper(self, [*links[-2:], *self.objects], [], angles, None, step_s, Core().chosen_solver)
+        self.stepper = ChronoStepper(
+            self, Exchanged([*links[-2:], *self.objects], motors=angles), step_s, best_for_chrono()
+        )
         # Until a step, motors report no angle, and in the first they would make their move twice.
         self.stepper.exchange.motor_targets[:, 0] = joint_angles_rad(HOME_M)
         self.stepper.restore(self.stepper.save()._replace(has_stepped=True))
@@ -60,7 +63,7 @@ class Model(Assembly):
         beams = Assembly()
         for each, mesh, state in zip(drawn[rigid:], self._meshes, states[rigid:], strict=True):
             add_beam(beams, each, mesh, mesh.node_states(state))
-        self._beam_stepper = Stepper(beams, [], [], [], None, step_s, "sparse_lu")
+        self._beam_stepper = ChronoStepper(beams, Exchanged([]), step_s, "sparse_lu")
         self._memory = (
             self.servo,
             self.contacts,

@@ -18,7 +18,7 @@ from drivers.joystick import FRAME_S, TabletopPolicyScenario, TabletopScenario
 from scenarios.channels.sensors import JointSensors
 from scenarios.health.audit import Impossible, Rows
 from scenarios.health.endings import check_start
-from scenarios.multibody.backends import Core
+from scenarios.multibody.backends import Core, best_for_chrono
 from scenarios.multibody.installation import pychrono_folder
 from scenarios.rollout import Action, Pilot, Playback
 from scenarios.scene import Episode, Progress, Scene, Simulation, check_step
@@ -181,7 +181,7 @@ class Tabletop(SteppedScene["TabletopWorld"]):
             "duration_s": round(FRAME_S * ticks.stop, 10),
             "warmup_s": round(FRAME_S * ticks.start, 10),
             "scene": self.name,
-            **Core().notes(),
+            **Core(best_for_chrono()).notes(),
             "contact": self.contact,
             "bodies": [{"id": number, **body} for number, body in enumerate(fixed + world.setup.drawn)],
             **({"task": world.setup.task} if self.reward else {}),

@@ -11,7 +11,7 @@ from collect_base.records import Row, bytes_of
 from collect_base.types import Floats, Json, Structured
 from scenarios.health.statuses import RUNNING
 from scenarios.multibody.assembly import Assembly, Pose
-from scenarios.multibody.stepper import Motion, Stepper
+from scenarios.multibody.stepper import Stepper
 from scenarios.multibody.watch import Ledger, ledger_notes
 from scenarios.vehicles.body import Body
 from scenarios.vehicles.checks import Margins, margin_notes
@@ -28,7 +28,7 @@ class Snapshot(NamedTuple):
     tick: int
     end: End | None
     last_command: Floats
-    motion: Motion
+    motion: Any
     kernel_state: bytes
     history: History
 
@@ -87,7 +87,7 @@ class CoreWorld(VehicleWorld):
         return True
 
     def _apply_state(self) -> None:
-        """Tell Chrono what it must know of the kernel's state."""
+        """Tell the stepper what it must know of the kernel's state."""
         return
 
     def _take_steps(self, commands: Floats, only_look: bool, rows: Structured) -> tuple[int, int, int]:

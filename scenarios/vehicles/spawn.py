@@ -12,7 +12,7 @@ from collect_base.types import Floats
 from drivers.start import Start
 from scenarios.health.endings import check_start
 from scenarios.multibody.assembly import Pose, ch_vector, frame, xyz
-from scenarios.multibody.stepper import ACCELERATION, CENTRE, ROTATION, ROTATION_RATE, VELOCITY
+from scenarios.multibody.exchange import ACCELERATION, ANGULAR_VELOCITY, CENTRE, ROTATION, VELOCITY
 from scenarios.rollout import Playback, roll_out
 from scenarios.scene import Progress
 from scenarios.vehicles.core_world import CoreWorld
@@ -44,6 +44,7 @@ def on_ice(ground_m: float) -> Setup:
 def resting_poses(world: CoreWorld, duration_s: float) -> list[Pose]:
     """Of a world `on_ice`, in the level frame on the ground under its reference point."""
     roll_out(world, BRAKED, round(duration_s / world.tick_s), lambda _: None)
+    world.stepper.write()
     chassis = world.assembly.bodies[0]
     if world.end:
         check_start(world.end.reason, 0, _REMEDY)
@@ -65,6 +66,7 @@ def spawn(
     world.tick = -steps * round(lead_in_s / world.tick_s / steps)
     world.place(poses, _footprint(ground, world.wheel_centres_m, _on_the_way_m(world, start), start.yaw_rad))
     world.spin_up(start.speed_mps)
+    world.stepper.read()
     _guide(world, start)
     pedal, boost = 0.0 if start.speed_mps else -1.0, 0.0
     while world.tick < 0:
@@ -88,10 +90,10 @@ def _guide(world: CoreWorld, start: Start) -> float:
 
     The pedal soon holds the speed, and then these moves are tiny. Height, tilt and all inner motion are left alone.
     """
-    motion = world.stepper.save()
-    bodies, attitude = motion.bodies, motion.bodies[0, ROTATION].tolist()
+    bodies = world.stepper.exchange.body_states.copy()
+    attitude = bodies[0, ROTATION].tolist()
     (forward, _, up), arm_m = np.array(frame_axes(attitude)), np.array(rotate(attitude, world.origin_m))
-    reference_m, spin_radps = bodies[0, CENTRE] + arm_m, xyz(world.assembly.bodies[0].GetAngVelParent())
+    reference_m, spin_radps = bodies[0, CENTRE] + arm_m, bodies[0, ANGULAR_VELOCITY]
     lost_mps = float(start.speed_mps - (bodies[0, VELOCITY] + np.cross(spin_radps, arm_m)) @ forward)
     turn_rad = math.remainder(start.yaw_rad - math.atan2(forward[1], forward[0]), math.tau)
     turn, c, s = heading(turn_rad).T, math.cos(turn_rad / 2), math.sin(turn_rad / 2)
@@ -103,10 +105,10 @@ def _guide(world: CoreWorld, start: Start) -> float:
 
     bodies[:, CENTRE] = (bodies[:, CENTRE] - reference_m) @ turn + (place_m.real, place_m.imag, height_m)
     bodies[:, VELOCITY] = (bodies[:, VELOCITY] + lost_mps * forward) @ turn
-    bodies[:, ACCELERATION] @= turn
-    for part in (ROTATION, ROTATION_RATE):
-        bodies[:, part] @= turn_quaternions
-    world.stepper.restore(motion)
+    bodies[:, ROTATION] @= turn_quaternions
+    for part in (ANGULAR_VELOCITY, ACCELERATION):
+        bodies[:, part] @= turn
+    world.stepper.move(bodies)
     world.clear_health()
     return lost_mps
 

@@ -21,7 +21,7 @@ struct Exchange {
     const double* node_forces;
 };
 
-// What `Motion` in scenarios/multibody/stepper.py describes.
+// What `Motion` in scenarios/multibody/chrono_stepper.py describes.
 struct Motion {
     std::vector<double> bodies, shaft_speeds, motor_angles, nodes;
     bool has_stepped;

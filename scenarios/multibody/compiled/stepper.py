@@ -1,0 +1,85 @@
+"""A stepper that reads Chrono's system once, and then takes its steps without it."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from collect_base.records import State, bytes_of
+from collect_base.types import Floats
+from scenarios.multibody.assembly import Assembly
+from scenarios.multibody.compiled.joints import GEARS, KINDS
+from scenarios.multibody.compiled.machine_code import PREPARED, Program, compiled
+from scenarios.multibody.compiled.mechanism import Structure, read_mechanism
+from scenarios.multibody.compiled.step import traced_step
+from scenarios.multibody.exchange import StepCall
+from scenarios.multibody.stepper import Exchanged, Stepper, set_states, states_of
+
+
+class _Hidden(State):
+    """As in Chrono, joints see the motors' new targets in the first step, and later the last ones."""
+
+    all_speeds_radps: Floats
+    motor_angles_rad: Floats
+    has_stepped: Floats = np.zeros(1)
+
+
+class CompiledStepper(Stepper):
+    """All bodies must be exchanged. It knows nothing of contacts."""
+
+    def __init__(self, assembly: Assembly, parts: Exchanged, step_s: float) -> None:
+        super().__init__(assembly, parts)
+        self._bodies = parts.bodies
+        self._shafts = list({id(shaft): shaft for shaft in [*parts.shafts, *assembly.shafts]}.values())
+        structure, self._sizes = read_mechanism(
+            assembly, parts._replace(shafts=self._shafts), len(parts.shafts), step_s
+        )
+        joints = zip(assembly.joints, structure.joints, strict=True)
+        self._gears = [(link, joint.sizes) for (link, _), joint in joints if joint.kind == GEARS]
+        self._program = _program(structure)
+        self._hidden = _Hidden(
+            all_speeds_radps=np.zeros(len(self._shafts)), motor_angles_rad=np.zeros(len(parts.motors))
+        )
+        self._arrays: dict[str, Any] = {"sizes": self._sizes, PREPARED: np.zeros(self._program.prepared_size)}
+        records: Any = self.exchange, self._hidden
+        self._arrays |= {name: record[name] for record in records for name in record.dtype.names}
+        self._addresses = np.array([self._arrays[name].ctypes.data for name in self._program.arrays], np.uintp)
+        self._argument = self._addresses.ctypes.data
+        self._carried = self._arrays["body_states"], self._arrays["shaft_speeds_radps"], bytes_of(self._hidden)
+        self.call = StepCall(function=self._program.run_address, argument=self._argument)
+        self._program.prepare(self._argument)
+        self.read()
+
+    def step(self) -> None:
+        self._program.run(self._argument)
+
+    def read(self) -> None:
+        speeds_radps = [shaft.GetPosDt() for shaft in self._shafts]
+        self.exchange.body_states[:] = states_of(self._bodies)
+        self.exchange.shaft_speeds_radps[:] = speeds_radps[: len(self.exchange.shaft_speeds_radps)]
+        self._hidden.all_speeds_radps[:] = speeds_radps
+
+    def move(self, body_states: Floats) -> None:
+        self._arrays["body_states"][:] = body_states
+
+    def save(self) -> list[Any]:
+        return [each.copy() for each in self._carried]
+
+    def restore(self, saved: list[Any]) -> None:
+        for ours, theirs in zip(self._carried, saved, strict=True):
+            ours[:] = theirs
+
+    def write(self) -> None:
+        set_states(self._bodies, self.exchange.body_states)
+        for shaft, speed_radps in zip(self._shafts, self._hidden.all_speeds_radps.tolist(), strict=True):
+            shaft.SetPosDt(speed_radps)
+
+    def read_gears(self) -> None:
+        for link, places in self._gears:
+            self._sizes[places.start : places.stop] = KINDS[GEARS].sizes(link)
+        self._program.prepare(self._argument)
+
+
+@functools.cache
+def _program(structure: Structure) -> Program:
+    return compiled(traced_step(structure))
