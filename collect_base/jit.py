@@ -45,10 +45,21 @@ def with_fixed_types[F: Callable[..., Any]](compiled: F) -> F:
 
     def call(*arguments: Any) -> Any:
         nonlocal entry_point
-        entry_point = entry_point or cast(Any, compiled).compile(tuple(map(numba.typeof, arguments)))
+        entry_point = entry_point or cast(Any, compiled).compile(tuple(map(_type_of, arguments)))
         return entry_point(*arguments)
 
     return cast(F, call)
+
+
+def _type_of(argument: Any) -> Any:
+    if isinstance(argument, np.void):
+        return _record_type(argument.dtype)
+    if isinstance(argument, np.ndarray) and argument.dtype.names and argument.flags.carray:
+        return numba.types.Array(_record_type(argument.dtype), argument.ndim, "C")
+    return numba.typeof(argument)
+
+
+_record_type = functools.cache(numba.from_dtype)
 
 
 def _cached[F: Callable[..., Any]](function: F, parallel: bool) -> F:

@@ -32,12 +32,18 @@ def frame_axes(quaternion: Any) -> tuple[tuple[Any, Any, Any], ...]:
     )
 
 
+def cross(first: ArrayLike, second: ArrayLike) -> Floats:
+    """For one pair of vectors, np.cross takes ten times as long."""
+    (a, b, c), (x, y, z) = np.asarray(first, float).tolist(), np.asarray(second, float).tolist()
+    return np.array([b * z - c * y, c * x - a * z, a * y - b * x])
+
+
 def axes(x: ArrayLike, z: ArrayLike) -> Floats:
     """The rotation matrix with this z axis whose x axis is nearest to `x`."""
     along_z = np.asarray(z, dtype=float) / np.linalg.norm(np.asarray(z))
-    along_y = np.cross(along_z, np.asarray(x))
+    along_y = cross(along_z, x)
     along_y /= np.linalg.norm(along_y)
-    return np.column_stack([np.cross(along_y, along_z), along_y, along_z])
+    return np.column_stack([cross(along_y, along_z), along_y, along_z])
 
 
 def heading(yaw_rad: float, pitch_rad: float = 0.0) -> Floats:

@@ -2,13 +2,11 @@
 
 import math
 
-from numba import njit
-
-from collect_base.jit import kernel
+from collect_base.jit import inline, kernel
 from collect_base.types import Floats
 
 
-@njit(error_model="numpy")
+@inline
 def surface(
     heights_m: Floats, length_m: float, width_m: float, x_m: float, y_m: float
 ) -> tuple[float, tuple[float, float, float]]:
@@ -25,14 +23,15 @@ def surface(
     return near_m + u * rise_x_m + v * rise_y_m, (-slope_x * up, -slope_y * up, up)
 
 
-@njit(error_model="numpy")
+@inline
 def _cell(position_m: float, size_m: float, cells: int) -> tuple[int, float, float]:
     """The cell, the share of the way across it, and cells per metre (0 beyond the mesh, where it is level)."""
-    place = (position_m / size_m + 0.5) * cells
+    cells_per_m = cells / size_m  # need not wait for the position
+    place = position_m * cells_per_m + 0.5 * cells
     if place >= cells:
         return cells - 1, 1.0, 0.0
     if place >= 0.0:
-        return int(place), place - int(place), cells / size_m
+        return int(place), place - int(place), cells_per_m
     return 0, 0.0, 0.0  # NaN lands here too, and so cannot index out of bounds
 
 

@@ -12,7 +12,7 @@ from scenarios.hmmwv.recording import record_corner, record_wheel
 from scenarios.hmmwv.suspension import apply_suspension
 from scenarios.hmmwv.tire import (
     Contact,
-    find_contact,
+    find_contacts,
     record_contact,
     tire_load,
     wheel_axis,
@@ -95,12 +95,7 @@ def _set_loads(
             return GAINED_ENERGY
         _solve_wheels_on_soil(vehicle, state, work, exchange, braking, step_s)
     else:
-        contacts = (
-            find_contact(vehicle.tire, course, heights_m, exchange, 0),
-            find_contact(vehicle.tire, course, heights_m, exchange, 1),
-            find_contact(vehicle.tire, course, heights_m, exchange, 2),
-            find_contact(vehicle.tire, course, heights_m, exchange, 3),
-        )
+        contacts = find_contacts(vehicle.tire, course, heights_m, exchange)
         status = tires_status(step, vehicle, state, course, heights_m, exchange, contacts, last_gear, springs_j)
         if status != RUNNING:
             return status

@@ -13,7 +13,7 @@ from scenarios.hmmwv.parameters import TIRE_RATED_LOAD_N, TIRE_SECTION_HEIGHT_M,
 from scenarios.hmmwv.tmeasy import BLEND_START_MPS, Grip, grip_of, trail_per_length
 from scenarios.multibody.exchange import Exchange, acceleration, angular_velocity, position, rotation, velocity
 from scenarios.vehicles.columns import STANDSTILL_MPS
-from scenarios.vehicles.course import Course, disc_contact
+from scenarios.vehicles.course import Course, Disc, disc_contact
 
 
 class Tire(Parameters):
@@ -57,6 +57,7 @@ class Contact(NamedTuple):
     next_forward_mps: float
     lateral_mps: float
     camber_rad: float
+    resisting_nm: float
     grip: Grip
 
 
@@ -71,16 +72,40 @@ def wheel_spin_radps(exchange: Exchange, wheel: int) -> float:
 
 
 @inline
-def find_contact(tire: Tire, course: Course, heights_m: Floats, exchange: Exchange, wheel: int) -> Contact:
+def find_contacts(tire: Tire, course: Course, heights_m: Floats, exchange: Exchange) -> tuple[Contact, ...]:
+    """Each disc is a long chain of roots and divisions. Back to back, the processor works on several at once."""
+    discs = (
+        _disc(tire, course, heights_m, exchange, 0),
+        _disc(tire, course, heights_m, exchange, 1),
+        _disc(tire, course, heights_m, exchange, 2),
+        _disc(tire, course, heights_m, exchange, 3),
+    )
+    return (
+        _contact(tire, course, exchange, discs[0], 0),
+        _contact(tire, course, exchange, discs[1], 1),
+        _contact(tire, course, exchange, discs[2], 2),
+        _contact(tire, course, exchange, discs[3], 3),
+    )
+
+
+@inline
+def _disc(tire: Tire, course: Course, heights_m: Floats, exchange: Exchange, wheel: int) -> Disc:
+    return disc_contact(
+        course, heights_m, position(exchange, SPINDLE + wheel), wheel_axis(exchange, wheel), tire.radius_m
+    )
+
+
+@inline
+def _contact(tire: Tire, course: Course, exchange: Exchange, disc: Disc, wheel: int) -> Contact:
     body = SPINDLE + wheel
     centre_m, axis = position(exchange, body), wheel_axis(exchange, wheel)
-    point_m, forward, left, up, deflection_m = disc_contact(course, heights_m, centre_m, axis, tire.radius_m)
+    point_m, forward, left, up, deflection_m = disc
     velocity_mps = velocity(exchange, body)
     normal_n = 0.0
     if deflection_m > 0.0:
         normal_n = tire.stiffness_npm * deflection_m - tire.damping_nspm * dot(velocity_mps, up)
         normal_n = max(normal_n + tire.rim_stiffness_npm * max(deflection_m - tire.rim_contact_m, 0.0), 0.0)
-    forward_mps = dot(velocity_mps, forward)
+    forward_mps, spin_radps = dot(velocity_mps, forward), dot(angular_velocity(exchange, body), axis)
     return Contact(
         axis,
         forward,
@@ -90,11 +115,12 @@ def find_contact(tire: Tire, course: Course, heights_m: Floats, exchange: Exchan
         deflection_m,
         normal_n,
         tire.radius_m - deflection_m / 3.0,
-        dot(angular_velocity(exchange, body), axis),
+        spin_radps,
         forward_mps,
         forward_mps + course.step_s * dot(acceleration(exchange, body), forward),
         dot(velocity_mps, left),
         math.atan2(dot(axis, up), dot(axis, left)),
+        -tire.rolling_resistance * normal_n * tire.radius_m * _tanh(spin_radps),
         grip_of(normal_n, course.friction, forward_mps),
     )
 
@@ -105,13 +131,14 @@ def tire_load(tire: Tire, contact: Contact, x_n: float, y_n: float) -> tuple[Vec
     if contact.normal_n == 0.0:
         return ZERO, ZERO
     overturning_nm = -tire.overturning_nm_per_rad * contact.camber_rad
-    resisting_nm = -tire.rolling_resistance * contact.normal_n * tire.radius_m * math.tanh(contact.spin_radps)
     aligning_nm = 0.0
     if contact.forward_mps >= BLEND_START_MPS:
         trail = trail_per_length(contact.grip, contact.lateral_mps, contact.spin_radps * contact.rolling_radius_m)
         aligning_nm = -y_n * trail * 2.0 * math.sqrt(tire.radius_m * contact.deflection_m)
     force_n = _in_world(contact, x_n, y_n, contact.normal_n)
-    return force_n, add(_in_world(contact, overturning_nm, resisting_nm, aligning_nm), cross(contact.arm_m, force_n))
+    return force_n, add(
+        _in_world(contact, overturning_nm, contact.resisting_nm, aligning_nm), cross(contact.arm_m, force_n)
+    )
 
 
 @inline
@@ -133,3 +160,9 @@ def record_contact(row: TireRow, contact: Contact) -> None:
 @inline
 def _in_world(contact: Contact, x: float, y: float, z: float) -> Vector:
     return add(add(scale(x, contact.forward), scale(y, contact.left)), scale(z, contact.up))
+
+
+@inline
+def _tanh(x: float) -> float:
+    """math.tanh keeps the last digits of tiny values, and takes three times as long."""
+    return math.copysign(1.0, x) if abs(x) > 20.0 else 1.0 - 2.0 / (math.exp(2.0 * x) + 1.0)

@@ -15,6 +15,8 @@ from terrain.surface import surface
 # Shapes and joints are inspected this often, and at every row.
 _INSPECTION_S = 0.01
 
+type Disc = tuple[Vector, Vector, Vector, Vector, float]
+
 
 class Course(Parameters):
     """The ground's heights go beside it, so that one compiled kernel serves maps of any size."""
@@ -56,9 +58,7 @@ def _height_at(heights_m: Floats, length_m: float, width_m: float, x_m: float, y
 
 
 @inline
-def disc_contact(
-    course: Course, heights_m: Floats, centre_m: Vector, axis: Vector, radius_m: float
-) -> tuple[Vector, Vector, Vector, Vector, float]:
+def disc_contact(course: Course, heights_m: Floats, centre_m: Vector, axis: Vector, radius_m: float) -> Disc:
     """Where a wheel meets the ground, the forward, left and up directions there, and how deep it sinks in.
 
     As in Chrono, the wheel is a disc, and the ground the plane of the triangle under the disc's lowest point.

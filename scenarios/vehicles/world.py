@@ -126,7 +126,7 @@ class VehicleWorld(World):
         """All columns of numbers, and the patches, from this step's row on. Without rows, the sensors' are lacking."""
         self.catch_up()
         recorded, stretches = self.setup.recorded, self._stretches or [self._stretch(0)]
-        values = np.concatenate([each.values for each in stretches])
+        values = np.concatenate([each.values.T for each in stretches], axis=1).T
         times_s = ((recorded.start + recorded.step * np.arange(len(values))) * self.tick_s).round(10)
         sensed = {name: np.concatenate([part[name] for part in self._sensed]) for name in self._sensors.latest}
         first = (first_step - recorded.start) // recorded.step
@@ -173,7 +173,7 @@ class VehicleWorld(World):
         return dict(zip(self._places, values.T, strict=True))
 
     def _stretch(self, rows: int) -> Stretch:
-        values, patch = self._values[:rows].copy(), self.setup.patch
+        values, patch = self._values[:rows].copy("F"), self.setup.patch
         if patch is None:
             return Stretch(values, None)
         heights_m, first_m = np.empty((rows, *patch.shape)), complex(*patch.first_point_m())
