@@ -14,6 +14,7 @@ dependencies:
   - pydantic>=2.8
   - pillow>=11
   - imagecodecs
+  - rasterio>=1.4
   - matplotlib-base
   - jinja2
   - platformdirs

@@ -102,8 +102,3 @@ def map_index(episode_id: str, count: int) -> int:
 def check_height_range(height_min_m: float, height_max_m: float) -> None:
     if height_min_m > height_max_m:
         raise ValueError(f"height_min_m={height_min_m} should not exceed height_max_m={height_max_m}")
-
-
-def vertex_heights_m(image: NDArray[Any], lowest_m: float, highest_m: float) -> NDArray[np.float64]:
-    """`Ground.heights_m` of an image of values from 0 to 1, whose top row is at +y."""
-    return np.ascontiguousarray(lowest_m + image[::-1] * (highest_m - lowest_m), dtype=np.float64)

@@ -23,7 +23,6 @@ from terrain.base import (
     Terrain,
     check_height_range,
     map_index,
-    vertex_heights_m,
 )
 
 _ASSETS = "assets/bumpy_terrain"
@@ -62,9 +61,9 @@ class Bumpy(Terrain):
 
     def ground(self, episode_id: str) -> Ground:
         index = map_index(episode_id, self.map_count)
-        height_range_m = self.roughness * self.height_min_m, self.roughness * self.height_max_m
+        lowest_m, highest_m = height_range_m = self.roughness * self.height_min_m, self.roughness * self.height_max_m
         return Ground(
-            vertex_heights_m(grey_levels(self.map_seed, index) / 255, *height_range_m),
+            lowest_m + grey_levels(self.map_seed, index)[::-1] / 255 * (highest_m - lowest_m),
             self.length_m,
             self.width_m,
             self.friction,

@@ -3,13 +3,14 @@
 import hashlib
 from collections.abc import Callable
 from dataclasses import asdict
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from pydantic.dataclasses import dataclass
 
 from collect_base.fields import CHECKED, Number
+from collect_base.types import Floats
 from terrain.base import (
     DATASET_FOLDER,
     Fraction,
@@ -20,7 +21,6 @@ from terrain.base import (
     Terrain,
     check_height_range,
     map_index,
-    vertex_heights_m,
 )
 from terrain.images import SUFFIXES, read_raster
 
@@ -52,11 +52,7 @@ class Heightmap(Terrain):
             raise ValueError(f"the height maps in {self.path} are not those recorded; restore them")
 
     def ground(self, episode_id: str) -> Ground:
-        index = map_index(episode_id, len(self._files))
-        if index not in self._last_ground:  # a large map takes longer to decode than an episode to drive
-            self._last_ground.clear()
-            self._last_ground[index] = self._ground(index)
-        return self._last_ground[index]
+        return self._ground(map_index(episode_id, len(self._files)))
 
     def assets(self) -> dict[str, Callable[[], bytes]]:
         return {f"{_ASSETS}/{file.name}": file.read_bytes for file in self._files}
@@ -68,10 +64,6 @@ class Heightmap(Terrain):
 
     def published_config(self) -> dict[str, Any]:
         return {"type": "rigid_heightmap", **asdict(self), "path": _ASSETS}
-
-    @cached_property
-    def _last_ground(self) -> dict[int, Ground]:
-        return {}
 
     @cached_property
     def _files(self) -> list[Path]:
@@ -86,29 +78,19 @@ class Heightmap(Terrain):
 
     @cached_property
     def _digest(self) -> str:
-        digest = hashlib.sha256()
-        for file in self._files:
-            with file.open("rb") as content:
-                digest.update(file.name.encode() + hashlib.file_digest(content, "sha256").digest())
-        return digest.hexdigest()
+        return _digest_of(tuple(map(_Version.of, self._files)))
 
     def _ground(self, index: int) -> Ground:
-        file = self._files[index]
-        values, grey_levels = read_raster(file)
-        if self.height_min_m is None or self.height_max_m is None:
-            if grey_levels:
-                raise ValueError(f"{file} holds grey levels; set terrain.height_min_m and terrain.height_max_m")
-            height_range_m = None
-        elif values.min() < 0 or values.max() > 1:
-            raise ValueError(
-                f"{file} holds numbers from {values.min():g} to {values.max():g}; if they are metres, leave out "
-                "terrain.height_min_m and terrain.height_max_m, and otherwise scale them to run from 0 to 1"
-            )
-        else:
+        file, height_range_m = self._files[index], None
+        if self.height_min_m is not None and self.height_max_m is not None:
             height_range_m = self.roughness * self.height_min_m, self.roughness * self.height_max_m
-        rows, columns = values.shape
+        key = _Version.of(file), height_range_m, self.roughness
+        if key not in _last_heights_m:
+            _last_heights_m.clear()  # first, for two large maps do not fit in a worker
+            _last_heights_m[key] = _heights_m(file, height_range_m, self.roughness)
+        rows, columns = _last_heights_m[key].shape
         return Ground(
-            vertex_heights_m(values, *(height_range_m or (0.0, self.roughness))),
+            _last_heights_m[key],
             self.length_m,
             self.width_m or self.length_m * (rows - 1) / (columns - 1),
             self.friction,
@@ -116,3 +98,43 @@ class Heightmap(Terrain):
             height_range_m,
             notes={"height_map_index": index, "height_map": file.name},
         )
+
+
+class _Version(NamedTuple):
+    """Tells whether a file is still the same. Where keys are randomised, each episode has a terrain of its own."""
+
+    path: Path
+    stamp: tuple[int, ...]
+
+    @classmethod
+    def of(cls, path: Path) -> Self:
+        status = path.stat()
+        return cls(path.absolute(), (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+
+
+# A large map takes longer to decode than an episode to drive.
+_last_heights_m: dict[object, Floats] = {}
+
+
+@lru_cache(maxsize=8)
+def _digest_of(files: tuple[_Version, ...]) -> str:
+    digest = hashlib.sha256()
+    for path, _ in files:
+        with path.open("rb") as content:
+            digest.update(path.name.encode() + hashlib.file_digest(content, "sha256").digest())
+    return digest.hexdigest()
+
+
+def _heights_m(file: Path, height_range_m: tuple[float, float] | None, roughness: float) -> Floats:
+    values, grey_levels = read_raster(file)
+    if height_range_m is None and grey_levels:
+        raise ValueError(f"{file} holds grey levels; set terrain.height_min_m and terrain.height_max_m")
+    if height_range_m and (values.min() < 0 or values.max() > 1):
+        raise ValueError(
+            f"{file} holds numbers from {values.min():g} to {values.max():g}; if they are metres, leave out "
+            "terrain.height_min_m and terrain.height_max_m, and otherwise scale them to run from 0 to 1"
+        )
+    lowest_m, highest_m = height_range_m or (0.0, roughness)
+    values *= highest_m - lowest_m
+    values += lowest_m
+    return values

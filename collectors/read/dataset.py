@@ -3,8 +3,8 @@
 import dataclasses
 import logging
 import operator
-from collections import Counter, OrderedDict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from collect_base.types import Json
 from collectors.errors import InputError, suggestion
+from collectors.read.windows import Windows
 from collectors.store.tables import spread
 from scenarios.health.endings import BREAKDOWNS, counted
 
@@ -29,6 +30,9 @@ class Source(Protocol):
     def kind(self) -> str | None: ...
 
     def table(self, episode: "StoredEpisode", columns: list[str]) -> pa.Table: ...
+
+    def block(self, episode: "StoredEpisode") -> Hashable:
+        """Episodes of one block are decoded together, and are cheap to read one after the other."""
 
     def metadata(self, episode: "StoredEpisode") -> Json: ...
 
@@ -143,50 +147,18 @@ class Dataset:
             chosen = [each for each in chosen if each.broke_down == broke_down]
         return dataclasses.replace(self, _episodes=list(filter(where, chosen)))
 
-    def windows(self, length: int, columns: Sequence[str], *, stride: int = 1, cache_bytes: int = 2**29) -> "Windows":
+    def windows(self, length: int, columns: Sequence[str], *, stride: int = 1, cache_bytes: int = 2**29) -> Windows:
         """Every run of `length` rows within one episode that starts at a multiple of `stride`."""
         if length < 1 or stride < 1:
             raise InputError(f"length={length} and stride={stride} should both be 1 or more")
-        windows = Windows(self._episodes, length, checked_columns(columns, self.columns), stride, cache_bytes)
+        columns = checked_columns(columns, self.columns)
+        windows = Windows(self._episodes, self._source.block, length, columns, stride, cache_bytes)
         warn_of_breakdowns((each for each in self if each.rows >= length), "these windows", "filter(broke_down=False)")
         return windows
 
     @cached_property
     def _by_id(self) -> dict[str, StoredEpisode]:
         return {episode.id: episode for episode in self}
-
-
-class Windows:
-    """A map-style dataset for PyTorch's DataLoader. An item is an array of shape (length, columns).
-
-    Each process keeps the episodes that it used last in memory, up to `cache_bytes`.
-    """
-
-    def __init__(
-        self, episodes: list[StoredEpisode], length: int, columns: list[str], stride: int, cache_bytes: int
-    ) -> None:
-        self._episodes, self._length, self._columns, self._stride = episodes, length, columns, stride
-        self._starts = np.cumsum([0, *(len(range(0, episode.rows - length + 1, stride)) for episode in episodes)])
-        self._cache: OrderedDict[int, NDArray[Any]] = OrderedDict()
-        self._free_bytes = cache_bytes
-
-    def __len__(self) -> int:
-        return int(self._starts[-1])
-
-    def __getitem__(self, index: int) -> NDArray[Any]:
-        index = range(len(self))[operator.index(index)]
-        number = int(np.searchsorted(self._starts, index, side="right")) - 1
-        first = (index - self._starts[number]) * self._stride
-        return self._rows(number)[first : first + self._length].copy()
-
-    def _rows(self, number: int) -> NDArray[Any]:
-        if number not in self._cache:
-            self._cache[number] = self._episodes[number].numpy(self._columns)
-            self._free_bytes -= self._cache[number].nbytes
-        self._cache.move_to_end(number)
-        while self._free_bytes < 0 and len(self._cache) > 1:
-            self._free_bytes += self._cache.popitem(last=False)[1].nbytes
-        return self._cache[number]
 
 
 def warn_of_breakdowns(episodes: Iterable[StoredEpisode], where: str, remedy: str) -> None:

@@ -3,6 +3,7 @@
 import json
 import pkgutil
 from bisect import bisect_right
+from collections.abc import Hashable
 from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate
@@ -88,6 +89,9 @@ class _FolderSource:
         with readable(self._shard(episode).rows_path(episode.id), REPAIR) as path:
             return _checked(read_parquet(path, ["episode_id", *columns]), episode, path, REPAIR)
 
+    def block(self, episode: StoredEpisode) -> Hashable:
+        return episode.id
+
     def metadata(self, episode: StoredEpisode) -> Json:
         return self._shard(episode).sidecar(episode.id)
 
@@ -113,6 +117,7 @@ class _ReleaseSource:
         self._release, self._config = release, config
         self.columns = release.configs[config]["columns"]
         self._last: dict[str, tuple[object, int, pa.Table]] = {}
+        self._group_starts: dict[str, list[int]] = {}
 
     @cached_property
     def kind(self) -> str | None:
@@ -133,6 +138,12 @@ class _ReleaseSource:
                 self._last[episode.split] = key, first, rows
             return _checked(rows.slice(start - first, episode.rows), episode, path, REDO)
 
+    def block(self, episode: StoredEpisode) -> Hashable:
+        if (name := episode.entry["parquet_file"]) not in self._group_starts:
+            with readable(self._release.raw_path(self._config, name), REDO) as path:
+                self._group_starts[name] = _group_starts(pq.read_metadata(path))
+        return name, bisect_right(self._group_starts[name], episode.entry["first_row"])
+
     def metadata(self, episode: StoredEpisode) -> Json:
         [row] = self._episode_table.slice(episode.entry["row"], 1).to_pylist()
         for key, value in row.items():
@@ -152,11 +163,14 @@ class _ReleaseSource:
         return self._release.episode_table(self._config)
 
 
+def _group_starts(metadata: pq.FileMetaData) -> list[int]:
+    return list(accumulate((metadata.row_group(group).num_rows for group in range(metadata.num_row_groups)), initial=0))
+
+
 def _row_groups(path: Path, columns: list[str], start: int, stop: int) -> tuple[int, pa.Table]:
     """The row groups that hold these rows, and the number of their first row."""
     with pq.ParquetFile(path, page_checksum_verification=True) as file:
-        groups = range(file.num_row_groups)
-        firsts = list(accumulate((file.metadata.row_group(group).num_rows for group in groups), initial=0))
+        groups, firsts = range(file.num_row_groups), _group_starts(file.metadata)
         if start == stop:
             return start, file.schema_arrow.empty_table().select(columns)
         chosen = groups[bisect_right(firsts, start) - 1 : bisect_right(firsts, stop - 1)]

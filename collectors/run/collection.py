@@ -34,7 +34,7 @@ from scenarios.stepped import SteppedScene
 from scenarios.vehicles.scene import DrivingScene
 
 # It rises whenever a default does change. `resume` has the way back.
-DEFAULTS_VERSION = 2
+DEFAULTS_VERSION = 3
 # These stay out of the names of datasets and episodes.
 _DEFAULT_DRIVERS = None, "maneuvers", "short", "uniform", "joystick", "toss"
 # The groups that say where a collection takes place. They name it, and a recipe fixes them.

@@ -6,7 +6,7 @@ import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -32,6 +32,8 @@ def with_start(scenario: Json, start: object) -> Json:
 class Plan(ABC):
     name: str
     validation_ratio: float
+    # Whether its first episodes are a fair sample of all
+    DRAWS_ALIKE: ClassVar[bool] = False
 
     @abstractmethod
     def shard_sizes(self) -> list[int]: ...
@@ -91,6 +93,7 @@ class DrawnPlan(_Numbered):
     start: Mapping[str, Distribution] = dataclasses.field(default_factory=dict)
     # Its scenarios then hold the policy itself, and not only its settings. They cannot be saved.
     keeps_policy: bool = False
+    DRAWS_ALIKE = True
 
     def episode_ids(self, shard: int) -> list[str]:
         return list(map(self.episode_id, self.numbers(shard)))
@@ -133,6 +136,7 @@ class BranchedPlan(Plan):
     parents: DrawnPlan
     branches: int
     timing: Json
+    DRAWS_ALIKE = True
 
     def shard_sizes(self) -> list[int]:
         return [size * (1 + self.branches) for size in self.parents.shard_sizes()]

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 from collections import Counter
+from itertools import islice
 from pathlib import Path
 
 from tqdm import tqdm
@@ -10,9 +11,11 @@ from tqdm import tqdm
 from collectors.errors import InputError
 from collectors.run.collection import Collection
 from collectors.store.files import streamed_file
-from collectors.store.spec import SPLITS
+from collectors.store.spec import SPLITS, split_of
 
 _OVERHEAD_BYTES = 50_000
+# Drawing a scenario takes a hundred times as long as finding its split.
+_SAMPLE = 10_000
 
 
 def size_text(size_bytes: float) -> str:
@@ -35,12 +38,20 @@ def write_plan(collection: Collection, path: Path) -> None:
 
 
 def describe_plan(collection: Collection) -> str:
+    plan, limit = collection.plan, collection.config.limit
     episodes: Counter[str] = Counter()
     rows: Counter[str] = Counter()
-    for shard in collection.shards:
-        for spec in collection.specs(shard):
-            episodes[spec.split] += 1
-            rows[spec.split] += collection.scene.planned_rows(spec.scenario)
+    sampled = plan.DRAWS_ALIKE and sum(collection.covered_sizes) > _SAMPLE
+    specs = (spec for shard in collection.shards for spec in islice(plan.specs(shard), limit))
+    for spec in islice(specs, _SAMPLE if sampled else None):
+        episodes[spec.split] += 1
+        rows[spec.split] += collection.scene.planned_rows(spec.scenario)
+    if sampled:
+        ids = (name for shard in collection.shards for name in plan.episode_ids(shard)[:limit])
+        episodes = Counter(split_of(name, plan.validation_ratio) for name in ids)
+        rows = Counter(
+            {split: int(float(f"{count * rows.total() / _SAMPLE:.3g}")) for split, count in episodes.items()}
+        )
     size_bytes = collection.scene.row_bytes() * rows.total() + _OVERHEAD_BYTES * episodes.total()
 
     def by_split(counts: Counter[str]) -> str:
@@ -50,6 +61,6 @@ def describe_plan(collection: Collection) -> str:
         f"dataset   {collection.plan.name}, in {collection.out}\n"
         f"shards    {len(collection.shards):,}\n"
         f"episodes  {by_split(episodes)}\n"
-        f"rows      {by_split(rows)} if no episode ends early\n"
+        f"rows      {'about ' * sampled}{by_split(rows)} if no episode ends early\n"
         f"size      about {size_text(size_bytes)}"
     )

@@ -10,6 +10,7 @@ from collectors.run.collection import DEFAULTS_VERSION, Collection
 from collectors.run.config import JOINT_KEYS, Request
 from collectors.run.randomization import AROUND, ON_SOIL
 from collectors.store.folder import MANIFEST, DatasetFolder, differences
+from scenarios.multibody.backends import best_for_chrono
 
 
 def resumed(collection: Collection) -> Collection:
@@ -56,4 +57,13 @@ def _before_version_2(request: Request) -> Request:
     return dataclasses.replace(request, config=dataclasses.replace(request.config, scene=scene, randomize=preset))
 
 
-_UNDO = {2: _before_version_2}
+def _before_version_3(request: Request) -> Request:
+    """Chrono took the steps."""
+    scene, engine = request.config.scene, request.config.scene.get("engine")
+    if isinstance(engine, dict) and stable_name(engine.get("_target_")) == "scenarios.Core":
+        solver = engine.get("solver", "auto")
+        scene = scene | {"engine": engine | {"solver": best_for_chrono() if solver == "auto" else solver}}
+    return dataclasses.replace(request, config=dataclasses.replace(request.config, scene=scene))
+
+
+_UNDO = {2: _before_version_2, 3: _before_version_3}

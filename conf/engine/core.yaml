@@ -1,2 +1,2 @@
 _target_: scenarios.Core
-solver: auto  # direct, sparse_lu or barzilai_borwein
+solver: auto  # compiled; or for Chrono to take the steps: direct, sparse_lu or barzilai_borwein

@@ -207,7 +207,7 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
                 raise ValueError(f"start.{key}={getattr(start, key):g} is off the map; keep it within ±{limit_m:g}")
 
     def _episode(self, scenario: Json, world: "VehicleWorld", ticks: range, end_reason: str) -> Episode:
-        driving, ground = DrivingScenario.model_validate(scenario), self.ground(scenario["name"])
+        driving, ground = DrivingScenario.model_validate(scenario), world.setup.ground
         found, patches_m = world.columns(ticks.start)
         rows, last_step = len(found["time_s"]), min(world.tick, ticks.stop - 1)
         found |= dict.fromkeys(self._frictions, np.full(rows, ground.friction))
@@ -232,7 +232,9 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
     def _first_bad_row(self, columns: Columns, ground: Ground) -> Impossible | None:
         """What the world let pass, in the precision that is stored. So `verify` never objects to a new episode."""
         with np.errstate(all="ignore"):
-            stored = {name: each if name == "time_s" else each.astype(np.float32) for name, each in columns.items()}
+            stored = {
+                name: each if name == "time_s" else np.asarray(each, np.float32) for name, each in columns.items()
+            }
             if not len(stored["time_s"]):
                 return None
             finite = np.isfinite(sum(0 * each for each in stored.values()))

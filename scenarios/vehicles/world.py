@@ -36,9 +36,12 @@ class Setup:
 
 
 class Stretch(NamedTuple):
-    """Some rows. `values` has a column for each field of the world's row."""
+    """Some rows. `values` has a column for each field of the world's row.
 
-    values: Floats
+    Once the sensors have read them they are kept in single precision, as they will be stored.
+    """
+
+    values: NDArray[np.floating]
     patches_m: NDArray[np.float32] | None
 
 
@@ -117,10 +120,11 @@ class VehicleWorld(World):
         return [values[self._places[name]] for name in names]
 
     def catch_up(self) -> None:
-        if self._sensors and self._read < len(self._stretches):
-            unread = np.concatenate([each.values for each in self._stretches[self._read :]])
-            self._sensed.append(self._sensors.read(self._named(unread)))
-            self._read = len(self._stretches)
+        unread = self._stretches[self._read :]
+        if self._sensors and unread:
+            self._sensed.append(self._sensors.read(self._named(np.concatenate([each.values for each in unread]))))
+        self._stretches[self._read :] = [each._replace(values=each.values.astype(np.float32)) for each in unread]
+        self._read = len(self._stretches)
 
     def columns(self, first_step: int) -> tuple[Columns, NDArray[np.float32] | None]:
         """All columns of numbers, and the patches, from this step's row on. Without rows, the sensors' are lacking."""
@@ -169,7 +173,7 @@ class VehicleWorld(World):
             )
         return self._sensed_present
 
-    def _named(self, values: Floats) -> Columns:
+    def _named(self, values: NDArray[Any]) -> Columns:
         return dict(zip(self._places, values.T, strict=True))
 
     def _stretch(self, rows: int) -> Stretch:
