@@ -2,8 +2,13 @@
 
 import argparse
 import dataclasses
+import os
+import subprocess
+import sys
 import tempfile
 import time
+from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 from benchmarks.measure import print_header, print_row
@@ -20,16 +25,18 @@ class Case(NamedTuple):
     variants: dict[str, str]
 
 
+# For the default, whose median counts
+_ROUNDS = 3
 _HMMWV = {
     "Chrono::Vehicle, published settings": "engine=chrono_vehicle",
     "core, Barzilai-Borwein, 2 ms": "engine.solver=barzilai_borwein simulation.step_size_s=0.002",
-    "core, sparse LU": "engine.solver=sparse_lu",
+    "core, direct solver": "engine.solver=direct",
     "core (default)": "",
     "core, 2 ms": "simulation.step_size_s=0.002",
 }
 CASES = {
-    "hmmwv_flat": Case("hmmwv", 2, _HMMWV),
-    "hmmwv_bumpy": Case("hmmwv", 2, _HMMWV),
+    "hmmwv_flat": Case("hmmwv", 4, _HMMWV),
+    "hmmwv_bumpy": Case("hmmwv", 4, _HMMWV),
     "tracked": Case(
         "m113",
         36,
@@ -51,18 +58,34 @@ def real_time_factor(collector: str, overrides: list[str]) -> float:
         return simulated_s / (time.process_time() - started_s)
 
 
+def measured(collector: str, overrides: list[str], checkout: Path | None = None) -> float:
+    """In a process of its own with one thread, as a worker is. Another checkout measures with its own copy."""
+    code = f"from benchmarks.speed import real_time_factor; print(real_time_factor({collector!r}, {overrides!r}))"
+    python = [str(checkout.resolve() / "run"), "python"] if checkout else [sys.executable]
+    one_thread = os.environ | {"OMP_NUM_THREADS": "1"}
+    return float(subprocess.check_output([*python, "-c", code], cwd=checkout, env=one_thread))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("datasets", nargs="*", choices=list(CASES), help="default: all")
-    print_header("plan", "engine", "x real time", "x baseline")
-    for dataset in parser.parse_args().datasets or CASES:
+    parser.add_argument("--release", type=Path, help="a checkout of another release, to time beside this one")
+    arguments = parser.parse_args()
+    print_header("plan", "engine", "x real time", "x baseline", "x release")
+    for dataset in arguments.datasets or CASES:
         case, baseline = CASES[dataset], None
+        plan = [f"+dataset={dataset}", f"limit={case.episodes}"]
         for name, overrides in case.variants.items():
-            if "chrono_vehicle" not in overrides or has_vehicle_module():
-                plan = [f"+dataset={dataset}", f"limit={case.episodes}"]
-                factor = real_time_factor(case.collector, plan + overrides.split())
-                baseline = baseline or factor
-                print_row(dataset, name, f"{factor:.3g}", f"{factor / baseline:.1f}")
+            if "chrono_vehicle" in overrides and not has_vehicle_module():
+                continue
+            factors, gains = [], []
+            for _ in range(1 if overrides else _ROUNDS):
+                factors.append(measured(case.collector, plan + overrides.split()))
+                if arguments.release and not overrides:
+                    gains.append(factors[-1] / measured(case.collector, plan, arguments.release))
+            baseline = baseline or median(factors)
+            gain = f"{median(gains):.1f}" if gains else ""
+            print_row(dataset, name, f"{median(factors):.3g}", f"{median(factors) / baseline:.1f}", gain)
 
 
 if __name__ == "__main__":

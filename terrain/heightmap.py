@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+import numpy as np
 from pydantic.dataclasses import dataclass
 
 from collect_base.fields import CHECKED, Number
@@ -22,6 +23,7 @@ from terrain.base import (
     check_height_range,
     map_index,
 )
+from terrain.grids import blocks
 from terrain.images import SUFFIXES, read_raster
 
 _ASSETS = "assets/heightmaps"
@@ -60,6 +62,7 @@ class Heightmap(Terrain):
     def pinned(self) -> dict[str, Any]:
         for index in range(len(self._files)):
             self._ground(index)
+        _last_heights_m.clear()  # this process only plans
         return {"path": DATASET_FOLDER + _ASSETS, "sha256": self._digest}
 
     def published_config(self) -> dict[str, Any]:
@@ -86,7 +89,7 @@ class Heightmap(Terrain):
             height_range_m = self.roughness * self.height_min_m, self.roughness * self.height_max_m
         key = _Version.of(file), height_range_m, self.roughness
         if key not in _last_heights_m:
-            _last_heights_m.clear()  # first, for two large maps do not fit in a worker
+            _last_heights_m.clear()
             _last_heights_m[key] = _heights_m(file, height_range_m, self.roughness)
         rows, columns = _last_heights_m[key].shape
         return Ground(
@@ -129,12 +132,13 @@ def _heights_m(file: Path, height_range_m: tuple[float, float] | None, roughness
     values, grey_levels = read_raster(file)
     if height_range_m is None and grey_levels:
         raise ValueError(f"{file} holds grey levels; set terrain.height_min_m and terrain.height_max_m")
-    if height_range_m and (values.min() < 0 or values.max() > 1):
+    least, most = np.array([(values[block].min(), values[block].max()) for block in blocks(values)]).T
+    if height_range_m and (least.min() < 0 or most.max() > 1):
         raise ValueError(
-            f"{file} holds numbers from {values.min():g} to {values.max():g}; if they are metres, leave out "
+            f"{file} holds numbers from {least.min():g} to {most.max():g}; if they are metres, leave out "
             "terrain.height_min_m and terrain.height_max_m, and otherwise scale them to run from 0 to 1"
         )
     lowest_m, highest_m = height_range_m or (0.0, roughness)
-    values *= highest_m - lowest_m
-    values += lowest_m
+    for block in blocks(values):
+        values[block] = lowest_m + values[block] * (highest_m - lowest_m)
     return values

@@ -1,4 +1,4 @@
-"""Read a height map file. The largest fills half of a worker's memory, so it is decoded a few rows at a time."""
+"""Read a height map file. It is decoded a few rows at a time, so that a large one takes little memory."""
 
 import warnings
 from collections.abc import Callable, Iterator
@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from collect_base.types import Floats
+from terrain.grids import NoRoomError, blocks, new_grid
 
 SUFFIXES = (".bmp", ".png", ".tif", ".tiff", ".npy")
 MAX_PIXELS = 8193 * 8193
 # Chrono's weights. They are exact in binary, so a grey pixel saved as RGB keeps its height.
 _LUMA = np.array([77, 150, 29]) / 256
-_BLOCK_PIXELS = 2**18
 _DECODER_CACHE_BYTES = 2**25
 # For each EXIF orientation: whether the stored rows are the picture's columns, and the ways in which both run
 _ORIENTATIONS = {2: (False, 1, -1), 3: (False, -1, -1), 4: (False, -1, 1), 5: (True, 1, 1)}
@@ -45,10 +45,10 @@ def read_raster(path: Path) -> Raster:
         if problem := _problem(stored):
             raise _RefusedError(f"{path} {problem}")
         (rows, columns), (turned, down, across) = stored.shape[:2], _ORIENTATIONS.get(stored.orientation, (False, 1, 1))
-        values = np.empty((columns, rows) if turned else (rows, columns))
-        as_stored, step = (values[::-1].T if turned else values[::-1])[::down, ::across], _BLOCK_PIXELS // columns + 1
-        for first in range(0, rows, step):
-            pixels = stored.rows(block := slice(first, min(first + step, rows)))
+        values = new_grid(columns, rows) if turned else new_grid(rows, columns)
+        as_stored = (values[::-1].T if turned else values[::-1])[::down, ::across]
+        for block in blocks(as_stored):
+            pixels = stored.rows(block)
             if pixels.ndim == 3:
                 pixels = pixels[..., :3] @ _LUMA if pixels.shape[2] >= 3 else pixels[..., 0]
             if not np.isfinite(pixels).all():
@@ -83,7 +83,7 @@ def _opened(path: Path) -> Iterator[_Stored]:
             settings = rasterio.Env(GDAL_CACHEMAX=_DECODER_CACHE_BYTES, GDAL_PNG_WHOLE_IMAGE_OPTIM=False)
             with settings, rasterio.DatasetReader(str(path.absolute()), driver=["BMP", "PNG", "GTiff"]) as file:
                 yield _picture(file, path)
-    except _RefusedError:
+    except (_RefusedError, NoRoomError):
         raise
     except Exception as error:  # each decoder has its own ways to fail
         raise ValueError(
@@ -106,7 +106,8 @@ def _array(path: Path) -> _Stored:
 def _picture(file: Any, path: Path) -> _Stored:
     dtype = np.dtype(np.uint8 if file.dtypes[0] == "int8" else file.dtypes[0])
     white, structure = _white(dtype), file.tags(ns="IMAGE_STRUCTURE") | file.tags(1, ns="IMAGE_STRUCTURE")
-    levels, orientation = None, 1
+    levels: NDArray[Any] | None = None
+    orientation = 1
     if dtype == np.uint8:
         white = 2 ** int(structure.get("NBITS", 8)) - 1
         with suppress(UnidentifiedImageError, Image.DecompressionBombError), Image.open(path) as image:

@@ -7,7 +7,7 @@ import sys
 from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, groupby
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,12 +19,16 @@ if TYPE_CHECKING:
     from collectors.read.dataset import StoredEpisode
 
 # A shuffle may decode this much for each window that it gives. What one pass does not need buys better mixing.
-_DECODED_BYTES = 4096
+_DECODED_BYTES = 2048
 _MOST_PASSES = 16
-# A pool draws on this many blocks if it can, since a block's episodes may all be of one kind.
-_BLOCKS_IN_A_POOL = 32
+# Episodes are cut into stretches until a pool draws on this many, or a stretch is only a few windows long.
+_EPISODES_IN_A_POOL, _WINDOWS_IN_A_STRETCH = 1024, 4
 _WASTED_READS = 200
 _CHUNK = 4096
+
+
+# Some windows of some episodes: by an episode's number, the rows at which they start
+type _Pool = dict[int, range]
 
 
 class Windows:
@@ -85,9 +89,9 @@ class Windows:
 
 
 class ShuffledWindows:
-    """An iterable dataset. It loads a pool of episodes that fits in memory, shuffles their windows, and goes on.
+    """An iterable dataset. It loads a pool of rows that fits in memory, shuffles their windows, and goes on.
 
-    An epoch has several passes, each with new pools and with every so many windows of each episode. A loader's workers
+    An epoch has several passes over the files, each of which takes some windows of every episode. A loader's workers
     take the pools in turn.
     """
 
@@ -97,7 +101,7 @@ class ShuffledWindows:
         for number, episode in enumerate(windows._episodes):
             blocks[windows._block(episode)].append(number)
         self._blocks = list(blocks.values())
-        self._row_bytes = windows._episodes[0].numpy(windows._columns)[0].nbytes if blocks else 1
+        self._row = windows._episodes[0].numpy(windows._columns)[0].copy() if blocks else np.empty(0)
         with suppress(ImportError):
             from torch.utils.data import IterableDataset
 
@@ -108,43 +112,65 @@ class ShuffledWindows:
 
     def __iter__(self) -> Iterator[NDArray[Any]]:
         worker, workers = _worker()
-        for number, (pool, turn, passes) in enumerate(self._pools(workers)):
+        for number, pool in enumerate(self._pools(workers)):
             if number % workers == worker:
-                yield from self._mixed(pool, turn, passes, np.random.default_rng([self._seed, 1 + number]))
+                yield from self._mixed(pool, np.random.default_rng([self._seed, 1 + number]))
 
-    def _pools(self, workers: int) -> Iterator[tuple[list[int], int, int]]:
-        """The episodes' numbers in their stored order, the number of the pass, and how many passes there are."""
+    def _pools(self, workers: int) -> Iterator[_Pool]:
         windows, rng = self._windows, np.random.default_rng([self._seed, 0])
         if not self._blocks:
             return
-        # With each window's place in the order
-        sizes = np.array([each.rows for each in windows._episodes]) * self._row_bytes + 8 * np.diff(windows._starts)
-        pools = min(math.ceil(sizes.sum() / max(windows._cache_bytes - sizes.max(), 1)), len(sizes))
-        spare = max(_DECODED_BYTES // (self._row_bytes * windows._stride), 1) if pools > 1 else 1
-        parts = min(math.ceil(_BLOCKS_IN_A_POOL * pools / len(self._blocks)), spare, max(map(len, self._blocks)))
-        passes = min(spare // parts, _MOST_PASSES)
-        if passes * pools < 8 * workers:  # so that none is left with much more to do
-            passes = math.ceil(passes / workers) * workers
+        stretches, combs = self._cuts(workers)
+        passes = stretches * combs
+        offsets = rng.integers(passes, size=len(windows._episodes)).tolist()
         for turn in range(passes):
-            runs = [run for block in self._blocks for run in np.array_split(rng.permutation(block), parts)]
-            order = np.concatenate([runs[each] for each in rng.permutation(len(runs))])
-            numbers = (sizes[order].cumsum() - sizes[order]) * pools // sizes.sum()
-            for pool in np.split(order, np.flatnonzero(np.diff(numbers)) + 1):
-                yield sorted(pool.tolist()), turn, passes
+            taken: _Pool = {}
+            for number in chain(*(self._blocks[each] for each in rng.permutation(len(self._blocks)))):
+                comb, stretch = divmod((turn + offsets[number]) % passes, stretches)
+                firsts = range(0, windows._episodes[number].rows - windows._length + 1, windows._stride)
+                low, high = (len(firsts) * each // stretches for each in (stretch, stretch + 1))
+                if chosen := firsts[low:high][comb::combs]:
+                    taken[number] = chosen
+            yield from self._even_pools(taken)
 
-    def _mixed(self, pool: list[int], turn: int, passes: int, rng: np.random.Generator) -> Iterator[NDArray[Any]]:
-        windows, rows, end, firsts = self._windows, None, 0, []
-        for number in pool:
-            own = windows._episodes[number].numpy(windows._columns)
-            if rows is None:
-                rows = np.empty((sum(windows._episodes[each].rows for each in pool), own.shape[1]), own.dtype)
-            rows[end : end + len(own)] = own
-            firsts.append(
-                range(end, end + len(own) - windows._length + 1, windows._stride)[(turn + number) % passes :: passes]
-            )
-            end += len(own)
-        assert rows is not None
-        order = np.fromiter(chain(*firsts), np.int64, sum(map(len, firsts)))
+    def _cuts(self, workers: int) -> tuple[int, int]:
+        """A pass takes one of so many stretches of an episode, and in that every so many windows."""
+        windows, rows = self._windows, [each.rows for each in self._windows._episodes]
+        fills = (sum(rows) * self._row.nbytes + 8 * len(windows)) / max(windows._cache_bytes, 1)
+        passes = min(max(_DECODED_BYTES // (self._row.nbytes * windows._stride), 1), _MOST_PASSES) if fills > 1 else 1
+        longest = max(sum(rows) // len(rows) // (_WINDOWS_IN_A_STRETCH * windows._length), 1)
+        stretches = min(passes, longest, math.ceil(_EPISODES_IN_A_POOL * fills / len(rows)))
+        combs = passes // stretches
+        if combs * fills < 4 * workers:  # so that none is left with much more to do
+            combs = math.ceil(combs / workers) * workers
+        return stretches, combs
+
+    def _even_pools(self, taken: _Pool) -> Iterator[_Pool]:
+        if not taken:
+            return
+        sizes = np.array([self._bytes(firsts) for firsts in taken.values()])
+        room = self._windows._cache_bytes - sizes.max()
+        pools = 1 if sizes.sum() <= self._windows._cache_bytes else math.ceil(sizes.sum() / max(room, 1))
+        places = ((sizes.cumsum() - sizes) * (pools / sizes.sum())).astype(int)
+        for _, members in groupby(zip(places.tolist(), taken, strict=True), operator.itemgetter(0)):
+            yield {number: taken[number] for _, number in members}
+
+    def _span(self, firsts: range) -> range:
+        return range(firsts[0], firsts[-1] + self._windows._length)
+
+    def _bytes(self, firsts: range) -> int:
+        """Of the rows, and of each window's place in the order."""
+        return len(self._span(firsts)) * self._row.nbytes + 8 * len(firsts)
+
+    def _mixed(self, pool: _Pool, rng: np.random.Generator) -> Iterator[NDArray[Any]]:
+        windows, end, places = self._windows, 0, []
+        rows = np.empty((sum(len(self._span(firsts)) for firsts in pool.values()), *self._row.shape), self._row.dtype)
+        for number, firsts in pool.items():
+            span = self._span(firsts)
+            rows[end : end + len(span)] = windows._episodes[number].numpy(windows._columns)[span.start : span.stop]
+            places.append(range(end, end + len(firsts) * firsts.step, firsts.step))
+            end += len(span)
+        order = np.fromiter(chain(*places), np.int64, sum(map(len, places)))
         rng.shuffle(order)
         for chunk in range(0, len(order), _CHUNK):
             for first in order[chunk : chunk + _CHUNK].tolist():

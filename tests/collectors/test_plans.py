@@ -1,10 +1,12 @@
 import json
+import re
 from collections import Counter
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from collectors.run import preview
 from collectors.run.collection import Collection
 from collectors.run.config import compose
 from collectors.run.plans import DrawnPlan
@@ -129,3 +131,13 @@ def test_plan_file_lists_the_chosen_episodes(tmp_path):
     lines = list(map(json.loads, (tmp_path / "plan.jsonl").read_text().splitlines()))
     assert [list(line) for line in lines] == [["episode_id", "split", "shard", "scenario"]] * 3
     assert lines[0]["episode_id"] == "t300_s000_sustained_turn_00037"
+
+
+@pytest.mark.parametrize("more", [[], ["branches=2"], ["shards=3", "limit=150"]])
+def test_a_large_plan_is_counted_exactly_and_its_rows_estimated(monkeypatch, more):
+    collection = Collection(compose("hmmwv", ["episodes=600", *more]))
+    exact = preview.describe_plan(collection).splitlines()
+    monkeypatch.setattr(preview, "_SAMPLE", 300)
+    sampled = preview.describe_plan(collection).splitlines()
+    rows = [int(re.search(r"[\d,]+", each[3])[0].replace(",", "")) for each in (sampled, exact)]
+    assert (sampled[:3], "about" in sampled[3], rows[0]) == (exact[:3], True, pytest.approx(rows[1], rel=0.03))

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from collectors import open_dataset
 from collectors.read.sources import record_step_s
-from tests.support import flip_a_bit, sidecars
+from tests.support import flip_a_bit, sidecars, tool
 
 
 def test_episodes_by_id_position_split_and_family(pristine):
@@ -44,6 +44,56 @@ def test_windows_feed_a_pytorch_loader(pristine):
     windows = open_dataset(pristine).windows(16, ["level_m", "pos_x_m"], stride=16)
     batches = list(torch.utils.data.DataLoader(windows, batch_size=32, num_workers=2, multiprocessing_context="spawn"))
     assert np.array_equal(torch.cat(batches), list(windows))
+
+
+@pytest.fixture(scope="module")
+def released(pristine, tmp_path_factory):
+    tool("release", pristine, "--out", out := tmp_path_factory.mktemp("reader") / "release")
+    return out
+
+
+def in_order(windows):
+    return sorted(np.asarray(each).tobytes() for each in windows)
+
+
+@given(st.integers(1, 400), st.integers(1, 50), st.sampled_from([0, 20_000, 2**20]), st.integers(0, 9), st.booleans())
+def test_a_shuffle_has_every_window_once(pristine, released, length, stride, cache_bytes, seed, from_release):
+    dataset = open_dataset(released if from_release else pristine)
+    windows = dataset.windows(length, ["sample_index", "level_m"], stride=stride, cache_bytes=cache_bytes)
+    shuffled = pickle.loads(pickle.dumps(windows.shuffled(seed)))
+    assert (len(shuffled), in_order(shuffled)) == (len(windows), in_order(windows))
+
+
+@pytest.mark.parametrize("cache_bytes", [30_000, 2**29])
+def test_a_loaders_workers_share_a_shuffle_that_follows_its_seed(released, cache_bytes):
+    torch = pytest.importorskip("torch", reason="PyTorch is not among our dependencies")
+    windows = open_dataset(released).windows(8, ["sample_index", "level_m"], cache_bytes=cache_bytes)
+
+    def epoch(seed):
+        return torch.cat(list(torch.utils.data.DataLoader(windows.shuffled(seed), 64, num_workers=2))).numpy()
+
+    first = epoch(1)
+    assert in_order(first) == in_order(windows)
+    assert np.array_equal(first, epoch(1))
+    assert not np.array_equal(first, epoch(2))
+    assert abs(np.corrcoef(first[1:, 0, 0], first[:-1, 0, 0])[0, 1]) < 0.1
+
+
+def test_every_stretch_of_a_shuffle_has_most_episodes_though_few_fit_in_memory(released):
+    dataset = open_dataset(released)
+    windows = dataset.windows(1, ["level_m", "pos_x_m"], cache_bytes=2 * dataset.rows * 2)
+    episodes = {row.tobytes(): each.id for each in dataset for row in each.numpy(["level_m", "pos_x_m"])}
+    drawn = [episodes[each.tobytes()] for each in windows.shuffled(0)]
+    assert min(len(set(part)) for part in np.array_split(drawn, 8)) >= len(dataset) - 1
+
+
+def test_random_access_beyond_the_cache_says_what_is_quicker(pristine, caplog):
+    windows = open_dataset(pristine).windows(8, ["level_m"], cache_bytes=0)
+    list(windows)
+    assert not caplog.records
+    for index in np.random.default_rng(0).integers(len(windows), size=600):
+        windows[index]
+    assert ["shuffled(seed)" in each.message for each in caplog.records] == [True]
 
 
 def test_a_flipped_bit_is_an_error_not_a_wrong_number(dataset):

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from collectors import make_env
-from scenarios.multibody import stepper
+from scenarios.multibody import chrono_stepper
 from terrain import Ground, Terrain
 from tests.envs.cases import CASES, every_case, gentle_actions, observable, plain
 from tests.support import python
@@ -67,7 +67,7 @@ def test_a_vehicle_is_restored_at_any_moment_gear_shifts_included(collector, ste
 @pytest.mark.parametrize("native", [True, False])
 def test_chronos_own_solver_is_restored_too(native, steps, monkeypatch):
     if not native:
-        monkeypatch.setattr(stepper, "native_module", lambda: None)
+        monkeypatch.setattr(chrono_stepper, "native_module", lambda: None)
     used, fresh = (make_env("hmmwv", "engine.solver=sparse_lu") for _ in range(2))
     used.reset(seed=0)
     play(used, gentle_actions(used, steps))

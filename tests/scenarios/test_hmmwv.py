@@ -10,7 +10,7 @@ from scenarios.hmmwv import Hmmwv
 from scenarios.hmmwv.columns import TIRES
 from scenarios.hmmwv.model import Model
 from scenarios.hmmwv.parameters import Build, load_parts
-from scenarios.multibody import stepper
+from scenarios.multibody import chrono_stepper
 from scenarios.multibody.installation import native_module
 from terrain import Bumpy, Flat, Heightmap
 from tests.support import constant, linear, scenario
@@ -142,7 +142,7 @@ def test_a_rollover_ends_an_episode():
 def test_the_direct_solver_agrees_with_chronos_own_through_plain_pychrono(monkeypatch):
     driver = {"throttle": constant(1), "steering": linear((0.5, 0), (1, 0.5)), "braking": linear((1.8, 0), (2, 1))}
     direct = drive(2.5, engine=Core("direct"), step_s=0.002, **driver)
-    monkeypatch.setattr(stepper, "native_module", lambda: None)
+    monkeypatch.setattr(chrono_stepper, "native_module", lambda: None)
     plain = drive(2.5, engine=Core("sparse_lu"), step_s=0.002, **driver)
     assert direct["speed_mps"].max() > 5  # past the first gear shift
     for column in ("pos_x_m", "yaw_rad", "acc_body_z_mps2", "tire_fl_force_wheel_fx_n", "tire_rr_spindle_omega_radps"):

@@ -1,10 +1,16 @@
 """Machines that lack something."""
 
+import platform
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 
 from collect_base import jit
 from collectors import open_dataset
-from tests.support import collect, environment, error_line, scenario, tool, write_scenarios
+from scenarios.multibody.installation import native_module
+from tests.support import ROOT, collect, environment, error_line, read_json, scenario, tool, write_scenarios
 
 
 def without(tmp_path, *modules):
@@ -39,19 +45,19 @@ def test_planning_and_the_tools_need_no_pychrono(dataset, tmp_path):
     tool("report", tmp_path / "release", env=env)
 
 
-def test_without_the_extension_chronos_solver_stands_in_with_one_warning(tmp_path):
+def test_without_the_extension_only_the_direct_solver_is_missing(tmp_path):
     env = without(tmp_path, "_chrono_collect_native")
     file = write_scenarios(tmp_path / "two.json", scenario("a", 0.2), scenario("b", 0.2))
-    assert collect(tmp_path / "out", f"scenario_file={file}", "jobs=2", env=env).stderr.count("warning:") == 1
-    assert [episode.metadata["solver"] for episode in open_dataset(tmp_path / "out")] == ["sparse_lu"] * 2
+    assert "warning" not in collect(tmp_path / "out", f"scenario_file={file}", "jobs=2", env=env).stderr
+    assert [episode.metadata["solver"] for episode in open_dataset(tmp_path / "out")] == ["compiled"] * 2
     assert "not built" in error_line(collect(tmp_path / "other", "engine.solver=direct", env=env, status=2))
 
 
 @pytest.fixture
 def fresh_cache_choice():
-    jit._cache_folder.cache_clear()
+    jit.cache_folder.cache_clear()
     yield
-    jit._cache_folder.cache_clear()
+    jit.cache_folder.cache_clear()
 
 
 @pytest.mark.usefixtures("fresh_cache_choice")
@@ -77,6 +83,28 @@ def test_the_kernel_cache_follows_every_file_that_a_kernel_can_import(tmp_path, 
         for value in (1, 2):
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_text(f"CONSTANT = {value}")
-            jit._cache_folder.cache_clear()
-            folders.add(jit._cache_folder(tmp_path / "scenarios/arm"))
+            jit.cache_folder.cache_clear()
+            folders.add(jit.cache_folder(tmp_path / "scenarios/arm"))
     assert len(folders) == 2 * len(files)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(platform.machine() != "x86_64" or not native_module(), reason="needs Chrono's headers on x86")
+def test_the_extension_does_not_inherit_the_processor_that_chrono_was_built_for(tmp_path):
+    """Chrono's own build passes its flags on in just this form."""
+    (tmp_path / "ChronoConfig.cmake").write_text(
+        f"""include({next(Path(sys.base_prefix, "lib/cmake/Chrono").glob("[Cc]hrono*[Cc]onfig.cmake"))})
+        set_property(TARGET Chrono::Chrono_core APPEND PROPERTY INTERFACE_COMPILE_OPTIONS
+                     "$<$<COMPILE_LANGUAGE:CXX>:-march=haswell;-mfma>")"""
+    )
+    (tmp_path / "ChronoConfigVersion.cmake").write_text("set(PACKAGE_VERSION_COMPATIBLE TRUE)")
+    options = f"-DChrono_DIR={tmp_path}", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", f"-DPython_EXECUTABLE={sys.executable}"
+    subprocess.run(
+        ["cmake", "-GNinja", "-S", ROOT / "scenarios/multibody/native", "-B", tmp_path / "build", *options], check=True
+    )
+    [command] = (each["command"] for each in read_json(tmp_path / "build/compile_commands.json"))
+    assert ("-march=haswell" in command, "-mfma" in command, "EIGEN_MAX_ALIGN_BYTES=32" in command) == (
+        False,
+        False,
+        True,
+    )

@@ -189,7 +189,7 @@ def test_rough_handling_breaks_nothing_and_repeats_exactly(name):
 def test_plain_pychrono_steps_it_alike(monkeypatch):
     scenario = {"settling_frames": 0, "frames": 6, "actions": [[3, 0, 1.5]] * 6}
     native = play(scene_of("fea_flashlight"), **scenario)
-    for module in ("stepper", "backends"):
+    for module in ("chrono_stepper", "backends"):
         monkeypatch.setattr(f"scenarios.multibody.{module}.native_module", lambda: None)
     plain = play(scene_of("fea_flashlight"), **scenario)
     assert native.notes["robot_contact_frames"]

@@ -107,7 +107,7 @@ def test_an_arm_that_something_unseen_lifts_gains_energy(monkeypatch):
         return forces_n(model)
 
     monkeypatch.setattr(Model, "contact_forces_n", reverse_gravity)
-    table, notes = simulate("arm", scenario={"targets": [[0, 0, 0, 0]]})
+    table, notes = simulate("arm", "engine.solver=sparse_lu", scenario={"targets": [[0, 0, 0, 0]]})
     assert (notes["end_reason"], notes["terminated_collision"]) == ("energy_gain", False)
     assert 5 <= len(table) <= 7
 

@@ -1,7 +1,7 @@
 import imagecodecs
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image, ImageOps
 
 from terrain import Heightmap
 
@@ -103,3 +103,40 @@ def test_a_truncated_image_is_refused(tmp_path, suffix, dtype):
     path.write_bytes(path.read_bytes()[:-1500])
     with pytest.raises(ValueError, match="cannot read"):
         heights_m(path)
+
+
+@pytest.mark.parametrize("suffix", [".png", ".tif"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_picture_is_turned_as_a_viewer_shows_it(tmp_path, monkeypatch, suffix, orientation):
+    for name in ("_BLOCK_VALUES", "_MOST_BYTES_IN_MEMORY"):  # as if it were large
+        monkeypatch.setattr(f"terrain.grids.{name}", 10)
+    (exif := Image.Exif())[ExifTags.Base.Orientation] = orientation
+    for each in {suffix, ".png"}:
+        Image.fromarray(GREY).save(tmp_path / f"map{each}", exif=exif)
+    shown = np.asarray(ImageOps.exif_transpose(Image.open(tmp_path / "map.png")))
+    assert np.array_equal(heights_m(tmp_path / f"map{suffix}"), -1 + shown / 255 * 4)
+
+
+@pytest.mark.parametrize("suffix", [".bmp", ".png", ".tif"])
+def test_one_bit_is_black_or_white(tmp_path, suffix):
+    Image.fromarray(GREY > 99).save(path := tmp_path / f"map{suffix}")
+    assert np.array_equal(heights_m(path), np.where(GREY > 99, 3, -1))
+
+
+@pytest.mark.parametrize("pixels", [GREY, DEEP])
+def test_a_tiff_may_count_from_white(tmp_path, pixels):
+    (path := tmp_path / "map.tif").write_bytes(imagecodecs.tiff_encode(~pixels, photometric="miniswhite"))
+    assert np.array_equal(heights_m(path), -1 + pixels / np.iinfo(pixels.dtype).max * 4)
+
+
+def test_a_map_is_hashed_and_decoded_once_until_it_changes(tmp_path, monkeypatch):
+    np.save(path := tmp_path / "map.npy", GREY / 255)
+    sha256 = Heightmap(str(path), 80.0).pinned()["sha256"]
+    Heightmap(str(path), 80.0).ground("a")
+    with monkeypatch.context() as patch:
+        patch.delattr("hashlib.file_digest")
+        patch.delattr("terrain.heightmap.read_raster")
+        assert Heightmap(str(path), 80.0, friction=0.4, sha256=sha256).ground("a").friction == 0.4
+    np.save(path, GREY[:4] / 255)
+    with pytest.raises(ValueError, match="not those recorded"):
+        Heightmap(str(path), 80.0, sha256=sha256)

@@ -56,7 +56,8 @@ def conjugate(quaternion: Numbers) -> Numbers:
 def quaternion_of(turn_rad: Numbers) -> Numbers:
     """Of a small rotation vector. A series needs no call and no branch, so all lanes take it at once."""
     square = turn_rad @ turn_rad
-    cosine = sine = 0.0
+    cosine: Number = 0.0
+    sine: Number = 0.0
     for k in reversed(range(_SERIES_TERMS)):
         cosine = cosine * square + (-1 / 4) ** k / math.factorial(2 * k)
         sine = sine * square + (-1 / 4) ** k / math.factorial(2 * k + 1) / 2
@@ -94,8 +95,8 @@ class Inertia(NamedTuple):
             tensor_kgm2[k, k] = own_kgm2[k, k] + spread_kgm2[k - 1, k - 1] + spread_kgm2[k - 2, k - 2]
         return cls(mass_kg, moment_kgm, symmetric(tensor_kgm2))
 
-    def plus(self, other: Self) -> Self:
-        return self._make(mine + theirs for mine, theirs in zip(self, other, strict=True))
+    def plus(self, other: Self) -> "Inertia":
+        return Inertia._make(mine + theirs for mine, theirs in zip(self, other, strict=True))
 
     def momentum(self, twist: Numbers) -> Numbers:
         velocity, spin = twist[:3], twist[3:]

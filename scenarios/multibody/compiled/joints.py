@@ -29,7 +29,7 @@ class Given(NamedTuple):
     target: Any
 
     def recovery(self, gap: Number) -> Number:
-        return applied("min", applied("max", -gap * self.steps_per_s, -_FASTEST_RECOVERY), _FASTEST_RECOVERY)  # type: ignore[arg-type]
+        return applied("min", applied("max", -gap * self.steps_per_s, -_FASTEST_RECOVERY), _FASTEST_RECOVERY)
 
     def recoveries(self, gaps: Numbers) -> Numbers:
         return numbers(*map(self.recovery, gaps))
@@ -116,12 +116,12 @@ def _weld(given: Given, turn: Numbers | None = None, rate_radps: Number = 0.0) -
 
 def _motor(given: Given) -> Pivot:
     angle_rad, rate_radps = given.target
-    half_rad = 0.5 * (angle_rad + given.sizes[14])
+    half_rad: Number = 0.5 * (angle_rad + given.sizes[14])
     return _weld(given, numbers(applied("cos", half_rad), 0.0, 0.0, applied("sin", half_rad)), rate_radps)
 
 
 def _direction(apart_m: Numbers) -> tuple[Numbers, Value]:
-    length_m = applied("sqrt", apart_m @ apart_m)
+    length_m = applied("sqrt", sum(apart_m * apart_m))
     return (1 / length_m) * apart_m, length_m
 
 

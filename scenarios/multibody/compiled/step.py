@@ -137,7 +137,7 @@ class _Step:
             motions = [twist_about(point_m, NOTHING, axis) for axis in pivot.free_axes]
         else:
             body.place_m = body.pose.centre_m - self._origin_m
-            ways = [] if body.rows[0] in self._structure.fixed else np.eye(6).astype(object)
+            ways = np.eye(0 if body.rows[0] in self._structure.fixed else 6).astype(object)
             motions = [twist_about(body.place_m, way[:3], way[3:]) for way in ways]
         body.motions = {self._equations.unknown(len(body.rows)): motion for motion in motions}
         return body
@@ -224,9 +224,9 @@ class _Step:
         singles = {}
         for body in bodies:
             for ends in zip_longest(*(ties[row] for row in body.rows), fillvalue=(None, _AT_REST)):
-                multipliers, weights = zip(*ends, strict=True)
+                multipliers, by_lane = zip(*ends, strict=True)
                 singles[shared := self._equations.unknown(lanes)] = multipliers
-                side_by_side = numbers(*(packed(self.trace, each) for each in zip(*weights, strict=True)))
+                side_by_side = numbers(*(packed(self.trace, each) for each in zip(*by_lane, strict=True)))
                 self._add_weights(shared, body, side_by_side, lanes)
         self._add_inertia(bodies)
         for body in reversed(bodies):

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-type Number = Value | float
+# A `Value` or a float. To mypy a product of two arrays is an array, so the name cannot say more.
+type Number = Any
 type Numbers = NDArray[Any]
 
 
@@ -90,7 +91,7 @@ class Trace:
         return self._known[key]
 
 
-def applied(operation: str, value: Value, *others: Number) -> Value:
+def applied(operation: str, value: Number, *others: Number) -> Value:
     """One of sqrt, sin, cos, min and max."""
     return value.trace.record(operation, value, *others)
 
