@@ -4,6 +4,8 @@ episodes: 24  # raise it to extend a dataset; each collector has its own default
 shards: null  # deal the episodes out to this many shards; unset, each shard takes the next 256
 shard: null  # run this shard only
 limit: null  # run only the first N episodes of each shard
+parts: 1  # `submit` shares each shard among this many tasks
+part: null  # run only this part of each shard: every parts-th episode, from this one on
 jobs: null  # workers; unset, as many as fill the CPUs that this process may use
 threads: 1  # in each worker, for soil and software rendering; the rows do not depend on it
 channels: []  # more columns for a vehicle: powertrain, suspension, terrain

@@ -38,6 +38,8 @@ class CollectorConfig:
     dataset: Group | None = None
     channels: list[str] | str | None = None
     start: Group | None = None
+    parts: Annotated[int, Field(strict=True, ge=1, le=MOST_SHARDS)] = 1
+    part: Annotated[int, Field(strict=True, ge=0)] | None = None
     branches: Annotated[int, Field(strict=True, ge=0, le=1000)] = 0
     branch_after_s: Annotated[float, Field(strict=True, ge=0, le=3600)] | None = None
     branch_duration_s: Annotated[float, Field(strict=True, gt=0, le=3600)] | None = None

@@ -4,7 +4,8 @@
 #   sbatch --array=0-127 --mem=1G slurm/collect.sbatch 0 127 1001 ./run python -m collectors.hmmwv +dataset=hmmwv_flat
 #                                                      FIRST LAST STRIDE COMMAND...
 #
-# Task i runs shard FIRST + i, and every STRIDE-th shard after it up to LAST.
+# Task i runs shard FIRST + i, and every STRIDE-th shard after it up to LAST. If the command ends with parts=N, these
+# numbers count parts, N to a shard.
 #
 #SBATCH --cpus-per-task=1
 #SBATCH --requeue
@@ -14,6 +15,8 @@
 set -u
 first=$1 last=$2 stride=$3
 shift 3
+parts=1
+[[ ${!#} == parts=* ]] && parts=${!#} && parts=${parts#parts=}
 
 # Site set-up, such as `module load`, goes here.
 
@@ -33,10 +36,12 @@ task=${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID
 trap stop USR1 TERM
 
 status=0
-for ((shard = first + SLURM_ARRAY_TASK_ID; shard <= last; shard += stride)); do
-    echo "Shard $shard on $HOSTNAME, attempt $((${SLURM_RESTART_COUNT:-0} + 1)), $(date)"
+for ((piece = first + SLURM_ARRAY_TASK_ID; piece <= last; piece += stride)); do
+    shard=$((piece / parts)) part=
+    ((parts > 1)) && part=$((piece % parts))
+    echo "Shard $shard${part:+, part $part,} on $HOSTNAME, attempt $((${SLURM_RESTART_COUNT:-0} + 1)), $(date)"
     # In the background, because bash runs a trap only between commands.
-    "$@" "shard=$shard" &
+    "$@" "shard=$shard" ${part:+"part=$part"} &
     wait $! || status=$?
 done
 exit $status

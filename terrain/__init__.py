@@ -5,5 +5,6 @@ from terrain.bumpy import Bumpy
 from terrain.crm import Crm
 from terrain.flat import Flat
 from terrain.heightmap import Heightmap
+from terrain.slope import Slope
 
-__all__ = ["Bumpy", "Crm", "Flat", "Ground", "Heightmap", "Terrain"]
+__all__ = ["Bumpy", "Crm", "Flat", "Ground", "Heightmap", "Slope", "Terrain"]

@@ -27,7 +27,8 @@ class Ground:
     """One episode's rigid surface: a mesh centred on the origin, whose edge heights continue beyond it.
 
     `heights_m[j, i]` is a vertex, with i along +x and j along +y. An episode ends when the vehicle leaves
-    `keep_within_fraction` of the length or width, less `margin_m`. `notes` go into the episode's sidecar.
+    `keep_within_fraction` of the length or width, less `margin_m`, or the largest |x| and |y| of `bounds_m`. `notes`
+    go into the episode's sidecar.
     """
 
     heights_m: NDArray[np.float64]
@@ -38,16 +39,17 @@ class Ground:
     height_range_m: tuple[float, float] | None = None
     notes: dict[str, Any] = dataclasses.field(default_factory=dict)
     margin_m: float = 0.0
+    bounds_m: tuple[float, float] = math.inf, math.inf
 
     @property
     def bounded(self) -> bool:
-        return math.isfinite(self.keep_within_fraction)
+        return math.isfinite(min(self.limits_m))
 
     @property
     def limits_m(self) -> tuple[float, float]:
         """The largest |x| and |y| allowed."""
         x_m, y_m = (self.keep_within_fraction * size_m / 2 - self.margin_m for size_m in (self.length_m, self.width_m))
-        return x_m, y_m
+        return min(x_m, self.bounds_m[0]), min(y_m, self.bounds_m[1])
 
     def heights_at(self, x_m: NDArray[np.float64], y_m: NDArray[np.float64]) -> NDArray[np.float64]:
         """The heights that kernels get from `terrain.surface`, for many points and without numba."""

@@ -34,11 +34,11 @@ from scenarios.stepped import SteppedScene
 from scenarios.vehicles.scene import DrivingScene
 
 # It rises whenever a default does change. `resume` has the way back.
-DEFAULTS_VERSION = 3
+DEFAULTS_VERSION = 4
 # These stay out of the names of datasets and episodes.
 _DEFAULT_DRIVERS = None, "maneuvers", "short", "uniform", "joystick", "toss"
 # The groups that say where a collection takes place. They name it, and a recipe fixes them.
-_SETTINGS = "terrain", "scene"
+_SETTINGS = "terrain", "under", "scene"
 _OF_DRAWN_PLANS = "start", "branches", "branch_after_s", "branch_duration_s"
 # A shard's scenarios are drawn together.
 _MOST_IN_A_RECIPES_SHARD = 100_000
@@ -58,7 +58,7 @@ class Collection:
         self.plan, self._plan_settings = self._recipe_plan() if self.config.dataset else own_plan()
         # These leave the ids as they are, so that episodes pair up with those of the plain dataset.
         physics = "published_physics" if request.choices.get("physics") == "published" else None
-        presets = map(request.choices.get, ("soil", "randomize", "sensors"))
+        presets = map(request.choices.get, ("soil", "resolution", "randomize", "sensors"))
         channels = self.scene.channels if isinstance(self.scene, DrivingScene) else ()
         extras = *channels, "branched" if self.config.branches else None
         variant = "_".join(filter(None, [self.plan.name, *presets, physics, *extras]))
@@ -70,6 +70,11 @@ class Collection:
         if self.config.shard is not None and self.config.shard >= len(sizes):
             raise InputError(f"shard={self.config.shard} is out of range; this plan has shards 0 to {len(sizes) - 1}")
         self.shards = list(range(len(sizes))) if self.config.shard is None else [self.config.shard]
+        part, parts = self.config.part, self.config.parts
+        if part is not None and part >= parts:
+            raise InputError(f"part={part} is out of range for parts={parts}; count from 0, or raise parts")
+        # The episodes of each shard that this run is to cover
+        self.covered = slice(None, self.config.limit) if part is None else slice(part, self.config.limit, parts)
         self._check_scenarios()
 
     @cached_property
@@ -99,7 +104,7 @@ class Collection:
 
     def specs(self, shard: int) -> Iterator[EpisodeSpec]:
         """The shard's episodes that this run is to cover."""
-        return map(self.with_draws, islice(self.plan.specs(shard), self.config.limit))
+        return map(self.with_draws, self.undrawn_specs(shard))
 
     def with_draws(self, spec: EpisodeSpec) -> EpisodeSpec:
         return dataclasses.replace(spec, drawn=self.randomization.draw(origin_of(spec.scenario, spec.episode_id)))
@@ -108,14 +113,14 @@ class Collection:
     def covered_sizes(self) -> list[int]:
         """How many episodes this run is to cover, in each of its shards."""
         sizes = self.plan.shard_sizes()
-        return [len(range(sizes[shard])[: self.config.limit]) for shard in self.shards]
+        return [len(range(sizes[shard])[self.covered]) for shard in self.shards]
 
     def nth_spec(self, number: int) -> EpisodeSpec:
         """Counting through the episodes that this run is to cover."""
         left = number
         for shard, size in zip(self.shards, self.covered_sizes, strict=True):
             if 0 <= left < size:
-                return self.with_draws(next(islice(self.plan.specs(shard), left, None)))
+                return self.with_draws(next(islice(self.undrawn_specs(shard), left, None)))
             left -= size
         raise InputError(f"the plan has no episode number={number}; count from 0, or raise episodes")
 
@@ -130,7 +135,7 @@ class Collection:
         return build(with_values(self.randomization.nominal, spec.drawn), "scene") if spec.drawn else self.scene
 
     def wanted_ids(self, shard: int) -> set[str]:
-        return set(self.plan.episode_ids(shard)[: self.config.limit])
+        return set(self.plan.episode_ids(shard)[self.covered])
 
     def check_installation(self) -> None:
         with blaming(""):
@@ -167,6 +172,9 @@ class Collection:
         folder.record_plan(self.plan.shard_sizes())
         folder.tidy()
         return folder
+
+    def undrawn_specs(self, shard: int) -> Iterator[EpisodeSpec]:
+        return islice(self.plan.specs(shard), self.covered.start, self.covered.stop, self.covered.step)
 
     def _changed_sources(self) -> str:
         """Those that the user allows. Any other difference from the folder is refused."""

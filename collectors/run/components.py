@@ -33,9 +33,16 @@ def blaming(where: str, joiner: str = ".") -> Iterator[None]:
     except InputError:
         raise
     except ValidationError as error:
-        raise InputError(_describe(error, where, joiner)) from None
+        raise InputError(_as_typed(_describe(error, where, joiner), where)) from None
     except ValueError as error:
-        raise InputError(f"{where}: {error}" if where else str(error)) from None
+        raise InputError(_as_typed(f"{where}: {error}" if where else str(error), where)) from None
+
+
+def _as_typed(message: str, where: str) -> str:
+    """A terrain names its keys without knowing that it lies under soil."""
+    return (
+        re.sub(r"(?<= )terrain\.(?!under)(?=[a-z_]+\b)", f"{where}.", message) if where == "terrain.under" else message
+    )
 
 
 def construct[T](kind: type[T], settings: Json, key: str) -> T:
@@ -70,7 +77,9 @@ def build(settings: Any, key: str, dataset: Path | None = None) -> Any:
     if not (isinstance(kind, type) and issubclass(kind, _COMPONENTS) and dataclasses.is_dataclass(kind)):
         raise InputError(f"{key}._target_={target} should be a dataclass derived from Scene, Terrain or Driver")
     return construct(
-        kind, {name: build(value, name, dataset) for name, value in settings.items() if name != "_target_"}, key
+        kind,
+        {name: build(value, _inner_key(key, name), dataset) for name, value in settings.items() if name != "_target_"},
+        key,
     )
 
 
@@ -83,7 +92,9 @@ def recorded(component: Any, settings: Json, key: str) -> Json:
         if field.name in unrecorded and value == _default(field):
             continue
         nested = isinstance(settings.get(field.name), dict) and "_target_" in settings[field.name]
-        record[field.name] = recorded(value, settings[field.name], field.name) if nested else _as_json(value)
+        record[field.name] = (
+            recorded(value, settings[field.name], _inner_key(key, field.name)) if nested else _as_json(value)
+        )
     with blaming(key):
         return record | (component.pinned() if hasattr(component, "pinned") else {})
 
@@ -101,6 +112,11 @@ def with_values(settings: Json, values: Mapping[str, Any]) -> Json:
 
 def key_path(key: str) -> list[str]:
     return key.removeprefix("scene.").split(".")
+
+
+def _inner_key(key: str, name: str) -> str:
+    """The scene's parts are groups, whose keys are typed without it."""
+    return name if key == "scene" else f"{key}.{name}"
 
 
 def _as_json(value: Any) -> Any:

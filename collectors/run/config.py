@@ -27,6 +27,8 @@ from drivers import Driver
 COLLECTORS = "hmmwv", "m113", "arm", "tabletop"
 BUILT_IN = Path(schema.__file__).parent
 JOINT_KEYS = frozenset({"physics", "scene.exact_joints"})
+# In Hydra's words: an option of the terrain group, as the ground under soil
+_UNDER = "terrain@terrain.under"
 _PATH_KEY = re.compile(r"out|.*_file|.*\.path")
 
 
@@ -66,16 +68,22 @@ def groups(collector: str, config_dir: Path | None = None) -> dict[str, list[str
             f"{folders[0] / 'config.yaml'} lacks the shared keys; start it with defaults: [collector, _self_]"
         )
     names = [group for entry in defaults if isinstance(entry, dict) for group in entry]
-    return {
+    options = {
         name: sorted({file.stem for folder in folders for file in folder.glob(f"{name}/[!.]*.yaml")}) for name in names
     }
+    if "crm" in options.get("terrain", ()):
+        options["under"] = [name for name in options["terrain"] if name != "crm"]
+    return options
 
 
 def compose(collector: str, overrides: Sequence[str], config_dir: Path | None = None) -> Request:
     composed = hydra_config(collector, overrides, config_dir)
     choices = dict(composed.hydra.runtime.choices)
-    if choices.get("soil") and choices["terrain"] != "crm":
-        raise InputError(f"soil={choices['soil']} has no effect on rigid ground; add terrain=crm")
+    choices["under"] = choices.pop(_UNDER, None)
+    for group in ("soil", "resolution", "under"):
+        if choices.get(group) and choices.get("terrain", "crm") != "crm":
+            beneath = "" if group == "under" or choices["terrain"] == "flat" else f" under={choices['terrain']}"
+            raise InputError(f"{group}={choices[group]} has no effect on rigid ground; add terrain=crm{beneath}")
     config = construct(CollectorConfig, job_values(composed, overrides), "")
     # The scene gets the sensors only where there are any, because a user's scene need not have the field.
     if config.sensors is not None and config.scene.setdefault("sensors", config.sensors) != config.sensors:
@@ -176,11 +184,13 @@ def _for_hydra(key: str, value: str, options: dict[str, list[str]]) -> str:
     """A plus sign makes no difference. Unknown keys pass here and are refused by the dataclasses, by name."""
     if key.partition(".")[0] == "terrain" and "terrain" not in options:
         raise InputError(f"{key} has no effect on this collector; leave it out")
+    if key.startswith("under.") and "under" in options:
+        raise InputError(f"{key} belongs to the terrain; write terrain.{key}")
     if key in options:
         if value not in options[key]:
             remedy = "add --multirun to sweep it" if "," in value else suggestion(value, options[key])
             raise InputError(f"there is no {key}={value}; {remedy}")
-        return f"{key}={value}"
+        return f"+{_UNDER}={value}" if key == "under" else f"{key}={value}"
     if _PATH_KEY.fullmatch(key) and value != "null" and not re.fullmatch(r"'.*'|\".*\"", value):
         # Hydra's grammar would refuse or misread commas, brackets, digits alone and non-ASCII letters.
         value = _quoted(value)

@@ -75,4 +75,8 @@ def _settings_of(component: Any) -> Json:
         if pkgutil.resolve_name(name := name_of(type(component))) is target:
             target = name
     fields = dataclasses.fields(component) if dataclasses.is_dataclass(component) else ()
-    return {"_target_": target, **{field.name: getattr(component, field.name) for field in fields}}
+    values = {field.name: getattr(component, field.name) for field in fields}
+    return {
+        "_target_": target,
+        **{key: _settings_of(each) if isinstance(each, Terrain) else each for key, each in values.items()},
+    }

@@ -38,16 +38,16 @@ def write_plan(collection: Collection, path: Path) -> None:
 
 
 def describe_plan(collection: Collection) -> str:
-    plan, limit = collection.plan, collection.config.limit
+    plan, covered = collection.plan, collection.covered
     episodes: Counter[str] = Counter()
     rows: Counter[str] = Counter()
     sampled = plan.DRAWS_ALIKE and sum(collection.covered_sizes) > _SAMPLE
-    specs = (spec for shard in collection.shards for spec in islice(plan.specs(shard), limit))
+    specs = (spec for shard in collection.shards for spec in collection.undrawn_specs(shard))
     for spec in islice(specs, _SAMPLE if sampled else None):
         episodes[spec.split] += 1
         rows[spec.split] += collection.scene.planned_rows(spec.scenario)
     if sampled:
-        ids = (name for shard in collection.shards for name in plan.episode_ids(shard)[:limit])
+        ids = (name for shard in collection.shards for name in plan.episode_ids(shard)[covered])
         episodes = Counter(split_of(name, plan.validation_ratio) for name in ids)
         rows = Counter(
             {split: int(float(f"{count * rows.total() / _SAMPLE:.3g}")) for split, count in episodes.items()}

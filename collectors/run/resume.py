@@ -66,4 +66,15 @@ def _before_version_3(request: Request) -> Request:
     return dataclasses.replace(request, config=dataclasses.replace(request.config, scene=scene))
 
 
-_UNDO = {2: _before_version_2, 3: _before_version_3}
+def _before_version_4(request: Request) -> Request:
+    """Soil took midpoint steps, and loose particles had no stress."""
+    scene, terrain = request.config.scene, request.config.scene.get("terrain")
+    if isinstance(terrain, dict) and stable_name(terrain.get("_target_")) == "terrain.Crm":
+        for key, (today, former) in {"method": ("staggered", "midpoint"), "free_surface_threshold": (0, 2.0)}.items():
+            if f"terrain.{key}" not in request.given and terrain.get(key, today) == today:
+                terrain = terrain | {key: former}
+        scene = scene | {"terrain": terrain}
+    return dataclasses.replace(request, config=dataclasses.replace(request.config, scene=scene))
+
+
+_UNDO = {2: _before_version_2, 3: _before_version_3, 4: _before_version_4}

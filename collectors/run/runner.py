@@ -68,7 +68,9 @@ class Runner:
 
     def _find_pending(self, number: int) -> None:
         missing = self._collection.missing_ids(self._folder, number, self._sizes[number])
-        self._summary.already_done += len(range(self._asked_sizes[number])[: self._config.limit]) - len(missing or ())
+        self._summary.already_done += len(range(self._asked_sizes[number])[self._collection.covered]) - len(
+            missing or ()
+        )
         if missing is None:
             self._folder.shard(number).tidy()
         elif missing:

@@ -1,4 +1,4 @@
-"""Run a collector as a SLURM array, on the shards that are not finished."""
+"""Run a collector as a SLURM array, on the shards, or parts of them, that are not finished."""
 
 import re
 import shlex
@@ -6,13 +6,14 @@ import shutil
 import subprocess
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 
 from collectors.errors import InputError
 from collectors.run.collection import Collection
-from collectors.run.config import COLLECTORS, compose
+from collectors.run.config import COLLECTORS, compose, split
 from collectors.run.resume import resumed
 from collectors.store.files import missing_folders
 from collectors.tools import count, user_path
@@ -46,12 +47,13 @@ def run(arguments: Namespace) -> int:
         )
     if not arguments.script.is_file():
         raise InputError(f"--script {arguments.script} does not exist; check the path")
-    shards = _unfinished_shards(collection)
-    if not shards:
+    parts = _parts(collection, arguments.script)
+    pieces = list(_unfinished_pieces(collection, parts))
+    if not pieces:
         print(f"Nothing to submit: {collection.out} is finished.")
         return 0
     logs = collection.out.absolute() / "logs"
-    command = _sbatch_command(arguments, collection, shards, logs)
+    command = _sbatch_command(arguments, collection, pieces, parts, logs)
     if arguments.print:
         print(shlex.join(["mkdir", "-p", str(logs)]), "&&", shlex.join(command))
         return 0
@@ -68,29 +70,43 @@ def run(arguments: Namespace) -> int:
                 folder.rmdir()
         raise InputError(f"SLURM refused the job ({answer.stderr.strip()}); change the options and submit again")
     collection.open_folder()  # so that `status` works while the tasks wait
-    print(f"Submitted job {answer.stdout.strip().partition(';')[0]} for {len(shards):,} shards. Logs are in {logs}")
+    work = f"{len(pieces):,} parts of " * (parts > 1) + f"{len({piece // parts for piece in pieces}):,} shards"
+    print(f"Submitted job {answer.stdout.strip().partition(';')[0]} for {work}. Logs are in {logs}")
     print(f"Follow it with: {shlex.join(['python', '-m', 'collectors', 'status', str(collection.out)])}")
     return 0
 
 
-def _unfinished_shards(collection: Collection) -> list[int]:
+def _parts(collection: Collection, script: Path) -> int:
+    """Among how many tasks each shard is shared."""
+    if collection.config.part is not None:
+        raise InputError("part does not go with submit, which gives each task its own; leave it out")
+    if collection.config.parts == 1 or b"part=" in script.read_bytes():
+        return collection.config.parts
+    if "parts" in collection.request.given:
+        raise InputError(f"--script {script} runs whole shards; leave parts out, or copy slurm/collect.sbatch anew")
+    return 1
+
+
+def _unfinished_pieces(collection: Collection, parts: int) -> Iterator[int]:
+    """A piece is a part of a shard. They are counted through, shard after shard."""
     folder = collection.find_folder()
-    if folder is None:
-        return collection.shards
-    sizes = collection.plan.grown_to(sum(folder.shard_sizes())).shard_sizes()
+    sizes = collection.plan.grown_to(sum(folder.shard_sizes())).shard_sizes() if folder else []
+    for number, wanted in zip(collection.shards, collection.covered_sizes, strict=True):
+        if folder is None:
+            yield from range(number * parts, number * parts + min(parts, wanted))
+        elif missing := collection.missing_ids(folder, number, sizes[number]):
+            ids = collection.plan.episode_ids(number)
+            yield from sorted({number * parts + k % parts for k, each in enumerate(ids) if each in missing})
+        elif missing is not None and wanted == sizes[number]:  # only its index is lacking; with `limit` it gets none
+            yield number * parts
 
-    def finished(number: int) -> bool:
-        missing = collection.missing_ids(folder, number, sizes[number])
-        # With `limit`, a shard never completes.
-        return missing is None or (not missing and len(collection.wanted_ids(number)) < sizes[number])
 
-    return [number for number in collection.shards if not finished(number)]
-
-
-def _sbatch_command(arguments: Namespace, collection: Collection, shards: list[int], logs: Path) -> list[str]:
-    # A task's index is its shard's number, wrapped round where the cluster allows no index so high.
-    stride, first, last = _max_array_size(), collection.shards[0], collection.shards[-1]
-    tasks = _ranges(sorted({(shard - first) % stride for shard in shards}))
+def _sbatch_command(
+    arguments: Namespace, collection: Collection, pieces: list[int], parts: int, logs: Path
+) -> list[str]:
+    # A task's index is its piece's number, wrapped round where the cluster allows no index so high.
+    stride, first, last = _max_array_size(), collection.shards[0] * parts, (collection.shards[-1] + 1) * parts - 1
+    tasks = _ranges(sorted({(piece - first) % stride for piece in pieces}))
     options = {
         "job-name": collection.plan.name,
         "array": tasks + (f"%{arguments.throttle}" if arguments.throttle else ""),
@@ -113,7 +129,8 @@ def _sbatch_command(arguments: Namespace, collection: Collection, shards: list[i
         ),
         *(str(arguments.script), str(first), str(last), str(stride)),
         *(sys.executable, "-m", *module, *([f"--config-dir={arguments.config_dir}"] if arguments.config_dir else [])),
-        *arguments.overrides,
+        *(each for each in arguments.overrides if split(each)[0] != "parts"),
+        *([f"parts={parts}"] if parts > 1 else []),
     ]
 
 

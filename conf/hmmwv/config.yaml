@@ -1,10 +1,11 @@
 defaults:
   - collector
   - _self_
-  - physics: corrected
   - driver: maneuvers
   - terrain: flat
+  - physics: corrected
   - soil: null
+  - resolution: null
   - engine: core
   - sensors: null
   - randomize: null

@@ -12,6 +12,7 @@ from scenarios.multibody.exchange import Exchange, point_state, position, rotati
 from scenarios.multibody.watch import energy_is_explained, joints_hold, moving_energy_j, turning_energy_j
 from scenarios.vehicles.checks import chassis_status, wheel_fits
 from scenarios.vehicles.course import Course, is_inspected
+from terrain.surface import surface
 
 # Both front wheels about their kingpins, rounded up
 _STEERED_INERTIA_KGM2 = 15.0
@@ -27,8 +28,10 @@ def pose_status(
         return status
     if is_inspected(course, step) and not joints_hold(vehicle.watch, state.ledger, exchange):
         return CAME_APART
-    for wheel in range(CORNERS):
-        if position(exchange, SPINDLE + wheel)[2] - RIGID_TIRE_RADIUS_M < vehicle.floor_m:
+    for wheel in range(CORNERS if vehicle.on_soil else 0):
+        x_m, y_m, z_m = position(exchange, SPINDLE + wheel)
+        top_m, up = surface(heights_m, course.length_m, course.width_m, x_m, y_m)
+        if (z_m - top_m + vehicle.soil_depth_m) * up[2] < RIGID_TIRE_RADIUS_M:
             return DUG_THROUGH
     return RUNNING
 

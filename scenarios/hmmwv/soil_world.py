@@ -14,7 +14,7 @@ from collect_base.types import Floats, Json, Structured
 from collect_base.vectors import X, Y, Z, rotate, scale, store, subtract, vector
 from drivers.start import Start
 from scenarios.health.endings import check_start
-from scenarios.health.statuses import BLEW_UP
+from scenarios.health.statuses import BLEW_UP, MET_AN_EDGE
 from scenarios.hmmwv.columns import RIGID_TIRE_RADIUS_M
 from scenarios.hmmwv.layout import CORNERS, SPINDLE
 from scenarios.hmmwv.parameters import RIGID_TIRE_MESH, Build
@@ -30,11 +30,15 @@ from scenarios.vehicles.spawn import BRAKED, spawn, unrecorded
 from scenarios.vehicles.world import Setup
 from terrain.crm import RUT_MAP, Crm
 from terrain.crm.bed import Bed
+from terrain.crm.beds import new_bed
 from terrain.crm.ruts import rut_map, sample_ruts
 from terrain.crm.solver import SPEED, SPIN, WHEEL_ROW
 from terrain.crm.tire_markers import read_triangles, rounded, staircase
+from terrain.surface import surface
 
 _SETTLING_S = 1.0
+# The published vehicle starts in its design pose, this far above the surface, with its tires in the top layer.
+_PUBLISHED_DROP_M = 0.42
 _WORLD = frame((0, 0, 0))
 # No position, speed or acceleration comes near this, in SI units.
 _BLOWN_UP = 1e7
@@ -59,14 +63,14 @@ class SoilSnapshot(NamedTuple):
 
 class SoilWorld(HmmwvWorld):
     def __init__(self, setup: Setup, solver: Solver, build: Build, settings: Crm, bed: Bed) -> None:
-        super().__init__(setup, solver, build, soil_floor_m=-settings.spacing_m / 2)
+        super().__init__(setup, solver, build, soil_depth_m=settings.surface_m + settings.spacing_m / 2)
         self._settings, self._soil, self._read_wheels = settings, _Soil(bed), with_fixed_types(_read_wheels)
+        self._mesh = bed.floor.mesh
 
     def set_down(self, solver: Solver, start: Start | None, progress: Progress) -> None:
         # Its resting pose is that on a soft tire, so the rigid one would start inside the soil.
-        lifted_m = self.setup.ground.heights_m + self.sag_m + RIGID_TIRE_RADIUS_M - self.vehicle.tire.radius_m
-        ground = dataclasses.replace(self.setup.ground, heights_m=lifted_m)
-        spawn(self, poses_at_rest(solver, self.model.build), ground, start, _SETTLING_S, progress)
+        lift_m = self.sag_m + RIGID_TIRE_RADIUS_M - self.vehicle.tire.radius_m
+        spawn(self, poses_at_rest(solver, self.model.build), start, _SETTLING_S, progress, lift_m)
         self._soil.summed_sinkage_m, self._soil.steps, self._soil.bed.solver.particle_steps = 0.0, 0, 0
 
     def notes(self) -> Json:
@@ -81,7 +85,7 @@ class SoilWorld(HmmwvWorld):
         return xyz(self.model.chassis.TransformPointLocalToParent(ch_vector(self.origin_m)))
 
     def files(self) -> Mapping[str, bytes]:
-        return {RUT_MAP: rut_map(self._settings, self._rested().tiles)} if self._settings.rut_map else {}
+        return {RUT_MAP: rut_map(self._rested())} if self._settings.rut_map else {}
 
     def snapshot(self) -> SoilSnapshot:
         return SoilSnapshot(super().snapshot(), copy.deepcopy(self._soil))
@@ -99,26 +103,31 @@ class SoilWorld(HmmwvWorld):
     def _take_steps(self, commands: Floats, only_look: bool, rows: Structured) -> tuple[int, int, int]:
         soil = self._soil
         if soil.tick != self.tick:
-            soil.tick, height_m = self.tick, self._read_wheels(self.stepper.exchange, soil.wheels, self.tick_s)
-            soil.loads = None if math.isnan(height_m) else soil.bed.step(soil.wheels)
+            sinkage_m = self._read_wheels(self.stepper.exchange, soil.wheels, self.tick_s, *self._mesh)
+            soil.tick, soil.loads = self.tick, None if math.isnan(sinkage_m) else soil.bed.step(soil.wheels)
             if soil.loads is not None and not soil.bed.blown_up:
-                soil.summed_sinkage_m += self._settings.surface_m + RIGID_TIRE_RADIUS_M - height_m
-                soil.steps += 1
+                soil.summed_sinkage_m, soil.steps = soil.summed_sinkage_m + sinkage_m, soil.steps + 1
         if soil.loads is None or soil.bed.blown_up:
             return self.tick, 0, BLEW_UP
+        if soil.bed.too_steep:
+            return self.tick, 0, MET_AN_EDGE
         self.work.wheel_loads = soil.loads
         return super()._take_steps(commands[:1], only_look, rows)
 
     def _sample_ground(self, corner_m: complex, step_m: complex, grid_m: Floats) -> None:
-        sample_ruts(self._settings, self._soil.bed, corner_m, step_m, grid_m)
+        sample_ruts(self._soil.bed, corner_m, step_m, grid_m)
 
 
 def start_world(
     setup: Setup, solver: Solver, build: Build, settings: Crm, start: Start | None, progress: Progress
 ) -> SoilWorld:
     if start:
-        world = SoilWorld(setup, solver, build, settings, _new_bed(settings, setup.step_s))
+        world = SoilWorld(setup, solver, build, settings, _new_bed(settings, setup))
         world.set_down(solver, start, progress)
+        return world
+    if settings.method == "chrono":
+        world = SoilWorld(setup, solver, build, settings, _new_bed(settings, setup))
+        world.place(world.model.poses_in(_WORLD), frame((0, 0, settings.surface_m + _PUBLISHED_DROP_M)))
         return world
     poses, bed = _settled(setup, solver, build, settings, progress)
     world = SoilWorld(setup, solver, build, settings, bed)
@@ -130,15 +139,15 @@ _last_settled: dict[tuple[object, ...], tuple[list[Pose], Bed]] = {}
 
 
 def _settled(setup: Setup, solver: Solver, build: Build, settings: Crm, progress: Progress) -> tuple[list[Pose], Bed]:
-    """The vehicle standing in the soil at the origin, which is the same for all episodes with these settings."""
+    """The vehicle standing in the soil at the origin, which on a level floor is the same for all episodes."""
     key = settings, solver, build, setup.step_s
-    if key not in _last_settled:
-        bed = _new_bed(settings, setup.step_s)
+    if key not in _last_settled or settings.under:
+        bed = _new_bed(settings, setup)
         world = SoilWorld(unrecorded(setup.ground, setup.step_s), solver, build, settings, bed)
         world.set_down(solver, None, progress)
         roll_out(world, BRAKED, round(_SETTLING_S / setup.step_s), lambda _: progress(0.0))
         if world.end:
-            check_start(world.end.reason, 0, "choose firmer soil, or a lighter payload")
+            check_start(world.end.reason, 0, "choose firmer soil, more even ground or a lighter payload")
         bed.rest()
         bed.solver.particle_steps = 0
         world.stepper.write()
@@ -147,8 +156,8 @@ def _settled(setup: Setup, solver: Solver, build: Build, settings: Crm, progress
     return copy.deepcopy(_last_settled[key])
 
 
-def _new_bed(settings: Crm, step_s: float) -> Bed:
-    return Bed(settings, step_s, _tire_markers_m(settings.tire_markers, settings.spacing_m))
+def _new_bed(settings: Crm, setup: Setup) -> Bed:
+    return new_bed(settings, setup.ground, setup.step_s, _tire_markers_m(settings.tire_markers, settings.spacing_m))
 
 
 @functools.cache
@@ -157,8 +166,11 @@ def _tire_markers_m(layout: str, spacing_m: float) -> Floats:
 
 
 @kernel
-def _read_wheels(exchange: Exchange, wheels: Floats, step_s: float) -> float:
-    """Bring the soil solver's wheel rows up to date. Returns the wheels' mean height, or NaN if they have blown up."""
+def _read_wheels(
+    exchange: Exchange, wheels: Floats, step_s: float, heights_m: Floats, length_m: float, width_m: float
+) -> float:
+    """Bring the soil solver's wheel rows up to date. Returns their mean sinkage, or NaN if they have blown up."""
+    sinkage_m = RIGID_TIRE_RADIUS_M
     for wheel in range(CORNERS):
         body, row = SPINDLE + wheel, wheels[wheel]
         attitude, spin_radps = rotation(exchange, body), angular_velocity(exchange, body)
@@ -168,4 +180,6 @@ def _read_wheels(exchange: Exchange, wheels: Floats, step_s: float) -> float:
         store(
             row[SPEED.start :], (*velocity(exchange, body), *spin_radps, *acceleration(exchange, body), *spin_up_radps2)
         )
-    return wheels[:, 2].mean() if np.abs(wheels).sum() < _BLOWN_UP else np.nan
+        height_m, up = surface(heights_m, length_m, width_m, row[0], row[1])
+        sinkage_m -= (row[2] - height_m) * up[2] / CORNERS
+    return sinkage_m if np.abs(wheels).sum() < _BLOWN_UP else np.nan

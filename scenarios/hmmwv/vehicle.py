@@ -18,7 +18,7 @@ from scenarios.vehicles.checks import Margins
 
 
 class Vehicle(Parameters):
-    """`origin_m` is the chassis reference frame's, seen from the centre of mass. No tire may go below `floor_m`."""
+    """`origin_m` is the chassis reference frame's, seen from the centre of mass."""
 
     origin_m: Floats
     steering_lock_rad: float
@@ -31,7 +31,7 @@ class Vehicle(Parameters):
     idler_tip_m: Floats
     watch: Watch
     on_soil: bool
-    floor_m: float
+    soil_depth_m: float
 
 
 class VehicleState(State):
@@ -54,7 +54,7 @@ class VehicleWork(Scratch):
     wheel_loads: Floats = np.zeros((CORNERS, 6))
 
 
-def new_vehicle(model: Model, soil_floor_m: float | None) -> Vehicle:
+def new_vehicle(model: Model, soil_depth_m: float | None) -> Vehicle:
     """`model` must still be in its design pose."""
     parts = model.parts
     return Vehicle(
@@ -68,6 +68,6 @@ def new_vehicle(model: Model, soil_floor_m: float | None) -> Vehicle:
         idler_axis=model.idler.axis,
         idler_tip_m=np.array(model.idler.tip_m),
         watch=new_watch(model.exchanged_bodies, model.ties),
-        on_soil=soil_floor_m is not None,
-        floor_m=-math.inf if soil_floor_m is None else soil_floor_m,
+        on_soil=soil_depth_m is not None,
+        soil_depth_m=soil_depth_m or 0.0,
     )

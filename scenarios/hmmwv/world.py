@@ -26,9 +26,9 @@ _LEAD_IN_S = 2.0
 class HmmwvWorld(CoreWorld):
     """It is made in its design pose."""
 
-    def __init__(self, setup: Setup, solver: Solver, build: Build, soil_floor_m: float | None = None) -> None:
+    def __init__(self, setup: Setup, solver: Solver, build: Build, soil_depth_m: float | None = None) -> None:
         self.model = Model(load_parts(), build)
-        self.vehicle, self.state, self.work = new_vehicle(self.model, soil_floor_m), VehicleState(), VehicleWork()
+        self.vehicle, self.state, self.work = new_vehicle(self.model, soil_depth_m), VehicleState(), VehicleWork()
         stepper, records = self.model.stepper(setup.step_s, solver), (self.vehicle, self.state, self.work)
         super().__init__(setup, HmmwvRow, BODY, self.model, stepper, take_steps, records)
         self.origin_m, self.wheel_centres_m = self.vehicle.origin_m, self.model.parts.wheel_centres_m
@@ -70,7 +70,7 @@ class HmmwvWorld(CoreWorld):
 
 def start_world(setup: Setup, solver: Solver, build: Build, start: Start | None, progress: Progress) -> HmmwvWorld:
     world = HmmwvWorld(setup, solver, build)
-    spawn(world, poses_at_rest(solver, build), setup.ground, start, _LEAD_IN_S, progress)
+    spawn(world, poses_at_rest(solver, build), start, _LEAD_IN_S, progress)
     return world
 
 

@@ -37,7 +37,7 @@ def start_world(
     setup: Setup, solver: Solver, losses: Losses, payload: Payload, start: Start | None, progress: Progress
 ) -> M113World:
     world = M113World(setup, solver, losses, payload)
-    spawn(world, _poses_at_rest(solver, payload), setup.ground, start, _LEAD_IN_S, progress)
+    spawn(world, _poses_at_rest(solver, payload), start, _LEAD_IN_S, progress)
     return world
 
 

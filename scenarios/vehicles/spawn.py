@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from collect_base.rotations import axes, frame_axes, heading, rotate
-from collect_base.types import Floats
 from drivers.start import Start
 from scenarios.health.endings import check_start
 from scenarios.multibody.assembly import Pose, ch_vector, frame, xyz
@@ -56,15 +55,20 @@ def resting_poses(world: CoreWorld, duration_s: float) -> list[Pose]:
 
 
 def spawn(
-    world: CoreWorld, poses: Sequence[Pose], ground: Ground, start: Start | None, lead_in_s: float, progress: Progress
+    world: CoreWorld,
+    poses: Sequence[Pose],
+    start: Start | None,
+    lead_in_s: float,
+    progress: Progress,
+    lift_m: float = 0.0,
 ) -> None:
     """Without a start, the vehicle is set down at the origin. With one, it drives up to it for `lead_in_s`."""
     if start is None:
-        world.place(poses, _footprint(ground, world.wheel_centres_m, 0j, 0.0))
+        world.place(poses, _footprint(world, 0j, 0.0, lift_m))
         return
     steps = max(round(_GUIDING_S / world.tick_s), 1)
     world.tick = -steps * round(lead_in_s / world.tick_s / steps)
-    world.place(poses, _footprint(ground, world.wheel_centres_m, _on_the_way_m(world, start), start.yaw_rad))
+    world.place(poses, _footprint(world, _on_the_way_m(world, start), start.yaw_rad, lift_m))
     world.spin_up(start.speed_mps)
     world.stepper.read()
     _guide(world, start)
@@ -113,12 +117,13 @@ def _guide(world: CoreWorld, start: Start) -> float:
     return lost_mps
 
 
-def _footprint(ground: Ground, wheel_centres_m: Floats, place_m: complex, yaw_rad: float) -> Any:
+def _footprint(world: CoreWorld, place_m: complex, yaw_rad: float, lift_m: float) -> Any:
     """The frame at this place on the plane that best fits the ground under the wheels, with none below it."""
-    wheels_m, at_m, ahead = wheel_centres_m[:, :2], (place_m.real, place_m.imag), heading(yaw_rad)[:2, :2]
+    ground, wheels_m = world.setup.ground, world.wheel_centres_m[:, :2]
+    at_m, ahead = (place_m.real, place_m.imag), heading(yaw_rad)[:2, :2]
     turned_m = wheels_m @ ahead.T
     under_m = np.array([height_at(ground, x_m, y_m) for x_m, y_m in turned_m + at_m])
     slope = np.linalg.lstsq(turned_m - turned_m.mean(axis=0), under_m - under_m.mean())[0]
     rotation = axes((*ahead[:, 0], slope @ ahead[:, 0]), (-slope[0], -slope[1], 1))
     placed_m = wheels_m @ rotation[:, :2].T + (*at_m, 0)
-    return frame((*at_m, max(height_at(ground, x_m, y_m) - z_m for x_m, y_m, z_m in placed_m)), rotation)
+    return frame((*at_m, lift_m + max(height_at(ground, x_m, y_m) - z_m for x_m, y_m, z_m in placed_m)), rotation)

@@ -1,35 +1,50 @@
 """A bed of any size under moving wheels. Only the soil in a box around each wheel is simulated."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
 from collect_base.jit import kernel
+from terrain.crm.boxes import ASLEEP, FROZEN, MOVING, Boxes, in_cell_order, roles_in
+from terrain.crm.floor import Floor
 from terrain.crm.particles import POSITION, VELOCITY, Rows
-from terrain.crm.settings import BOUNDARY_LAYERS, Crm
+from terrain.crm.settings import BOUNDARY_LAYERS
 from terrain.crm.solver import AXES, CENTRE, SPEED, Solver
 from terrain.crm.tiles import Tiles
 
 # In spacings: the frozen soil around a box, and how far a wheel travels before its box follows.
-_HALO = 2.5
-_TRAVEL = 2.0
+HALO = 2.5
+TRAVEL = 2.0
 _MOST_STEPS_IN_PLACE = 200
 _THROWN_MPS = 0.5
-_ASLEEP, _FROZEN, _MOVING = range(3)
 
 
-class Bed:
-    """The boxes are upright, without top or bottom, and turn with the wheels. Soil outside keeps place and stress."""
+class Bed(ABC):
+    """The boxes are upright, without top or bottom, and turn with the wheels. Soil outside keeps place and stress.
 
-    def __init__(self, soil: Crm, step_s: float, tire_m: Rows) -> None:
-        self._soil, self.step_s = soil, step_s
-        self.tiles, self.solver = Tiles(soil), Solver(soil, step_s, tire_m)
+    `top_layer_m` is the height of the untouched top particles above the floor.
+    """
+
+    top_layer_m: float
+
+    def __init__(self, floor: Floor, solver: Solver) -> None:
+        self.soil, self.floor, self.solver, self.step_s = floor.soil, floor, solver, solver.step_s
+        self.tiles = Tiles(self.soil, self._untouched)
         self._moving = np.zeros(0, np.intp)
         self._origin_m = np.zeros(3)
         self._steps_left = 0
-        self.lost_particles, self.blown_up = 0, False
+        self.lost_particles, self.blown_up, self.too_steep = 0, False, False
+
+    @abstractmethod
+    def _untouched(self, columns: NDArray[np.int64]) -> tuple[Rows, Rows]:
+        """The settled soil in these columns of the lattice, and the markers of the floor and the walls."""
+
+    @abstractmethod
+    def _boundary(self, boxes: Boxes) -> Rows:
+        """What the solver needs of the floor, as seen from its origin."""
 
     def step(self, wheels: Rows) -> Rows:
         """Take a step under these wheels (rows as in `solver`). Returns their loads, as `Solver.step` does."""
@@ -38,7 +53,7 @@ class Bed:
         self._steps_left -= 1
         local = wheels.copy()
         local[:, CENTRE] -= self._origin_m
-        return self.solver.step(local)
+        return self._step(local)
 
     def rest(self) -> None:
         """Bring `tiles` up to date. The next step chooses its boxes anew."""
@@ -47,7 +62,7 @@ class Bed:
             rows[:, POSITION] += self._origin_m
             self.tiles.soil[self._moving] = rows
             self.blown_up |= not np.isfinite(rows).all()
-            lost = ~(rows[:, 2] > -BOUNDARY_LAYERS * self._soil.spacing_m) | self.blown_up
+            lost = self._is_lost(rows[:, 2] - self.floor.heights_m(rows)) | self.blown_up
             if lost.any():
                 self.tiles.soil = np.delete(self.tiles.soil, self._moving[lost], axis=0)
                 self.lost_particles += int(lost.sum())
@@ -59,57 +74,57 @@ class Bed:
         yield np.delete(self.tiles.soil[:, POSITION], self._moving, axis=0)
         if len(self._moving):
             rows = self.solver.moving
-            thrown = (np.abs(rows[:, VELOCITY]).max(axis=1) > _THROWN_MPS) & (rows[:, 2] > self._soil.surface_m)
-            yield rows[~thrown, POSITION] + self._origin_m
+            points_m = rows[:, POSITION] + self._origin_m
+            high = points_m[:, 2] - self.floor.heights_m(points_m) > self.soil.surface_m
+            yield points_m[~(high & (np.abs(rows[:, VELOCITY]).max(axis=1) > _THROWN_MPS))]
+
+    def _step(self, wheels: Rows) -> Rows:
+        """The wheels are seen from the solver's origin."""
+        return self.solver.step(wheels)
+
+    def _is_lost(self, heights_m: Rows) -> NDArray[np.bool_]:
+        return ~(heights_m > -BOUNDARY_LAYERS * self.soil.spacing_m)
+
+    def _boxes(self, wheels: Rows, centres_m: Rows) -> Boxes:
+        axles, soil = wheels[:, AXES][:, [1, 4]], self.soil
+        axles[~axles.any(axis=1)] = 0, 1  # an upright axle leaves the choice
+        half_m = soil.active_length_m / 2, soil.active_width_m / 2, math.inf
+        return Boxes(centres_m, axles / np.hypot(*axles.T)[:, None], half_m, HALO * soil.spacing_m)
+
+    def _freeze(self, roles: NDArray[np.int8], floor_m: Rows) -> None:
+        _stop(self.tiles.soil, roles, floor_m, self.soil.spacing_m, self.soil.surface_m)
 
     def _follow(self, wheels: Rows) -> None:
         self.rest()
-        soil, tiles, spacing_m = self._soil, self.tiles, self._soil.spacing_m
-        step_m, axles = self.step_s * wheels[:, SPEED][:, :2], wheels[:, AXES][:, [1, 4]]
+        tiles, spacing_m, step_m = self.tiles, self.soil.spacing_m, self.step_s * wheels[:, SPEED] * (1, 1, 0)
         self._steps_left = math.ceil(
-            min(_TRAVEL * spacing_m / max(np.hypot(*step_m.T).max(), 1e-9), _MOST_STEPS_IN_PLACE)
+            min(TRAVEL * spacing_m / max(np.hypot(*step_m.T[:2]).max(), 1e-9), _MOST_STEPS_IN_PLACE)
         )
         # Each box is centred on where its wheel will be halfway to the next move.
-        centres_m, axles = wheels[:, :2] + self._steps_left / 2 * step_m, axles / np.hypot(*axles.T)[:, None]
-        half_m, halo_m = (soil.active_length_m / 2, soil.active_width_m / 2), _HALO * spacing_m
-        reaches_m = np.abs(axles[:, ::-1]) * (half_m[0] + halo_m) + np.abs(axles) * (half_m[1] + halo_m)
-        tiles.open_around(centres_m, reaches_m)
+        boxes = self._boxes(wheels, wheels[:, CENTRE] + self._steps_left / 2 * step_m)
+        tiles.open_around(boxes.centres_m[:, :2], boxes.reaches_m())
 
-        boxes = np.column_stack([centres_m, axles])
-        roles = _roles(tiles.soil, boxes, *half_m, halo_m)
-        _stop(tiles.soil, roles, spacing_m, soil.surface_m)
+        roles, floor_m = roles_in(boxes, tiles.soil), self.floor.heights_m(tiles.soil)
+        self._freeze(roles, floor_m)
         # Single precision is fine near the wheels, and would lose slow creep far from the origin.
-        self._origin_m = np.append(centres_m.mean(axis=0), 0.0)
-        self._moving, moving = _in_cell_order(tiles.soil, roles == _MOVING, self._origin_m, spacing_m)
-        frozen = _in_cell_order(tiles.soil, roles == _FROZEN, self._origin_m, spacing_m)[1]
-        near = _roles(tiles.walls_m, boxes, *half_m, halo_m) != _ASLEEP
-        self.solver.load(moving, frozen, _in_cell_order(tiles.walls_m, near, self._origin_m, spacing_m)[1], len(wheels))
+        middle_m = boxes.centres_m[:, :2].mean(axis=0)
+        self._origin_m = np.append(middle_m, self.floor.heights_m(middle_m[None]))
+        self._moving, moving = in_cell_order(tiles.soil, roles == MOVING, floor_m, self._origin_m, spacing_m)
+        frozen = in_cell_order(tiles.soil, roles == FROZEN, floor_m, self._origin_m, spacing_m)[1]
+        self.solver.load(moving, frozen, self._boundary(boxes), len(wheels))
 
 
 @kernel
-def _roles(rows: Rows, boxes: Rows, half_length_m: float, half_width_m: float, halo_m: float) -> NDArray[np.int8]:
-    """A box is its centre and its axle's direction."""
-    roles = np.empty(len(rows), np.int8)
-    for number in range(len(rows)):
-        outside_m = np.inf
-        for box in range(len(boxes)):
-            x_m, y_m = rows[number, 0] - boxes[box, 0], rows[number, 1] - boxes[box, 1]
-            along_m, across_m = x_m * boxes[box, 3] - y_m * boxes[box, 2], x_m * boxes[box, 2] + y_m * boxes[box, 3]
-            outside_m = min(outside_m, max(abs(along_m) - half_length_m, abs(across_m) - half_width_m))
-        roles[number] = _MOVING if outside_m <= 0 else _FROZEN if outside_m <= halo_m else _ASLEEP
-    return roles
-
-
-@kernel
-def _stop(rows: Rows, roles: NDArray[np.int8], spacing_m: float, surface_m: float) -> None:
+def _stop(rows: Rows, roles: NDArray[np.int8], floor_m: Rows, spacing_m: float, surface_m: float) -> None:
     """Freeze what has left the boxes. Thrown soil drops straight down, so that no wheel later meets it in mid-air."""
     thrown = []
     for number in range(len(rows)):
-        if roles[number] != _MOVING and rows[number, 5] != 0:
-            if roles[number] == _ASLEEP and abs(rows[number, 3]) + abs(rows[number, 4]) > _THROWN_MPS:
-                rows[number, 2] = surface_m + 4 * spacing_m  # it may have flown into soil that could not stop it
+        if roles[number] != MOVING and rows[number, 5] != 0:
+            if roles[number] == ASLEEP and abs(rows[number, 3]) + abs(rows[number, 4]) > _THROWN_MPS:
+                # It may have flown into soil that could not stop it.
+                rows[number, 2] = floor_m[number] + surface_m + 4 * spacing_m
             rows[number, VELOCITY] = 0
-            if rows[number, 2] > surface_m:
+            if rows[number, 2] > floor_m[number] + surface_m:
                 thrown.append((rows[number, 2], number))
     for height_m, number in sorted(thrown):
         resting_m = -np.inf
@@ -119,27 +134,5 @@ def _stop(rows: Rows, roles: NDArray[np.int8], spacing_m: float, surface_m: floa
                 resting_m = max(resting_m, rows[other, 2] + math.sqrt(spacing_m**2 - squared_m2))
         if resting_m < height_m - spacing_m / 2:
             # Where no tile is open below, it lands on untouched soil.
-            rows[number, 2], rows[number, 6:] = resting_m if resting_m > -np.inf else surface_m + spacing_m / 2, 0
-
-
-@kernel
-def _in_cell_order(
-    rows: Rows, chosen: NDArray[np.bool_], origin_m: Rows, spacing_m: float
-) -> tuple[NDArray[np.intp], Rows]:
-    """The chosen rows' numbers, and the rows as seen from the origin. They are sorted into strips, layer by layer,
-    so that eight in a row are near each other and have about as many neighbours.
-    """
-    numbers = np.flatnonzero(chosen)
-    cells, starts = np.empty(len(numbers), np.intp), np.zeros(256 * 16 + 1, np.intp)
-    for k, number in enumerate(numbers):
-        strip = math.floor((rows[number, 1] - origin_m[1]) / (4 * spacing_m)) + 128
-        cells[k] = strip % 256 * 16 + round(rows[number, 2] / spacing_m) % 16
-        starts[cells[k] + 1] += 1
-    starts = np.cumsum(starts)
-    order, local = np.empty_like(numbers), np.empty((len(numbers), rows.shape[1]))
-    for k, number in enumerate(numbers):
-        place, starts[cells[k]] = starts[cells[k]], starts[cells[k]] + 1
-        order[place] = number
-        for column in range(rows.shape[1]):
-            local[place, column] = rows[number, column] - (origin_m[column] if column < 3 else 0.0)
-    return order, local
+            untouched_m = floor_m[number] + surface_m + spacing_m / 2
+            rows[number, 2], rows[number, 6:] = resting_m if resting_m > -np.inf else untouched_m, 0

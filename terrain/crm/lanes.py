@@ -15,7 +15,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from terrain.crm.physics import where
+from collect_base.jit import inline
+from terrain.crm.physics import Reals, where
 
 LANES = 8
 ROW = 12
@@ -191,3 +192,17 @@ def bits(_: Any, flags: Any) -> Any:
         return builder.zext(builder.bitcast(values[0], ir.IntType(LANES)), context.get_value_type(types.intp))
 
     return types.intp(flags), generate
+
+
+@inline
+def zeros() -> Reals:
+    zero = spread(0.0)
+    return zero, zero, zero, zero, zero, zero, zero, zero, zero, zero, zero, zero, zero
+
+
+@inline
+def added(a: Reals, b: Reals) -> Reals:
+    return (
+        *(a[0] + b[0], a[1] + b[1], a[2] + b[2], a[3] + b[3], a[4] + b[4], a[5] + b[5], a[6] + b[6]),
+        *(a[7] + b[7], a[8] + b[8], a[9] + b[9], a[10] + b[10], a[11] + b[11], a[12] + b[12]),
+    )

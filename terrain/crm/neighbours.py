@@ -12,8 +12,9 @@ from numba import intp, prange
 
 from collect_base.jit import inline, kernel, threaded_kernel
 from collect_base.vectors import scale
-from terrain.crm.lanes import LANES, bits, load, store
+from terrain.crm.lanes import LANES, bits, gather, load, read_rows, store
 from terrain.crm.particles import Integers, Particles, Singles
+from terrain.crm.physics import Reals
 
 # A resting particle's sphere, in spacings. A larger one would list the lattice's next 24 neighbours too.
 _LEAST_SLACK = 0.1
@@ -62,6 +63,33 @@ def find_neighbours(particles: Particles, spacing_m: float, horizon_s: float, nu
         if lengths.max() <= room:
             return lists
         room = int(lengths.max()) + LANES
+
+
+@kernel
+def lists_hold(particles: Particles, lists: Lists, step_s: float, leeway_m: float) -> bool:
+    """Whether all that moves is in its sphere now, and will be midway through the step."""
+    for first in range(0, particles.first_frozen, LANES):
+        if _strays(read_rows(particles.states, first), lists.spheres, first, step_s, leeway_m):
+            return False
+    for first in range(particles.first_wheel, len(particles.real), LANES):
+        if _strays(read_rows(particles.motion, first - particles.first_wall), lists.spheres, first, step_s, leeway_m):
+            return False
+    return True
+
+
+@inline
+def _strays(own: Reals, spheres: Singles, first: int, step_s: float, leeway_m: float) -> int:
+    stride = spheres.shape[1]
+    x, y = own[0] - load(spheres, first), own[1] - load(spheres, stride + first)
+    z, radius_m = own[2] - load(spheres, 2 * stride + first), load(spheres, 3 * stride + first) + leeway_m
+    now = bits(radius_m * radius_m < x * x + y * y + z * z)
+    x, y, z = x + step_s / 2 * own[3], y + step_s / 2 * own[4], z + step_s / 2 * own[5]
+    return now | bits(radius_m * radius_m < x * x + y * y + z * z)
+
+
+@inline
+def neighbours(states: Singles, lists: Lists, block: int, k: int) -> Reals:
+    return gather(states, lists.numbers, (block * lists.numbers.shape[1] + k) * LANES)
 
 
 @kernel

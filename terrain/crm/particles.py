@@ -19,14 +19,15 @@ _NOWHERE_M = 1e4
 class Particles(NamedTuple):
     """Rows of position, velocity and stress: moving soil, frozen soil, wall markers, then wheel markers.
 
-    Each kind starts at a multiple of eight, and `real` is false in the gaps. `midway` has the states half a step on.
-    `motion` has a row for each marker: position, velocity and acceleration.
+    Each kind starts at a multiple of eight, and `real` is false in the gaps. `midway` is what a step's last sweep
+    reads. `motion` has each marker's position, velocity and acceleration. `awake` is 0 for moving soil that is held.
     """
 
     states: Singles
     midway: Singles
     motion: Singles
     real: NDArray[np.bool_]
+    awake: Singles
     first_frozen: int
     first_wall: int
     first_wheel: int
@@ -41,4 +42,6 @@ def new_particles(moving: Rows, frozen: Rows, walls_m: Rows, wheel_markers: int)
     ):
         states[first : first + count, : rows.shape[1]], real[first : first + count] = rows, True
     states[-1, POSITION] = _NOWHERE_M
-    return Particles(states, states.copy(), states[firsts[2] : -1].copy(), real, *firsts[1:4])
+    return Particles(
+        states, states.copy(), states[firsts[2] : -1].copy(), real, np.ones(firsts[1], np.float32), *firsts[1:4]
+    )

@@ -2,22 +2,21 @@
 
 import io
 import math
+from typing import Any
 
 import numpy as np
 
 from collect_base.jit import kernel
 from terrain.crm.bed import Bed
 from terrain.crm.particles import Rows
-from terrain.crm.settings import Crm
-from terrain.crm.tiles import Tiles, settled_column
 
 # In spacings. A particle covers a little more than its cell, or displaced ones would leave false holes between them.
 _COVER = 0.75
 
 
-def rut_map(soil: Crm, tiles: Tiles) -> bytes:
+def rut_map(bed: Bed) -> bytes:
     """A .npz file: `height_change_m[j, i]` is at `x_m[i]`, `y_m[j]`. It is NaN where no soil was created."""
-    points_m = np.concatenate([rows[:, :3] for rows in tiles.all_soil()])
+    soil, points_m = bed.soil, _above_floor(bed, np.concatenate([rows[:, :3] for rows in bed.tiles.all_soil()]))
     corner_m = np.array([-soil.length_m, -soil.width_m]) / 2
     places = (points_m[:, :2] - corner_m) / soil.spacing_m
     first = np.floor(places.min(axis=0) - 0.25).astype(int)
@@ -28,24 +27,33 @@ def rut_map(soil: Crm, tiles: Tiles) -> bytes:
         i, j = (np.rint(places + shift).astype(int) - first).T
         np.fmax.at(tops_m, (j, i), points_m[:, 2])
     x_m, y_m = (corner_m[k] + soil.spacing_m * (first[k] + np.arange(count)) for k, count in enumerate((columns, rows)))
-    change_m = (tops_m - settled_column(soil)[-1, 2]).round(3).astype(np.float16)
+    change_m = (tops_m - bed.top_layer_m).round(3).astype(np.float16)
+    arrays: dict[str, Any] = {"x_m": x_m, "y_m": y_m, "height_change_m": change_m}
+    if soil.under:
+        arrays["untouched_height_m"] = bed.floor.top.heights_at(*np.meshgrid(x_m, y_m)).round(3).astype(np.float32)
     buffer = io.BytesIO()
-    np.savez_compressed(buffer, x_m=x_m, y_m=y_m, height_change_m=change_m)
+    np.savez_compressed(buffer, **arrays)
     return buffer.getvalue()
 
 
-def sample_ruts(soil: Crm, bed: Bed, corner_m: complex, step_m: complex, grid_m: Rows) -> None:
+def sample_ruts(bed: Bed, corner_m: complex, step_m: complex, grid_m: Rows) -> None:
     """As `terrain.surface.sample_grid`, for the soil as it lies now. It only reads the bed."""
-    i, j = np.indices(grid_m.shape)
+    soil, (i, j) = bed.soil, np.indices(grid_m.shape)
     points_m = (corner_m + (i + 1j * j) * step_m).ravel()
     centre_m, tops_m = points_m.mean(), np.full(grid_m.shape, -np.inf)
     reach_m = abs(corner_m - centre_m) + soil.spacing_m
     for particles_m in bed.resting_soil(np.array([centre_m.real, centre_m.imag]), reach_m):
-        _raise_to(np.ascontiguousarray(particles_m), corner_m, step_m, _COVER * soil.spacing_m, tops_m)
-    heights_m = soil.surface_m + np.maximum(tops_m, -soil.spacing_m) - settled_column(soil)[-1, 2]
-    touched = bed.tiles.touched(np.column_stack([points_m.real, points_m.imag])).reshape(grid_m.shape)
+        _raise_to(_above_floor(bed, particles_m), corner_m, step_m, _COVER * soil.spacing_m, tops_m)
+    heights_m = soil.surface_m + np.maximum(tops_m, -soil.spacing_m) - bed.top_layer_m
+    places_m = np.column_stack([points_m.real, points_m.imag])
+    touched = bed.tiles.touched(places_m).reshape(grid_m.shape)
     inside = (np.abs(points_m.real) < soil.length_m / 2) & (np.abs(points_m.imag) < soil.width_m / 2)
     grid_m[:] = np.where(touched & inside.reshape(grid_m.shape), heights_m, soil.surface_m)
+    grid_m += bed.floor.heights_m(places_m).reshape(grid_m.shape)
+
+
+def _above_floor(bed: Bed, points_m: Rows) -> Rows:
+    return np.column_stack([points_m[:, :2], points_m[:, 2] - bed.floor.heights_m(points_m)])
 
 
 @kernel

@@ -1,19 +1,29 @@
 """The soil bed's config keys."""
 
+import dataclasses
 import math
+from collections.abc import Callable
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
-from pydantic import Field, StrictBool
+from pydantic import Field, InstanceOf, StrictBool
 from pydantic.dataclasses import dataclass
 
 from collect_base.fields import CHECKED, Number
+from collect_base.units import GRAVITY_MPS2
 from collect_base.versions import only_version
 from terrain.base import Friction, Ground, Length, Terrain
+from terrain.grids import blocks, new_grid
+from terrain.slope import Slope
 
 BOUNDARY_LAYERS = 3
+# Until then, Chrono's boxes have no bottom.
+ACTIVE_DELAY_S = 0.1
 _MODEL_VERSION = 1
-_COURANT = 0.3
+# Chrono's for midpoint steps
+_COURANT = {"staggered": 0.56, "midpoint": 0.3, "chrono": 0.3}
+# Beyond it, the layers are so thin that a particle has too many neighbours above and below, and too few beside it.
+_STEEPEST_SLOPE = 1.0
 _PUBLISHED_WAVE_RATIO = 1.271
 _MOST_ACTIVE_PARTICLES = 500_000
 
@@ -38,15 +48,19 @@ class Crm(Terrain):
 
     spacing_m: Annotated[Number, Field(ge=0.01, le=0.12)] = 0.08
     artificial_viscosity: Annotated[Number, Field(ge=0.02, le=1)] = 0.5
-    free_surface_threshold: Annotated[Number, Field(ge=0, le=2.2)] = 2.0
+    free_surface_threshold: Annotated[Number, Field(ge=0, le=2.2)] = 0.0
     active_length_m: Annotated[Number, Field(gt=0)] = 1.5
     active_width_m: Annotated[Number, Field(gt=0)] = 0.9
     list_steps: Annotated[int, Field(strict=True, ge=1, le=100)] = 16
     tire_markers: Literal["round", "staircase"] = "round"
     rut_map: StrictBool = False
     model_version: Annotated[int, only_version(_MODEL_VERSION)] = _MODEL_VERSION
+    method: Literal["staggered", "midpoint", "chrono"] = "staggered"
+    yield_surface: Literal["drucker_prager", "mohr_coulomb"] = "drucker_prager"
+    active_height_m: Annotated[Number, Field(gt=0)] | None = None
+    under: InstanceOf[Terrain] | None = None
     MODEL: ClassVar[str] = "soil"
-    fixed_keys = ("model_version",)
+    fixed_keys = "model_version", "method"
 
     def __post_init__(self) -> None:
         if self.limiting_friction is not None and self.limiting_friction < self.friction:
@@ -55,8 +69,21 @@ class Crm(Terrain):
             raise ValueError("so little artificial_viscosity is stable only at poisson_ratio=0.3; use 0.05 or more")
         if min(self.length_m, self.width_m) <= 2 * self.boundary_margin_m:
             raise ValueError(f"length_m and width_m should exceed twice boundary_margin_m={self.boundary_margin_m}")
+        if self.active_height_m and self.method != "chrono":
+            raise ValueError("active_height_m is a quirk of the published soil; leave it out, or use physics=published")
+        if self.method != "staggered" and (self.under or self.yield_surface != "drucker_prager"):
+            key = "under" if self.under else "yield_surface"
+            raise ValueError(f"method={self.method} does not go with {key}; leave that out, or physics and method")
+        if isinstance(self.under, Crm):
+            raise ValueError("under should be rigid ground; choose bumpy, heightmap or slope")
         if self.lattice[2] < 3:
             raise ValueError(f"depth_m={self.depth_m} holds under 3 layers; raise it, or lower spacing_m")
+        steepest_deg = math.degrees(math.atan(self.steepest_slope))
+        if isinstance(self.under, Slope) and abs(self.under.slope_deg) > steepest_deg:
+            raise ValueError(
+                f"this bed would slide off under.slope_deg={self.under.slope_deg:g}; "
+                f"use {math.floor(10 * steepest_deg) / 10:g} or less, or stronger soil"
+            )
         active = 4 * self.active_length_m * self.active_width_m / self.spacing_m**2 * self.lattice[2]
         if active > _MOST_ACTIVE_PARTICLES:
             raise ValueError(
@@ -83,7 +110,7 @@ class Crm(Terrain):
         That rule ignores shear stiffness. So below the published Poisson ratio, the faster pressure wave decides.
         """
         wave_mps = math.sqrt((self.bulk_modulus_pa + 4 / 3 * self.shear_modulus_pa) / self.density_kgpm3)
-        step_s = _COURANT * self.spacing_m / max(self.sound_speed_mps, wave_mps / _PUBLISHED_WAVE_RATIO)
+        step_s = _COURANT[self.method] * self.spacing_m / max(self.sound_speed_mps, wave_mps / _PUBLISHED_WAVE_RATIO)
         digits = 2 - math.floor(math.log10(step_s))
         return math.floor(step_s * 10**digits) / 10**digits
 
@@ -103,10 +130,38 @@ class Crm(Terrain):
         columns = (x + 2 * BOUNDARY_LAYERS) * (y + 2 * BOUNDARY_LAYERS)
         return columns * BOUNDARY_LAYERS + (columns - x * y) * (z + BOUNDARY_LAYERS)
 
+    @property
+    def simple_shear_strength(self) -> tuple[float, float]:
+        """The friction and cohesion on a plane that slides. The soil does not dilate, so Mohr-Coulomb's are less."""
+        share = 1 / math.hypot(1, self.friction) if self.yield_surface == "mohr_coulomb" else 1.0
+        return share * self.friction, share * self.cohesion_pa
+
+    @property
+    def steepest_slope(self) -> float:
+        """On which the bed can lie. The shear on its floor is the first to exceed the strength."""
+        friction, cohesion_pa = self.simple_shear_strength
+        cohesion = cohesion_pa / (self.density_kgpm3 * GRAVITY_MPS2 * self.lattice[2] * self.spacing_m)
+        # The smaller root of slope = friction + cohesion * (1 + slope^2)
+        square = 1 - 4 * cohesion * (cohesion + friction)
+        slope = 2 * (friction + cohesion) / (1 + math.sqrt(square)) if square > 0 else math.inf
+        return min(slope, _STEEPEST_SLOPE)
+
     def ground(self, episode_id: str) -> Ground:
         """The untouched surface, and the boundary guard."""
-        heights_m = np.full((2, 2), self.surface_m)
-        return Ground(heights_m, self.length_m, self.width_m, self.friction, 1.0, margin_m=self.boundary_margin_m)
+        if self.under is None:
+            heights_m = np.full((2, 2), self.surface_m)
+            return Ground(heights_m, self.length_m, self.width_m, self.friction, 1.0, margin_m=self.boundary_margin_m)
+        rigid = self.under.ground(episode_id)
+        heights_m = new_grid(*rigid.heights_m.shape)
+        for block, _ in zip(blocks(heights_m), blocks(rigid.heights_m), strict=True):
+            heights_m[block] = rigid.heights_m[block] + self.surface_m
+        x_m, y_m = (size_m / 2 - self.boundary_margin_m for size_m in (self.length_m, self.width_m))
+        return dataclasses.replace(
+            rigid, heights_m=heights_m, friction=self.friction, height_range_m=None, bounds_m=(x_m, y_m)
+        )
+
+    def assets(self) -> dict[str, Callable[[], bytes]]:
+        return self.under.assets() if self.under else {}
 
     def published_config(self) -> dict[str, Any]:
         return {
@@ -117,8 +172,8 @@ class Crm(Terrain):
             "center_m": [0.0, 0.0, 0.0],
             "boundary_margin_m": self.boundary_margin_m,
             "initial_spacing_m": self.spacing_m,
-            "active_domain_m": [self.active_length_m, self.active_width_m, None],
-            "active_domain_delay_s": 0.0,
+            "active_domain_m": [self.active_length_m, self.active_width_m, self.active_height_m],
+            "active_domain_delay_s": ACTIVE_DELAY_S if self.method == "chrono" else 0.0,
             "soil": {
                 "density": self.density_kgpm3,
                 "cohesion": self.cohesion_pa,
@@ -137,5 +192,7 @@ class Crm(Terrain):
                 "viscosity_method": "ARTIFICIAL_BILATERAL",
                 "boundary_method": "ADAMI",
                 "num_proximity_search_steps": self.list_steps,
-            },
+            }
+            | ({"integration_scheme": "STAGGERED", "boundary_method": "CONTACT"} if self.method == "staggered" else {}),
+            **({"under": self.under.published_config()} if self.under else {}),
         }

@@ -1,29 +1,28 @@
 """Soil that exists only where wheels have come near, in square tiles."""
 
-import functools
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
 
 from terrain.crm.lanes import ROW
-from terrain.crm.particles import POSITION, VELOCITY, Rows
-from terrain.crm.settings import BOUNDARY_LAYERS, Crm
-from terrain.crm.solver import Solver
+from terrain.crm.particles import Rows
+from terrain.crm.settings import Crm
 
 type Tile = tuple[int, int]
 
 _COLUMNS = 8
-# The time to settle, in crossings of the bed's depth by a sound wave.
-_SETTLING_CROSSINGS = 16
 
 
 class Tiles:
-    """`soil` and `walls_m` are the particles and markers of the open tiles, in world coordinates."""
+    """`soil` and `walls_m` are the particles and markers of the open tiles, in world coordinates.
 
-    def __init__(self, bed: Crm) -> None:
-        self._bed, self._size_m = bed, _COLUMNS * bed.spacing_m
+    `untouched` makes both for some columns of the lattice.
+    """
+
+    def __init__(self, bed: Crm, untouched: Callable[[NDArray[np.int64]], tuple[Rows, Rows]]) -> None:
+        self._bed, self._size_m, self._untouched = bed, _COLUMNS * bed.spacing_m, untouched
         self._corner_m = np.array([-bed.length_m, -bed.width_m]) / 2
         self._walls_m: dict[Tile, Rows] = {}
         self._created: set[Tile] = set()
@@ -40,7 +39,7 @@ class Tiles:
             return
         parts = [self._shelve_all_but(wanted)]
         for tile in sorted(wanted - self._walls_m.keys()):
-            fresh, self._walls_m[tile] = self._untouched(tile)
+            fresh, self._walls_m[tile] = self._untouched(self._columns(tile))
             parts += [*([] if tile in self._created else [fresh]), *self._shelved.pop(tile, [])]
         self._created |= wanted
         self._walls_m = {tile: self._walls_m[tile] for tile in sorted(wanted)}
@@ -77,42 +76,10 @@ class Tiles:
             self._shelved[tuple(homes[own[0]].tolist())].append(self.soil[own])
         return self.soil.compress(kept, axis=0)
 
-    def _untouched(self, tile: Tile) -> tuple[Rows, Rows]:
-        """The tile's settled soil, and its markers of the floor and the walls."""
-        along_x, along_y, layers = self._bed.lattice
-        k, j, i = np.indices((layers + 2 * BOUNDARY_LAYERS, _COLUMNS, _COLUMNS)).reshape(3, -1)
-        i, j, k = i + tile[0] * _COLUMNS, j + tile[1] * _COLUMNS, k - BOUNDARY_LAYERS
-        outside = np.maximum.reduce([-i, -j, -k, i + 1 - along_x, j + 1 - along_y])
-        points_m = np.column_stack([i, j, k]) * self._bed.spacing_m + (*self._corner_m, 0)
-        is_soil = (outside <= 0) & (k < layers)
-        soil = settled_column(self._bed)[k[is_soil]]
-        soil[:, :2] = points_m[is_soil, :2]
-        return soil, points_m[(outside > 0) & (outside <= BOUNDARY_LAYERS)]
+    def _columns(self, tile: Tile) -> NDArray[np.int64]:
+        j, i = np.indices((_COLUMNS, _COLUMNS)).reshape(2, -1)
+        return np.column_stack([i, j]) + np.multiply(tile, _COLUMNS)
 
 
 def _codes(tiles: Rows) -> Rows:
     return tiles[:, 0] * 2**32 + tiles[:, 1]
-
-
-@functools.lru_cache(maxsize=4)
-def settled_column(bed: Crm) -> Rows:
-    """A particle of each layer at rest under gravity: the solver's own equilibrium, so that new soil stays still."""
-    layers, step_s = bed.lattice[2], bed.largest_step_s / 2
-    k, j, i = np.indices((layers + BOUNDARY_LAYERS, 7, 7)).reshape(3, -1)
-    rows, k = np.zeros((len(k), ROW)), k - BOUNDARY_LAYERS
-    rows[:, POSITION] = np.column_stack([i - 3, j - 3, k]) * bed.spacing_m
-    solver = Solver(bed, step_s)
-    solver.load(rows[k >= 0], rows[:0], rows[k < 0, POSITION])
-    patch = solver.moving.reshape(layers, 49, ROW)
-    crossing_s = layers * bed.spacing_m / bed.sound_speed_mps
-    for _ in range(round(_SETTLING_CROSSINGS * crossing_s / step_s)):
-        solver.step()
-        # Every column follows the middle one, as in an endless bed. A little over critical damping.
-        middle = patch[:, 24:25].copy()
-        middle[..., VELOCITY] *= (0, 0, 1 - 4 * step_s / crossing_s)
-        middle[..., 9:] = 0
-        patch[..., 2:] = middle[..., 2:]
-        patch[..., :2] = rows[k >= 0, :2].reshape(layers, 49, 2)
-    column = patch[:, 24].astype(float)
-    column[:, VELOCITY] = 0
-    return column

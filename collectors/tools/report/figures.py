@@ -21,6 +21,7 @@ from terrain.crm import RUT_MAP
 
 _INK = "#1f5fa8"
 _MOST_POINTS = 1000
+_MAP_PIXELS = 300
 _PANELS_ACROSS = 4
 _ANIMATED_FRAMES = 150
 _styled = rc_context(
@@ -43,8 +44,10 @@ def paths(tracks: list[Floats], labels: list[str], ground: Ground | None) -> str
     figure = Figure((4.3, 3.5), layout="constrained")
     axes = figure.subplots()
     if ground and ground.bounded and np.ptp(ground.heights_m):
-        x_m, y_m = ground.length_m / 2, ground.width_m / 2
-        image = axes.imshow(ground.heights_m, "BrBG_r", origin="lower", extent=(-x_m, x_m, -y_m, y_m), alpha=0.7)
+        x_m, y_m = np.minimum(np.divide(ground.limits_m, 0.9), (ground.length_m / 2, ground.width_m / 2))
+        shares = (np.arange(_MAP_PIXELS) + 0.5) * 2 / _MAP_PIXELS - 1
+        heights_m = ground.heights_at(*np.meshgrid(x_m * shares, y_m * shares))
+        image = axes.imshow(heights_m, "BrBG_r", origin="lower", extent=(-x_m, x_m, -y_m, y_m), alpha=0.7)
         figure.colorbar(image, label="height (m)", shrink=0.8)
         x_m, y_m = ground.limits_m
         axes.plot([-x_m, x_m, x_m, -x_m, -x_m], [-y_m, -y_m, y_m, y_m, -y_m], ":", color="0.3")
@@ -59,12 +62,15 @@ def paths(tracks: list[Floats], labels: list[str], ground: Ground | None) -> str
 def ruts(episode: StoredEpisode) -> str:
     with np.load(io.BytesIO(episode.file(RUT_MAP))) as saved:
         x_m, y_m, change_cm = saved["x_m"], saved["y_m"], 100 * saved["height_change_m"].astype(np.float32)
+        untouched_m = saved.get("untouched_height_m")
     figure = Figure((6.4, 3.5), layout="constrained")
     axes = figure.subplots()
     limit_cm, half_m = max(np.nanpercentile(np.abs(change_cm), 99.5), 1.0), (x_m[1] - x_m[0]) / 2
     extent_m = x_m[0] - half_m, x_m[-1] + half_m, y_m[0] - half_m, y_m[-1] + half_m
     image = axes.imshow(change_cm, "RdBu_r", vmin=-limit_cm, vmax=limit_cm, origin="lower", extent=extent_m)
     figure.colorbar(image, label="height change (cm)", shrink=0.8)
+    if untouched_m is not None and np.ptp(untouched_m) > 0.01:
+        axes.clabel(axes.contour(x_m, y_m, untouched_m, 6, colors="0.3", linewidths=0.5), fontsize=7, fmt="%g m")
     axes.set(xlabel="pos_x_m", ylabel="pos_y_m", facecolor="0.85")
     return _data_url(figure)
 

@@ -2,6 +2,8 @@
 defaults:
   - override /terrain: crm
 
+parts: 100  # its one shard takes hours
+
 dataset:
   _target_: drivers.HmmwvSoilRecipe
   name: hmmwv_crm_2000

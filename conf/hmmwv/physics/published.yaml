@@ -1,6 +1,4 @@
 # @package _global_
-# To extend the published data: Chrono's two joint errors, at the step that meets its traces.
+# To extend the published data: Chrono's two joint errors. On soil it also chooses terrain/crm/published.yaml.
 scene:
   exact_joints: false
-simulation:
-  step_size_s: 0.001

@@ -11,3 +11,4 @@ scene.payload_z_m: {uniform: [0.3, 0.6]}
 scene.tire_stiffness_scale: {log_uniform: [0.85, 1.15], around: 1.0}
 on_soil:  # a named soil's limiting_friction is as little as 1.2 times its friction
   terrain.friction: {uniform: [0.7, 0.9], around: 0.8}
+  terrain.under.roughness: {uniform: [0.7, 1.3], around: 1.0}

@@ -12,3 +12,4 @@ scene.payload_z_m: {uniform: [0.2, 0.9]}
 scene.tire_stiffness_scale: {log_uniform: [0.5, 1.8], around: 1.0}
 on_soil:  # a named soil's limiting_friction is as little as 1.2 times its friction
   terrain.friction: {uniform: [0.35, 0.95], around: 0.8}
+  terrain.under.roughness: {uniform: [0.0, 3.0], around: 1.0}

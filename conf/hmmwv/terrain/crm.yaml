@@ -1,5 +1,7 @@
 # @package _global_
 defaults:
+  - _self_
+  - optional crm: ${physics}
   - override /driver: short
 
 episodes: 2
@@ -17,15 +19,17 @@ terrain:
   limiting_friction: null  # in fast shear; unset, the same
   inertial_number: 0.04  # at which the friction is halfway between the two
   grain_diameter_m: 0.005
-  # The bed
+  yield_surface: drucker_prager  # as in Chrono; or mohr_coulomb, for a friction angle from triaxial tests
+  # The bed; under=NAME lays it over rigid ground
   length_m: 150.0
   width_m: 150.0
   depth_m: 0.25
   boundary_margin_m: 5.0  # an episode ends this far from an edge
   # The method
+  method: staggered
   spacing_m: 0.08
   artificial_viscosity: 0.5
-  free_surface_threshold: 2.0  # a particle whose neighbours fill less of its kernel (3 if full) has no stress
+  free_surface_threshold: 0.0  # a particle whose neighbours fill less of its kernel (3 if full) has no stress
   active_length_m: 1.5  # of the box of moving soil around each wheel
   active_width_m: 0.9
   list_steps: 16  # neighbour lists are rebuilt this often, and whenever they might be incomplete

@@ -3,15 +3,18 @@
 A block writes only its own particles, so the results do not depend on how blocks are shared among threads.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import intp, prange
 
 from collect_base.jit import inline, kernel, threaded_kernel
 from collect_base.vectors import ZERO, add, cross, scale, store, vector
-from terrain.crm.lanes import LANES, ROW, bits, gather, load, read_rows, spread, write_rows
-from terrain.crm.neighbours import Lists
+from terrain.crm.lanes import LANES, ROW, added, bits, load, read_rows, write_rows, zeros
+from terrain.crm.midpoint.laws import advanced, marker_state, marker_terms, pair_terms, pair_weights
+from terrain.crm.neighbours import Lists, neighbours
 from terrain.crm.particles import Particles, Rows, Singles
-from terrain.crm.physics import Material, Reals, advanced, marker_state, marker_terms, pair_terms, pair_weights
+from terrain.crm.physics import Material, Reals, where
 
 
 @threaded_kernel
@@ -28,9 +31,9 @@ def _update_markers(
 ) -> None:
     motion = read_rows(particles.motion, block * LANES - particles.first_wall)
     position = motion[0] + ahead_s * motion[3], motion[1] + ahead_s * motion[4], motion[2] + ahead_s * motion[5]
-    sums = _zeros()
+    sums = zeros()
     for k in range(lists.lengths[block]):
-        sums = _added(sums, marker_terms(soil, position, _neighbours(states, lists, block, k)))
+        sums = added(sums, marker_terms(soil, position, neighbours(states, lists, block, k)))
     write_rows(states, block * LANES, marker_state(soil, position, motion[3:9], sums))
 
 
@@ -40,16 +43,18 @@ def advance_soil(
 ) -> None:
     """Move `particles.states` on at the rates of `now`. `result` may be those states, but not `now`."""
     for block in prange(particles.first_frozen // LANES):
-        _advance_soil(soil, particles.states, lists, now, result, step_s, intp(block))
+        _advance_soil(soil, particles, lists, now, result, step_s, intp(block))
 
 
 @inline
 def _advance_soil(
-    soil: Material, start: Singles, lists: Lists, now: Singles, result: Singles, step_s: float, block: int
+    soil: Material, particles: Particles, lists: Lists, now: Singles, result: Singles, step_s: float, block: int
 ) -> None:
-    own = read_rows(now, block * LANES)
-    sums = _pair_sums(soil, now, lists, block, own)
-    write_rows(result, block * LANES, advanced(soil, read_rows(start, block * LANES), own, sums, step_s))
+    awake = 0.0 < load(particles.awake, block * LANES)
+    if bits(awake):
+        own, start = read_rows(now, block * LANES), read_rows(particles.states, block * LANES)
+        moved = advanced(soil, start, own, _pair_sums(soil, now, lists, block, own), step_s)
+        write_rows(result, block * LANES, _chosen(awake, moved, start))
 
 
 @threaded_kernel
@@ -85,54 +90,22 @@ def _summed(forces: Singles, states: Singles, wheels: int, markers: int) -> Rows
     return loads
 
 
-@kernel
-def lists_hold(particles: Particles, lists: Lists, step_s: float) -> bool:
-    """Whether all that moves is in its sphere now, and will be midway through the step."""
-    for first in range(0, particles.first_frozen, LANES):
-        if _strays(read_rows(particles.states, first), lists.spheres, first, step_s):
-            return False
-    for first in range(particles.first_wheel, len(particles.real), LANES):
-        if _strays(read_rows(particles.motion, first - particles.first_wall), lists.spheres, first, step_s):
-            return False
-    return True
-
-
-@inline
-def _strays(own: Reals, spheres: Singles, first: int, step_s: float) -> int:
-    stride = spheres.shape[1]
-    x, y = own[0] - load(spheres, first), own[1] - load(spheres, stride + first)
-    z, radius_m = own[2] - load(spheres, 2 * stride + first), load(spheres, 3 * stride + first)
-    now = bits(radius_m * radius_m < x * x + y * y + z * z)
-    x, y, z = x + step_s / 2 * own[3], y + step_s / 2 * own[4], z + step_s / 2 * own[5]
-    return now | bits(radius_m * radius_m < x * x + y * y + z * z)
-
-
 @inline
 def _pair_sums(soil: Material, states: Singles, lists: Lists, block: int, own: Reals) -> Reals:
-    sums, length = _zeros(), lists.lengths[block]
+    sums, length = zeros(), lists.lengths[block]
     if length:
-        weights = pair_weights(soil, own, _neighbours(states, lists, block, 0))
+        weights = pair_weights(soil, own, neighbours(states, lists, block, 0))
         for k in range(length):
             # One pair ahead, so that the sums do not wait for the roots.
-            upcoming = pair_weights(soil, own, _neighbours(states, lists, block, min(k + 1, length - 1)))
-            sums, weights = _added(sums, pair_terms(own, _neighbours(states, lists, block, k), weights)), upcoming
+            upcoming = pair_weights(soil, own, neighbours(states, lists, block, min(k + 1, length - 1)))
+            sums, weights = added(sums, pair_terms(soil, own, neighbours(states, lists, block, k), weights)), upcoming
     return sums
 
 
 @inline
-def _neighbours(states: Singles, lists: Lists, block: int, k: int) -> Reals:
-    return gather(states, lists.numbers, (block * lists.numbers.shape[1] + k) * LANES)
-
-
-@inline
-def _zeros() -> Reals:
-    zero = spread(0.0)
-    return zero, zero, zero, zero, zero, zero, zero, zero, zero, zero, zero, zero, zero
-
-
-@inline
-def _added(a: Reals, b: Reals) -> Reals:
+def _chosen(flags: Any, a: Reals, b: Reals) -> Reals:
     return (
-        *(a[0] + b[0], a[1] + b[1], a[2] + b[2], a[3] + b[3], a[4] + b[4], a[5] + b[5], a[6] + b[6]),
-        *(a[7] + b[7], a[8] + b[8], a[9] + b[9], a[10] + b[10], a[11] + b[11], a[12] + b[12]),
+        *(where(flags, a[0], b[0]), where(flags, a[1], b[1]), where(flags, a[2], b[2]), where(flags, a[3], b[3])),
+        *(where(flags, a[4], b[4]), where(flags, a[5], b[5]), where(flags, a[6], b[6]), where(flags, a[7], b[7])),
+        *(where(flags, a[8], b[8]), where(flags, a[9], b[9]), where(flags, a[10], b[10]), where(flags, a[11], b[11])),
     )

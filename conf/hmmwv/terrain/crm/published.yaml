@@ -1,0 +1,11 @@
+# @package _global_
+# The published soil. Its boxes reach only half a metre below the axles, so mostly the top layer alone moves.
+terrain:
+  method: chrono
+  free_surface_threshold: 2.0
+  active_length_m: 2.0
+  active_width_m: 2.0
+  active_height_m: 1.0
+  tire_markers: staircase
+simulation:
+  step_size_s: 0.0005

@@ -1,0 +1,1 @@
+"""Staggered steps, with walls that soil feels only where it touches them."""

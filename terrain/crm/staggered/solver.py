@@ -1,0 +1,36 @@
+"""The step: one evaluation of the stress and one of the force, half a step apart."""
+
+import numpy as np
+
+from collect_base.jit import with_fixed_types
+from terrain.crm.particles import STRESS, Rows, new_particles
+from terrain.crm.settings import Crm
+from terrain.crm.solver import NO_WHEELS, Solver
+from terrain.crm.staggered.contacts import CONTACT_ROW, find_contacts, release_contacts, tire_of
+from terrain.crm.staggered.laws import REACH
+from terrain.crm.staggered.sweeps import advance
+
+# In spacings. The pairs that a list then lacks are at the kernel's edge.
+_LEEWAY = 0.1
+_find_contacts, _advance, _release_contacts = map(with_fixed_types, (find_contacts, advance, release_contacts))
+
+
+class StaggeredSolver(Solver):
+    def __init__(self, soil: Crm, step_s: float, tire_m: Rows | None = None) -> None:
+        super().__init__(soil, float(step_s), tire_m)
+        self._tire = tire_of(self._tire_m, soil.spacing_m)
+
+    def load(self, moving: Rows, frozen: Rows, boundary: Rows, wheels: int = 0) -> None:
+        """`boundary` has the floor's plane under each moving particle: its upward normal, and its offset along that."""
+        self._load(new_particles(moving, frozen, np.zeros((0, 3)), 0), len(moving))
+        self.particles.midway[:, 3:9] = self.particles.states[:, STRESS]  # the frozen rows of `acting`
+        self._walls = np.zeros((11, self.particles.first_frozen), np.float32)
+        self._walls[:4, : len(moving)] = boundary.T
+        self._contacts = np.empty((len(moving) + 1, CONTACT_ROW))
+
+    def step(self, wheels: Rows = NO_WHEELS) -> Rows:
+        soil, particles, walls, spacing_m = self._material, self.particles, self._walls, self._soil.spacing_m
+        lists = self._begin_step(REACH * spacing_m, _LEEWAY * spacing_m)
+        count = _find_contacts(soil, particles, self._tire, wheels, walls, self._contacts)
+        _advance(soil, particles, lists, walls, self.step_s)
+        return _release_contacts(soil, particles.midway, walls, self._contacts[:count], len(wheels))
