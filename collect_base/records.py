@@ -58,6 +58,12 @@ def bytes_of(state: State) -> NDArray[np.uint8]:
     return np.frombuffer(cast(Any, state).base, np.uint8)
 
 
+def plain(record: _Record) -> Any:
+    """The same memory without named attributes, which make a record slow to hand to a kernel."""
+    named = cast(Any, record)
+    return np.frombuffer(named.base, np.dtype((np.void, named.dtype)))[0]
+
+
 def row_type(kind: type[Row]) -> np.dtype[np.void]:
     return np.dtype([(name, float if each is float else row_type(each)) for name, each in _fields(kind).items()])
 

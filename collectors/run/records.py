@@ -21,7 +21,13 @@ _ABSENT: dict[str, Json] = {
     "scenarios.arm.Arm": {"stiffness_scale": 1.0, "damping_scale": 1.0, "sensors": None, **_UNROUNDED},
     "scenarios.tabletop.Tabletop": _UNROUNDED,
     "terrain.Bumpy": {"roughness": 1.0},
-    "terrain.Crm": {"method": "midpoint", "yield_surface": "drucker_prager", "active_height_m": None, "under": None},
+    "terrain.Crm": {
+        "method": "midpoint",
+        "yield_surface": "drucker_prager",
+        "contact_onset": 0.6,
+        "active_height_m": None,
+        "under": None,
+    },
     "terrain.Heightmap": {"roughness": 1.0},
 }
 

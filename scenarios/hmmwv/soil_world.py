@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from collect_base.jit import kernel, with_fixed_types
+from collect_base.records import plain
 from collect_base.types import Floats, Json, Structured
 from collect_base.vectors import X, Y, Z, rotate, scale, store, subtract, vector
 from drivers.start import Start
@@ -65,7 +66,7 @@ class SoilWorld(HmmwvWorld):
     def __init__(self, setup: Setup, solver: Solver, build: Build, settings: Crm, bed: Bed) -> None:
         super().__init__(setup, solver, build, soil_depth_m=settings.surface_m + settings.spacing_m / 2)
         self._settings, self._soil, self._read_wheels = settings, _Soil(bed), with_fixed_types(_read_wheels)
-        self._mesh = bed.floor.mesh
+        self._around_wheels, self._wheel_loads = (plain(self.stepper.exchange), *bed.floor.mesh), self.work.wheel_loads
 
     def set_down(self, solver: Solver, start: Start | None, progress: Progress) -> None:
         # Its resting pose is that on a soft tire, so the rigid one would start inside the soil.
@@ -103,7 +104,7 @@ class SoilWorld(HmmwvWorld):
     def _take_steps(self, commands: Floats, only_look: bool, rows: Structured) -> tuple[int, int, int]:
         soil = self._soil
         if soil.tick != self.tick:
-            sinkage_m = self._read_wheels(self.stepper.exchange, soil.wheels, self.tick_s, *self._mesh)
+            sinkage_m = self._read_wheels(soil.wheels, self.tick_s, *self._around_wheels)
             soil.tick, soil.loads = self.tick, None if math.isnan(sinkage_m) else soil.bed.step(soil.wheels)
             if soil.loads is not None and not soil.bed.blown_up:
                 soil.summed_sinkage_m, soil.steps = soil.summed_sinkage_m + sinkage_m, soil.steps + 1
@@ -111,7 +112,7 @@ class SoilWorld(HmmwvWorld):
             return self.tick, 0, BLEW_UP
         if soil.bed.too_steep:
             return self.tick, 0, MET_AN_EDGE
-        self.work.wheel_loads = soil.loads
+        self._wheel_loads[:] = soil.loads
         return super()._take_steps(commands[:1], only_look, rows)
 
     def _sample_ground(self, corner_m: complex, step_m: complex, grid_m: Floats) -> None:
@@ -167,7 +168,7 @@ def _tire_markers_m(layout: str, spacing_m: float) -> Floats:
 
 @kernel
 def _read_wheels(
-    exchange: Exchange, wheels: Floats, step_s: float, heights_m: Floats, length_m: float, width_m: float
+    wheels: Floats, step_s: float, exchange: Exchange, heights_m: Floats, length_m: float, width_m: float
 ) -> float:
     """Bring the soil solver's wheel rows up to date. Returns their mean sinkage, or NaN if they have blown up."""
     sinkage_m = RIGID_TIRE_RADIUS_M

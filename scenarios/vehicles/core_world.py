@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from collect_base.jit import with_fixed_types
-from collect_base.records import Row, bytes_of
+from collect_base.records import Row, bytes_of, plain
 from collect_base.types import Floats, Json, Structured
 from scenarios.health.statuses import RUNNING
 from scenarios.multibody.assembly import Assembly, Pose
@@ -57,7 +57,12 @@ class CoreWorld(VehicleWorld):
         self.assembly, self.stepper, self._kernel = model, stepper, with_fixed_types(kernel)
         self._state: _State = records[1]
         self._state_bytes = bytes_of(records[1])
-        self._memory = *records, self.course, setup.ground.heights_m, stepper.exchange, stepper.call
+        self._memory = (
+            *map(plain, (*records, self.course)),
+            setup.ground.heights_m,
+            plain(stepper.exchange),
+            plain(stepper.call),
+        )
 
     @abstractmethod
     def spin_up(self, speed_mps: float) -> None:

@@ -106,10 +106,10 @@ def _transposed(builder: Any, quads: list[Any]) -> list[Any]:
     return [_shuffle(builder, a, b, order) for a, b in pairs for order in orders]
 
 
-def _read_rows(context: Any, builder: Any, signature: Any, rows: Any, numbers: list[Any]) -> Any:
+def _read_rows(context: Any, builder: Any, signature: Any, rows: Any, starts: list[Any]) -> Any:
     columns = []
     for first in range(0, ROW, 4):
-        offsets = (builder.add(builder.mul(number, number.type(ROW)), number.type(first)) for number in numbers)
+        offsets = (builder.add(start, start.type(first)) for start in starts)
         quads = [builder.load(_address(context, builder, signature.args[0], rows, at, 4), align=4) for at in offsets]
         columns += _transposed(builder, [_shuffle(builder, quads[k], quads[k + 4], range(LANES)) for k in range(4)])
     return context.make_tuple(builder, signature.return_type, columns)
@@ -117,7 +117,7 @@ def _read_rows(context: Any, builder: Any, signature: Any, rows: Any, numbers: l
 
 @intrinsic
 def gather(_: Any, rows: Any, numbers: Any, first: Any) -> Any:
-    """The 12 columns of the rows that `numbers.flat[first:first + 8]` names.
+    """The 12 columns of the rows that start at the offsets `numbers.flat[first:first + 8]`.
 
     It loads whole rows and transposes them. With the processor's own gathers, a sweep takes twice as long.
     """
@@ -137,8 +137,9 @@ def read_rows(_: Any, rows: Any, first: Any) -> Any:
     """The 12 columns of `rows[first:first + 8]`."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        numbers = [builder.add(values[1], values[1].type(k)) for k in range(LANES)]
-        return _read_rows(context, builder, signature, values[0], numbers)
+        start = builder.mul(values[1], values[1].type(ROW))
+        starts = [builder.add(start, start.type(k * ROW)) for k in range(LANES)]
+        return _read_rows(context, builder, signature, values[0], starts)
 
     return types.UniTuple(_floats, ROW)(rows, types.intp), generate
 

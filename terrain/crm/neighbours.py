@@ -12,7 +12,7 @@ from numba import intp, prange
 
 from collect_base.jit import inline, kernel, threaded_kernel
 from collect_base.vectors import scale
-from terrain.crm.lanes import LANES, bits, gather, load, read_rows, store
+from terrain.crm.lanes import LANES, ROW, bits, gather, load, read_rows, store
 from terrain.crm.particles import Integers, Particles, Singles
 from terrain.crm.physics import Reals
 
@@ -26,7 +26,8 @@ _PASSED_COUNT = np.array([byte.bit_count() for byte in range(256)], np.int32)
 
 
 class Lists(NamedTuple):
-    """`numbers[block, k, lane]` is the k-th neighbour of particle `8 * block + lane`, for k below `lengths[block]`.
+    """`numbers[block, k, lane]` is where the row of the k-th neighbour of particle `8 * block + lane` starts, for k
+    below `lengths[block]`.
 
     `spheres` has the rows x, y, z and radius.
     """
@@ -194,12 +195,12 @@ def _fill_block(particles: Particles, grid: _Grid, lists: Lists, block: int, fou
             return
         for k in range(count):
             other = grid.numbers[np.uint32(found[k])]
-            lists.numbers[block, np.uintp(kept), lane] = other
+            lists.numbers[block, np.uintp(kept), lane] = ROW * other
             kept += (other != own) & (other < wanted)
         counts[lane], longest = kept, max(longest, kept)
     for lane in range(LANES):
         for k in range(counts[lane], longest):
-            lists.numbers[block, k, lane] = nowhere
+            lists.numbers[block, k, lane] = ROW * nowhere
     lists.lengths[block] = longest
 
 

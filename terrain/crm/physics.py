@@ -35,6 +35,7 @@ class Material(NamedTuple):
     inertial_number: float
     grain_diameter_m: float
     free_surface_threshold: float
+    contact_onset: float
     as_chrono: bool
     mohr_coulomb: bool
 
@@ -53,6 +54,7 @@ def material_of(soil: Crm) -> Material:
         soil.inertial_number,
         soil.grain_diameter_m,
         soil.free_surface_threshold,
+        soil.contact_onset,
     )
     return Material._make(
         [*np.array(values, np.float32), soil.method == "chrono", soil.yield_surface == "mohr_coulomb"]

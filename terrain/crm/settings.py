@@ -57,6 +57,7 @@ class Crm(Terrain):
     model_version: Annotated[int, only_version(_MODEL_VERSION)] = _MODEL_VERSION
     method: Literal["staggered", "midpoint", "chrono"] = "staggered"
     yield_surface: Literal["drucker_prager", "mohr_coulomb"] = "drucker_prager"
+    contact_onset: Annotated[Number, Field(ge=0.1, le=0.9)] = 0.6
     active_height_m: Annotated[Number, Field(gt=0)] | None = None
     under: InstanceOf[Terrain] | None = None
     MODEL: ClassVar[str] = "soil"

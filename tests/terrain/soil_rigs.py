@@ -142,7 +142,7 @@ def slip_on_slope(slope_deg, spacing_m=0.01, duration_s=4.0, **settings):
     soil = Crm(
         **{"density_kgpm3": 1760.0, "friction": 0.793, "cohesion_pa": 0.0, "artificial_viscosity": 0.1}
         | {"spacing_m": spacing_m, "depth_m": 0.2 / cos - spacing_m, "under": Slope(slope_deg)}
-        | {"active_length_m": 0.65, "active_width_m": 0.42}
+        | {"contact_onset": 0.1, "active_length_m": 0.65, "active_width_m": 0.42}
         | settings
     )
     heights = max(round(grouser_m / spacing_m), 1)
@@ -177,7 +177,7 @@ def press_cylinder(spacing_m, speed_mps=0.25, depth_m=0.18, **settings):
     soil = Crm(
         **{"density_kgpm3": 663.2, "friction": math.tan(math.radians(40)), "young_modulus_pa": 37_921_165.0}
         | {"cohesion_pa": 0.0, "grain_diameter_m": 0.0018, "artificial_viscosity": 0.05, "spacing_m": spacing_m}
-        | {"depth_m": 0.38, "active_length_m": 0.6, "active_width_m": 0.6}
+        | {"contact_onset": 0.1, "depth_m": 0.38, "active_length_m": 0.6, "active_width_m": 0.6}
         | settings
     )
     step_s = 0.9 * soil.largest_step_s

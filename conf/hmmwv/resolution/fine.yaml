@@ -3,5 +3,6 @@
 terrain:
   spacing_m: 0.032
   depth_m: 0.288
+  contact_onset: 0.1
 simulation:
   step_size_s: 0.000625

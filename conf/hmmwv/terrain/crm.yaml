@@ -30,6 +30,7 @@ terrain:
   spacing_m: 0.08
   artificial_viscosity: 0.5
   free_surface_threshold: 0.0  # a particle whose neighbours fill less of its kernel (3 if full) has no stress
+  contact_onset: 0.6  # in spacings; a shorter one gives truer traction, and noisier loads
   active_length_m: 1.5  # of the box of moving soil around each wheel
   active_width_m: 0.9
   list_steps: 16  # neighbour lists are rebuilt this often, and whenever they might be incomplete

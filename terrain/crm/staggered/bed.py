@@ -10,6 +10,7 @@ from terrain.crm.floor import Floor
 from terrain.crm.lanes import ROW
 from terrain.crm.particles import STRESS, Rows
 from terrain.crm.settings import Crm
+from terrain.crm.staggered.laws import ROW_SHIFT
 from terrain.crm.staggered.solver import StaggeredSolver
 
 # As a share of the strength. Soil that starts right at it would yield under the smallest wave.
@@ -22,13 +23,16 @@ class StaggeredBed(Bed):
     def __init__(self, floor: Floor, step_s: float, tire_m: Rows) -> None:
         super().__init__(floor, StaggeredSolver(floor.soil, step_s, tire_m))
         self.top_layer_m = self.soil.surface_m - self.soil.spacing_m / 2
+        self._level_stress = resting_stress(self.soil, np.zeros((1, 2)))
 
     def _untouched(self, columns: NDArray[np.int64]) -> tuple[Rows, Rows]:
         soil, places_m = self.soil, columns * self.soil.spacing_m - (self.soil.length_m / 2, self.soil.width_m / 2)
+        places_m[:, 0] += (columns[:, 1] % 2 - 0.5) * ROW_SHIFT * soil.spacing_m
         heights_m = soil.spacing_m * np.arange(soil.lattice[2])[:, None]
         rows = np.zeros((len(heights_m), len(columns), ROW))
         rows[..., :2], rows[..., 2] = places_m, self.floor.heights_m(places_m) + heights_m
-        rows[..., STRESS] = resting_stress(soil, self.floor.slopes(places_m), soil.surface_m - heights_m)
+        slopes = self.floor.slopes(places_m)
+        rows[..., STRESS] = resting_stress(soil, slopes) if slopes.any() else self._level_stress
         return rows.reshape(-1, ROW), np.zeros((0, 3))
 
     def _boundary(self, boxes: Boxes) -> Rows:
@@ -39,12 +43,13 @@ class StaggeredBed(Bed):
         return np.column_stack([normals, np.einsum("ij,ij->i", normals, points_m - self._origin_m)])
 
 
-def resting_stress(soil: Crm, slopes: Rows, depths_m: Rows) -> Rows:
-    """That of an endless slope, for each depth (a column) under each point.
+def resting_stress(soil: Crm, slopes: Rows) -> Rows:
+    """That of an endless slope, for each layer from the lowest and for each slope.
 
     Along the slope it is the elastic one, or as much more as the soil needs to stay within its strength.
     """
     x, y, z = _normals(slopes).T
+    depths_m = soil.surface_m - soil.spacing_m * np.arange(soil.lattice[2])[:, None]
     weight_pa = soil.density_kgpm3 * GRAVITY_MPS2 * depths_m * z  # on a unit of the slope's area
     normal_pa, tangent = weight_pa * z, np.hypot(*slopes.T)
     # The shear stress is the hypotenuse of the tangent and (1 - ratio) / sqrt(3), in units of the normal stress.

@@ -14,16 +14,17 @@ from collect_base.vectors import ZERO, Vector, add, cross, dot, norm, scale, sto
 from terrain.crm.lanes import LANES, bits, read_rows
 from terrain.crm.particles import Integers, Particles, Rows, Singles
 from terrain.crm.physics import LATTICE_SUM, Material, smoothing
+from terrain.crm.settings import Crm
 from terrain.crm.solver import AXES, CENTRE, SPEED, SPIN
-from terrain.crm.staggered.laws import ONSET, grip, traction
+from terrain.crm.staggered.laws import grip, traction
 
 # A contact's row is its particle, its wheel, and the arm from the wheel's centre. `walls` has its `touch`.
 CONTACT_ROW = 5
 _TOUCH = 4
 # The markers' density at a particle that continues their lattice: it has 1, 4 and 4 of them for neighbours.
 _AT_CONTACT = (1 + 4 * (2 - math.sqrt(2)) ** 3 + 4 * (2 - math.sqrt(3)) ** 3) / LATTICE_SUM
-# In spacings, beyond the outermost markers
-_NEAR = 1.3
+# In spacings beyond the outermost markers: where a particle just touches, and a little to spare
+_NEAR = 1.05
 
 
 class Tire(NamedTuple):
@@ -37,9 +38,10 @@ class Tire(NamedTuple):
     half_width_m: float
 
 
-def tire_of(markers_m: Rows, spacing_m: float) -> Tire:
-    radius_m = np.hypot(markers_m[:, 0], markers_m[:, 2]).max(initial=0) + _NEAR * spacing_m
-    half_width_m = np.abs(markers_m[:, 1]).max(initial=0) + _NEAR * spacing_m
+def tire_of(markers_m: Rows, soil: Crm) -> Tire:
+    spacing_m, near_m = soil.spacing_m, (_NEAR + soil.contact_onset * 2 / 3) * soil.spacing_m
+    radius_m = np.hypot(markers_m[:, 0], markers_m[:, 2]).max(initial=0) + near_m
+    half_width_m = np.abs(markers_m[:, 1]).max(initial=0) + near_m
     # With a spare cube all round, so that the search needs no bounds.
     corner_m = -np.array([radius_m, half_width_m, radius_m]) - 3 * spacing_m
     x, y, z = np.ceil(-corner_m / spacing_m).astype(int).tolist()
@@ -81,8 +83,8 @@ def _touches(soil: Material, state: Singles, tire: Tire, wheel: Rows, touch: Sin
     local_m = add(add(scale(offset_m[0], top), scale(offset_m[1], middle)), scale(offset_m[2], bottom))
     density, gradient = _marker_density(soil, tire, local_m)
     gap_m = soil.spacing_m / 2 + (_AT_CONTACT - density) / norm(gradient)
-    # The onset lies evenly about the true surface.
-    share, per_m = grip(soil.spacing_m, gap_m + ONSET / 2 * soil.spacing_m)
+    # With two thirds of the onset outside the surface, coarse soil sinks more nearly as fine soil does.
+    share, per_m = grip(soil.spacing_m, gap_m, 0.5 - soil.contact_onset / 3, soil.contact_onset)
     if not share > 0:
         return False
     inward = scale(1 / norm(gradient), (dot(top, gradient), dot(middle, gradient), dot(bottom, gradient)))

@@ -7,6 +7,8 @@ its stress takes up, and no pair or wall is a source of energy.
 import itertools
 import math
 
+import numpy as np
+
 from collect_base.jit import inline
 from collect_base.units import GRAVITY_MPS2
 from terrain.crm.physics import (
@@ -27,16 +29,19 @@ from terrain.crm.physics import (
 _SUPPORT, REACH = 1.9, 1.78
 # It makes the kernel's middle about as steep as Wendland's. With much less, pressed particles pair up.
 _CORE = 1.5
-_SQUARES = [sum(k * k for k in point) for point in itertools.product((-1, 0, 1), repeat=3)]
-_CUBES = [(1 - square / _SUPPORT**2) ** 3 for square in _SQUARES]
-_MOMENTS = [
-    sum((cube + _CORE * cube**4) * square**power for cube, square in zip(_CUBES, _SQUARES, strict=True))
-    for power in (1, 2)
-]
-# The first makes the lattice's gradients exact. With the second it is as viscous as under Monaghan's law.
-_GRADIENT_SCALE, _VISCOUS_SCALE = 3 / _MOMENTS[0], _MOMENTS[0] / _MOMENTS[1]
-# In spacings. A particle touches a wall half a spacing from it, and contact sets in over this distance before that.
-ONSET = 0.1
+# In spacings: every other row of the lattice is shifted along x. Otherwise a tire that drives straight ahead would
+# strike a whole row at once, which makes its load several times as noisy.
+ROW_SHIFT = 0.5
+_OFFSETS = np.array([(i + j % 2 * ROW_SHIFT, j, k) for i, j, k in itertools.product(range(-2, 3), repeat=3)])
+_SQUARES = (_OFFSETS**2).sum(axis=1)
+_CUBES = np.maximum(1 - _SQUARES / _SUPPORT**2, 0) ** 3
+_FACTORS = _CUBES + _CORE * _CUBES**4
+# The first makes the lattice's gradients exact upwards, and good to 2% sideways. With the second, the soil is as
+# viscous as under Monaghan's law.
+_GRADIENT_SCALE = 1 / float(_FACTORS @ _OFFSETS[:, 2] ** 2)
+_VISCOUS_SCALE = float(_FACTORS @ _SQUARES / (_FACTORS @ _SQUARES**2))
+# In spacings. A particle touches a wall when it is half a spacing from it.
+_FLOOR_ONSET = 0.2
 _CLOSEST = 0.25
 
 
@@ -77,14 +82,15 @@ def traction(stress: Reals, normal: Reals) -> Reals:
 
 
 @inline
-def grip(spacing_m: float, gap_m: Real) -> tuple[Real, Real]:
+def grip(spacing_m: float, gap_m: Real, full: float, onset: float) -> tuple[Real, Real]:
     """How fully a particle this far from a wall touches it, and its strain rate for each m/s against the wall.
 
-    The velocity is taken as linear across the gap, and half of the kernel lies that way.
+    Contact is whole at a gap of `full` spacings, and sets in over `onset` more. The velocity is taken as linear
+    across the gap, and half of the kernel lies that way.
     """
     gap = gap_m * (1 / spacing_m)
-    share = positive_part((0.5 + ONSET - gap) * (1 / ONSET))
-    share = where(share < 1.0, share, 1.0)
+    share = positive_part((full + onset - gap) * (1 / onset))
+    share = where(share < 1.0, share * share * (3.0 - 2.0 * share), 1.0)
     return share, share * (0.5 / spacing_m) / where(gap < _CLOSEST, _CLOSEST, gap)
 
 
@@ -95,7 +101,8 @@ def stressed(soil: Material, own: Reals, sums: Reals, plane: Reals, touch: Reals
     `plane` is the floor's normal and offset. `touch` is the grip on a wheel as a vector towards it, the wheel's
     velocity there, and the share of contact.
     """
-    on_floor, floor_per_m = grip(soil.spacing_m, own[0] * plane[0] + own[1] * plane[1] + own[2] * plane[2] - plane[3])
+    gap_m = own[0] * plane[0] + own[1] * plane[1] + own[2] * plane[2] - plane[3]
+    on_floor, floor_per_m = grip(soil.spacing_m, gap_m, 0.5, _FLOOR_ONSET)
     down = (0.0 - floor_per_m) * plane[0], (0.0 - floor_per_m) * plane[1], (0.0 - floor_per_m) * plane[2]
     walls = down[0] + touch[0], down[1] + touch[1], down[2] + touch[2]
     scale = _GRADIENT_SCALE / soil.spacing_m**2

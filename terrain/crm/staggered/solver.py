@@ -11,14 +11,14 @@ from terrain.crm.staggered.laws import REACH
 from terrain.crm.staggered.sweeps import advance
 
 # In spacings. The pairs that a list then lacks are at the kernel's edge.
-_LEEWAY = 0.1
+_LEEWAY = 0.15
 _find_contacts, _advance, _release_contacts = map(with_fixed_types, (find_contacts, advance, release_contacts))
 
 
 class StaggeredSolver(Solver):
     def __init__(self, soil: Crm, step_s: float, tire_m: Rows | None = None) -> None:
         super().__init__(soil, float(step_s), tire_m)
-        self._tire = tire_of(self._tire_m, soil.spacing_m)
+        self._tire = tire_of(self._tire_m, soil)
 
     def load(self, moving: Rows, frozen: Rows, boundary: Rows, wheels: int = 0) -> None:
         """`boundary` has the floor's plane under each moving particle: its upward normal, and its offset along that."""
