@@ -11,26 +11,47 @@ from benchmarks.measure import print_header, print_row
 from collectors.run.collection import Collection
 from collectors.run.config import compose
 from terrain import Crm
-from terrain.crm.tiles import settled_column
+from terrain.crm.solver import AXES, CENTRE, WHEEL_ROW
 from tests.support import linear, scenario
 from tests.terrain import soil_rigs as rigs
 
-_SPACINGS_M = 0.08, 0.32 / 6, 0.04, 0.32 / 12
-_SLIPS = 0.0, 0.1, 0.3, 0.5, 0.7, 0.85
+_SHARP = {"contact_onset": 0.1}
+# Layers, and other settings
+_RESOLUTIONS = {
+    "80 mm, midpoint": (4, {"method": "midpoint", "free_surface_threshold": 2.0}),
+    "80 mm (default)": (4, {}),
+    "40 mm": (8, _SHARP),
+    "32 mm (fine)": (10, _SHARP),
+    "20 mm": (16, _SHARP),
+    "16 mm": (20, _SHARP),
+}
+_SLIPS = 0.1, 0.3, 0.7
 _DRIVE = scenario(duration_s=6.0, throttle=linear((0.3, 0), (1, 0.4)), steering=linear((1, 0), (2, 0.2)))
 _CHANGES = {
     "default": "",
     "boxes twice as long and wide": "terrain.active_length_m=3 terrain.active_width_m=1.8",
     "half the step": "simulation.step_size_s=0.0005",
+    "twice the step": "simulation.step_size_s=0.002",
     "lists rebuilt at every step": "terrain.list_steps=1",
 }
+
+
+def _left_alone(soil: Crm) -> np.ndarray:
+    """The moving particles after a second under a wheel that hangs high above them."""
+    bed, wheel = rigs.wheel_bed(soil), np.zeros((1, WHEEL_ROW))
+    wheel[0, CENTRE], wheel[0, AXES] = (0, 0, 5), np.eye(3).ravel()
+    for _ in range(round(1 / bed.step_s)):
+        bed.step(wheel)
+    return bed.solver.moving
 
 
 def laboratory(images: Path) -> None:
     figure = Figure((11, 3.3), layout="constrained")
     rest, run_out, repose = figure.subplots(1, 3)
     soil = Crm(depth_m=0.56)
-    column = settled_column(soil)
+    rows = _left_alone(soil)
+    column = rows[np.abs(rows[:, :2]).max(axis=1) < soil.spacing_m]
+    print(f"a bed at rest: {1000 * np.abs(rows[:, 3:6]).max():.3f} mm/s")
     depth_m, ratio = soil.surface_m - column[:, 2], soil.poisson_ratio / (1 - soil.poisson_ratio)
     for name, index, share in (("vertical", 8, 1.0), ("horizontal", 6, ratio)):
         [line] = rest.plot(share * soil.density_kgpm3 * rigs.G * depth_m / 1000, depth_m, label=f"{name}, theory")
@@ -51,10 +72,9 @@ def laboratory(images: Path) -> None:
     frictions = [0.3, 0.45, 0.6, 0.8]
     angles_deg = [math.degrees(math.atan(friction)) for friction in frictions]
     repose.plot(angles_deg, angles_deg, "k", label="friction angle")
-    for threshold in (0.0, 2.0):
-        found = [rigs.flank_deg(*rigs.pile(friction, free_surface_threshold=threshold)) for friction in frictions]
-        repose.plot(angles_deg, found, "o", label=f"free-surface threshold {threshold:g}")
-        print(f"flank - friction angle at threshold {threshold}:", np.round(np.subtract(found, angles_deg), 1))
+    found = [rigs.flank_deg(*rigs.pile(friction)) for friction in frictions]
+    repose.plot(angles_deg, found, "o", label="pile")
+    print("flank - friction angle:", np.round(np.subtract(found, angles_deg), 1))
     repose.set(title="Pile after 5 s", xlabel="friction angle (deg)", ylabel="flank (deg)")
     for axes in figure.axes:
         axes.legend(frameon=False, fontsize=8)
@@ -63,26 +83,26 @@ def laboratory(images: Path) -> None:
 
 def wheel(images: Path) -> None:
     figure = Figure((11, 3.3), layout="constrained")
-    pull, by_slip, by_load = figure.subplots(1, 3)
-    loads_kn = [4, 8, 12]
-    print_header("spacing (m)", f"pull (kN) at slips {_SLIPS}", "sinkage (mm)", f"sinkage (mm) at {loads_kn} kN")
-    for spacing_m in _SPACINGS_M:
-        soil, label = (
-            rigs.deep_as_published(spacing_m, active_length_m=1.2, active_width_m=0.7),
-            f"{1000 * spacing_m:.0f} mm",
-        )
-        pull_kn, sinkage_mm = (
-            np.array([rigs.roll_wheel(soil, slip, duration_s=1.2)[:2] for slip in _SLIPS]) * (1e-3, 1e3)
+    pull, by_slip, by_spacing = figure.subplots(1, 3)
+    print_header("resolution", f"pull (kN) at slips {_SLIPS}", "sinkage (mm)")
+    pulls_kn = []
+    for name, (layers, settings) in _RESOLUTIONS.items():
+        soil = rigs.deep_as_published(0.32 / layers, active_length_m=1.1, active_width_m=0.7, **settings)
+        pull_kn, sinkage_mm = np.multiply(
+            [rigs.roll_wheel(soil, slip, duration_s=1.2)[:2] for slip in _SLIPS], (1e-3, 1e3)
         ).T
-        loaded_mm = [1000 * rigs.roll_wheel(soil, 0.2, 1000 * load, duration_s=1.2).sinkage_m for load in loads_kn]
-        print_row(f"{spacing_m:.3f}", pull_kn.round(2), sinkage_mm.round(1), np.round(loaded_mm, 1))
-        pull.plot(_SLIPS, pull_kn, "o-", label=label)
+        print_row(name, pull_kn.round(2), sinkage_mm.round(1))
+        pull.plot(_SLIPS, pull_kn, "o-", label=name)
         by_slip.plot(_SLIPS, sinkage_mm, "o-")
-        by_load.plot(loads_kn, loaded_mm, "o-")
+        pulls_kn += [(1000 * soil.spacing_m, *pull_kn)] * (soil.method == "staggered")
+    by_spacing.plot(np.array(pulls_kn)[:, 0], np.array(pulls_kn)[:, 1:], "o-", label=list(map(str, _SLIPS)))
     pull.set(title="Under 6.3 kN", xlabel="slip", ylabel="drawbar pull (kN)")
     by_slip.set(title="Under 6.3 kN", xlabel="slip", ylabel="sinkage (mm)")
-    by_load.set(title="At a slip of 0.2", xlabel="load (kN)", ylabel="sinkage (mm)")
-    pull.legend(title="spacing", frameon=False, fontsize=8)
+    by_spacing.set(
+        title="Convergence", xlabel="spacing (mm)", ylabel="drawbar pull (kN)", xlim=(0, None), ylim=(0, None)
+    )
+    pull.legend(frameon=False, fontsize=8)
+    by_spacing.legend(title="slip", frameon=False, fontsize=8)
     figure.savefig(images / "soil_wheel.png", dpi=90)
 
 

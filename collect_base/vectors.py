@@ -2,6 +2,9 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
+
+from numpy.typing import NDArray
 
 from collect_base import rotations
 from collect_base.jit import inline
@@ -17,12 +20,12 @@ Z = (0.0, 0.0, 1.0)
 
 
 @inline
-def vector(values: Floats) -> Vector:
+def vector(values: NDArray[Any]) -> Vector:
     return values[0], values[1], values[2]
 
 
 @inline
-def store(target: Floats, values: tuple[float, ...]) -> None:
+def store(target: NDArray[Any], values: tuple[float, ...]) -> None:
     for k in range(len(values)):
         target[k] = values[k]
 

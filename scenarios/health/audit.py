@@ -46,7 +46,7 @@ def flagged(bad: NDArray[np.bool_], what: str, end_reason: str = IMPOSSIBLE_VALU
 
 
 def stacked(rows: Rows, pattern: str, parts: Iterable[object] = "xyz") -> Floats:
-    return np.column_stack([np.asarray(rows[pattern.format(part)], dtype=float) for part in parts])
+    return np.array([np.asarray(rows[pattern.format(part)]) for part in parts], float).T
 
 
 def rise(values: Floats) -> Floats:

@@ -21,6 +21,7 @@ from terrain import Ground
 from terrain.surface import sample_grid
 
 _MOST_STEPS_AT_ONCE = 1000
+_MOST_UNREAD = 12
 
 
 @dataclasses.dataclass(frozen=True)
@@ -166,10 +167,13 @@ class VehicleWorld(World):
         """Sensors have a value for each row, and hold it until the next."""
         if self._sensed_present is None:
             moment, recorded = self._moment(), self.setup.recorded
-            self.catch_up()
+            # A read costs about the same for few rows as for many, so one serves for the unread and the present.
+            if len(self._stretches) - self._read > _MOST_UNREAD:
+                self.catch_up()
             due = not self.end and (self.tick - recorded.start) % recorded.step == 0
+            unread = [each.values for each in [*self._stretches[self._read :], *[moment] * due]]
             self._sensed_present = (
-                self._sensors.copy().read(self._named(moment.values)) if due else self._sensors.latest
+                self._sensors.copy().read(self._named(np.concatenate(unread))) if unread else self._sensors.latest
             )
         return self._sensed_present
 

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from tests.slurm_cluster import running_cluster
-from tests.support import PRISTINE, collect, contents, environment, error_line, tool, tool_json, wait_for
+from tests.support import PRISTINE, collect, contents, environment, error_line, sidecars, tool, tool_json, wait_for
 
 
 def printed(*arguments):
@@ -32,6 +32,30 @@ def test_only_unfinished_shards_are_queued(dataset):
         shutil.rmtree(dataset / shard)
     assert "--array=0,2" in printed(*PRISTINE, f"out={dataset}")
     assert "seed" in error_line(tool("submit", "hmmwv", *PRISTINE, "seed=9", f"out={dataset}", status=2))
+
+
+def test_the_soil_recipe_is_an_array(tmp_path):
+    command = printed("+dataset=hmmwv_crm", f"out={tmp_path}/out")
+    assert "--array=0-99" in command
+    assert "--array=0-6" in printed("+dataset=hmmwv_crm", "limit=7", f"out={tmp_path}/out")
+    assert "--array=0" in printed("+dataset=hmmwv_crm", "parts=1", f"out={tmp_path}/out")
+
+    (tmp_path / "mine.sbatch").write_text('"$@" "shard=$shard"')
+    own = "+dataset=hmmwv_crm", f"out={tmp_path}/out", f"--script={tmp_path}/mine.sbatch"
+    assert "--array=0" in printed(*own)
+    assert "runs whole shards" in error_line(tool("submit", "hmmwv", "parts=4", *own, "--print", status=2))
+
+
+def test_parts_in_any_order_make_the_same_dataset(dataset, tmp_path):
+    out = tmp_path / "in_parts"
+    collect(out, *PRISTINE, "parts=4", "part=3", "jobs=1")
+    collect(out, *PRISTINE, "parts=4", "part=1", "shard=0", "jobs=1")
+    assert len(sidecars(out)) == 3 + 2
+    assert "--array=0,2,4-6,8-10" in printed(*PRISTINE, "parts=4", f"out={out}")
+    collect(out, *PRISTINE, "parts=2", "part=0", "jobs=1")
+    collect(out, *PRISTINE, "parts=2", "part=1", "jobs=1")
+    assert contents(out) == contents(dataset)
+    assert "raise parts" in error_line(collect(out, *PRISTINE, "parts=2", "part=2", status=2))
 
 
 @pytest.fixture(scope="module")
@@ -68,6 +92,15 @@ def test_an_array_run_equals_a_local_run(cluster, tmp_path):
     cluster.drain()
     assert [log.name for log in out.glob(f"logs/{job}_*")] == [f"{job}_001.log"]
     assert contents(out, "logs") == contents(tmp_path / "local")
+
+
+@pytest.mark.slurm
+def test_tasks_share_a_shard(cluster, tmp_path):
+    job = submit(cluster, tmp_path / "out", "shards=1", "parts=5", "--mem=1G")
+    cluster.drain()
+    collect(tmp_path / "local", *PRISTINE, "shards=1")
+    assert contents(tmp_path / "out", "logs") == contents(tmp_path / "local")
+    assert "Shard 0, part 1," in (tmp_path / "out" / "logs" / f"{job}_001.log").read_text()
 
 
 @pytest.mark.slurm

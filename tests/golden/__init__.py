@@ -36,6 +36,7 @@ _DRIVE = scenario(
     throttle=linear((0, 0.7), (8, 0.7), (8.5, 0)),
     braking=linear((10, 0), (11, 0.3)),
 )
+_LAUNCH = scenario(duration_s=0.7, throttle=constant(0.8), steering=linear((0, 0), (0.7, 0.5)))
 _HILLS = "terrain=bumpy terrain.length_m=250 terrain.width_m=250 scene.payload_kg=200 scene.payload_x_m=-1"
 _ONE_OBJECT = "cameras=none scene.objects=[{kind:%s,x_m:0.0,y_m:0.72}] scene.variation.shift_m=0"
 _TOPPLE = _moves((2, [0, 0, -0.5]), (14, [0, -1.5, 0]), (12, [0, 0, -3]))
@@ -54,12 +55,9 @@ MODELS = {
         "onto_a_track": Case("arm", "", {"targets": [[-0.6, -0.9, -1.4, 0.3]], "start_q": [-0.6, 0.2, -1.4, 0]}),
     },
     "soil": {
-        "launch": Case(
-            "hmmwv",
-            "terrain=crm scene.exact_joints=true",
-            scenario(duration_s=0.7, throttle=constant(0.8), steering=linear((0, 0), (0.7, 0.5))),
-            tolerance=0.04,
-        ),
+        "launch": Case("hmmwv", "terrain=crm terrain.method=midpoint terrain.free_surface_threshold=2", _LAUNCH, 0.04),
+        "staggered": Case("hmmwv", "terrain=crm under=slope terrain.under.slope_deg=5", _LAUNCH, 0.04),
+        "chrono": Case("hmmwv", "terrain=crm physics=published", _LAUNCH | {"duration_s": 0.3}, 0.04),
     },
     "tabletop": {
         "topple": Case("tabletop", _ONE_OBJECT % "can", _TOPPLE),

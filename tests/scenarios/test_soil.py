@@ -3,6 +3,7 @@
 import io
 
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 
 from collectors import open_dataset
@@ -13,12 +14,14 @@ from scenarios.hmmwv.parameters import RIGID_TIRE_MESH
 from scenarios.multibody.installation import vehicle_data_file
 from terrain.crm.tire_markers import read_triangles, rounded, staircase
 from tests.support import (
+    REFERENCE,
     collect,
     constant,
     contents,
     error_line,
     flip_a_bit,
     linear,
+    needs_reference,
     read_json,
     scenario,
     tool,
@@ -87,19 +90,109 @@ def test_the_guard_ends_an_episode_near_the_edge():
 
 def test_an_episode_ends_when_a_wheel_digs_through_the_bed():
     weak = "terrain.depth_m=0.16", "terrain.cohesion_pa=700", "terrain.friction=0.55"
-    episode = drive(*weak, chosen=scenario(duration_s=5.0, throttle=constant(1.0)))
+    episode = drive(
+        *weak,
+        "terrain.method=midpoint",
+        "terrain.free_surface_threshold=2",
+        chosen=scenario(duration_s=5.0, throttle=constant(1.0)),
+    )
     assert episode.end_reason == "bottomed_out"
     assert len(episode.columns["time_s"]) > 10
+
+
+@pytest.mark.slow
+@needs_reference
+def test_the_published_soil_gives_a_published_launch():
+    group, name = REFERENCE / "published" / "crm", "crm2000_sine_steer_00102"
+    [chosen] = (each for each in read_json(group / "scenarios.json")["scenarios"] if each["name"] == name)
+    theirs = pq.read_table(group / "rows.parquet", filters=[("episode_id", "=", name)])[:320]
+    first = theirs["sample_index"][0].as_py()
+    ours = drive("physics=published", chosen=chosen | {"duration_s": 0.2 + (first + 319) / 100}).columns
+    assert np.abs(ours["vel_body_x_mps"][first:] - theirs["vel_body_x_mps"].to_numpy()).max() < 0.3
+    loads_n = ours["tire_fl_force_wheel_fz_n"][first:], theirs["tire_fl_force_wheel_fz_n"].to_numpy()
+    assert np.diff(loads_n[0]).std() == pytest.approx(np.diff(loads_n[1]).std(), rel=0.4)
+
+
+def test_on_a_slope_the_brakes_hold_and_the_soil_carries_the_weight():
+    slope = "under=slope", "terrain.under.slope_deg=12", "terrain.under.uphill_deg=30"
+    columns = drive(*slope, chosen=scenario(duration_s=0.6, braking=constant(1.0))).columns
+    force_n = [sum(columns[f"{tire}_force_world_{axis}_n"] for tire in TIRES).mean() for axis in "xyz"]
+    assert force_n == pytest.approx([0, 0, 25_242], abs=400)
+    assert np.abs(columns["speed_mps"]).max() < 0.03
+    assert abs(columns["pitch_rad"][-1]) == pytest.approx(
+        np.arctan(np.tan(np.radians(12)) * np.cos(np.pi / 6)), abs=0.03
+    )
+
+
+def ramp(folder, rise, start_m):
+    """Level ground, high above the sea, that begins to rise ahead of the vehicle."""
+    x_m = np.linspace(-40, 40, 161)
+    np.save(folder / "ramp.npy", np.tile(1500 + rise * np.maximum(x_m - start_m, 0), (161, 1)))
+    return "under=heightmap", f"terrain.under.path={folder}/ramp.npy", "terrain.under.length_m=80"
+
+
+def test_high_ground_changes_nothing(launch, tmp_path):
+    high = drive(*ramp(tmp_path, 0, 0)).columns
+    assert high["pos_z_m"] - 1500 == pytest.approx(launch.columns["pos_z_m"], abs=0.002)
+    assert high["speed_mps"] == pytest.approx(launch.columns["speed_mps"], abs=0.03)
+
+
+def test_an_episode_ends_before_soil_that_could_not_lie_there(tmp_path):
+    episode = drive(*ramp(tmp_path, 1.5, 3.0), chosen=LAUNCH | {"duration_s": 3.0})
+    assert episode.end_reason == "sharp_ground"
+    assert 0.2 < episode.columns["pos_x_m"][-1] < 1
+
+
+@pytest.mark.slow
+def test_it_stalls_on_a_dune_and_the_tools_follow(tmp_path):
+    climb = scenario(duration_s=4.0, throttle=constant(0.35)) | {"start": {"speed_mps": 4.0}}
+    file, data = write_scenarios(tmp_path / "climb.json", climb), tmp_path / "data"
+    collect(data, "terrain=crm", *ramp(tmp_path, 0.45, 3.0), "terrain.rut_map=true", f"scenario_file={file}")
+    (tmp_path / "ramp.npy").unlink()
+    [episode] = open_dataset(data)
+    height_m, speed_mps = episode.numpy(["pos_z_m", "vel_body_x_mps"]).T
+    assert episode.end_reason in ("time_limit", "bottomed_out")
+    assert height_m.max() > height_m[0] + 0.3
+    assert speed_mps[-50:].mean() < 0.3
+    ruts = np.load(io.BytesIO(episode.file("rut_map.npz")))
+    assert -0.33 < np.nanmin(ruts["height_change_m"]) < -0.05
+    assert np.nanmedian(ruts["height_change_m"][:, ruts["x_m"] > 4]) == pytest.approx(0, abs=0.005)
+    assert np.ptp(ruts["untouched_height_m"]) > 1
+    assert tool_json("verify", data)["ok"]
+    tool("report", data)
+    assert "Ruts seen from above" in (data / "report.html").read_text()
+    tool("replay", data, "episode")
+
+
+def test_the_ground_under_soil_names_the_dataset_and_can_be_drawn():
+    collection = Collection(compose("hmmwv", ["terrain=crm", "under=bumpy", "resolution=fine", "randomize=mild"]))
+    [first, _] = collection.specs(0)
+    assert (first.episode_id, collection.out.name) == (
+        "hmmwv_crm_bumpy_seed0_000000",
+        "hmmwv_crm_bumpy_seed0_fine_mild",
+    )
+    assert collection.scene_for(first).terrain.under.roughness == first.drawn["terrain.under.roughness"] != 1
+    assert collection.scene.ground(first.episode_id).limits_m == (70, 70)
 
 
 @pytest.mark.parametrize(
     ("overrides", "words"),
     [
-        ("terrain=crm terrain.young_modulus_pa=1e7", "the largest stable step is 0.000342"),
+        ("terrain=crm terrain.young_modulus_pa=1e7", "the largest stable step is 0.000639"),
         ("terrain=crm terrain.active_width_m=0.4", "use 0.62 or more"),
         ("terrain=crm engine=chrono_vehicle", "use engine=core"),
         ("terrain=crm terrain.spacing_m=0.01", "raise spacing_m"),
-        ("soil=clay", "add terrain=crm"),
+        ("soil=clay", "add terrain=crm$"),
+        ("terrain=bumpy soil=clay", "add terrain=crm under=bumpy"),
+        ("under=bumpy", "add terrain=crm$"),
+        ("terrain=crm under=crm", "there is no under=crm"),
+        ("terrain=crm under=slope under.slope_deg=3", "write terrain.under.slope_deg"),
+        ("terrain=crm under=slope terrain.under.slope_deg=50", "terrain.under.slope_deg=50"),
+        ("terrain=crm under=slope terrain.under.slope_deg=40 terrain.cohesion_pa=0", "use 38.6 or less"),
+        ("terrain=crm under=heightmap terrain.under.length_m=9 terrain.under.path=no.png", "set terrain.under.path"),
+        ("terrain=crm under=bumpy physics=published", "does not go with under"),
+        ("dataset=hmmwv_crm under=bumpy", "under does not go with dataset"),
+        ("terrain=crm terrain.active_height_m=1", "use physics=published"),
         ("terrain=crm scene._target_=scenarios.hmmwv.Hmmwv", "go together"),
     ],
 )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from terrain import Crm, Slope
+from terrain import Crm
 from terrain.crm.beds import new_bed
 from terrain.crm.midpoint.solver import MidpointSolver
 from terrain.crm.solver import ACCELERATION, AXES, CENTRE, SPEED, SPIN, WHEEL_ROW
@@ -23,19 +23,14 @@ def lattice(spacing_m, half_width, layers):
     return spacing_m * np.column_stack([i - half_width, j - half_width, np.array(layers)[k]])
 
 
-def loose_soil(soil, rows, step_s, floor_reach=0):
-    """A solver of these particles, on a round floor of that many spacings if any."""
-    floor_m = lattice(soil.spacing_m, floor_reach, range(-3, 0))
+def loose_soil(soil, rows, step_s, floor_reach=None):
+    """A solver of these particles: in free fall, or on a floor that reaches at least so many spacings."""
     if soil.method == "staggered":
-        solver, boundary = (
-            StaggeredSolver(soil, step_s),
-            np.tile([0, 0, 1, -soil.spacing_m / 2 if floor_reach else -1e3], (len(rows), 1)),
-        )
+        plane = 0, 0, 1, -soil.spacing_m / 2 if floor_reach else -1e3
+        solver, boundary = StaggeredSolver(soil, step_s), np.tile(plane, (len(rows), 1))
     else:
-        solver, boundary = (
-            MidpointSolver(soil, step_s),
-            floor_m[np.hypot(*floor_m.T[:2]) < (floor_reach + 1e-6 if floor_reach else 0) * soil.spacing_m],
-        )
+        solver, boundary = MidpointSolver(soil, step_s), lattice(soil.spacing_m, floor_reach or 0, range(-3, 0))
+        boundary = boundary[np.hypot(*boundary.T[:2]) <= (floor_reach or -1) * soil.spacing_m]
     solver.load(rows, rows[:0], boundary)
     return solver
 
@@ -107,7 +102,7 @@ def roll_wheel(soil, slip, load_n=6300.0, speed_mps=1.5, duration_s=2.0, bed=Non
     wheel[0, CENTRE], angle_rad, records = (start_m, 0, soil.surface_m + RADIUS_M), 0.0, []
     for step in range(round(duration_s / step_s)):
         speed = speed_mps * min(step * step_s / 0.3, 1)
-        wheel[0, AXES] = _turned(angle_rad)
+        wheel[0, AXES] = turned(angle_rad)
         wheel[0, SPEED.start], wheel[0, SPIN.start + 1] = speed, speed / RADIUS_M / (1 - slip)
         [load] = bed.step(wheel)
         # The damper stands in for a suspension.
@@ -132,65 +127,6 @@ def deep_as_published(spacing_m, **settings):
     return Crm(spacing_m=spacing_m, depth_m=0.32 - spacing_m, **settings)
 
 
-def slip_on_slope(slope_deg, spacing_m=0.01, duration_s=4.0, **settings):
-    """NASA's MGRU3 wheel in GRC-1, driven at a constant rate and free along and across the slope.
-
-    The slip is the mean over the last two grouser periods in every three.
-    """
-    radius_m, grouser_m, width_m, mass_kg, spin_radps, grousers = 0.225, 0.03, 0.2, 17.5, 0.8, 24
-    cos, sin = math.cos(math.radians(slope_deg)), math.sin(math.radians(slope_deg))
-    soil = Crm(
-        **{"density_kgpm3": 1760.0, "friction": 0.793, "cohesion_pa": 0.0, "artificial_viscosity": 0.1}
-        | {"spacing_m": spacing_m, "depth_m": 0.2 / cos - spacing_m, "under": Slope(slope_deg)}
-        | {"contact_onset": 0.1, "active_length_m": 0.65, "active_width_m": 0.42}
-        | settings
-    )
-    heights = max(round(grouser_m / spacing_m), 1)
-    blades_m = [
-        (r_m * math.cos(angle_rad), y_m, r_m * math.sin(angle_rad))
-        for angle_rad in np.arange(grousers) * math.tau / grousers
-        for r_m in radius_m + grouser_m - spacing_m * (np.arange(heights) + 0.5)
-        for y_m in spacing_m * (np.arange(round(width_m / spacing_m)) + 0.5) - width_m / 2
-    ]
-    markers_m = np.concatenate([ring(radius_m, radius_m - 3 * spacing_m, width_m, spacing_m), blades_m])
-    step_s = 0.9 * soil.largest_step_s
-    bed, wheel, uphill = (
-        new_bed(soil, soil.ground("rig"), step_s, markers_m),
-        np.zeros((1, WHEEL_ROW)),
-        np.array([cos, 0, sin]),
-    )
-    wheel[0, CENTRE], speeds_mps = (0, 0, soil.surface_m + (radius_m + grouser_m / 2) / cos), []
-    wheel[0, CENTRE][2] += grouser_m / 2 / cos
-    wheel[0, SPIN.start + 1] = spin_radps
-    for step in range(round(duration_s / step_s)):
-        wheel[0, AXES] = _turned(spin_radps * step * step_s)
-        [load] = bed.step(wheel)
-        wheel[0, SPEED] += step_s * (load[:3] * (1, 0, 1) / mass_kg - (0, 0, G))
-        wheel[0, CENTRE] += step_s * wheel[0, SPEED]
-        speeds_mps.append(wheel[0, SPEED] @ uphill)
-    return 1 - np.array(speeds_mps) / (spin_radps * (radius_m + grouser_m)), bed
-
-
-def press_cylinder(spacing_m, speed_mps=0.25, depth_m=0.18, **settings):
-    """Bendix's cylinder in loose scoria. Returns the sinkage and the load at each step."""
-    radius_m, length_m = 0.0508, 0.24
-    soil = Crm(
-        **{"density_kgpm3": 663.2, "friction": math.tan(math.radians(40)), "young_modulus_pa": 37_921_165.0}
-        | {"cohesion_pa": 0.0, "grain_diameter_m": 0.0018, "artificial_viscosity": 0.05, "spacing_m": spacing_m}
-        | {"contact_onset": 0.1, "depth_m": 0.38, "active_length_m": 0.6, "active_width_m": 0.6}
-        | settings
-    )
-    step_s = 0.9 * soil.largest_step_s
-    markers_m = ring(radius_m, 0, round(length_m / spacing_m) * spacing_m, spacing_m)
-    bed, body, loads_n = new_bed(soil, soil.ground("rig"), step_s, markers_m), np.zeros((1, WHEEL_ROW)), []
-    body[0, AXES], body[0, SPEED.start + 2] = (1, 0, 0, 0, 0, -1, 0, 1, 0), -speed_mps
-    sinkages_m = np.arange(0, depth_m, speed_mps * step_s)
-    for sinkage_m in sinkages_m:
-        body[0, CENTRE] = 0, 0, soil.surface_m + markers_m[:, 1].max() + spacing_m / 2 - sinkage_m
-        loads_n.append(bed.step(body)[0, 2])
-    return sinkages_m, np.array(loads_n)
-
-
-def _turned(angle_rad):
+def turned(angle_rad):
     cos, sin = math.cos(angle_rad), math.sin(angle_rad)
     return cos, 0, sin, 0, 1, 0, -sin, 0, cos

@@ -26,7 +26,8 @@ class StaggeredBed(Bed):
         self._level_stress = resting_stress(self.soil, np.zeros((1, 2)))
 
     def _untouched(self, columns: NDArray[np.int64]) -> tuple[Rows, Rows]:
-        soil, places_m = self.soil, columns * self.soil.spacing_m - (self.soil.length_m / 2, self.soil.width_m / 2)
+        soil = self.soil
+        places_m: Rows = columns.astype(float) * soil.spacing_m - (soil.length_m / 2, soil.width_m / 2)
         places_m[:, 0] += (columns[:, 1] % 2 - 0.5) * ROW_SHIFT * soil.spacing_m
         heights_m = soil.spacing_m * np.arange(soil.lattice[2])[:, None]
         rows = np.zeros((len(heights_m), len(columns), ROW))

@@ -12,7 +12,8 @@ from terrain.crm.staggered.sweeps import advance
 
 # In spacings. The pairs that a list then lacks are at the kernel's edge.
 _LEEWAY = 0.15
-_find_contacts, _advance, _release_contacts = map(with_fixed_types, (find_contacts, advance, release_contacts))
+_find_contacts, _release_contacts = with_fixed_types(find_contacts), with_fixed_types(release_contacts)
+_advance = with_fixed_types(advance)
 
 
 class StaggeredSolver(Solver):
