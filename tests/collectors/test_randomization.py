@@ -111,7 +111,7 @@ def test_presets_vary_around_a_users_option_and_their_own_presets_stay(tmp_path)
         ("simulation.record_step_s={choice:[0.01,0.02]}", "same in all episodes"),
         ("terrain=bumpy terrain.map_seed={choice:[1,2]}", "same in all episodes"),
         (
-            "terrain=crm terrain.young_modulus_pa={uniform:[1e6,1.1e6]} terrain.density_kgpm3={uniform:[1550,1900]}",
+            "terrain=crm terrain.young_modulus_pa={uniform:[3.5e6,3.9e6]} terrain.density_kgpm3={uniform:[1550,1900]}",
             "largest stable",
         ),
     ],
