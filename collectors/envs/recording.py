@@ -1,10 +1,13 @@
 """Write what an agent does as an ordinary dataset."""
 
 import dataclasses
+import fcntl
 import hashlib
 import json
 import logging
-from contextlib import suppress
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, SupportsFloat
 
@@ -15,13 +18,13 @@ from collect_base.types import Json
 from collectors.envs.env import ChronoEnv
 from collectors.errors import InputError
 from collectors.run.components import blaming
-from collectors.run.episode import CannotWriteError, EpisodeWriter, installed_versions
+from collectors.run.episode import CannotWriteError, EpisodeWriter, Tabulated, installed_versions
 from collectors.run.keywords import Folder, check_recordable
 from collectors.run.plans import EPISODES_PER_SHARD
 from collectors.run.shard_files import listed, write_config, write_index
 from collectors.run.sources import changed_sources, data_sources, plugin_sources, plugin_targets
 from collectors.store.folder import DatasetFolder, differences
-from collectors.store.spec import name_in_split
+from collectors.store.spec import EpisodeSpec, name_in_split
 from scenarios.stepped import SteppedScene
 
 
@@ -77,10 +80,13 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
             logging.getLogger(__name__).warning("an episode is not recorded: %s", error)
             return
         writer = self._writer = self._writer or self._open()
+        with _alone_in(writer.folder.path):  # or two that make the same episode at once would both keep it
+            shards = map(writer.folder.shard, writer.folder.shard_numbers())
+            if not any(shard.sidecar_path(each).exists() for shard in shards for each in ids.values()):
+                self._store(writer, spec, episode)
+
+    def _store(self, writer: EpisodeWriter, spec: EpisodeSpec, episode: Tabulated) -> None:
         folder = writer.folder
-        shards = map(folder.shard, folder.shard_numbers())
-        if any(shard.sidecar_path(each).exists() for shard in shards for each in ids.values()):
-            return
         if len(self._listed) in (0, EPISODES_PER_SHARD):
             self._shard, self._listed = self._new_shard(folder), []
         try:
@@ -134,3 +140,14 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
         self._own_plans.append(folder.record_plan(sizes))
         while len(self._own_plans) > 2:  # a reader may just have chosen the one before
             self._own_plans.pop(0).unlink(missing_ok=True)
+
+
+@contextmanager
+def _alone_in(folder: Path) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # some network file systems have no locks; `verify` still finds a repeat
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)

@@ -31,7 +31,7 @@ def resumed(collection: Collection) -> Collection:
             logging.getLogger(__name__).warning(
                 "%s was made under earlier defaults, and keeps them: %s; a new out= gets today's",
                 collection.out,
-                differences(former.settings, collection.settings, ("there", "today")),
+                differences(former.settings, collection.settings, ("there", "today"), most=20),
             )
         # If it is refused, then for the keys that the user has changed.
         return min(former, collection, key=lambda each: len(each.differences_from(folder)))

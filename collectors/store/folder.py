@@ -121,12 +121,12 @@ class DatasetFolder:
             sweep_drafts(folder, only_superseded=True)
 
 
-def differences(there: Json, here: Json, places: tuple[str, str] = ("there", "here")) -> str:
+def differences(there: Json, here: Json, places: tuple[str, str] = ("there", "here"), most: int = 6) -> str:
     """The keys in which two sets of settings differ, with both values. Empty if they are equal."""
     first, second = dict(_flatten(there)), dict(_flatten(here))
     keys = [key for key in first | second if first.get(key) != second.get(key)]
-    listed = ", ".join(f"{key} ({first.get(key)} {places[0]}, {second.get(key)} {places[1]})" for key in keys[:6])
-    return listed + (f" and {len(keys) - 6} more" if len(keys) > 6 else "")
+    listed = ", ".join(f"{key} ({first.get(key)} {places[0]}, {second.get(key)} {places[1]})" for key in keys[:most])
+    return listed + (f" and {len(keys) - most} more" if len(keys) > most else "")
 
 
 def _flatten(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:

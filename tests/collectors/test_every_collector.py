@@ -12,7 +12,7 @@ CASES = {
     "hmmwv": (["+terrain=bumpy", "terrain.map_count=2", "+driver=ou", "driver.duration_s=8"], 105, 7),
     "m113": (["+terrain=bumpy", "terrain.map_count=2", "+driver=ou", "driver.duration_s=8"], 42, 3),
     "arm": (["+driver=coverage"], 47, 8),
-    "tabletop": (["+cameras=none", "driver.frames_range=[20,30]", "driver.settling_frames=2"], 38, 8),
+    "tabletop": (["+cameras=none", "driver.frames_range=[20,30]", "driver.settling_frames=2"], 42, 8),
 }
 
 

@@ -96,13 +96,13 @@ from collectors.envs import Record
 wrappers = [functools.partial(Record, out="data")]
 envs = gymnasium.make_vec("ChronoCollect/Hmmwv-v0", 3, "async", wrappers=wrappers, duration_s=0.1)
 envs.reset(seed=0)
-for _ in range(30):
-    envs.step(np.full((3, 3), 0.5, np.float32))
+for step in range(30):
+    envs.step(np.float32([[0, step / 30, 0], [0, step / 30, 0], [0.1, step / 30, 0]]))  # the first two are twins
 envs.close()
 """
     python("-c", program, cwd=tmp_path)
     found = tool_json("verify", tmp_path / "data")
-    assert (found["ok"], found["complete"], len(open_dataset(tmp_path / "data"))) == (True, True, 30)
+    assert (found["ok"], found["complete"], len(open_dataset(tmp_path / "data"))) == (True, True, 20)
 
 
 def test_another_dataset_is_never_added_to(dataset, tmp_path):

@@ -145,7 +145,7 @@ def test_an_episode_ends_before_soil_that_could_not_lie_there(tmp_path):
 
 @pytest.mark.slow
 def test_it_stalls_on_a_dune_and_the_tools_follow(tmp_path):
-    climb = scenario(duration_s=4.0, throttle=constant(0.35)) | {"start": {"speed_mps": 4.0}}
+    climb = scenario(duration_s=5.0, throttle=constant(0.35)) | {"start": {"speed_mps": 4.0}}
     file, data = write_scenarios(tmp_path / "climb.json", climb), tmp_path / "data"
     collect(data, "terrain=crm", *ramp(tmp_path, 0.45, 3.0), "terrain.rut_map=true", f"scenario_file={file}")
     (tmp_path / "ramp.npy").unlink()
