@@ -42,6 +42,11 @@ class Ground:
     bounds_m: tuple[float, float] = math.inf, math.inf
 
     @property
+    def mesh(self) -> tuple[NDArray[np.float64], float, float]:
+        """As `terrain.surface` takes it."""
+        return self.heights_m, float(self.length_m), float(self.width_m)
+
+    @property
     def bounded(self) -> bool:
         return math.isfinite(min(self.limits_m))
 

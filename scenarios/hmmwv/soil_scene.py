@@ -72,7 +72,9 @@ class HmmwvOnSoil(Hmmwv):
 
     def _notes(self, scenario: Json, world: Any, episode: Episode) -> Json:
         soil, (x_m, y_m, z_m) = self._soil, world.position_m()
-        half_x_m, half_y_m, exited = soil.length_m / 2, soil.width_m / 2, episode.end_reason == OUT_OF_BOUNDS
+        # A map that is smaller than the bed draws the bounds in, so that the guard is always a margin inside them.
+        half_x_m, half_y_m = (round(limit_m + soil.boundary_margin_m, 9) for limit_m in world.setup.ground.limits_m)
+        exited = episode.end_reason == OUT_OF_BOUNDS
         distance_m = min(half_x_m - abs(x_m), half_y_m - abs(y_m))
         exit_place = {"x_m": x_m, "y_m": y_m, "z_m": z_m, "distance_to_boundary_m": distance_m}
         return {

@@ -66,7 +66,10 @@ class SoilWorld(HmmwvWorld):
     def __init__(self, setup: Setup, solver: Solver, build: Build, settings: Crm, bed: Bed) -> None:
         super().__init__(setup, solver, build, soil_depth_m=settings.surface_m + settings.spacing_m / 2)
         self._settings, self._soil, self._read_wheels = settings, _Soil(bed), with_fixed_types(_read_wheels)
-        self._around_wheels, self._wheel_loads = (plain(self.stepper.exchange), *bed.floor.mesh), self.work.wheel_loads
+        self._around_wheels, self._wheel_loads = (
+            (plain(self.stepper.exchange), *setup.ground.mesh),
+            self.work.wheel_loads,
+        )
 
     def set_down(self, solver: Solver, start: Start | None, progress: Progress) -> None:
         # Its resting pose is that on a soft tire, so the rigid one would start inside the soil.
@@ -130,30 +133,37 @@ def start_world(
         world = SoilWorld(setup, solver, build, settings, _new_bed(settings, setup))
         world.place(world.model.poses_in(_WORLD), frame((0, 0, settings.surface_m + _PUBLISHED_DROP_M)))
         return world
-    poses, bed = _settled(setup, solver, build, settings, progress)
+    poses, bed = (_settled if settings.under else _settled_once)(setup, solver, build, settings, progress)
     world = SoilWorld(setup, solver, build, settings, bed)
     world.place(poses, _WORLD)
     return world
 
 
+def _settled(setup: Setup, solver: Solver, build: Build, settings: Crm, progress: Progress) -> tuple[list[Pose], Bed]:
+    """The vehicle standing in the soil at the origin."""
+    bed = _new_bed(settings, setup)
+    world = SoilWorld(unrecorded(setup.ground, setup.step_s), solver, build, settings, bed)
+    world.set_down(solver, None, progress)
+    roll_out(world, BRAKED, round(_SETTLING_S / setup.step_s), lambda _: progress(0.0))
+    if world.end:
+        check_start(world.end.reason, 0, "choose firmer soil, more even ground or a lighter payload")
+    bed.rest()
+    bed.solver.particle_steps = 0
+    world.stepper.write()
+    return world.model.poses_in(_WORLD), bed
+
+
 _last_settled: dict[tuple[object, ...], tuple[list[Pose], Bed]] = {}
 
 
-def _settled(setup: Setup, solver: Solver, build: Build, settings: Crm, progress: Progress) -> tuple[list[Pose], Bed]:
-    """The vehicle standing in the soil at the origin, which on a level floor is the same for all episodes."""
+def _settled_once(
+    setup: Setup, solver: Solver, build: Build, settings: Crm, progress: Progress
+) -> tuple[list[Pose], Bed]:
+    """On a level floor it is the same for all episodes."""
     key = settings, solver, build, setup.step_s
-    if key not in _last_settled or settings.under:
-        bed = _new_bed(settings, setup)
-        world = SoilWorld(unrecorded(setup.ground, setup.step_s), solver, build, settings, bed)
-        world.set_down(solver, None, progress)
-        roll_out(world, BRAKED, round(_SETTLING_S / setup.step_s), lambda _: progress(0.0))
-        if world.end:
-            check_start(world.end.reason, 0, "choose firmer soil, more even ground or a lighter payload")
-        bed.rest()
-        bed.solver.particle_steps = 0
-        world.stepper.write()
+    if key not in _last_settled:
         _last_settled.clear()
-        _last_settled[key] = world.model.poses_in(_WORLD), bed
+        _last_settled[key] = _settled(setup, solver, build, settings, progress)
     return copy.deepcopy(_last_settled[key])
 
 

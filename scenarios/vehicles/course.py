@@ -49,7 +49,7 @@ def new_course(ground: Ground, step_s: float, recorded_steps: range, body: Body)
 
 
 def height_at(ground: Ground, x_m: float, y_m: float) -> float:
-    return _height_at(ground.heights_m, float(ground.length_m), float(ground.width_m), float(x_m), float(y_m))
+    return _height_at(*ground.mesh, float(x_m), float(y_m))
 
 
 @kernel

@@ -194,4 +194,4 @@ class VehicleWorld(World):
 
     def _sample_ground(self, corner_m: complex, step_m: complex, grid_m: Floats) -> None:
         ground = self.setup.ground
-        sample_grid(ground.heights_m, float(ground.length_m), float(ground.width_m), corner_m, step_m, grid_m)
+        sample_grid(*ground.mesh, corner_m, step_m, grid_m)

@@ -21,16 +21,11 @@ class Floor:
 
     def heights_m(self, points_m: Rows) -> Rows:
         """Under rows that start with x and y."""
-        return _heights_m(*self.mesh, np.ascontiguousarray(points_m)) - self.soil.surface_m
+        return _heights_m(*self.top.mesh, np.ascontiguousarray(points_m)) - self.soil.surface_m
 
     def slopes(self, points_m: Rows) -> Rows:
         """The rise along x and along y, taken over the bed's depth, because soil does not feel finer kinks."""
-        return _slopes(*self.mesh, np.ascontiguousarray(points_m), self.soil.surface_m / 2)
-
-    @property
-    def mesh(self) -> tuple[Rows, float, float]:
-        """The top's, as `terrain.surface` takes it."""
-        return self.top.heights_m, float(self.top.length_m), float(self.top.width_m)
+        return _slopes(*self.top.mesh, np.ascontiguousarray(points_m), self.soil.surface_m / 2)
 
     def __deepcopy__(self, _: Any) -> Self:
         return self

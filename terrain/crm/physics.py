@@ -32,6 +32,7 @@ class Material(NamedTuple):
     cohesion_pa: float
     friction: float
     added_friction: float
+    floor_friction: float
     inertial_number: float
     grain_diameter_m: float
     free_surface_threshold: float
@@ -51,6 +52,7 @@ def material_of(soil: Crm) -> Material:
         soil.cohesion_pa,
         soil.friction,
         (soil.limiting_friction or soil.friction) - soil.friction,
+        soil.simple_shear_strength[0],
         soil.inertial_number,
         soil.grain_diameter_m,
         soil.free_surface_threshold,

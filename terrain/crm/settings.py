@@ -26,6 +26,9 @@ _COURANT = {"staggered": 0.56, "midpoint": 0.3, "chrono": 0.3}
 _STEEPEST_SLOPE = 1.0
 _PUBLISHED_WAVE_RATIO = 1.271
 _MOST_ACTIVE_PARTICLES = 500_000
+_CONTACT_ONSET = 0.6
+# The keys that other methods do not read, and their defaults
+_ONLY_STAGGERED = {"under": None, "yield_surface": "drucker_prager", "contact_onset": _CONTACT_ONSET}
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -57,7 +60,7 @@ class Crm(Terrain):
     model_version: Annotated[int, only_version(_MODEL_VERSION)] = _MODEL_VERSION
     method: Literal["staggered", "midpoint", "chrono"] = "staggered"
     yield_surface: Literal["drucker_prager", "mohr_coulomb"] = "drucker_prager"
-    contact_onset: Annotated[Number, Field(ge=0.1, le=0.9)] = 0.6
+    contact_onset: Annotated[Number, Field(ge=0.1, le=0.9)] = _CONTACT_ONSET
     active_height_m: Annotated[Number, Field(gt=0)] | None = None
     under: InstanceOf[Terrain] | None = None
     MODEL: ClassVar[str] = "soil"
@@ -72,9 +75,9 @@ class Crm(Terrain):
             raise ValueError(f"length_m and width_m should exceed twice boundary_margin_m={self.boundary_margin_m}")
         if self.active_height_m and self.method != "chrono":
             raise ValueError("active_height_m is a quirk of the published soil; leave it out, or use physics=published")
-        if self.method != "staggered" and (self.under or self.yield_surface != "drucker_prager"):
-            key = "under" if self.under else "yield_surface"
-            raise ValueError(f"method={self.method} does not go with {key}; leave that out, or physics and method")
+        for key, default in _ONLY_STAGGERED.items():
+            if self.method != "staggered" and getattr(self, key) != default:
+                raise ValueError(f"method={self.method} does not go with {key}; leave that out, or physics and method")
         if isinstance(self.under, Crm):
             raise ValueError("under should be rigid ground; choose bumpy, heightmap or slope")
         if self.lattice[2] < 3:

@@ -128,7 +128,7 @@ def _borne_directly(soil: Material, velocity: Reals, up: Reals, step_s: float) -
     x, y, z = drag * velocity[0], drag * velocity[1], drag * velocity[2] + soil.density_kgpm3 * GRAVITY_MPS2 / 2
     normal, along = soil.density_kgpm3 * GRAVITY_MPS2 / 2 * up[2], x * up[0] + y * up[1] + z * up[2]
     x, y, z = x - along * up[0], y - along * up[1], z - along * up[2]
-    share = soil.friction * normal / math.sqrt(x * x + y * y + z * z + TINY)
+    share = soil.floor_friction * normal / math.sqrt(x * x + y * y + z * z + TINY)
     share = where(share < 1.0, share, 1.0)
     return normal * up[0] + share * x, normal * up[1] + share * y, normal * up[2] + share * z
 

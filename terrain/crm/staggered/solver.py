@@ -10,7 +10,8 @@ from terrain.crm.staggered.contacts import CONTACT_ROW, find_contacts, release_c
 from terrain.crm.staggered.laws import REACH
 from terrain.crm.staggered.sweeps import advance
 
-# In spacings. The pairs that a list then lacks are at the kernel's edge.
+# In spacings. Two particles that both stray so far towards each other may be unlisted at 1.48 spacings, where the
+# kernel's slope is a sixth of that at the nearest neighbours. The shortcut table measures what that costs.
 _LEEWAY = 0.15
 _find_contacts, _release_contacts = with_fixed_types(find_contacts), with_fixed_types(release_contacts)
 _advance = with_fixed_types(advance)
