@@ -1,3 +1,4 @@
+# What collecting needs. ./run leaves out a package that is marked for another platform.
 name: chrono-collect
 channels:
   - conda-forge
@@ -5,6 +6,7 @@ dependencies:
   - python=3.12
   - pychrono=10.0.0
   - numpy>=2
+  - nomkl
   - numba>=0.61
   - tbb
   - pyarrow>=17
@@ -18,15 +20,22 @@ dependencies:
   - matplotlib-base
   - jinja2
   - platformdirs
+  - python-rapidjson
   - pyyaml
+  - ruamel.yaml
+  - scipy
   - threadpoolctl
   - tqdm
+  - webencodings
   # Cameras: headless OpenGL, in software where there is no GPU, and video for the DreamerBench archives
   - moderngl
-  - mesalib
-  - libegl
-  - libgl
+  - mesalib  # [linux]
+  - libegl  # [linux]
+  - libgl  # [linux]
   - av
+  # Objects from mesh files
+  - trimesh
+  - coacd
   # To build the direct solver
   - pip
   - cxx-compiler
@@ -34,15 +43,3 @@ dependencies:
   - ninja
   - pybind11
   - scikit-build-core>=0.10
-  # For tests, checks and benchmarks
-  - pytest
-  - pytest-xdist
-  - hypothesis
-  - psutil
-  - datasets
-  - python-duckdb
-  - pytorch-cpu
-  - nomkl
-  - ruff
-  - mypy
-  - types-pyyaml

@@ -7,7 +7,7 @@ import imagecodecs
 import numpy as np
 
 from benchmarks.measure import command_cost, print_header, print_row
-from terrain.images import MAX_PIXELS
+from terrain.maps.geography import MAX_PIXELS
 
 _GREY = "terrain.height_min_m=0", "terrain.height_max_m=1"
 

@@ -31,6 +31,7 @@ _NAMES = {
     "terrain.Crm": "terrain.crm.settings",
     "terrain.Flat": "terrain.flat",
     "terrain.Heightmap": "terrain.heightmap",
+    "terrain.Rough": "terrain.rough",
     "terrain.Slope": "terrain.slope",
 }
 _ALIASES = {f"{module}.{name.rpartition('.')[2]}": name for name, module in _NAMES.items()}

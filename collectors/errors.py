@@ -40,6 +40,18 @@ class Stopped(KeyboardInterrupt):
         self.signal_number = signal_number
 
 
+class _Once(logging.Filter):
+    """A command may check its input more than once."""
+
+    def __init__(self) -> None:
+        self._said: set[str] = set()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        is_new = record.getMessage() not in self._said
+        self._said.add(record.getMessage())
+        return is_new and not record.name.startswith("rasterio")  # ours say what a map's faults mean
+
+
 def suggestion(word: str, choices: Iterable[str]) -> str:
     choices = sorted(choices)
     closest = difflib.get_close_matches(word, choices, n=1)
@@ -49,7 +61,8 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
 @contextmanager
 def command_line(after_stop: str = "") -> Iterator[None]:
     """Exit with 2 on bad input, 1 on a file system error, and 128 plus its number on a signal."""
-    logging.basicConfig(format="warning: %(message)s")
+    (handler := logging.StreamHandler()).addFilter(_Once())
+    logging.basicConfig(format="warning: %(message)s", handlers=[handler])
     stopping = (signal.SIGINT, signal.SIGTERM)
 
     def stop(signal_number: int, _: FrameType | None) -> None:

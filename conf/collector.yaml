@@ -1,5 +1,6 @@
 seed: null  # 0 if unset; with +dataset=, unset gives the published plan
 out: null  # dataset folder; datasets/<name> if unset
+tag: null  # a word for the ids and the folder, so that datasets of one seed and other settings merge
 episodes: 24  # raise it to extend a dataset; each collector has its own default
 shards: null  # deal the episodes out to this many shards; unset, each shard takes the next 256
 shard: null  # run this shard only
@@ -13,7 +14,8 @@ start: null  # a vehicle's x_m, y_m, yaw_rad and speed_mps at time 0; each is a 
 branches: 0  # this many more episodes go on from one moment of each, under commands of their own
 branch_after_s: null  # that moment, counted from the first row; unset, it is drawn
 branch_duration_s: null  # the longest that a branch runs; unset, as long as any episode
-scenario_file: null  # your own scenarios, {"scenarios": [...]} in JSON or YAML
+scenario_file: null  # your own scenarios in JSON or YAML, a recorded drive, an episode, a plan_file, or a folder
+drive: null  # a recorded drive's columns, as drive.steering=NAME and drive.steering_scale=0.002
 dry_run: false  # print the plan's size and simulate nothing
 plan_file: null  # also write the plan here, one JSON line per episode
 validation_ratio: 0.2  # share of ids in the val split

@@ -1,6 +1,6 @@
 """The types of a collector's keys. The keys inside a group are typed by the dataclass that its `_target_` names."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field
 from pydantic.dataclasses import dataclass
@@ -8,6 +8,23 @@ from pydantic.dataclasses import dataclass
 type Group = dict[str, Any]
 
 MOST_EPISODES, MOST_SHARDS = 10_000_000, 100_000
+
+
+@dataclass(frozen=True, config=ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True))
+class DriveColumns:
+    """A recorded drive's columns by their names, the factors that scale them, and what happens between two rows."""
+
+    time: str | None = None
+    steering: str | None = None
+    throttle: str | None = None
+    braking: str | None = None
+    pedal: str | None = None
+    time_scale: Annotated[float, Field(gt=0)] = 1.0
+    steering_scale: float = 1.0
+    throttle_scale: float = 1.0
+    braking_scale: float = 1.0
+    pedal_scale: float = 1.0
+    between: Literal["hold", "linear"] | None = None
 
 
 @dataclass(frozen=True, config=ConfigDict(extra="forbid", allow_inf_nan=False))
@@ -43,3 +60,6 @@ class CollectorConfig:
     branches: Annotated[int, Field(strict=True, ge=0, le=1000)] = 0
     branch_after_s: Annotated[float, Field(strict=True, ge=0, le=3600)] | None = None
     branch_duration_s: Annotated[float, Field(strict=True, gt=0, le=3600)] | None = None
+    patches: Group | None = None
+    drive: DriveColumns | None = None
+    tag: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$", coerce_numbers_to_str=True)] | None = None

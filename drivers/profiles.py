@@ -20,9 +20,9 @@ class Constant(BaseModel):
         return np.full(len(times_s), self.value)
 
 
-class PiecewiseLinear(BaseModel):
+class Points(BaseModel):
     model_config = CHECKED
-    kind: Literal["piecewise_linear"]
+    kind: str
     points: list[tuple[Number, Number]] = Field(min_length=1)
 
     @field_validator("points")
@@ -32,6 +32,20 @@ class PiecewiseLinear(BaseModel):
             if later_s < earlier_s:
                 raise ValueError(f"time {later_s} comes after {earlier_s}; sort the points by time")
         return points
+
+
+class Hold(Points):
+    """Each value holds from its time until the next. The first also holds before it."""
+
+    kind: Literal["hold"]
+
+    def at(self, times_s: Floats) -> Floats:
+        knots_s, values = np.array(self.points).T
+        return values[np.maximum(np.searchsorted(knots_s, times_s + 1e-9, side="right") - 1, 0)]
+
+
+class PiecewiseLinear(Points):
+    kind: Literal["piecewise_linear"]
 
     def at(self, times_s: Floats) -> Floats:
         knots_s, values = np.array(self.points).T
@@ -43,7 +57,7 @@ class PiecewiseLinear(BaseModel):
         return values[start] + share * (values[end] - values[start])
 
 
-class _Wave(BaseModel):
+class Wave(BaseModel):
     model_config = CHECKED
     kind: str
     amplitude: Number
@@ -63,7 +77,7 @@ class _Wave(BaseModel):
         return self.offset + np.where(running, self.amplitude * np.sin(self.phase_rad + 2 * np.pi * cycles), 0.0)
 
 
-class Sine(_Wave):
+class Sine(Wave):
     kind: Literal["sine"]
     frequency_hz: Number
 
@@ -71,7 +85,7 @@ class Sine(_Wave):
         return self._wave(times_s, self.frequency_hz * (times_s - self.start_s))
 
 
-class Chirp(_Wave):
+class Chirp(Wave):
     kind: Literal["chirp"]
     start_frequency_hz: Number
     end_frequency_hz: Number
@@ -106,4 +120,4 @@ class OuProcess(BaseModel):
         return np.interp(times_s, self.start_s + self.step_s * np.arange(steps + 1), values)
 
 
-Profile = Annotated[Constant | PiecewiseLinear | Sine | Chirp | OuProcess, Field(discriminator="kind")]
+Profile = Annotated[Constant | Hold | PiecewiseLinear | Sine | Chirp | OuProcess, Field(discriminator="kind")]

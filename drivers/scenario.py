@@ -10,7 +10,7 @@ from collect_base.fields import CHECKED, NonNegative
 from collect_base.types import Floats
 from drivers.base import Duration
 from drivers.policy import Policy, PolicyDriver
-from drivers.profiles import Profile
+from drivers.profiles import Hold, Profile
 from drivers.start import Start
 
 
@@ -59,14 +59,20 @@ class DrivingScenario(BaseModel):
         times_s = np.append(0.0, sums_s[sums_s < self.duration_s].round(10))
         return times_s if abs(times_s[-1] - self.duration_s) <= 1e-9 else np.append(times_s, self.duration_s)
 
-    def commands(self, times_s: Floats, table_step_s: float) -> Floats:
-        """Steering, throttle and braking, a row for each time: the clamped table, interpolated linearly."""
+    def commands(self, times_s: Floats, table_step_s: float, interpolate: bool = True) -> Floats:
+        """Steering, throttle and braking, a row for each time: the clamped table, interpolated linearly or held.
+
+        A `hold` profile needs no table, and so changes at its own times.
+        """
         table_s = self.table_times_s(table_step_s)
+        asked_s = times_s if interpolate else (np.floor(times_s / table_step_s + 1e-6) * table_step_s).round(10)
 
         def control(profile: Profile | None, lowest: float) -> Floats:
             if profile is None:
                 return np.zeros(len(times_s))
-            return np.interp(times_s, table_s, profile.at(table_s).clip(lowest, 1.0))
+            if isinstance(profile, Hold):
+                return profile.at(times_s).clip(lowest, 1.0)
+            return np.interp(asked_s, table_s, profile.at(table_s).clip(lowest, 1.0))
 
         if self.driver.pedal:
             # Split after interpolating, or both pedals would be down between two table entries.

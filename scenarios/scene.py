@@ -98,6 +98,10 @@ class Scene(ABC):
         Call `progress` with the simulated seconds so far every now and then: a silent worker counts as hung.
         """
 
+    def doubts(self, scenario: Json) -> Iterable[str]:
+        """What is probably a mistake in a user's scenario, which has been checked. No text should name the scenario."""
+        return ()
+
     def row_bytes(self) -> float:
         """About what a row takes on disk, for a dry run's estimate."""
         return _COMPRESSED_SHARE * sum(

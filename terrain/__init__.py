@@ -5,6 +5,7 @@ from terrain.bumpy import Bumpy
 from terrain.crm import Crm
 from terrain.flat import Flat
 from terrain.heightmap import Heightmap
+from terrain.rough import Rough
 from terrain.slope import Slope
 
-__all__ = ["Bumpy", "Crm", "Flat", "Ground", "Heightmap", "Slope", "Terrain"]
+__all__ = ["Bumpy", "Crm", "Flat", "Ground", "Heightmap", "Rough", "Slope", "Terrain"]

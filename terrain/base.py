@@ -5,7 +5,7 @@ import hashlib
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,12 +14,31 @@ from pydantic import Field
 from collect_base.fields import Number
 
 Length = Annotated[Number, Field(ge=1, le=1e6)]
-Friction = Annotated[Number, Field(ge=0.01, le=2)]
+FRICTION_RANGE = 0.01, 2
+Friction = Annotated[Number, Field(ge=FRICTION_RANGE[0], le=FRICTION_RANGE[1])]
 Roughness = Annotated[Number, Field(ge=0, le=10)]
 Fraction = Annotated[Number, Field(gt=0, le=1)]
 
 # Stands for the dataset's folder in a recorded setting, so that a dataset can move.
 DATASET_FOLDER = "dataset://"
+
+
+class FrictionMap(NamedTuple):
+    """Cells of even friction, centred on the origin, with `values[j, i]` as for heights.
+
+    Beyond its edge it starts again if it `repeats`, and otherwise its last cells continue.
+    """
+
+    values: NDArray[np.float64]
+    cell_m: tuple[float, float]
+    repeats: bool = False
+
+    def at(self, x_m: NDArray[np.float64], y_m: NDArray[np.float64]) -> NDArray[np.float64]:
+        i, j = (
+            np.floor(along_m / cell_m + cells / 2).astype(np.intp)
+            for along_m, cell_m, cells in zip((x_m, y_m), self.cell_m, self.values.shape[::-1], strict=True)
+        )
+        return self.values.ravel()[np.ravel_multi_index((j, i), self.values.shape, "wrap" if self.repeats else "clip")]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -28,7 +47,7 @@ class Ground:
 
     `heights_m[j, i]` is a vertex, with i along +x and j along +y. An episode ends when the vehicle leaves
     `keep_within_fraction` of the length or width, less `margin_m`, or the largest |x| and |y| of `bounds_m`. `notes`
-    go into the episode's sidecar.
+    go into the episode's sidecar. A `friction_map` takes the place of `friction`.
     """
 
     heights_m: NDArray[np.float64]
@@ -40,6 +59,16 @@ class Ground:
     notes: dict[str, Any] = dataclasses.field(default_factory=dict)
     margin_m: float = 0.0
     bounds_m: tuple[float, float] = math.inf, math.inf
+    friction_map: FrictionMap | None = None
+
+    @property
+    def cell_m(self) -> tuple[float, float]:
+        rows, columns = self.heights_m.shape
+        return self.length_m / (columns - 1), self.width_m / (rows - 1)
+
+    @property
+    def frictions(self) -> FrictionMap:
+        return self.friction_map or FrictionMap(np.full((1, 1), float(self.friction)), (1.0, 1.0))
 
     @property
     def mesh(self) -> tuple[NDArray[np.float64], float, float]:
@@ -95,6 +124,14 @@ class Terrain(ABC):
         Called once before a run, which makes it the place for slow checks of input files.
         """
         return {}
+
+    def label(self) -> str:
+        """What tells its maps from others of its kind. Ids and folder names gain it."""
+        return ""
+
+    def remarks(self) -> list[str]:
+        """Lines to show before a run."""
+        return []
 
     def published_config(self) -> dict[str, Any]:
         """The `terrain` section of a resolved config, in the published collector's words."""

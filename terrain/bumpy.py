@@ -1,10 +1,11 @@
-"""Generated height maps with the statistics of the published bumpy set."""
+"""Generated height maps with the statistics of the published bumpy set, or the user's copy of that set."""
 
 import io
 import random
 from collections.abc import Callable
 from dataclasses import asdict
-from functools import cache, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
+from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from pydantic.dataclasses import dataclass
 
 from collect_base.fields import CHECKED, Number
 from terrain.base import (
+    DATASET_FOLDER,
     Fraction,
     Friction,
     Ground,
@@ -24,8 +26,16 @@ from terrain.base import (
     check_height_range,
     map_index,
 )
+from terrain.maps.copies import digest_of
+from terrain.maps.heights import Reading, read_raster
 
-_ASSETS = "assets/bumpy_terrain"
+ASSETS = "assets/bumpy_terrain"
+# The joint digest of the 100 maps in NeDM's repository
+PUBLISHED_SHA256 = "5d4af4d5e138b5d51b65bd21824bb8ba53adcf7ce780a5b7773d7542b906e3d5"
+NOT_PUBLISHED = (
+    f"The maps in {ASSETS} are not the published NeDM maps, although they have their names. "
+    "A tool that brings its own copy of those drives on other ground."
+)
 _FILE_NAME = "bumpy_field_%03d.bmp"
 # A map is drawn at the published size. Other lengths and height ranges stretch it.
 _SIZE_M = 500.0
@@ -53,17 +63,23 @@ class Bumpy(Terrain):
     map_count: Annotated[int, Field(strict=True, ge=1, le=1000)] = 100
     map_seed: Annotated[int, Field(strict=True, ge=0)] = 0
     roughness: Roughness = 1.0
-    fixed_keys = "map_count", "map_seed"
-    unrecorded_defaults = ("roughness",)
+    path: str | None = None
+    sha256: str | None = None
+    fixed_keys = "map_count", "map_seed", "path", "sha256"
+    unrecorded_defaults = "roughness", "path", "sha256"
 
     def __post_init__(self) -> None:
         check_height_range(self.height_min_m, self.height_max_m)
+        if self.path and self.map_seed:
+            raise ValueError("map_seed is for generated maps; give either that or path")
+        if self._files and self.sha256 not in (None, self._digest):
+            raise ValueError(f"the maps in {self.path} are not those recorded; restore them")
 
     def ground(self, episode_id: str) -> Ground:
         index = map_index(episode_id, self.map_count)
         lowest_m, highest_m = height_range_m = self.roughness * self.height_min_m, self.roughness * self.height_max_m
         return Ground(
-            lowest_m + grey_levels(self.map_seed, index)[::-1] / 255 * (highest_m - lowest_m),
+            lowest_m + self._shares(index) * (highest_m - lowest_m),
             self.length_m,
             self.width_m,
             self.friction,
@@ -73,12 +89,49 @@ class Bumpy(Terrain):
         )
 
     def assets(self) -> dict[str, Callable[[], bytes]]:
+        if self._files:
+            return {f"{ASSETS}/{file.name}": file.read_bytes for file in self._files}
         indices = range(self.map_count)
-        return {f"{_ASSETS}/{_FILE_NAME % i}": partial(_bitmap, self.map_seed, i) for i in indices}
+        return {f"{ASSETS}/{_FILE_NAME % i}": partial(_bitmap, self.map_seed, i) for i in indices}
+
+    def pinned(self) -> dict[str, Any]:
+        for index in range(len(self._files)):
+            self._shares(index)
+        return {"path": DATASET_FOLDER + ASSETS, "sha256": self._digest} if self._files else {}
+
+    def label(self) -> str:
+        if self._files:
+            return "nedm" if self.is_published else f"maps_{self._digest[:6]}"
+        return f"maps{self.map_seed}" if self.map_seed else ""
+
+    @property
+    def is_published(self) -> bool:
+        return bool(self._files) and self._digest == PUBLISHED_SHA256
 
     def published_config(self) -> dict[str, Any]:
-        files = {"height_map_dir": _ASSETS, "height_map_count": self.map_count, "height_map_pattern": _FILE_NAME}
-        return {"type": "rigid_heightmap", **files, **asdict(self)}
+        files = {"height_map_dir": ASSETS, "height_map_count": self.map_count, "height_map_pattern": _FILE_NAME}
+        return {"type": "rigid_heightmap", **files, **asdict(self), "path": self.path and ASSETS}
+
+    @cached_property
+    def _files(self) -> list[Path]:
+        if not self.path:
+            return []
+        given = Path(self.path).expanduser()
+        folder = given / ASSETS if (given / ASSETS).is_dir() else given
+        files = [folder / (_FILE_NAME % index) for index in range(self.map_count)]
+        if lacking := [file for file in files if not file.is_file()]:
+            raise ValueError(f"{lacking[0]} does not exist; set terrain.path to your copy of NeDM's {ASSETS}")
+        return files
+
+    @property
+    def _digest(self) -> str:
+        return digest_of(self._files)
+
+    def _shares(self, index: int) -> NDArray[np.float64]:
+        """Of the height range, with the bottom row first."""
+        if self._files:
+            return read_raster(self._files[index], Reading(as_grey=True, companions=False)).values
+        return grey_levels(self.map_seed, index)[::-1] / 255
 
 
 @lru_cache(maxsize=100)

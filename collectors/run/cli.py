@@ -63,14 +63,19 @@ def parser_of(program: str) -> Parser:
 def _run(collection: "Collection") -> bool:
     from collectors.run.preview import describe_plan, write_plan
     from collectors.run.runner import Runner
+    from terrain.bumpy import NOT_PUBLISHED, Bumpy
 
+    for line in collection.terrain.remarks() if collection.terrain else ():
+        print(line, flush=True)
     if collection.config.plan_file:
         write_plan(collection, Path(collection.config.plan_file).expanduser())
     if collection.config.dry_run:
         print(describe_plan(collection))
         return True
     summary = Runner(collection).run()
-    print(*summary.lines(), f"The data is in {collection.out.resolve()}", sep="\n")
+    ground = getattr(collection.terrain, "under", None) or collection.terrain
+    caveats = [NOT_PUBLISHED] if isinstance(ground, Bumpy) and not ground.is_published else []
+    print(*summary.lines(), *caveats, f"The data is in {collection.out.resolve()}", sep="\n")
     return not summary.failed
 
 

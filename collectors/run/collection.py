@@ -13,10 +13,11 @@ from collectors.errors import InputError
 from collectors.run.components import blaming, build, recorded, with_values
 from collectors.run.config import Request, compose
 from collectors.run.distributions import Distribution, parsed
+from collectors.run.naming import SETTINGS, Names, names_of
 from collectors.run.plans import BranchedPlan, DrawnPlan, ListedPlan, Plan, RecipePlan
 from collectors.run.randomization import Randomization
-from collectors.run.records import check_models, completed
-from collectors.run.scenario_file import read_scenarios
+from collectors.run.records import check_models, completed, rebuild
+from collectors.run.scenario_file import read_scenarios, warn_of_doubts
 from collectors.run.sources import (
     Sources,
     changed_sources,
@@ -28,17 +29,13 @@ from collectors.run.sources import (
 from collectors.store.folder import DatasetFolder, differences, fingerprint
 from collectors.store.spec import EpisodeSpec, origin_of, split_of
 from collectors.store.tables import describe_schema
-from conf.schema import MOST_EPISODES, MOST_SHARDS
+from conf.schema import MOST_EPISODES, MOST_SHARDS, DriveColumns
 from scenarios import Scene
 from scenarios.stepped import SteppedScene
-from scenarios.vehicles.scene import DrivingScene
+from terrain import Terrain
 
 # It rises whenever a default does change. `resume` has the way back.
-DEFAULTS_VERSION = 4
-# These stay out of the names of datasets and episodes.
-_DEFAULT_DRIVERS = None, "maneuvers", "short", "uniform", "joystick", "toss"
-# The groups that say where a collection takes place. They name it, and a recipe fixes them.
-_SETTINGS = "terrain", "under", "scene"
+DEFAULTS_VERSION = 5
 _OF_DRAWN_PLANS = "start", "branches", "branch_after_s", "branch_duration_s"
 # A shard's scenarios are drawn together.
 _MOST_IN_A_RECIPES_SHARD = 100_000
@@ -52,17 +49,14 @@ class Collection:
         self.randomization = Randomization(request)
         self.scene: Scene = build(self.randomization.nominal, "scene")
         self._scene_settings = recorded(self.scene, self.randomization.nominal, "scene")
-        place = "_".join(filter(None, [request.collector, *map(request.choices.get, _SETTINGS)]))
-        self.config_name = request.choices.get("dataset") or place
+        with blaming("terrain"):
+            self._names = names_of(request, self.scene)
+        self.config_name = self._names.config
+        if self.config.drive and not self.config.scenario_file:
+            raise InputError("the drive keys have no effect without a recorded drive; add scenario_file=")
         own_plan = self._listed_plan if self.config.scenario_file else self._drawn_plan
         self.plan, self._plan_settings = self._recipe_plan() if self.config.dataset else own_plan()
-        # These leave the ids as they are, so that episodes pair up with those of the plain dataset.
-        physics = "published_physics" if request.choices.get("physics") == "published" else None
-        presets = map(request.choices.get, ("soil", "resolution", "randomize", "sensors"))
-        channels = self.scene.channels if isinstance(self.scene, DrivingScene) else ()
-        extras = *channels, "branched" if self.config.branches else None
-        variant = "_".join(filter(None, [self.plan.name, *presets, physics, *extras]))
-        self.out = Path(self.config.out or f"datasets/{variant}").expanduser()
+        self.out = Path(self.config.out or self._default_out(self._names)).expanduser()
 
         sizes = self.plan.shard_sizes()
         if 0 in sizes:
@@ -97,6 +91,9 @@ class Collection:
         folder = DatasetFolder.find(self.out)
         if folder and (differing := self.differences_from(folder)):
             check_models(folder.settings["scene"], self.out, folder.versions())
+            if "reader_version (1 there, 2 here)" in differing:
+                with blaming(str(self.out)):  # the map says what is wrong with it
+                    rebuild(folder.settings["scene"], "scene", folder.path).terrain.remarks()
             raise InputError(
                 f"{self.out} was collected with other settings: {differing}; match them or choose a new out="
             )
@@ -128,6 +125,7 @@ class Collection:
         """For a scenario from outside the plan, which it checks."""
         with blaming("scenario", joiner=": "):
             checked = self.scene.checked_scenario(scenario)
+        warn_of_doubts(self.scene, [checked])
         split = split_of(checked["name"], self.config.validation_ratio)
         return self.with_draws(EpisodeSpec(checked["name"], split, 0, checked))
 
@@ -136,6 +134,11 @@ class Collection:
 
     def wanted_ids(self, shard: int) -> set[str]:
         return set(self.plan.episode_ids(shard)[self.covered])
+
+    @property
+    def terrain(self) -> Terrain | None:
+        terrain = getattr(self.scene, "terrain", None)
+        return terrain if isinstance(terrain, Terrain) else None
 
     def check_installation(self) -> None:
         with blaming(""):
@@ -176,6 +179,20 @@ class Collection:
     def undrawn_specs(self, shard: int) -> Iterator[EpisodeSpec]:
         return islice(self.plan.specs(shard), self.covered.start, self.covered.stop, self.covered.step)
 
+    @property
+    def former_out(self) -> Path:
+        """The default folder in release 202ab71."""
+        return self._default_out(names_of(dataclasses.replace(self.request, full_names=False), self.scene))
+
+    def _default_out(self, names: Names) -> Path:
+        """The ids of a recipe or a file are fixed, so only their folder can show the ground."""
+        drawn = not (self.config.dataset or self.config.scenario_file)
+        start = [self._stream(names), f"seed{self.config.seed or 0}"] if drawn else [self.plan.name, *names.ground]
+        return Path("datasets", "_".join([*start, *names.variant]))
+
+    def _stream(self, names: Names) -> str:
+        return "_".join([names.config, *names.ground, *names.driver]) + "_starts" * bool(self.config.start)
+
     def _changed_sources(self) -> str:
         """Those that the user allows. Any other difference from the folder is refused."""
         folder = self.find_folder()
@@ -192,7 +209,7 @@ class Collection:
         source = f"dataset={self.config_name}"
         self._refuse(source, "episodes", "shards", "driver", "scenario_file", *_OF_DRAWN_PLANS)
         # The recipe's ids must not stand for episodes on other ground.
-        for group in request.given.intersection(_SETTINGS):
+        for group in request.given.intersection(SETTINGS):
             if request.choices.get(group) != compose(request.collector, [source], request.config_dir).choices.get(
                 group
             ):
@@ -214,17 +231,15 @@ class Collection:
     def _listed_plan(self) -> tuple[Plan, Json]:
         self._refuse("scenario_file", "episodes", "driver", *_OF_DRAWN_PLANS)
         config, path = self.config, Path(self.config.scenario_file or "").expanduser()
-        listed = read_scenarios(path, self.scene)
-        name = f"{self.config_name}_{re.sub(r'[^\w-]+', '_', path.stem)}"
+        listed = read_scenarios(path, self.scene, config.drive or DriveColumns(), self._scene_settings.get("terrain"))
+        name = f"{self.config_name}_{re.sub(r'[^\w-]+', '_', path.absolute().stem)}"
         settings = {"shards": config.shards, "scenario_file": f"sha256:{fingerprint({'scenarios': listed})}"}
         return ListedPlan(name, config.validation_ratio, len(listed), config.shards, listed), settings
 
     def _drawn_plan(self) -> tuple[Plan, Json]:
-        config, option = self.config, self.request.choices.get("driver")
+        config = self.config
         seed, driver = config.seed or 0, self.request.driver or build(config.driver, "driver")
-        stream = (
-            self.config_name + ("" if option in _DEFAULT_DRIVERS else f"_{option}") + "_starts" * bool(config.start)
-        )
+        stream = self._stream(self._names)
         described = recorded(driver, config.driver, "driver") if dataclasses.is_dataclass(driver) else {}
         settings: Json = {"seed": seed, "shards": config.shards, "driver": described}
         settings |= {"start": config.start} if config.start else {}

@@ -29,7 +29,8 @@ BUILT_IN = Path(schema.__file__).parent
 JOINT_KEYS = frozenset({"physics", "scene.exact_joints"})
 # In Hydra's words: an option of the terrain group, as the ground under soil
 _UNDER = "terrain@terrain.under"
-_PATH_KEY = re.compile(r"out|.*_file|.*\.path")
+# Those whose values are text, whatever they look like
+_TEXT_KEY = re.compile(r"out|tag|.*_file|.*[._]path|drive\.(time|steering|throttle|braking|pedal)")
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,8 @@ class Request:
     config_dir: Path | None
     # From a caller in this process, to be used as it is
     driver: Driver | None = None
+    # Whether names say which maps, soil and driver, as they did not in release 202ab71
+    full_names: bool = True
 
 
 def search_path(collector: str, config_dir: Path | None) -> list[Path]:
@@ -85,9 +88,10 @@ def compose(collector: str, overrides: Sequence[str], config_dir: Path | None = 
             beneath = "" if group == "under" or choices["terrain"] == "flat" else f" under={choices['terrain']}"
             raise InputError(f"{group}={choices[group]} has no effect on rigid ground; add terrain=crm{beneath}")
     config = construct(CollectorConfig, job_values(composed, overrides), "")
-    # The scene gets the sensors only where there are any, because a user's scene need not have the field.
-    if config.sensors is not None and config.scene.setdefault("sensors", config.sensors) != config.sensors:
-        raise InputError("scene.sensors does not go with the sensors group; write its keys as sensors.KEY")
+    # The scene gets these only where there are any, because a user's scene need not have the field.
+    for group in ("sensors", "patches"):
+        if (keys := getattr(config, group)) is not None and config.scene.setdefault(group, keys) != keys:
+            raise InputError(f"scene.{group} does not go with the {group} group; write its keys as {group}.KEY")
     if config.channels:
         if "channels" not in _fields_of(config.scene.get("_target_"), default={"channels"}):
             raise InputError(f"the {collector} collector has no channels; leave the key out")
@@ -191,7 +195,7 @@ def _for_hydra(key: str, value: str, options: dict[str, list[str]]) -> str:
             remedy = "add --multirun to sweep it" if "," in value else suggestion(value, options[key])
             raise InputError(f"there is no {key}={value}; {remedy}")
         return f"+{_UNDER}={value}" if key == "under" else f"{key}={value}"
-    if _PATH_KEY.fullmatch(key) and value != "null" and not re.fullmatch(r"'.*'|\".*\"", value):
+    if _TEXT_KEY.fullmatch(key) and value != "null" and not re.fullmatch(r"'.*'|\".*\"", value):
         # Hydra's grammar would refuse or misread commas, brackets, digits alone and non-ASCII letters.
         value = _quoted(value)
     return f"++{key}={value}"

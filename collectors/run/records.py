@@ -9,10 +9,13 @@ from collect_base.names import is_ours, stable_name
 from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.run.components import build
+from collectors.store.assets import own_maps
+from terrain.base import DATASET_FOLDER
+from terrain.heightmap import ASSETS
 
 _UNROUNDED = {"round_actions": False}
 _BARE = {"payload_kg": 0.0, "payload_x_m": 0.0, "payload_y_m": 0.0, "payload_z_m": 0.0, "sensors": None}
-_BARE_VEHICLE: Json = {**_BARE, "channels": [], "patch": None, **_UNROUNDED}
+_BARE_VEHICLE: Json = {**_BARE, "channels": [], "patch": None, "patches": None, **_UNROUNDED}
 # What a key means where a record lacks it. A new field goes here, with the value that gives the earlier rows.
 _ABSENT: dict[str, Json] = {
     "scenarios.hmmwv.Hmmwv": {**_BARE_VEHICLE, "tire_stiffness_scale": 1.0},
@@ -20,7 +23,7 @@ _ABSENT: dict[str, Json] = {
     "scenarios.m113.M113": _BARE_VEHICLE,
     "scenarios.arm.Arm": {"stiffness_scale": 1.0, "damping_scale": 1.0, "sensors": None, **_UNROUNDED},
     "scenarios.tabletop.Tabletop": _UNROUNDED,
-    "terrain.Bumpy": {"roughness": 1.0},
+    "terrain.Bumpy": {"roughness": 1.0, "path": None, "sha256": None},
     "terrain.Crm": {
         "method": "midpoint",
         "yield_surface": "drucker_prager",
@@ -28,7 +31,13 @@ _ABSENT: dict[str, Json] = {
         "active_height_m": None,
         "under": None,
     },
-    "terrain.Heightmap": {"roughness": 1.0},
+    "terrain.Heightmap": {
+        "roughness": 1.0,
+        "smoothing_m": 0.0,
+        "reader_version": 1,
+        **dict.fromkeys(("height_scale_m", "window", "bounds", "files")),
+        **dict.fromkeys(("friction_path", "friction_classes", "friction_sha256")),
+    },
 }
 
 
@@ -47,7 +56,11 @@ def completed(record: Any) -> Any:
 
 def rebuild(record: Json, key: str, dataset: Path) -> Any:
     """It imports what the record names. For a record that may be a download, check those names first."""
-    return build(completed(record), key, dataset)
+    record = completed(record)
+    for part in _parts(record):
+        if part.get("path") == DATASET_FOLDER + ASSETS and "sha256" in part:
+            part["files"] = own_maps(dataset, part["sha256"])
+    return build(record, key, dataset)
 
 
 def check_models(scene: Json, what: Path | str, versions: Json) -> None:

@@ -1,5 +1,6 @@
 """A command that made a folder resumes it, even where a default has changed since."""
 
+import copy
 import dataclasses
 import logging
 from contextlib import suppress
@@ -16,7 +17,7 @@ from scenarios.multibody.backends import best_for_chrono
 def resumed(collection: Collection) -> Collection:
     """The collection itself, or the same command under the defaults that its folder was made with."""
     if not (collection.out / MANIFEST).is_file():
-        return collection
+        return _under_its_former_name(collection) or collection
     folder = DatasetFolder.open(collection.out)
     version, differing = folder.manifest.get("defaults_version", 1), collection.differences_from(folder)
     if version >= DEFAULTS_VERSION or not differing:
@@ -36,6 +37,18 @@ def resumed(collection: Collection) -> Collection:
         # If it is refused, then for the keys that the user has changed.
         return min(former, collection, key=lambda each: len(each.differences_from(folder)))
     return collection
+
+
+def _under_its_former_name(collection: Collection) -> Collection | None:
+    """Such a name was shared, so the folder may hold other data. Then this collection starts its own."""
+    if collection.config.out or not (collection.former_out / MANIFEST).is_file():
+        return None
+    with suppress(InputError):
+        folder, moved = DatasetFolder.open(collection.former_out), copy.copy(collection)
+        moved.out = collection.former_out
+        if folder.manifest.get("defaults_version", 1) < 5 and not (former := resumed(moved)).differences_from(folder):
+            return former
+    return None
 
 
 def _before_version_2(request: Request) -> Request:
@@ -77,4 +90,9 @@ def _before_version_4(request: Request) -> Request:
     return dataclasses.replace(request, config=dataclasses.replace(request.config, scene=scene))
 
 
-_UNDO = {2: _before_version_2, 3: _before_version_3, 4: _before_version_4}
+def _before_version_5(request: Request) -> Request:
+    """Other maps, soils and drivers had the same ids."""
+    return dataclasses.replace(request, full_names=False)
+
+
+_UNDO = {2: _before_version_2, 3: _before_version_3, 4: _before_version_4, 5: _before_version_5}

@@ -1,11 +1,8 @@
 """Score a judge: how well its answers for the exported windows tell collisions from none."""
 
-import codecs
 import csv
-import io
 import json
 import logging
-import math
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,12 +11,14 @@ from typing import Any
 
 import numpy as np
 
+from collect_base.text import decoded, parse_csv, parse_json
 from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.tools import add_json_option, user_path
 from collectors.tools.windows import LABELS
 
 _LOWEST, _UNSURE, _HIGHEST = 1, 3, 5
+_FORMS = "give CSV with a header, JSON named .json, or JSON Lines named .jsonl"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -87,7 +86,7 @@ def _mean_scores(path: Path, labels: Json) -> dict[str, float]:
         try:
             score = float(text or 1)
         except ValueError:
-            score = math.nan
+            raise InputError(f"{path}, {place}: the score {text} is not a number; write it as 4 or 4.5") from None
         if not _LOWEST <= score <= _HIGHEST:
             raise InputError(
                 f"{path}, {place}: the score {text} should be a number from {_LOWEST} to {_HIGHEST}; clamp or remove it"
@@ -100,31 +99,23 @@ def _mean_scores(path: Path, labels: Json) -> dict[str, float]:
 
 
 def _records(path: Path, *keys: str) -> Iterator[tuple[str, Json]]:
+    """The file's ending says what it is."""
     rows: Any
     try:
         content = path.read_bytes()
-        text = content.decode(
-            "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
-        ).strip()
-        if text.startswith("["):
-            rows = json.loads(text)
-        elif text.startswith("{"):
-            rows = [json.loads(line) for line in text.splitlines() if line.strip()]
+        if path.suffix.lower() == ".json":
+            rows = parse_json(decoded(content))
+        elif path.suffix.lower() in (".jsonl", ".ndjson"):
+            rows = [parse_json(line) for line in decoded(content).splitlines() if line.strip()]
         else:
-            separator = max(",;\t", key=text.partition("\n")[0].count)
-            header, *cells = [
-                row
-                for row in csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-                if any(map(str.strip, row))
-            ]
-            rows = [dict(zip((name.strip().lower() for name in header), row, strict=True)) for row in cells]
+            sheet = parse_csv(content)
+            rows = [dict(zip(map(str.lower, sheet.names), cells, strict=True)) for _, cells in sheet.rows]
+            rows = [row | {"score": sheet.number(row["score"])} if row.get("score") else row for row in rows]
     except OSError as error:
         raise InputError(f"cannot read {path} ({error.strerror}); check the path") from None
-    except (ValueError, csv.Error):
-        raise InputError(
-            f"cannot parse {path}; save it as UTF-8 JSON, JSON Lines, or CSV with a header and rows of equal length"
-        ) from None
-    for number, row in enumerate(rows, 1):
+    except (ValueError, csv.Error) as error:
+        raise InputError(f"cannot parse {path} ({error}); {_FORMS}") from None
+    for number, row in enumerate(rows if isinstance(rows, list) else [rows], 1):
         if not (isinstance(row, dict) and row.keys() >= set(keys)):
-            raise InputError(f"{path}, record {number}: it should have {' and '.join(keys)}")
+            raise InputError(f"{path}, record {number}: it should have {' and '.join(keys)}; {_FORMS}")
         yield f"record {number}", row

@@ -59,6 +59,8 @@ def run(arguments: Namespace) -> int:
         return 0
 
     collection.check_runnable()
+    for line in collection.terrain.remarks() if collection.terrain else ():
+        print(line)
     if not shutil.which("sbatch"):
         raise InputError("sbatch is not on the PATH; submit from a cluster's login node, or use --print")
     created = missing_folders(logs)

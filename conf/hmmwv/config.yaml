@@ -7,6 +7,7 @@ defaults:
   - soil: null
   - resolution: null
   - engine: core
+  - patches: null
   - sensors: null
   - randomize: null
   - dataset: null

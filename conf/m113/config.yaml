@@ -5,6 +5,7 @@ defaults:
   - terrain: flat
   - driver: maneuvers
   - engine: core
+  - patches: null
   - sensors: null
   - randomize: null
   - dataset: null

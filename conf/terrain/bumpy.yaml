@@ -8,3 +8,4 @@ keep_within_fraction: 0.9
 map_count: 100
 map_seed: 0
 roughness: 1.0  # a factor on all heights
+path: null  # your copy of NeDM's assets/bumpy_terrain, in place of generated maps

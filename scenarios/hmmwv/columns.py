@@ -47,4 +47,7 @@ class SuspensionRow(Row):
 
 
 class HmmwvRow(PublishedRow, PowertrainRow, SuspensionRow):
-    pass
+    terrain_friction_fl: float
+    terrain_friction_fr: float
+    terrain_friction_rl: float
+    terrain_friction_rr: float

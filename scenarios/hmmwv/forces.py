@@ -51,6 +51,7 @@ def take_steps(
     work: VehicleWork,
     course: Course,
     heights_m: Floats,
+    frictions: Floats,
     exchange: Exchange,
     call: StepCall,
 ) -> tuple[int, int, int]:
@@ -58,7 +59,9 @@ def take_steps(
     taken = 0
     for step in range(first, first + len(commands)):
         command, recording = vector(commands[step - first]), only_look or is_recorded(course, step)
-        status = _set_loads(step, command, recording, rows[taken], vehicle, state, work, course, heights_m, exchange)
+        status = _set_loads(
+            step, command, recording, rows[taken], vehicle, state, work, course, heights_m, frictions, exchange
+        )
         taken += recording and status in (RUNNING, SHIFTED)
         if status != RUNNING or only_look or not advance(call):
             return step, taken, status
@@ -76,6 +79,7 @@ def _set_loads(
     work: VehicleWork,
     course: Course,
     heights_m: Floats,
+    frictions: Floats,
     exchange: Exchange,
 ) -> int:
     status = pose_status(step, vehicle, state, course, heights_m, exchange)
@@ -94,8 +98,9 @@ def _set_loads(
         if not accounts_for_energy(vehicle, state, exchange, last_gear, springs_j, step_s):
             return GAINED_ENERGY
         _solve_wheels_on_soil(vehicle, state, work, exchange, braking, step_s)
+        _record_frictions(row, frictions[0, 0], frictions[0, 0], frictions[0, 0], frictions[0, 0])
     else:
-        contacts = find_contacts(vehicle.tire, course, heights_m, exchange)
+        contacts = find_contacts(vehicle.tire, course, heights_m, frictions, exchange)
         status = tires_status(step, vehicle, state, course, heights_m, exchange, contacts, last_gear, springs_j)
         if status != RUNNING:
             return status
@@ -103,6 +108,9 @@ def _set_loads(
         if recording:
             for wheel, tire in enumerate((row.tire_fl, row.tire_fr, row.tire_rl, row.tire_rr)):
                 record_contact(tire, contacts[wheel])
+            _record_frictions(
+                row, contacts[0].friction, contacts[1].friction, contacts[2].friction, contacts[3].friction
+            )
 
     for wheel in range(CORNERS):
         force_n, moment_nm = _wheel_load(work, wheel)
@@ -190,6 +198,11 @@ def _record(
     row.gear, row.engine_torque_nm = state.gear + 1, engine_nm
     row.engine_speed_radps = exchange.shaft_speeds_radps[CRANKSHAFT] - exchange.shaft_speeds_radps[HOUSING]
     state.largest_idler_gap_m = max(state.largest_idler_gap_m, idler_gap_m(vehicle, exchange))
+
+
+@inline
+def _record_frictions(row: HmmwvRow, fl: float, fr: float, rl: float, rr: float) -> None:
+    row.terrain_friction_fl, row.terrain_friction_fr, row.terrain_friction_rl, row.terrain_friction_rr = fl, fr, rl, rr
 
 
 @inline

@@ -13,7 +13,7 @@ from scenarios.hmmwv.parameters import TIRE_RATED_LOAD_N, TIRE_SECTION_HEIGHT_M,
 from scenarios.hmmwv.tmeasy import BLEND_START_MPS, Grip, grip_of, trail_per_length
 from scenarios.multibody.exchange import Exchange, acceleration, angular_velocity, position, rotation, velocity
 from scenarios.vehicles.columns import STANDSTILL_MPS
-from scenarios.vehicles.course import Course, Disc, disc_contact
+from scenarios.vehicles.course import Course, Disc, disc_contact, friction_at
 
 
 class Tire(Parameters):
@@ -58,6 +58,7 @@ class Contact(NamedTuple):
     lateral_mps: float
     camber_rad: float
     resisting_nm: float
+    friction: float
     grip: Grip
 
 
@@ -72,7 +73,9 @@ def wheel_spin_radps(exchange: Exchange, wheel: int) -> float:
 
 
 @inline
-def find_contacts(tire: Tire, course: Course, heights_m: Floats, exchange: Exchange) -> tuple[Contact, ...]:
+def find_contacts(
+    tire: Tire, course: Course, heights_m: Floats, frictions: Floats, exchange: Exchange
+) -> tuple[Contact, ...]:
     """Each disc is a long chain of roots and divisions. Back to back, the processor works on several at once."""
     discs = (
         _disc(tire, course, heights_m, exchange, 0),
@@ -81,10 +84,10 @@ def find_contacts(tire: Tire, course: Course, heights_m: Floats, exchange: Excha
         _disc(tire, course, heights_m, exchange, 3),
     )
     return (
-        _contact(tire, course, exchange, discs[0], 0),
-        _contact(tire, course, exchange, discs[1], 1),
-        _contact(tire, course, exchange, discs[2], 2),
-        _contact(tire, course, exchange, discs[3], 3),
+        _contact(tire, course, frictions, exchange, discs[0], 0),
+        _contact(tire, course, frictions, exchange, discs[1], 1),
+        _contact(tire, course, frictions, exchange, discs[2], 2),
+        _contact(tire, course, frictions, exchange, discs[3], 3),
     )
 
 
@@ -96,7 +99,7 @@ def _disc(tire: Tire, course: Course, heights_m: Floats, exchange: Exchange, whe
 
 
 @inline
-def _contact(tire: Tire, course: Course, exchange: Exchange, disc: Disc, wheel: int) -> Contact:
+def _contact(tire: Tire, course: Course, frictions: Floats, exchange: Exchange, disc: Disc, wheel: int) -> Contact:
     body = SPINDLE + wheel
     centre_m, axis = position(exchange, body), wheel_axis(exchange, wheel)
     point_m, forward, left, up, deflection_m = disc
@@ -106,6 +109,7 @@ def _contact(tire: Tire, course: Course, exchange: Exchange, disc: Disc, wheel: 
         normal_n = tire.stiffness_npm * deflection_m - tire.damping_nspm * dot(velocity_mps, up)
         normal_n = max(normal_n + tire.rim_stiffness_npm * max(deflection_m - tire.rim_contact_m, 0.0), 0.0)
     forward_mps, spin_radps = dot(velocity_mps, forward), dot(angular_velocity(exchange, body), axis)
+    friction = friction_at(course, frictions, point_m)
     return Contact(
         axis,
         forward,
@@ -121,7 +125,8 @@ def _contact(tire: Tire, course: Course, exchange: Exchange, disc: Disc, wheel: 
         dot(velocity_mps, left),
         math.atan2(dot(axis, up), dot(axis, left)),
         -tire.rolling_resistance * normal_n * tire.radius_m * _tanh(spin_radps),
-        grip_of(normal_n, course.friction, forward_mps),
+        friction,
+        grip_of(normal_n, friction, forward_mps),
     )
 
 

@@ -28,4 +28,13 @@ class SuspensionRow(Row):
 
 
 class M113Row(PublishedRow, PowertrainRow, SuspensionRow):
-    pass
+    terrain_friction_l1: float
+    terrain_friction_l2: float
+    terrain_friction_l3: float
+    terrain_friction_l4: float
+    terrain_friction_l5: float
+    terrain_friction_r1: float
+    terrain_friction_r2: float
+    terrain_friction_r3: float
+    terrain_friction_r4: float
+    terrain_friction_r5: float

@@ -81,6 +81,7 @@ def take_steps(
     work: VehicleWork,
     course: Course,
     heights_m: Floats,
+    frictions: Floats,
     exchange: Exchange,
     call: StepCall,
 ) -> tuple[int, int, int]:
@@ -88,9 +89,10 @@ def take_steps(
     taken = 0
     for step in range(first, first + len(commands)):
         command = vector(commands[step - first])
-        status = _set_loads(step, command, vehicle, state, work, course, heights_m, exchange)
+        status = _set_loads(step, command, vehicle, state, work, course, heights_m, frictions, exchange)
         if status == RUNNING and (only_look or is_recorded(course, step)):
             _record(rows[taken], command, vehicle, exchange)
+            _record_frictions(rows[taken], work.contacts.frictions)
             taken += 1
         if status != RUNNING or only_look or not advance(call):
             return step, taken, status
@@ -106,6 +108,7 @@ def _set_loads(
     work: VehicleWork,
     course: Course,
     heights_m: Floats,
+    frictions: Floats,
     exchange: Exchange,
 ) -> int:
     position_m = point_state(exchange, HULL, vector(vehicle.origin_m))[0]
@@ -116,7 +119,7 @@ def _set_loads(
         return CAME_APART
     clear_loads(exchange)
     stored_j = apply_running_gear(vehicle.running_gear, state.band, work.band, exchange, course.step_s)
-    apply_ground_contact(vehicle.track, state.pads, work.contacts, course, heights_m, exchange)
+    apply_ground_contact(vehicle.track, state.pads, work.contacts, course, heights_m, frictions, exchange)
     apply_drive(vehicle.drive, state.brakes, work.drive, exchange, work.contacts.thrust_n, command)
     stored_j += pad_energy_j(work.contacts)
     explained = _accounts_for_energy(vehicle, state.ledger, exchange, stored_j, course.step_s)
@@ -151,3 +154,12 @@ def _record(row: M113Row, command: Vector, vehicle: Vehicle, exchange: Exchange)
     for wheel, travel in enumerate(left + right):
         centre_m, centre_mps = point_state(exchange, FIRST_ARM + wheel, vector(vehicle.track.wheel_centres_m[wheel]))
         record_travel(travel, chassis, centre_m, centre_mps, vehicle.design_z_m[wheel])
+
+
+@inline
+def _record_frictions(row: M113Row, under: Floats) -> None:
+    row.terrain_friction_l1, row.terrain_friction_r1 = under[0], under[5]
+    row.terrain_friction_l2, row.terrain_friction_r2 = under[1], under[6]
+    row.terrain_friction_l3, row.terrain_friction_r3 = under[2], under[7]
+    row.terrain_friction_l4, row.terrain_friction_r4 = under[3], under[8]
+    row.terrain_friction_l5, row.terrain_friction_r5 = under[4], under[9]

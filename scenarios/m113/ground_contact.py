@@ -33,7 +33,7 @@ from scenarios.multibody.exchange import (
     velocity,
 )
 from scenarios.vehicles.checks import Margins, depth_m, fits, wheel_fits
-from scenarios.vehicles.course import Course, disc_contact
+from scenarios.vehicles.course import Course, disc_contact, friction_at
 
 _WHEELS = SIDES * STATIONS
 # Penalty values for the rubber pads: stiff beside the torsion bars, and stable at the largest step.
@@ -62,9 +62,10 @@ class Pads(State):
 
 
 class Contacts(Scratch):
-    # Results: the ground's forward push on each track, and how deep each pad is pressed in
+    # Results: the ground's forward push on each track, how deep each pad is pressed in, and the friction under it
     thrust_n: Floats = np.zeros(SIDES)
     pressed_m: Floats = np.zeros(_WHEELS)
+    frictions: Floats = np.zeros(_WHEELS)
 
     # Each contact's point, and its forward, left and up directions
     frames: Floats = np.zeros((_WHEELS, 4, 3))
@@ -86,7 +87,13 @@ def new_track(model: Model, losses: Losses) -> Track:
 
 @inline
 def apply_ground_contact(
-    track: Track, pads: Pads, contacts: Contacts, course: Course, heights_m: Floats, exchange: Exchange
+    track: Track,
+    pads: Pads,
+    contacts: Contacts,
+    course: Course,
+    heights_m: Floats,
+    frictions: Floats,
+    exchange: Exchange,
 ) -> None:
     _press(track, contacts, course, heights_m, exchange)
     # Load-weighted: the middle of the contact along the hull, its spread, and how fast it slides sideways.
@@ -98,11 +105,12 @@ def apply_ground_contact(
         sideslip_mps += share * contacts.lateral_mps[wheel]
     spread_nm2 = load_n * max(mean_square_m2 - middle_m**2, 0.01)
 
-    friction = min(course.friction, track.shoe_friction)
     contacts.thrust_n[0] = contacts.thrust_n[1] = 0.0
     for wheel in range(_WHEELS):
         frame, side, normal_n = contacts.frames[wheel], wheel // STATIONS, contacts.normal_n[wheel]
         point_m, forward, left, up = vector(frame[0]), vector(frame[1]), vector(frame[2]), vector(frame[3])
+        contacts.frictions[wheel] = friction_at(course, frictions, point_m)
+        friction = min(contacts.frictions[wheel], track.shoe_friction)
         band_mps = exchange.shaft_speeds_radps[side] * track.sprocket_radius_m
         forward_mps = dot(_velocity_at(exchange, HULL, point_m), forward) - band_mps
         lateral_mps, scrub = contacts.lateral_mps[wheel], 0.0

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 
-import numpy as np
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
@@ -81,8 +80,7 @@ class M113(DrivingScene):
 
     def _commands(self, driving: DrivingScenario, times_s: Floats) -> Floats:
         """Unlike the HMMWV's, they are held from one tick to the next."""
-        tick_s = self.simulation.driver_sample_step_s
-        return driving.commands((np.floor(times_s / tick_s + 1e-6) * tick_s).round(10), tick_s)
+        return driving.commands(times_s, self.simulation.driver_sample_step_s, interpolate=False)
 
     def _start(self, setup: "Setup", start: Start | None, progress: Progress) -> "VehicleWorld":
         if isinstance(self.engine, ChronoVehicle):

@@ -4,13 +4,13 @@ import importlib
 import importlib.util
 import json
 import os
-import re
 import sys
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from collect_base.plugins import digest
+from collect_base.text import decoded, parse_json
 
 _REMEDY = "run the command through ./run, or install the real one: conda install -c conda-forge pychrono=10.0.0"
 _NATIVE = "_chrono_collect_native"
@@ -58,12 +58,11 @@ def vehicle_data_file(name: str) -> Path:
 
 
 def read_vehicle_json(name: str) -> Any:
-    """Chrono's JSON files have // comments."""
     path = vehicle_data_file(name)
     try:
-        return json.loads(re.sub(r"//.*", "", path.read_text(encoding="utf-8-sig")))
+        return parse_json(decoded(path.read_bytes(), "replace"), repeats=True)
     except ValueError as error:
-        raise ValueError(f"cannot parse {path} ({error}); correct it and save it as UTF-8") from None
+        raise ValueError(f"cannot parse {path} ({error}); correct it") from None
 
 
 class VehicleReader:

@@ -32,6 +32,8 @@ def use_vehicle_data() -> None:
 
 
 def rigid_terrain(system: Any, ground: Ground, restitution: float) -> Any:
+    if ground.friction_map:
+        raise ValueError("Chrono::Vehicle's terrain has one friction; use engine=core")
     material = chrono.ChContactMaterialSMC()
     material.SetFriction(ground.friction)
     material.SetRestitution(restitution)
@@ -63,6 +65,7 @@ class ChronoVehicleWorld(VehicleWorld):
         self._model, self._vehicle, self._margins = model, model.GetVehicle(), Margins()
         self._terrain, self._inputs = rigid_terrain(model.GetSystem(), setup.ground, restitution), veh.DriverInputs()
         self._inputs.m_clutch = 0.0
+        self._values[:, [place for name, place in self._places.items() if "friction" in name]] = setup.ground.friction
 
     def notes(self) -> Json:
         return margin_notes(self._margins)

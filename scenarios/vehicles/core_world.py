@@ -35,7 +35,7 @@ class Snapshot(NamedTuple):
 
 class CoreWorld(VehicleWorld):
     """`kernel` does the work of `_take_steps`. It takes the first step, that method's arguments, the `records` of
-    parameters, state and scratch, the course, the ground's heights, the exchange and the step call.
+    parameters, state and scratch, the course, the ground's heights and frictions, the exchange and the step call.
     """
 
     SAVES_STATE = True
@@ -60,6 +60,7 @@ class CoreWorld(VehicleWorld):
         self._memory = (
             *map(plain, (*records, self.course)),
             setup.ground.heights_m,
+            np.ascontiguousarray(setup.ground.frictions.values, float),
             plain(stepper.exchange),
             plain(stepper.call),
         )

@@ -19,11 +19,12 @@ type Disc = tuple[Vector, Vector, Vector, Vector, float]
 
 
 class Course(Parameters):
-    """The ground's heights go beside it, so that one compiled kernel serves maps of any size."""
+    """The ground's heights and frictions go beside it, so that one compiled kernel serves maps of any size."""
 
     length_m: float
     width_m: float
-    friction: float
+    friction_cells_per_m: Floats
+    friction_repeats: bool
     limits_m: Floats
     least_upright: float
     outline_m: Floats
@@ -37,7 +38,8 @@ def new_course(ground: Ground, step_s: float, recorded_steps: range, body: Body)
     return Course(
         length_m=ground.length_m,
         width_m=ground.width_m,
-        friction=ground.friction,
+        friction_cells_per_m=1 / np.array(ground.frictions.cell_m),
+        friction_repeats=ground.frictions.repeats,
         limits_m=np.array(ground.limits_m),
         least_upright=math.cos(math.radians(body.rollover_deg)),
         outline_m=body.outline_m,
@@ -73,6 +75,21 @@ def disc_contact(course: Course, heights_m: Floats, centre_m: Vector, axis: Vect
     height_m, up = surface(heights_m, course.length_m, course.width_m, x_m, y_m)
     forward = unit(cross(axis, up))
     return (x_m, y_m, height_m), forward, cross(up, forward), up, max(reach_m - distance_m, 0.0)
+
+
+@inline
+def friction_at(course: Course, frictions: Floats, point_m: Vector) -> float:
+    """As `FrictionMap.at`."""
+    if frictions.size == 1:
+        return frictions[0, 0]
+    rows, columns = frictions.shape
+    return frictions[_friction_cell(course, point_m, 1, rows), _friction_cell(course, point_m, 0, columns)]
+
+
+@inline
+def _friction_cell(course: Course, point_m: Vector, axis: int, cells: int) -> int:
+    cell = math.floor(point_m[axis] * course.friction_cells_per_m[axis] + cells / 2)
+    return cell % cells if course.friction_repeats else min(max(cell, 0), cells - 1)
 
 
 @inline

@@ -14,12 +14,14 @@ from pydantic.dataclasses import dataclass
 from collect_base.fields import CHECKED, Number
 from collect_base.records import Row, column_names
 from collect_base.types import Columns, Floats, Json
+from drivers.doubts import doubts_about
 from drivers.policy import Policy
 from drivers.scenario import DrivingScenario
 from drivers.start import Start
 from scenarios.channels.patch import PATCH, Patch
 from scenarios.channels.readers import Readers
 from scenarios.channels.sensors import VehicleSensors
+from scenarios.continuations import split_continuation
 from scenarios.health.audit import Impossible, Rows, earliest, flagged, stacked
 from scenarios.health.endings import NON_FINITE, OUT_OF_BOUNDS, TIME_LIMIT, check_start
 from scenarios.multibody.backends import Backend, Core
@@ -32,6 +34,7 @@ from scenarios.vehicles.body import Body
 from scenarios.vehicles.columns import LABELS, PowertrainRow
 from scenarios.vehicles.observation import observation_of
 from terrain import Crm, Ground, Terrain
+from terrain.patches import Patches
 
 if TYPE_CHECKING:  # it loads numba
     from scenarios.vehicles.world import Setup, VehicleWorld
@@ -63,11 +66,12 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
     channels: Annotated[tuple[Channel, ...], AfterValidator(_in_order)] = ()
     patch: Patch | None = None
     round_actions: StrictBool = True
+    patches: Patches | None = None
 
     fixed_keys: ClassVar[tuple[str, ...]] = (*Scene.fixed_keys, "channels", "patch", "round_actions")
     unrecorded_defaults: ClassVar[tuple[str, ...]] = (
         *("payload_kg", "payload_x_m", "payload_y_m", "payload_z_m"),
-        *("sensors", "channels", "patch", "round_actions"),
+        *("sensors", "channels", "patch", "round_actions", "patches"),
     )
     ACTION = Action(("driver_steering", "driver_throttle", "driver_braking"), np.array([-1.0, 0, 0]), np.ones(3))
     CLOSING_TICKS = 1
@@ -86,6 +90,12 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
             raise ValueError("soil and the scene for it go together; choose both with +terrain=crm, for the HMMWV only")
         if self.payload_kg and not isinstance(self.engine, Core):
             raise ValueError("payload_kg changes our assembly only; leave it out, or use engine=core")
+        if self.patches and self._ON_SOIL:
+            raise ValueError("patches lie on rigid ground only; leave them out")
+        if (self.patches or getattr(self.terrain, "friction_path", None)) and not isinstance(self.engine, Core):
+            raise ValueError(
+                "Chrono::Vehicle's terrain has one friction; for patches or a friction map use engine=core"
+            )
         if self.sensors and self.sensors.gnss:
             self.sensors.gnss.rows_per_fix(self.simulation.record_step_s)
         if self.patch and "terrain" not in self.channels:
@@ -127,7 +137,8 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
         return self.simulation.recorded_steps(scenario["warmup_s"], scenario["duration_s"])
 
     def ground(self, episode_id: str) -> Ground:
-        return self.terrain.ground(episode_id)
+        ground = self.terrain.ground(episode_id)
+        return self.patches.laid_on(ground, episode_id) if self.patches else ground
 
     def assets(self) -> dict[str, Callable[[], bytes]]:
         return self.terrain.assets()
@@ -160,6 +171,9 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
         end_s = round(warmup_s + (duration_s or scenario["duration_s"] - scenario["warmup_s"]), 10)
         profiles = warmup_s and "policy" not in scenario["driver"]  # a policy commands nothing until the warm-up ends
         return scenario | {"warmup_s": warmup_s, "duration_s": end_s} | ({} if profiles else {"driver": {}})
+
+    def doubts(self, scenario: Json) -> Iterable[str]:
+        return doubts_about(DrivingScenario.model_validate(split_continuation(scenario)[0]))
 
     @classmethod
     def standstill_rows(cls, table: pa.Table) -> int:
@@ -202,7 +216,7 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
             raise ValueError(
                 f"start.speed_mps={start.speed_mps:g} is above the top speed; use {self._FASTEST_START_MPS:g} or less"
             )
-        for key, limit_m in zip(("x_m", "y_m"), self.ground(driving.name).limits_m, strict=True):
+        for key, limit_m in zip(("x_m", "y_m"), self.terrain.ground(driving.name).limits_m, strict=True):
             if abs(getattr(start, key)) >= limit_m:
                 raise ValueError(f"start.{key}={getattr(start, key):g} is off the map; keep it within ±{limit_m:g}")
 
@@ -210,7 +224,6 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
         driving, ground = DrivingScenario.model_validate(scenario), world.setup.ground
         found, patches_m = world.columns(ticks.start)
         rows, last_step = len(found["time_s"]), min(world.tick, ticks.stop - 1)
-        found |= dict.fromkeys(self._frictions, np.full(rows, ground.friction))
         names = [name for name in self.schema().names if name not in (*LABELS, "sample_index", PATCH)]
         columns: dict[str, Any] = {name: found[name] if rows else np.zeros(0) for name in names}
         if bad := self._first_bad_row(columns, ground):

@@ -111,8 +111,6 @@ class VehicleWorld(World):
             return np.array(last_row, np.int32)
         if name == PATCH:
             return np.array(self._moment().patches_m)[-1]
-        if name.startswith("terrain_friction_"):
-            return np.array(self.setup.ground.friction, np.float32)
         return np.array(self._sensed_now()[name][-1], np.float32)
 
     def exact(self, *names: str) -> list[float]:

@@ -79,7 +79,9 @@ class Crm(Terrain):
             if self.method != "staggered" and getattr(self, key) != default:
                 raise ValueError(f"method={self.method} does not go with {key}; leave that out, or physics and method")
         if isinstance(self.under, Crm):
-            raise ValueError("under should be rigid ground; choose bumpy, heightmap or slope")
+            raise ValueError("under should be rigid ground; choose bumpy, heightmap, rough or slope")
+        if getattr(self.under, "friction_path", None):
+            raise ValueError("only the soil's friction counts; leave under.friction_path out")
         if self.lattice[2] < 3:
             raise ValueError(f"depth_m={self.depth_m} holds under 3 layers; raise it, or lower spacing_m")
         steepest_deg = math.degrees(math.atan(self.steepest_slope))
@@ -161,11 +163,22 @@ class Crm(Terrain):
             heights_m[block] = rigid.heights_m[block] + self.surface_m
         x_m, y_m = (size_m / 2 - self.boundary_margin_m for size_m in (self.length_m, self.width_m))
         return dataclasses.replace(
-            rigid, heights_m=heights_m, friction=self.friction, height_range_m=None, bounds_m=(x_m, y_m)
+            rigid,
+            heights_m=heights_m,
+            friction=self.friction,
+            friction_map=None,
+            height_range_m=None,
+            bounds_m=(x_m, y_m),
         )
 
     def assets(self) -> dict[str, Callable[[], bytes]]:
         return self.under.assets() if self.under else {}
+
+    def label(self) -> str:
+        return self.under.label() if self.under else ""
+
+    def remarks(self) -> list[str]:
+        return self.under.remarks() if self.under else []
 
     def published_config(self) -> dict[str, Any]:
         return {

@@ -4,9 +4,12 @@ import yaml
 
 from collect_base.types import Json
 from collectors.health import health_text
+from collectors.store.assets import digests_in
 from collectors.store.files import write_file
 from collectors.store.release_folder import ReleaseFolder
 from collectors.store.spec import SPLITS
+from terrain.bumpy import ASSETS, NOT_PUBLISHED, PUBLISHED_SHA256
+from terrain.maps.copies import joint_digest
 
 _OWN_TEXT = "<!-- A new export rewrites everything above this line, and keeps what is below it. -->\n"
 _SIZES = "1K", "10K", "100K", "1M", "10M", "100M", "1B", "10B", "100B", "1T"
@@ -16,7 +19,7 @@ _BODY = """\
 
 Simulated with [Project Chrono](https://projectchrono.org) by chrono-collect, in the layout of the NeDM datasets.
 These are not the published NeDM or DreamerBench rows: each episode's metadata names its settings and software.
-
+{maps}
 | config | episodes (train / val) | rows (train / val) | columns | row step (s) | collected as |
 |---|---|---|---|---|---|
 {table}
@@ -61,7 +64,12 @@ def write_card(release: ReleaseFolder) -> None:
     table = "\n".join(_table_row(name, configs[name]) for name in sorted(configs))
     health = "\n".join(f"- `{name}`: {_health(configs[name])}." for name in sorted(configs))
     body = _BODY.format(
-        title=header["pretty_name"], table=table, health=health, repo=repo or "path/to/this/folder", config=default
+        title=header["pretty_name"],
+        table=table,
+        maps=_maps(release),
+        health=health,
+        repo=repo or "path/to/this/folder",
+        config=default,
     )
     write_file(path, f"---\n{yaml.safe_dump(header, sort_keys=False)}---\n\n{body}{_OWN_TEXT}{own_text}".encode())
 
@@ -85,6 +93,12 @@ def _table_row(name: str, listed: Json) -> str:
     sources += "" if listed.get("complete", True) else " (incomplete)"
     cells = f"`{name}`", *counts, len(listed["columns"]), listed.get("record_step_s", ""), sources
     return f"| {' | '.join(map(str, cells))} |"
+
+
+def _maps(release: ReleaseFolder) -> str:
+    maps = digests_in(ASSETS, {name: listed["sha256"] for name, listed in release.manifest["files"].items()})
+    published = joint_digest(maps.items()) == PUBLISHED_SHA256
+    return f"\n{f'The maps in {ASSETS} are those that NeDM published.' if published else NOT_PUBLISHED}\n" * bool(maps)
 
 
 def _health(listed: Json) -> str:

@@ -167,6 +167,7 @@ def _listing(tree: Tree, sources: list[Source], shards: list[ReleasedShard]) -> 
             "name": folder.manifest["name"],
             "fingerprint": folder.manifest["fingerprint"],
             "validation_ratio": folder.settings["validation_ratio"],
+            "assets": sorted(folder.manifest["assets"]),
         }
         for folder, _ in sources
     ]

@@ -1,0 +1,5 @@
+# Slippery only: nothing sinks in.
+friction: 0.4
+coverage: 0.25  # share of the ground
+size_m: 10.0
+seed: 0
