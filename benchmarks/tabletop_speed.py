@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.measure import Cost, command_cost, print_header, print_row
-from collectors.run.config import groups
+from collectors.run.config_files import groups
 
 _EPISODE_S = 60
 

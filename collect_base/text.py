@@ -17,7 +17,7 @@ def decoded(content: bytes, errors: str = "strict") -> str:
     return webencodings.decode(content, webencodings.UTF8, errors)[0]
 
 
-class _Decoder(rapidjson.Decoder):  # type: ignore[misc]
+class _Decoder(rapidjson.Decoder):
     def start_object(self) -> list[tuple[str, Any]]:
         return []
 

@@ -60,7 +60,7 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
 
 @contextmanager
 def command_line(after_stop: str = "") -> Iterator[None]:
-    """Exit with 2 on bad input, 1 on a file system error, and 128 plus its number on a signal."""
+    """Exit with 2 on bad input, 1 on a file system error or out of memory, and 128 plus its number on a signal."""
     (handler := logging.StreamHandler()).addFilter(_Once())
     logging.basicConfig(format="warning: %(message)s", handlers=[handler])
     stopping = (signal.SIGINT, signal.SIGTERM)
@@ -87,6 +87,8 @@ def command_line(after_stop: str = "") -> Iterator[None]:
     except OSError as error:
         what = f"{error.filename}: {error.strerror}" if error.filename else str(error)
         _exit(1, f"error: {what}; {_REMEDIES.get(error.errno or 0, 'check the path')}, then run the command again")
+    except MemoryError:
+        _exit(1, "error: out of memory; lower jobs= or ask for more (--mem under SLURM), then run the command again")
     except Stopped as stopped:
         print(f"Stopped. {after_stop}", file=sys.stderr, flush=True)
         # Python's own exit would wait for a worker that the signal caught half started.

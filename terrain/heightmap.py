@@ -28,8 +28,8 @@ from terrain.base import (
     map_index,
 )
 from terrain.maps import friction, survey
-from terrain.maps.copies import as_npy, as_tiff, digest_of, joint_digest
-from terrain.maps.files import needs_companions
+from terrain.maps.copies import Version, as_npy, as_tiff, digest_of, joint_digest
+from terrain.maps.files import needs_companions, with_namesakes
 from terrain.maps.geography import Crop
 from terrain.maps.heights import Reading, read_raster
 from terrain.maps.loading import Shaping, forget_last, load_heights, map_files
@@ -42,6 +42,8 @@ _ADDED_KEYS = "height_scale_m", "smoothing_m", "window", "bounds", "files", "rea
 _FRICTION_KEYS = "friction_path", "friction_classes", "friction_sha256"
 
 type Assets = dict[str, Callable[[], bytes]]
+
+_last_friction: dict[object, Floats] = {}
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -137,7 +139,7 @@ class Heightmap(Terrain):
         """Whether a dataset keeps the heights themselves, because a file's copy would be too much, or too little."""
         if self.window or self.bounds:
             return True
-        return self.sha256 is None and any(map(needs_companions, self._listing[0]))
+        return self.sha256 is None and any(map(needs_companions, with_namesakes(self._listing[0])))
 
     def _copy_name(self, file: Path) -> str:
         if not self._converts:
@@ -216,7 +218,12 @@ class Heightmap(Terrain):
         )
 
     def _friction_map(self, file: Path, length_m: float, width_m: float) -> FrictionMap:
-        values = friction.coefficients(self._friction_numbers(file), self.friction_classes, self._friction_file(file))
+        source = self._friction_file(file)
+        key = Version.of(file), Version.of(source), self._reading, repr(self.friction_classes)
+        if key not in _last_friction:
+            _last_friction.clear()
+            _last_friction[key] = friction.coefficients(self._friction_numbers(file), self.friction_classes, source)
+        values = _last_friction[key]
         rows, columns = values.shape
         return FrictionMap(np.nan_to_num(values, nan=self.friction), (length_m / (columns - 1), width_m / (rows - 1)))
 

@@ -37,6 +37,7 @@ PreemptType=preempt/partition_prio
 PreemptMode=REQUEUE
 ReturnToService=2
 MaxArraySize={max_array_size}
+MaxJobCount=60
 NodeName=localhost NodeAddr=127.0.0.1 CPUs=2 RealMemory=4000
 PartitionName=normal Nodes=localhost Default=YES
 PartitionName=cancelling Nodes=localhost PreemptMode=CANCEL GraceTime=2

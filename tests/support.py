@@ -1,5 +1,7 @@
 """Run our commands as a user does, and look at what they leave."""
 
+import argparse
+import importlib
 import json
 import os
 import subprocess
@@ -13,6 +15,7 @@ from scenarios.multibody.installation import has_vehicle_module
 
 ROOT = Path(__file__).parents[1]
 REFERENCE = ROOT.parent / "shared" / "reference"
+INPUTS = ROOT / "tests" / "inputs"
 SHORT = ["driver.duration_s_range=[5,6]"]
 TOY = ["scene._target_=tests.toy.Toy", *SHORT]
 # The overrides of the `pristine` fixture.
@@ -112,3 +115,10 @@ def scenario(name="episode", duration_s=1.0, warmup_s=0.0, **driver):
 def write_scenarios(path, *scenarios):
     path.write_text(json.dumps({"scenarios": scenarios}))
     return path
+
+
+def in_process(*arguments):
+    """A tool without a new Python's start. It raises what the command would print."""
+    module = importlib.import_module(f"collectors.tools.{arguments[0]}")
+    module.add_arguments(parser := argparse.ArgumentParser())
+    return module.run(parser.parse_intermixed_args(list(map(str, arguments[1:]))))

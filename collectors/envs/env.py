@@ -96,7 +96,8 @@ class ChronoEnv(gymnasium.Env[Json, Any]):
         self._scene: SteppedScene[Any] = scene
         self._reward, self._duration_s, self._readable = reward, duration_s, set(self._observed)
         ground = scene.ground("any")  # numpy abbreviates a terrain object's arrays
-        self._settings = f"{scene!r} {self._held} {ground and zlib.crc32(ground.heights_m.ravel().data)}"
+        grids = (ground.heights_m, ground.frictions.values) if ground else ()
+        self._settings = f"{scene!r} {self._held} {[zlib.crc32(grid.ravel().data) for grid in grids]}"
         self._world: World | None = None
         self._attempt: Attempt | None = None
         self.action_columns = list(scene.ACTION.columns)

@@ -19,8 +19,8 @@ from collectors.read.dataset import Dataset, Source, StoredEpisode
 from collectors.store.files import checked_content
 from collectors.store.folder import DatasetFolder
 from collectors.store.release_folder import REDO, ReleaseFolder
-from collectors.store.shard import REPAIR, Shard
-from collectors.store.tables import read_parquet, readable
+from collectors.store.shard import REPAIR, Shard, is_from
+from collectors.store.tables import readable
 
 # The published release records no scene, but its configs start with these names.
 _PUBLISHED_KINDS = {"hmmwv": "hmmwv", "tracked": "m113", "arm": "arm"}
@@ -87,7 +87,11 @@ class _FolderSource:
 
     def table(self, episode: StoredEpisode, columns: list[str]) -> pa.Table:
         with readable(self._shard(episode).rows_path(episode.id), REPAIR) as path:
-            return _checked(read_parquet(path, ["episode_id", *columns]), episode, path, REPAIR)
+            with pq.ParquetFile(path, page_checksum_verification=True) as file:
+                if not is_from(file.metadata, self._manifest["fingerprint"]):
+                    raise InputError(f"{path} is from another dataset; {REPAIR}")
+                table = file.read(list(dict.fromkeys(["episode_id", *columns])), use_threads=False)
+            return _checked(table, episode, path, REPAIR)
 
     def block(self, episode: StoredEpisode) -> Hashable:
         return episode.id

@@ -11,6 +11,9 @@ from collectors.errors import InputError, Parser, command_line
 
 if TYPE_CHECKING:
     from collectors.run.collection import Collection
+    from collectors.run.config_files import Primary
+
+_LEFT_OUT = "--info", "-i", "--hydra-help", "--shell-completion", "-sc", "--experimental-rerun", "--version"
 
 
 def main(collector: str, arguments: list[str] | None = None, program: str | None = None) -> None:
@@ -25,6 +28,8 @@ def main(collector: str, arguments: list[str] | None = None, program: str | None
         from collectors.run.resume import resumed
         from collectors.run.sweep import sweep
 
+        for flag in {each.partition("=")[0] for each in arguments}.intersection(_LEFT_OUT):
+            raise InputError(f"Hydra's {flag} is left out here; --help and --cfg job show the config")
         parser = parser_of(program)
         options = parser.parse_intermixed_args(arguments)
         if options.help or options.cfg:
@@ -33,9 +38,9 @@ def main(collector: str, arguments: list[str] | None = None, program: str | None
         if options.resolve or options.package:
             raise InputError("--resolve and --package go with --cfg; add --cfg job")
         if options.multirun:
-            jobs = sweep(collector, options.overrides, options.config_dir)
+            jobs = sweep(collector, options.overrides, options.config_dir, primary_of(options))
         else:
-            jobs = [("", Collection(compose(collector, options.overrides, options.config_dir)))]
+            jobs = [("", Collection(compose(collector, options.overrides, options.config_dir, primary_of(options))))]
         jobs = [(label, resumed(collection)) for label, collection in jobs]
         for _, collection in jobs:
             collection.check_runnable()
@@ -56,8 +61,24 @@ def parser_of(program: str) -> Parser:
     parser.add_argument("--cfg", "-c", choices=["job", "hydra", "all"], help="print the config, and run nothing")
     parser.add_argument("--resolve", action="store_true", help="with --cfg: fill in the interpolations")
     parser.add_argument("--package", "-p", help="with --cfg: only this part, such as terrain")
-    parser.add_argument("--config-dir", "-cd", type=Path, help="a folder of your own options and collectors")
+    parser.add_argument("--run", "-r", action="store_true", help=argparse.SUPPRESS)
+    add_config_options(parser)
     return parser
+
+
+def add_config_options(parser: argparse.ArgumentParser) -> None:
+    def folder(text: str) -> Path:
+        return Path(text).expanduser()
+
+    parser.add_argument("--config-dir", "-cd", type=folder, help="a folder of your own options and collectors")
+    parser.add_argument("--config-name", "-cn", help="a config file of yours, in place of the collector's or over it")
+    parser.add_argument("--config-path", "-cp", type=folder, help="the folder of that file")
+
+
+def primary_of(options: argparse.Namespace) -> "Primary":
+    from collectors.run.config_files import Primary
+
+    return Primary(options.config_path, options.config_name)
 
 
 def _run(collection: "Collection") -> bool:
@@ -80,10 +101,11 @@ def _run(collection: "Collection") -> bool:
 
 
 def _help(parser: Parser, collector: str, options: argparse.Namespace) -> str:
-    from collectors.run.config import BUILT_IN, groups
+    from collectors.run.config_files import BUILT_IN, groups
 
     choices = "".join(
-        f"  {group}={'|'.join(names)}\n" for group, names in sorted(groups(collector, options.config_dir).items())
+        f"  {group}={'|'.join(names)}\n"
+        for group, names in sorted(groups(collector, options.config_dir, options.config_path).items())
     )
     lines = (BUILT_IN / "collector.yaml").read_text().splitlines()
     keys = "".join(f"  {line.partition(':')[0]:18}{line.partition('# ')[2]}\n" for line in lines)
@@ -96,7 +118,7 @@ def _config_text(collector: str, options: argparse.Namespace) -> str:
 
     from collectors.run.config import hydra_config, job_values
 
-    composed = hydra_config(collector, options.overrides, options.config_dir)
+    composed, _ = hydra_config(collector, options.overrides, options.config_dir, primary_of(options))
     shown = {} if options.cfg in (None, "job") else {"hydra": OmegaConf.to_container(composed.hydra)}
     shown |= {} if options.cfg == "hydra" else job_values(composed, options.overrides, options.resolve)
     part = OmegaConf.select(OmegaConf.create(shown), options.package or "", default=...)

@@ -17,7 +17,7 @@ from collectors.run.naming import SETTINGS, Names, names_of
 from collectors.run.plans import BranchedPlan, DrawnPlan, ListedPlan, Plan, RecipePlan
 from collectors.run.randomization import Randomization
 from collectors.run.records import check_models, completed, rebuild
-from collectors.run.scenario_file import read_scenarios, warn_of_doubts
+from collectors.run.scenario_file import read_scenarios, storable, warn_of_doubts
 from collectors.run.sources import (
     Sources,
     changed_sources,
@@ -29,7 +29,7 @@ from collectors.run.sources import (
 from collectors.store.folder import DatasetFolder, differences, fingerprint
 from collectors.store.spec import EpisodeSpec, origin_of, split_of
 from collectors.store.tables import describe_schema
-from conf.schema import MOST_EPISODES, MOST_SHARDS, DriveColumns
+from conf.schema import MOST_EPISODES, MOST_SHARDS
 from scenarios import Scene
 from scenarios.stepped import SteppedScene
 from terrain import Terrain
@@ -124,7 +124,7 @@ class Collection:
     def spec_of(self, scenario: Json) -> EpisodeSpec:
         """For a scenario from outside the plan, which it checks."""
         with blaming("scenario", joiner=": "):
-            checked = self.scene.checked_scenario(scenario)
+            checked = self.scene.checked_scenario(storable(scenario))
         warn_of_doubts(self.scene, [checked])
         split = split_of(checked["name"], self.config.validation_ratio)
         return self.with_draws(EpisodeSpec(checked["name"], split, 0, checked))
@@ -153,8 +153,8 @@ class Collection:
 
     def missing_ids(self, folder: DatasetFolder, shard: int, planned: int) -> set[str] | None:
         """The wanted episodes that the folder lacks, or None if the shard is complete with `planned` episodes."""
-        stored = folder.shard(shard)
-        return None if stored.is_complete(planned) else self.wanted_ids(shard) - stored.done_ids()
+        done = (stored := folder.shard(shard)).whole_ids()
+        return None if stored.is_complete(planned, done) else self.wanted_ids(shard) - done
 
     def description(self, settings: Json, sources: Sources) -> Json:
         """For a dataset's manifest."""
@@ -231,7 +231,7 @@ class Collection:
     def _listed_plan(self) -> tuple[Plan, Json]:
         self._refuse("scenario_file", "episodes", "driver", *_OF_DRAWN_PLANS)
         config, path = self.config, Path(self.config.scenario_file or "").expanduser()
-        listed = read_scenarios(path, self.scene, config.drive or DriveColumns(), self._scene_settings.get("terrain"))
+        listed = read_scenarios(path, self.scene, config.drive, self._scene_settings.get("terrain"))
         name = f"{self.config_name}_{re.sub(r'[^\w-]+', '_', path.absolute().stem)}"
         settings = {"shards": config.shards, "scenario_file": f"sha256:{fingerprint({'scenarios': listed})}"}
         return ListedPlan(name, config.validation_ratio, len(listed), config.shards, listed), settings
@@ -273,7 +273,7 @@ class Collection:
         starts = [{key: value} for key, each in self._start.items() for value in each.extremes()]
         with blaming("the plan's first scenario", joiner=": "):
             for scenario in [*scenarios, *(scenarios[0] | {"start": start} for start in starts)]:
-                self.scene.checked_scenario(scenario)
+                self.scene.checked_scenario(storable(scenario))
 
     def _refuse(self, source: str, *keys: str) -> None:
         for key in sorted(self.request.given):

@@ -1,36 +1,48 @@
 """From command-line overrides to a checked config."""
 
 import dataclasses
+import json
 import pkgutil
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import reduce
+from itertools import chain
+from operator import getitem
 from pathlib import Path
 
 import hydra
-import yaml
+from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
-from hydra.core.override_parser.types import Quote, QuotedString
-from hydra.errors import HydraException, OverrideParseException
 from omegaconf import DictConfig, OmegaConf, open_dict, read_write
-from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
 from collect_base.names import stable_name
 from collect_base.types import Json
-from collectors.errors import InputError, suggestion
+from collectors.errors import InputError
 from collectors.run.components import construct
-from conf import schema
+from collectors.run.config_files import (
+    BUILT_IN,
+    NO_PRIMARY,
+    Primary,
+    contents,
+    default_groups,
+    find_file,
+    groups,
+    keys_set_by,
+    leaves,
+    primary_file,
+    search_path,
+)
+from collectors.run.overrides import UNDER, explained, for_hydra, from_environment, quoted, refuse_hydras_own, split
 from conf.schema import CollectorConfig
 from drivers import Driver
 
 COLLECTORS = "hmmwv", "m113", "arm", "tabletop"
-BUILT_IN = Path(schema.__file__).parent
 JOINT_KEYS = frozenset({"physics", "scene.exact_joints"})
-# In Hydra's words: an option of the terrain group, as the ground under soil
-_UNDER = "terrain@terrain.under"
-# Those whose values are text, whatever they look like
-_TEXT_KEY = re.compile(r"out|tag|.*_file|.*[._]path|drive\.(time|steering|throttle|braking|pedal)")
+# A resolver, such as ${now:...} or ${oc.env:...}, may give another value at another time or place.
+_RESOLVER = re.compile(r"\$\{[\w.]+:")
+_LAYERED = "ours_then_the_users"
 
 
 @dataclass(frozen=True)
@@ -46,48 +58,27 @@ class Request:
     driver: Driver | None = None
     # Whether names say which maps, soil and driver, as they did not in release 202ab71
     full_names: bool = True
+    # The keys whose values came from resolvers, with those values
+    resolved: Json = dataclasses.field(default_factory=dict)
 
 
-def search_path(collector: str, config_dir: Path | None) -> list[Path]:
-    """The collector's config folders, first the one with its config.yaml. A user's is laid out as ours."""
-    if config_dir and not config_dir.is_dir():
-        raise InputError(f"--config-dir {config_dir} is not a folder; check the path")
-    roots = [BUILT_IN, *([config_dir.resolve()] if config_dir else [])]
-    known = {file.parent.name: file.parent for root in reversed(roots) for file in root.glob("*/config.yaml")}
-    if collector not in known:
-        raise InputError(f"there is no collector {collector}; {suggestion(collector, known)}")
-    folders = [known[collector], *(root / collector for root in roots), *roots]
-    return [folder for folder in dict.fromkeys(folders) if folder.is_dir()]
-
-
-def groups(collector: str, config_dir: Path | None = None) -> dict[str, list[str]]:
-    """The options of each group that the collector has: its own, the shared ones, and the user's."""
-    folders = search_path(collector, config_dir)
-    with _explained([]):
-        config = OmegaConf.to_container(OmegaConf.load(folders[0] / "config.yaml"))
-    defaults = config.get("defaults", []) if isinstance(config, dict) else []
-    if "collector" not in defaults:
-        raise InputError(
-            f"{folders[0] / 'config.yaml'} lacks the shared keys; start it with defaults: [collector, _self_]"
-        )
-    names = [group for entry in defaults if isinstance(entry, dict) for group in entry]
-    options = {
-        name: sorted({file.stem for folder in folders for file in folder.glob(f"{name}/[!.]*.yaml")}) for name in names
-    }
-    if "crm" in options.get("terrain", ()):
-        options["under"] = [name for name in options["terrain"] if name != "crm"]
-    return options
-
-
-def compose(collector: str, overrides: Sequence[str], config_dir: Path | None = None) -> Request:
-    composed = hydra_config(collector, overrides, config_dir)
+def compose(
+    collector: str, overrides: Sequence[str], config_dir: Path | None = None, primary: Primary = NO_PRIMARY
+) -> Request:
+    composed, given = hydra_config(collector, overrides, config_dir, primary)
     choices = dict(composed.hydra.runtime.choices)
-    choices["under"] = choices.pop(_UNDER, None)
+    choices["under"] = choices.pop(UNDER, None)
     for group in ("soil", "resolution", "under"):
         if choices.get(group) and choices.get("terrain", "crm") != "crm":
             beneath = "" if group == "under" or choices["terrain"] == "flat" else f" under={choices['terrain']}"
             raise InputError(f"{group}={choices[group]} has no effect on rigid ground; add terrain=crm{beneath}")
-    config = construct(CollectorConfig, job_values(composed, overrides), "")
+    values = job_values(composed, overrides)
+    written = leaves(job_values(composed, overrides, resolve=False))
+    resolved = {key: reduce(getitem, key.split("."), values) for key, text in written if _RESOLVER.search(str(text))}
+    unset = {
+        key: None for key, value in contents(BUILT_IN / "collector.yaml").items() if value is None and key in given
+    }
+    config = construct(CollectorConfig, unset | values, "")  # ~key removes one
     # The scene gets these only where there are any, because a user's scene need not have the field.
     for group in ("sensors", "patches"):
         if (keys := getattr(config, group)) is not None and config.scene.setdefault(group, keys) != keys:
@@ -96,22 +87,57 @@ def compose(collector: str, overrides: Sequence[str], config_dir: Path | None = 
         if "channels" not in _fields_of(config.scene.get("_target_"), default={"channels"}):
             raise InputError(f"the {collector} collector has no channels; leave the key out")
         config.scene["channels"] = [config.channels] if isinstance(config.channels, str) else config.channels
-    return Request(collector, config, choices, _typed(overrides), config_dir)
+    return Request(collector, config, choices, given, config_dir, resolved=resolved)
 
 
-def hydra_config(collector: str, overrides: Sequence[str], config_dir: Path | None) -> DictConfig:
-    (first, *others), options = search_path(collector, config_dir), groups(collector, config_dir)
-    searched = ",".join(_quoted(f"file://{folder}") for folder in others)
-    for_hydra = [f"hydra.searchpath=[{searched}]", *(_for_hydra(*split(override), options) for override in overrides)]
-    with _explained(overrides), _own_hydra(), hydra.initialize_config_dir(str(first), version_base="1.3"):
-        composed = hydra.compose("config", for_hydra, return_hydra_config=True)
+def hydra_config(
+    collector: str, overrides: Sequence[str], config_dir: Path | None, primary: Primary = NO_PRIMARY
+) -> tuple[DictConfig, frozenset[str]]:
+    """The config, and the keys that the user has set: on the command line, in an experiment, or in a primary config."""
+    folders, options = search_path(collector, config_dir, primary.folder), groups(collector, config_dir, primary.folder)
+    in_defaults, typed = default_groups(folders[0]), dict(map(split, overrides))
+    translated = [for_hydra(override, options, in_defaults) for override in overrides]
+    own_groups = typed.keys() & options.keys() - {*in_defaults, "under"}
+    own_files = [file for group in own_groups if (file := find_file(folders, f"{group}/{typed[group]}"))]
+    file = primary_file(folders, primary)
+    is_whole = "_target_" in (contents(file).get("scene") or {})
+    given = frozenset(chain(typed, *map(keys_set_by, own_files if is_whole else [*own_files, file])))
+    for key in given:
+        refuse_hydras_own(key)
+    first, name = (file.parent, file.stem) if is_whole else (folders[0], _layered(file))
+    searched = ",".join(
+        quoted(f"file://{folder}") for folder in dict.fromkeys([*folders, file.parent]) if folder != first
+    )
+    with explained(overrides), _own_hydra(), hydra.initialize_config_dir(str(first), version_base="1.3"):
+        composed = hydra.compose(name, [f"hydra.searchpath=[{searched}]", *translated], return_hydra_config=True)
+        _decode_variables(composed)
         # Whichever option names that engine, it has its own joints, and our default is not for it.
         on_chrono_vehicle = stable_name(OmegaConf.select(composed, "engine._target_")) == "scenarios.ChronoVehicle"
-        if on_chrono_vehicle and "exact_joints" in composed.scene and not _typed(overrides) & JOINT_KEYS:
+        if on_chrono_vehicle and "exact_joints" in composed.scene and not given & JOINT_KEYS:
             composed.scene.exact_joints = False
         for group in ("driver", "terrain"):
-            _fit_to_class(composed, group, _typed(overrides))
-        return composed
+            _fit_to_class(composed, group, given)
+        return composed, given
+
+
+def _layered(file: Path) -> str:
+    """The name of a config that lays a user's file over the collector's, as an experiment is laid."""
+    own = contents(file)
+    listed = [entry for entry in own.pop("defaults", None) or () if entry not in ("config", "_self_")]
+    chosen = [entry for entry in listed if isinstance(entry, dict)]
+    overriding = [{f"override {group.split()[-1]}": option} for entry in chosen for group, option in entry.items()]
+    defaults = ["config", *(entry for entry in listed if entry not in chosen), "_self_", *overriding]
+    ConfigStore.instance().store(_LAYERED, {"defaults": defaults, **own})
+    return _LAYERED
+
+
+def _decode_variables(composed: DictConfig) -> None:
+    """`oc.env` gives text, also for shard=${oc.env:SLURM_ARRAY_TASK_ID}."""
+    for key, text in leaves(job_values(composed, [], resolve=False)):
+        value = OmegaConf.select(composed, key) if re.fullmatch(r"\$\{oc\.env:[^{}]*\}", str(text)) else None
+        if isinstance(value, str) and (decoded := from_environment(key, value)) != value:
+            # Still a resolver, so that `submit` hands its value on.
+            OmegaConf.update(composed, key, f"${{oc.decode:'{json.dumps(decoded)}'}}")
 
 
 def _fit_to_class(composed: DictConfig, group: str, typed: frozenset[str]) -> None:
@@ -136,22 +162,9 @@ def _fields_of(target: object, default: set[str]) -> set[str]:
 
 
 def job_values(composed: DictConfig, overrides: Sequence[str], resolve: bool = True) -> Json:
-    with _explained(overrides):
+    with explained(overrides):
         job = OmegaConf.masked_copy(composed, [str(key) for key in composed if key != "hydra"])
         return OmegaConf.to_container(job, resolve=resolve, throw_on_missing=resolve)  # type: ignore[return-value]
-
-
-def split(override: str) -> tuple[str, str]:
-    key, equals, value = override.lstrip("+").partition("=")
-    if not equals or not re.fullmatch(r"[\w.]+", key):
-        raise InputError(f"cannot read {override}; write each setting as key=value, or see --help")
-    if key.startswith("hydra."):
-        raise InputError(f"{key} has no effect here; choose the dataset's folder with out=")
-    return key, value
-
-
-def _typed(overrides: Sequence[str]) -> frozenset[str]:
-    return frozenset(split(override)[0] for override in overrides)
 
 
 @contextmanager
@@ -162,44 +175,3 @@ def _own_hydra() -> Iterator[None]:
         yield
     finally:
         GlobalHydra.instance().hydra = theirs
-
-
-@contextmanager
-def _explained(overrides: Sequence[str]) -> Iterator[None]:
-    try:
-        yield
-    except OverrideParseException as error:
-        raise InputError(
-            f"cannot read {error.override.lstrip('+')}; put the value in quotes: \"key='value'\""
-        ) from None
-    except MissingMandatoryValue as error:
-        raise InputError(f"{error.full_key} is required; add {error.full_key}=...") from None
-    except (yaml.YAMLError, UnicodeError) as error:
-        raise InputError(
-            f"cannot parse a config file ({' '.join(str(error).split())}); correct it and save it as UTF-8"
-        ) from None
-    except (HydraException, OmegaConfBaseException) as error:
-        key = getattr(error, "full_key", None) or " ".join(overrides)
-        remedy = "add --multirun to sweep it" if str(error).startswith("Ambiguous value") else "see --help"
-        raise InputError(f"cannot apply {key}: {str(error).splitlines()[0]}; {remedy}") from None
-
-
-def _for_hydra(key: str, value: str, options: dict[str, list[str]]) -> str:
-    """A plus sign makes no difference. Unknown keys pass here and are refused by the dataclasses, by name."""
-    if key.partition(".")[0] == "terrain" and "terrain" not in options:
-        raise InputError(f"{key} has no effect on this collector; leave it out")
-    if key.startswith("under.") and "under" in options:
-        raise InputError(f"{key} belongs to the terrain; write terrain.{key}")
-    if key in options:
-        if value not in options[key]:
-            remedy = "add --multirun to sweep it" if "," in value else suggestion(value, options[key])
-            raise InputError(f"there is no {key}={value}; {remedy}")
-        return f"+{_UNDER}={value}" if key == "under" else f"{key}={value}"
-    if _TEXT_KEY.fullmatch(key) and value != "null" and not re.fullmatch(r"'.*'|\".*\"", value):
-        # Hydra's grammar would refuse or misread commas, brackets, digits alone and non-ASCII letters.
-        value = _quoted(value)
-    return f"++{key}={value}"
-
-
-def _quoted(text: str) -> str:
-    return QuotedString(text, Quote.single).with_quotes()

@@ -26,7 +26,7 @@ _OBJECTS: dict[str, type] = {"driver": Driver, "terrain": Terrain}
 def request_of(collector: str, overrides: Sequence[str], config_dir: Folder | None, keys: Json) -> Request:
     objects = {key: keys[key] for key, kind in _OBJECTS.items() if isinstance(keys.get(key), kind)}
     typed = [*overrides, *_overrides({key: value for key, value in keys.items() if key not in objects})]
-    for group in objects.keys() & {each.lstrip("+").partition("=")[0].partition(".")[0] for each in typed}:
+    for group in objects.keys() & {each.lstrip("+~").partition("=")[0].partition(".")[0] for each in typed}:
         raise InputError(f"{group} is given both as an object and by keys; leave one out")
     if "terrain" in objects:
         typed.append("terrain=crm" if isinstance(objects["terrain"], Crm) else "terrain=flat")

@@ -10,6 +10,7 @@ from collectors.errors import InputError
 from collectors.health import Health
 from collectors.run.collection import Collection
 from collectors.run.episode import EpisodeWriter, installed_versions, recorded_spec
+from collectors.run.headway import check_headway
 from collectors.run.progress import RunProgress, speed_text
 from collectors.run.records import completed, rebuild
 from collectors.run.shard_files import listed, write_config, write_index
@@ -62,7 +63,9 @@ class Runner:
         for shard in self._collection.shards:
             self._find_pending(shard)
         if self._pending:
+            check_headway(self._folder, self._config, sum(map(len, self._pending.values())))
             self._simulate()
+        self._folder.check_in_place()
         self._summary.elapsed_s = time.monotonic() - started_s
         return self._summary
 
@@ -129,7 +132,7 @@ class Runner:
 
     def _complete_if_whole(self, number: int) -> None:
         shard, order = self._folder.shard(number), self._plan.index_order(number)
-        if not shard.done_ids().issuperset(order):
+        if not shard.whole_ids().issuperset(order):
             return
         scene, found = self._collection.scene, {}
         for spec in self._plan.specs(number):

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from collect_base.names import stable_name
 from collect_base.plugins import import_problem
@@ -35,8 +36,11 @@ _SUFFIXES = *_TABLES, ".json", ".jsonl", ".yaml", ".yml"
 _warn = logging.getLogger(__name__).warning
 
 
-def read_scenarios(path: Path, scene: Scene, keys: DriveColumns, terrain: Json | None) -> list[Json]:
+def read_scenarios(
+    path: Path, scene: Scene, keys: DriveColumns | None = None, terrain: Json | None = None
+) -> list[Json]:
     """`terrain` is this run's, as it is recorded."""
+    keys = keys or DriveColumns()
     checked: dict[str, Json] = {}
     files, reader = _files(path), _Reader(scene, keys, terrain)
     if keys != DriveColumns() and not any(file.suffix.lower() in _TABLES for file in files):
@@ -53,13 +57,20 @@ def read_scenarios(path: Path, scene: Scene, keys: DriveColumns, terrain: Json |
                     f"{file}: duplicate name {name!r}; give each scenario its own, in more than letter case"
                 )
             with blaming(f"{file}: scenario {name!r}", joiner=": "):
-                checked[name.casefold()] = scene.checked_scenario(scenario | {"name": name})
+                checked[name.casefold()] = scene.checked_scenario(storable(scenario | {"name": name}))
                 if not scene.planned_rows(checked[name.casefold()]):
                     raise ValueError("it is too short to hold a row; make it longer")
     warn_of_doubts(scene, checked.values())
     if reader.on_other_ground:
         _warn("%s was driven on other ground than this run's; only its commands are read", reader.on_other_ground[0])
     return list(checked.values())
+
+
+def storable(scenario: Json) -> Json:
+    for key in ("name", "family"):
+        if re.search("[\ud800-\udfff]", str(scenario.get(key))):
+            raise ValueError(f"{key}={scenario[key]!a} has half of a character; write it again, as UTF-8")
+    return scenario
 
 
 def warn_of_doubts(scene: Scene, scenarios: Iterable[Json]) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from collect_base.types import Json
-from collectors.store.files import json_bytes, write_file
+from collectors.store.files import json_bytes
 from collectors.store.folder import FORMAT_VERSION, DatasetFolder
 from scenarios import Scene
 
@@ -15,7 +15,7 @@ def write_config(
     simulation = settings["scene"]["simulation"] | {"validation_ratio": settings["validation_ratio"]}
     config = _header(folder, name) | sections | {"output_subdir": shard.path.name, "simulation": simulation}
     config |= scene.published_config() | {"settings": settings, "scenarios": scenarios}
-    write_file(shard.config_path, json_bytes(config))
+    shard.write(shard.config_path, json_bytes(config))
 
 
 def listed(scene: Scene, sidecar: Json) -> Json:

@@ -11,20 +11,24 @@ from hydra.errors import HydraException
 
 from collectors.errors import InputError
 from collectors.run.collection import Collection
-from collectors.run.config import compose, groups, split
+from collectors.run.config import compose
+from collectors.run.config_files import Primary, groups
+from collectors.run.overrides import split
 
 _MOST_JOBS = 1000
 
 
-def sweep(collector: str, overrides: Sequence[str], config_dir: Path | None) -> list[tuple[str, Collection]]:
+def sweep(
+    collector: str, overrides: Sequence[str], config_dir: Path | None, primary: Primary
+) -> list[tuple[str, Collection]]:
     """Each job's swept values, and its collection. Jobs that would share a folder get one each inside it."""
-    options = groups(collector, config_dir)
+    options = groups(collector, config_dir, primary.folder)
     axes = [_values(override, options) for override in overrides]
     jobs = list(islice(product(*axes), _MOST_JOBS + 1))
     if not 0 < len(jobs) <= _MOST_JOBS:
         raise InputError(f"--multirun takes 1 to {_MOST_JOBS:,} jobs; change the swept values")
     labels = [",".join(each for each, axis in zip(job, axes, strict=True) if len(axis) > 1) for job in jobs]
-    collections = [Collection(compose(collector, job, config_dir)) for job in jobs]
+    collections = [Collection(compose(collector, job, config_dir, primary)) for job in jobs]
     if len({collection.out.resolve() for collection in collections}) < len(jobs):
         for label, collection in zip(labels, collections, strict=True):
             collection.out /= re.sub(r"[^\w.,=-]+", "_", label)
@@ -37,6 +41,8 @@ def sweep(collector: str, overrides: Sequence[str], config_dir: Path | None) -> 
 
 def _values(override: str, options: dict[str, list[str]]) -> list[str]:
     key, value = split(override)
+    if override.startswith("~"):
+        return [override]
     try:
         parsed = OverridesParser.create().parse_override(f"{key}={value}")
     except HydraException:  # a path, or something that `compose` will explain

@@ -46,7 +46,9 @@ class Outcome:
 
 def usable_cpus() -> int:
     """joblib knows of affinity and cgroups. SLURM may enforce neither, and still allots CPUs."""
-    allotted = os.environ.get("SLURM_CPUS_PER_TASK") or os.environ.get("SLURM_CPUS_ON_NODE", "")
+    per_task, on_node = (os.environ.get(f"SLURM_CPUS_{each}", "") for each in ("PER_TASK", "ON_NODE"))
+    # A job's only task has all that the job has, which under --exclusive is more than it asked for.
+    allotted = (on_node or per_task) if os.environ.get("SLURM_NTASKS", "1") == "1" else (per_task or on_node)
     return min(joblib.cpu_count(), int(allotted)) if allotted.isdigit() else joblib.cpu_count()
 
 

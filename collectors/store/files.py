@@ -7,31 +7,62 @@ import os
 import re
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from collectors.errors import InputError
+from collectors.store.locks import alone_in
 
 _DRAFT = re.compile(r"\.(?P<target>.+)\.[0-9a-f]{12}\.tmp")
 _NO_HARD_LINKS = (errno.EPERM, errno.EOPNOTSUPP, errno.ENOSYS)
+# NFS says ESTALE where a local disk says ENOENT, or would have kept a replaced file open.
+_STALE, _VANISHED = (errno.ESTALE,), (errno.ENOENT, errno.ESTALE)
+_RETRIES = 50
 
 
 def draft_path(path: Path) -> Path:
     return path.with_name(f".{path.name}.{secrets.token_hex(6)}.tmp")
 
 
-def write_file(path: Path, content: bytes, *, replace: bool = True) -> bool:
-    """Returns False, having changed nothing, if the file exists and `replace` is off."""
-    while True:
-        with _drafting(path) as draft:
+def write_file(path: Path, content: bytes, *, replace: bool = True, within: Path | None = None) -> bool:
+    """Returns False, having changed nothing, if the file exists and `replace` is off.
+
+    It makes the file's folders, but not `within`: a dataset that has been moved must not grow again at its old place.
+    """
+
+    def attempt() -> bool:
+        with _drafting(path, within) as draft:
             with draft.open("xb") as file:
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
-            with suppress(FileNotFoundError):  # a twin run swept our draft away, so write another
-                return _publish(draft, path, replace)
+            return _publish(draft, path, replace)
+
+    return _retried(attempt, _VANISHED)  # a twin run may sweep our draft away
+
+
+def _retried[T](action: Callable[[], T], errors: Container[int | None]) -> T:
+    for _ in range(_RETRIES):
+        try:
+            return action()
+        except OSError as error:
+            if error.errno not in errors:
+                raise
+    return action()
+
+
+@contextmanager
+def blamed_on(path: Path, *stand_ins: Path) -> Iterator[None]:
+    """Give this file's name to a failure that names none, or one that the user does not know."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno and error.filename in (None, *map(str, stand_ins)):
+            raise OSError(error.errno, os.strerror(error.errno), str(path)) from None
+        raise
 
 
 @contextmanager
@@ -55,15 +86,25 @@ def missing_folders(path: Path) -> list[Path]:
 
 @contextmanager
 def staging_folder(parent: Path) -> Iterator[Path]:
-    """Scratch space in `parent` for files that are to appear together. If the block fails, nothing new remains."""
-    created = missing_folders(parent)
-    staging = parent / ".staging"
-    shutil.rmtree(staging, ignore_errors=True)  # a killed attempt's
+    """Scratch space in `parent` for files that are to appear together. If the block fails, nothing new remains.
+
+    Another command that wants it waits for the block to end.
+    """
+    created, staging = missing_folders(parent), parent / ".staging"
     try:
-        staging.mkdir(parents=True)
-        yield staging
+        with alone_in(parent):
+            shutil.rmtree(staging, ignore_errors=True)  # a killed attempt's
+            try:
+                staging.mkdir()
+                with blamed_on(parent):
+                    yield staging
+            except OSError as error:
+                if error.filename and Path(error.filename).is_relative_to(staging):
+                    error.filename = str(parent / Path(error.filename).relative_to(staging))
+                raise
+            finally:
+                shutil.rmtree(staging, ignore_errors=True)
     finally:
-        shutil.rmtree(staging, ignore_errors=True)
         for folder in created:
             with suppress(OSError):
                 folder.rmdir()
@@ -86,14 +127,35 @@ def sweep_drafts(folder: Path, *, only_superseded: bool = False) -> None:
     """Remove what killed writers left. A live writer that loses its draft to this writes it again."""
     for name in list_names(folder):
         if (match := _DRAFT.fullmatch(name)) and (not only_superseded or (folder / match["target"]).exists()):
-            (folder / name).unlink(missing_ok=True)
+            _retried(partial((folder / name).unlink, missing_ok=True), _STALE)
 
 
 def list_names(folder: Path) -> set[str]:
     try:
-        return set(os.listdir(folder))  # noqa: PTH208 (Path objects cost more than the listing)
+        return set(_retried(lambda: os.listdir(folder), _STALE))  # noqa: PTH208 (Path objects cost more)
     except FileNotFoundError:
         return set()
+
+
+def read_file(path: Path) -> bytes:
+    """One that a run on another machine may just be replacing."""
+    return _retried(path.read_bytes, _STALE)
+
+
+def last_bytes(path: str, count: int) -> bytes:
+    """Empty if the file is not there."""
+
+    def attempt() -> bytes:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            return os.pread(descriptor, count, max(os.fstat(descriptor).st_size - count, 0))
+        finally:
+            os.close(descriptor)
+
+    try:
+        return _retried(attempt, _STALE)
+    except FileNotFoundError:
+        return b""
 
 
 def json_bytes(value: Any, *, sort_keys: bool = False) -> bytes:
@@ -103,7 +165,7 @@ def json_bytes(value: Any, *, sort_keys: bool = False) -> bytes:
 def read_json(path: Path, remedy: str, *keys: str) -> dict[str, Any]:
     """A JSON object that has at least these keys."""
     try:
-        value = json.loads(path.read_bytes())
+        value = json.loads(read_file(path))
     except ValueError:
         value = None
     if not isinstance(value, dict) or not value.keys() >= set(keys):
@@ -123,18 +185,25 @@ def checked_content(path: Path, sha256: str, remedy: str) -> bytes:
 
 
 @contextmanager
-def _drafting(path: Path) -> Iterator[Path]:
+def _drafting(path: Path, within: Path | None = None) -> Iterator[Path]:
     draft = draft_path(path)
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        yield draft
-    except OSError as error:
-        if error.errno and error.filename in (None, str(draft)):  # name the file that the user knows
-            raise OSError(error.errno, os.strerror(error.errno), str(path)) from None
-        raise
+        with blamed_on(path, draft):
+            if within is None:
+                path.parent.mkdir(parents=True, exist_ok=True)
+            elif not within.is_dir():
+                raise moved(within)
+            else:
+                for folder in path.relative_to(within).parents[-2::-1]:
+                    (within / folder).mkdir(exist_ok=True)
+            yield draft
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def moved(dataset: Path) -> OSError:
+    return OSError(f"{dataset} was moved or deleted during the run, and out= should name its new place")
 
 
 def _publish(draft: Path, path: Path, replace: bool) -> bool:

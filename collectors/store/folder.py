@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from collect_base.types import Json
 from collectors.errors import InputError
-from collectors.store.files import json_bytes, list_names, read_json, sweep_drafts, write_file
+from collectors.store.files import json_bytes, list_names, moved, read_json, sweep_drafts, write_file
 from collectors.store.shard import Shard
 
 FORMAT_VERSION = 1
@@ -93,23 +93,34 @@ class DatasetFolder:
     def shard_numbers(self) -> list[int]:
         """Those that are planned, and any others that have a folder."""
         found = {int(match[1]) for name in list_names(self.path) if (match := _SHARD.fullmatch(name))}
-        return sorted(found.union(range(len(self.shard_sizes()))))
+        return sorted(found.union(range(len(self.planned_sizes()))))
 
     def is_complete(self) -> bool:
-        sizes = self.shard_sizes()
-        return bool(sizes) and all(self.shard(number).is_complete(size) for number, size in enumerate(sizes))
+        """Without its plan, nobody can tell."""
+        planned = [(self.shard(number), size) for number, size in enumerate(self.planned_sizes())]
+        return bool(planned) and all(shard.is_complete(size, shard.done_ids()) for shard, size in planned)
 
-    def shard_sizes(self) -> list[int]:
-        """The planned episodes of each shard, in the largest plan that any run has asked for."""
+    def planned_sizes(self) -> list[int]:
+        """The episodes of each shard, in the largest plan that any run has asked for."""
         sizes = [int(match[1]) for name in list_names(self.path / "plans") if (match := _PLAN.fullmatch(name))]
         if not sizes:
             return []
         return read_json(self.path / "plans" / f"{max(sizes)}.json", _RESTORE, "shard_sizes")["shard_sizes"]
 
+    def shard_sizes(self) -> list[int]:
+        """As planned, or where the plan is lost, as found."""
+        if planned := self.planned_sizes():
+            return planned
+        return [len(self.shard(number).done_ids()) for number in range(max(self.shard_numbers(), default=-1) + 1)]
+
+    def check_in_place(self) -> None:
+        if not (self.path / MANIFEST).is_file():
+            raise moved(self.path)
+
     def record_plan(self, shard_sizes: list[int]) -> Path:
         path = self.path / "plans" / f"{sum(shard_sizes)}.json"
         if not path.exists():
-            write_file(path, json_bytes({"shard_sizes": shard_sizes}), replace=False)
+            write_file(path, json_bytes({"shard_sizes": shard_sizes}), replace=False, within=self.path)
         return path
 
     def tidy(self) -> None:

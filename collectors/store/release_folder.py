@@ -15,6 +15,8 @@ from collectors.store.tables import read_parquet, readable
 
 RELEASE_MANIFEST = "release_manifest.json"
 REDO = "download or release it again"
+# The manifest's key for the configs that a release command has begun to write
+UNFINISHED = "unfinished"
 
 
 class Tree(NamedTuple):
@@ -70,7 +72,13 @@ class ReleaseFolder:
     def configs(self) -> Json:
         return self.manifest["datasets"]
 
+    @property
+    def unfinished(self) -> Json:
+        return self.manifest.get(UNFINISHED, {})
+
     def choose(self, config: str | None) -> str:
+        if self.unfinished and config in (None, *self.unfinished):
+            raise InputError(f"{self.path} lacks {min(self.unfinished)}; run its interrupted release command again")
         if config is None and len(self.configs) == 1:
             return next(iter(self.configs))
         if config not in self.configs:

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,11 +15,23 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from collect_base.types import Json
-from collectors.store.files import checked_content, inside, json_bytes, list_names, read_json, sweep_drafts, write_file
+from collectors.store.files import (
+    checked_content,
+    inside,
+    json_bytes,
+    last_bytes,
+    list_names,
+    read_file,
+    read_json,
+    sweep_drafts,
+    write_file,
+)
 from collectors.store.tables import parquet_writer, read_parquet, write_rows
 
 REPAIR = "run python -m collectors verify --repair on the dataset, then the collector again"
 _FOOTER_KEY = b"chrono_collect.sidecar"
+# Only the outermost brace is not indented.
+_CLOSED = re.compile(rb"[^ {]\}\s*\Z")
 
 
 @dataclass(frozen=True)
@@ -49,6 +62,16 @@ class Shard:
         names = list_names(self.path / "episodes")
         return _stems(names, ".json") & _stems(names, ".parquet")
 
+    def whole_ids(self) -> set[str]:
+        """The done episodes whose files end as they should. A crash or a broken copy can cut one short."""
+        folder = f"{self.path}/episodes"
+        return {
+            each
+            for each in self.done_ids()
+            if last_bytes(f"{folder}/{each}.parquet", 4) == b"PAR1"
+            and _CLOSED.search(last_bytes(f"{folder}/{each}.json", 8))
+        }
+
     def failed_ids(self) -> set[str]:
         recorded = _stems(list_names(self.path / "failures"), ".json")
         return recorded and recorded - self.done_ids()
@@ -76,9 +99,12 @@ class Shard:
             return index["episodes"]
         return [{key: sidecar[key] for key in index_keys} for sidecar in map(self.sidecar, sorted(done))]
 
-    def is_complete(self, planned: int) -> bool:
+    def is_complete(self, planned: int, done: set[str]) -> bool:
         index = self.index()
-        return index is not None and len(index["sha256"]) == planned and index["sha256"].keys() <= self.done_ids()
+        return index is not None and len(index["sha256"]) == planned and index["sha256"].keys() <= done
+
+    def write(self, path: Path, content: bytes, *, replace: bool = True) -> bool:
+        return write_file(path, content, replace=replace, within=self.path.parent)
 
     def commit(self, table: pa.Table, sidecar: Json, files: Mapping[str, bytes] = MappingProxyType({})) -> Json:
         """Write an episode, and return its sidecar.
@@ -90,19 +116,19 @@ class Shard:
         for name, extra in files.items():
             sha256 = hashlib.sha256(extra).hexdigest()
             path = f"files/{sidecar['episode_id']}.{sha256[:8]}.{name}"
-            write_file(self.path / path, extra)
+            self.write(self.path / path, extra)
             sidecar = sidecar | {"files": sidecar.get("files", {}) | {name: {"path": path, "sha256": sha256}}}
         rows_path = self.rows_path(sidecar["episode_id"])
         content = _encode(table, sidecar)
-        if not write_file(rows_path, content, replace=False):
-            existing = rows_path.read_bytes()
+        if not self.write(rows_path, content, replace=False):
+            existing = read_file(rows_path)
             footer = _sound_footer(existing)
             if footer and all(footer[key] == sidecar[key] for key in ("spec", "fingerprint")):
                 content, sidecar = existing, footer
             else:
-                write_file(rows_path, content)
+                self.write(rows_path, content)
         sidecar = sidecar | {"sha256": hashlib.sha256(content).hexdigest()}
-        write_file(self.sidecar_path(sidecar["episode_id"]), json_bytes(sidecar))
+        self.write(self.sidecar_path(sidecar["episode_id"]), json_bytes(sidecar))
         self.failure_path(sidecar["episode_id"]).unlink(missing_ok=True)
         return sidecar
 
@@ -111,7 +137,7 @@ class Shard:
         return checked_content(inside(self.path, listed["path"]), listed["sha256"], REPAIR)
 
     def record_failure(self, episode_id: str, errors: list[str]) -> None:
-        write_file(self.failure_path(episode_id), json_bytes({"episode_id": episode_id, "errors": errors}))
+        self.write(self.failure_path(episode_id), json_bytes({"episode_id": episode_id, "errors": errors}))
 
     def write_index(
         self, header: Json, entries: list[Json], sha256: dict[str, str], end_reasons: dict[str, str]
@@ -119,7 +145,7 @@ class Shard:
         """Mark the shard complete. `header` starts with `dataset_name`."""
         listing = {"episode_count": len(entries), "episodes": entries, "sha256": sha256, "end_reasons": end_reasons}
         generated = {"dataset_name": header["dataset_name"], "generated_at_utc": datetime.now(UTC).isoformat()}
-        write_file(self.index_path, json_bytes(generated | listing | header))
+        self.write(self.index_path, json_bytes(generated | listing | header))
 
     def tidy(self) -> None:
         """Clear a complete shard of what killed and failed attempts left."""
@@ -129,6 +155,11 @@ class Shard:
             for leftover in (self.path / "failures").iterdir():
                 leftover.unlink()
             (self.path / "failures").rmdir()
+
+
+def is_from(metadata: pq.FileMetaData, fingerprint: str) -> bool:
+    """Whether the dataset of this fingerprint wrote the episode file."""
+    return fingerprint.encode() in (metadata.metadata or {}).get(_FOOTER_KEY, b"")
 
 
 def footer_sidecar(content: bytes) -> Json:

@@ -28,6 +28,7 @@ def parquet_writer(sink: Any, schema: pa.Schema) -> pq.ParquetWriter:
         use_dictionary=[field.name for field in schema if pa.types.is_dictionary(field.type)],
         use_byte_stream_split=[field.name for field in schema if pa.types.is_floating(field.type)],
         write_page_checksum=True,
+        write_page_index=True,
     )
 
 
@@ -50,6 +51,8 @@ def readable(path: Path, remedy: str) -> Iterator[Path]:
     """Turn Arrow's ways of failing on this file into one line."""
     try:
         yield path
+    except MemoryError:
+        raise
     except (pa.ArrowException, OSError, UnicodeError) as error:
         state = "is missing" if isinstance(error, FileNotFoundError) else f"cannot be read ({str(error).strip()})"
         raise InputError(f"{path} {state}; {remedy}") from None

@@ -45,7 +45,7 @@ def require_unique(episode_ids: Iterable[tuple[Path, Iterable[str]]]) -> None:
             if episode_id in homes:
                 raise InputError(
                     f"the episode id {episode_id} is in both {homes[episode_id]} and {path}; "
-                    "merge only datasets of different seeds"
+                    "merge only datasets of different seeds, or of different tag= words"
                 )
             homes[episode_id] = path
 

@@ -1,4 +1,4 @@
-"""Count done, failed and missing episodes. It reads folder listings and indices only."""
+"""Count done, failed and missing episodes. It reads listings, indices and the last bytes of each file."""
 
 import json
 from argparse import ArgumentParser, Namespace
@@ -22,7 +22,7 @@ def run(arguments: Namespace) -> int:
         {"shard": number, **_count(folder.shard(number), size)} for number, size in enumerate(folder.shard_sizes())
     ]
     total = {count: sum(shard[count] for shard in shards) for count in _COUNTS}
-    total["complete"] = bool(shards) and all(shard["complete"] for shard in shards)
+    total["complete"] = bool(folder.planned_sizes()) and all(shard["complete"] for shard in shards)
     if arguments.json:
         print(json.dumps({"name": folder.manifest["name"], **total, "shards": shards}, indent=2))
         return 0
@@ -35,12 +35,13 @@ def run(arguments: Namespace) -> int:
 
 
 def _count(shard: Shard, planned: int) -> Json:
-    done, failed = len(shard.done_ids()), sorted(shard.failed_ids())
+    whole = shard.whole_ids()
+    done, failed = len(whole), sorted(shard.failed_ids())
     return {
         "planned": planned,
         "done": done,
         "failed": len(failed),
         "missing": max(planned - done - len(failed), 0),
-        "complete": shard.is_complete(planned),
+        "complete": shard.is_complete(planned, whole),
         "failed_ids": failed,
     }

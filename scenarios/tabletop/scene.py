@@ -141,7 +141,7 @@ class Tabletop(SteppedScene["TabletopWorld"]):
     def check_installation(self) -> None:
         pychrono_folder()
         if self.cameras:
-            from scenarios.channels.rendering.renderer import context
+            from scenarios.channels.rendering.device import context
 
             context()
 

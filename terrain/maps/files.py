@@ -1,6 +1,7 @@
 """Open a map file. Its pixels are read a few rows at a time, so that a large one takes little memory."""
 
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -75,6 +76,12 @@ def opened(path: Path, companions: bool = True) -> Iterator[MapFile]:
         raise
     except Exception as error:  # each decoder has its own ways to fail
         raise ValueError(f"cannot read {path} ({error.__cause__ or error}); save it as GeoTIFF, PNG or .npy") from None
+
+
+def with_namesakes(files: list[Path]) -> list[Path]:
+    """Those of one folder's files that another file there may describe."""
+    stems = Counter(each.name.partition(".")[0] for each in files[0].parent.iterdir())
+    return [file for file in files if stems[file.name.partition(".")[0]] > 1]
 
 
 def needs_companions(path: Path) -> bool:

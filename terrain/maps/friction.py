@@ -33,7 +33,7 @@ def read_aligned(path: Path, heights: Path, shape: tuple[int, ...], place: Place
             rows, columns = pixels_crop.rows, pixels_crop.columns
             selection = select(file, crop if crop == Crop() else Crop((columns[0], rows[0], len(columns), len(rows))))
             values, as_stored = selection.new_grid()
-            as_stored[:] = file.pixels(selection.rows, selection.columns)[..., 0].astype(float).filled(np.nan)
+            as_stored[:] = np.ma.filled(file.pixels(selection.rows, selection.columns).astype(float), np.nan)[..., 0]
         if np.isnan(values).all():
             raise RefusedError(f"{path} has no value over {heights}; check its coordinates")
         return (file.header.offset + file.header.scale * values).astype(np.float32).astype(float)

@@ -143,7 +143,7 @@ def test_bad_scenarios_are_named(tmp_path, scenarios, named):
 @pytest.mark.parametrize("suffix", [".json", ".yaml"])
 def test_a_repeated_key_is_refused(tmp_path, suffix):
     (path := tmp_path / f"mine{suffix}").write_text('{"scenarios": [{"name": "a", "name": "b"}]}')
-    with pytest.raises(InputError, match="name appears twice"):
+    with pytest.raises(InputError, match=r'name appears twice|duplicate key "name"'):
         read_scenarios(path, SCENE)
 
 

@@ -1,18 +1,37 @@
 """`submit` and the array script. The tests marked `slurm` start and stop a cluster of their own."""
 
+import random
 import re
 import shlex
 import shutil
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from collectors.run.collection import Collection
+from collectors.run.config import compose
+from collectors.run.headway import check_headway
+from collectors.tools.slurm import array_of
+from scenarios.channels.rendering.device import candidates
 from tests.slurm_cluster import running_cluster
-from tests.support import PRISTINE, collect, contents, environment, error_line, sidecars, tool, tool_json, wait_for
+from tests.support import (
+    PRISTINE,
+    collect,
+    contents,
+    environment,
+    error_line,
+    sidecars,
+    start,
+    tool,
+    tool_json,
+    wait_for,
+)
 
 
-def printed(*arguments):
+def printed(*arguments, **variables):
     # Without a PATH, a real cluster's MaxArraySize cannot change the result.
-    return shlex.split(tool("submit", "hmmwv", *arguments, "--print", env=environment(PATH="")).stdout)
+    return shlex.split(tool("submit", "hmmwv", *arguments, "--print", env=environment(PATH="", **variables)).stdout)
 
 
 def test_print_shows_the_command_and_writes_nothing(tmp_path):
@@ -44,6 +63,50 @@ def test_the_soil_recipe_is_an_array(tmp_path):
     own = "+dataset=hmmwv_crm", f"out={tmp_path}/out", f"--script={tmp_path}/mine.sbatch"
     assert "--array=0" in printed(*own)
     assert "runs whole shards" in error_line(tool("submit", "hmmwv", "parts=4", *own, "--print", status=2))
+
+
+def test_tasks_get_what_was_resolved_at_submission(tmp_path):
+    (tmp_path / "experiment").mkdir()
+    (tmp_path / "experiment" / "mine.yaml").write_text("# @package _global_\nseed: ${oc.env:SEED}")
+    keys = "--config-dir", tmp_path, "+experiment=mine", "out=runs/${now:%H-%M-%S-%f}"
+    command = printed(*keys, SEED="7")
+    assert "seed=7" in command
+    [out] = [each for each in command if each.startswith("out=")]
+    assert re.fullmatch(r"out='runs/[\d-]+'", out)
+    assert f"/{out[5:-1]}/logs/" in next(each for each in command if each.startswith("--output"))
+
+
+def test_our_default_memory_gives_way(tmp_path):
+    (tmp_path / "mine.sbatch").write_text("#!/bin/sh\n#SBATCH --qos=low --mem=8G\n")
+    assert "--mem-per-cpu=1G" in printed("--sbatch=--mem-bind=local")
+    assert "--mem-per-cpu=1G" not in printed(f"--script={tmp_path}/mine.sbatch") + printed(SBATCH_MEM_PER_NODE="8G")
+    assert "--tasks" in error_line(tool("submit", "hmmwv", "--sbatch=--array=0-1", status=2))
+
+
+@given(st.integers(0, 2**32), st.sampled_from([None, 1, 7, 500]), st.sampled_from([3, 1001, 100_000]))
+def test_an_array_reaches_every_piece_within_its_limits(seed, most_tasks, max_array_size):
+    pieces = sorted(random.Random(seed).sample(range(10, 9000), 3000))
+    array = array_of(pieces, range(10, 9000), max_array_size, most_tasks)
+    assert {piece for index in array.indices for piece in range(10 + index, 9000, array.stride)} >= set(pieces)
+    assert (len(array.text) <= 4096, len(array.indices) <= (most_tasks or 3000)) == (True, True)
+    assert array.indices[-1] < max_array_size
+
+
+def test_a_task_stops_after_attempts_that_finish_nothing(tmp_path, monkeypatch):
+    collection = Collection(compose("hmmwv", [f"out={tmp_path}"]))
+    folder = collection.open_folder()
+    for attempt, missing in enumerate([9, 9, 9, 8, 8, 8], 1):
+        monkeypatch.setenv("SLURM_RESTART_COUNT", str(attempt))
+        check_headway(folder, collection.config, missing)
+    monkeypatch.setenv("SLURM_RESTART_COUNT", "7")
+    with pytest.raises(ValueError, match="raise --time"):
+        check_headway(folder, collection.config, 8)
+
+
+def test_rendering_tries_the_allotted_gpu_first_and_without_one_takes_none():
+    assert next(candidates({"SLURM_JOB_ID": "1", "SLURM_JOB_GPUS": "2,3", "CUDA_VISIBLE_DEVICES": "0,1"})) == (2, True)
+    assert {as_gpu for _, as_gpu in candidates({"SLURM_JOB_ID": "1"})} == {False}
+    assert next(candidates({})) == (0, None)
 
 
 def test_parts_in_any_order_make_the_same_dataset(dataset, tmp_path):
@@ -130,3 +193,35 @@ def test_a_cancelled_task_stays_cancelled(cluster, tmp_path):
     cluster.drain()
     assert "Stopped." in log.read_text()
     assert "JobState=CANCELLED" in cluster("scontrol", "show", "job", job)
+
+
+@pytest.mark.slurm
+def test_one_exclusive_task_runs_all_shards_on_all_cpus(cluster, tmp_path, pristine):
+    job = submit(cluster, tmp_path / "out", "--tasks=1", "--sbatch=--exclusive")
+    cluster.drain()
+    [log] = (tmp_path / "out" / "logs").glob(f"{job}_*")
+    assert log.read_text().count("jobs=2") == 3
+    assert contents(tmp_path / "out", "logs") == contents(pristine)
+
+
+@pytest.mark.slurm
+def test_an_episode_longer_than_the_time_limit_does_not_requeue_for_ever(cluster, tmp_path):
+    """The test gives the limit's warning itself, which spares waiting a minute for each."""
+    job, log = start_held_task(cluster, tmp_path)
+    for attempt in range(1, 5):
+        wait_for(lambda attempt=attempt: log.read_text().count("Collecting") == attempt)
+        cluster("scancel", "--batch", "--signal=USR1", job)
+    wait_for(lambda: "raise --time" in log.read_text())
+    cluster.drain()
+    assert "JobState=FAILED" in cluster("scontrol", "show", "job", job)
+
+
+@pytest.mark.slurm
+def test_a_full_queue_is_reported_while_sbatch_waits(cluster, tmp_path):
+    while cluster("timeout", "2", "sbatch", "--hold", "--array=0-2", "--output=/dev/null", "--wrap=true"):
+        pass
+    with start("-m", "collectors", "submit", "hmmwv", *PRISTINE, f"out={tmp_path}/out", env=cluster.env) as waiting:
+        assert "--tasks" in waiting.stderr.readline()
+        waiting.terminate()
+    cluster("scancel", "--me")
+    assert not list(tmp_path.iterdir())

@@ -3,7 +3,8 @@
 import numpy as np
 
 from collectors.run.collection import Collection
-from collectors.run.config import compose, groups
+from collectors.run.config import compose
+from collectors.run.config_files import groups
 
 SCENES = groups("tabletop")["dataset"]
 

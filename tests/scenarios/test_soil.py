@@ -8,7 +8,8 @@ import pytest
 
 from collectors import open_dataset
 from collectors.run.collection import Collection
-from collectors.run.config import compose, groups
+from collectors.run.config import compose
+from collectors.run.config_files import groups
 from scenarios.hmmwv.columns import TIRES
 from scenarios.hmmwv.parameters import RIGID_TIRE_MESH
 from scenarios.multibody.installation import vehicle_data_file

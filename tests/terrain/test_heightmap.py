@@ -81,7 +81,7 @@ def test_a_folder_deals_its_maps_out_and_ignores_other_files(tmp_path):
 @pytest.mark.parametrize(
     ("array", "message"),
     [
-        (np.array([[0, np.nan], [0, 0]]), "NaN"),
+        (np.full((2, 2), np.nan), "nothing but voids"),
         (np.zeros(5), "2-D"),
         (np.zeros((1, 5)), "at least 2 x 2"),
         (np.array([["a", "b"]] * 2), "2-D array of numbers"),
@@ -95,10 +95,10 @@ def test_bad_arrays_are_refused_by_name(tmp_path, array, message):
     assert "map.npy" in str(refusal.value)
 
 
-@pytest.mark.parametrize("suffix", [".bmp", ".png", ".tif"])
+@pytest.mark.parametrize("suffix", [".bmp", ".png", ".tif", ".jpg"])
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
 def test_a_truncated_image_is_refused(tmp_path, suffix, dtype):
-    pixels = np.random.default_rng(0).integers(0, 255, (64, 64), np.uint8 if suffix == ".bmp" else dtype)
+    pixels = np.random.default_rng(0).integers(0, 255, (64, 64), np.uint8 if suffix in (".bmp", ".jpg") else dtype)
     Image.fromarray(pixels).save(path := tmp_path / f"map{suffix}")
     path.write_bytes(path.read_bytes()[:-1500])
     with pytest.raises(ValueError, match="cannot read"):
@@ -107,14 +107,16 @@ def test_a_truncated_image_is_refused(tmp_path, suffix, dtype):
 
 @pytest.mark.parametrize("suffix", [".png", ".tif"])
 @pytest.mark.parametrize("orientation", range(1, 9))
-def test_a_picture_is_turned_as_a_viewer_shows_it(tmp_path, monkeypatch, suffix, orientation):
+@pytest.mark.parametrize("pixels", [GREY, GREY.astype(np.uint16) * 257])
+def test_a_picture_is_turned_as_a_viewer_shows_it(tmp_path, monkeypatch, suffix, orientation, pixels):
     for name in ("_BLOCK_VALUES", "_MOST_BYTES_IN_MEMORY"):  # as if it were large
         monkeypatch.setattr(f"terrain.grids.{name}", 10)
     (exif := Image.Exif())[ExifTags.Base.Orientation] = orientation
-    for each in {suffix, ".png"}:
-        Image.fromarray(GREY).save(tmp_path / f"map{each}", exif=exif)
-    shown = np.asarray(ImageOps.exif_transpose(Image.open(tmp_path / "map.png")))
-    assert np.array_equal(heights_m(tmp_path / f"map{suffix}"), -1 + shown / 255 * 4)
+    Image.fromarray(GREY).save(tmp_path / "twin.png", exif=exif)
+    Image.fromarray(pixels).save(path := tmp_path / f"map{suffix}", exif=exif)
+    expected_m = -1 + np.asarray(ImageOps.exif_transpose(Image.open(tmp_path / "twin.png"))) / 255 * 4
+    assert heights_m(path) == pytest.approx(expected_m)
+    assert heights_m(path, window=(1, 2, 4, 2)) == pytest.approx(expected_m[2:4, 1:5])
 
 
 @pytest.mark.parametrize("suffix", [".bmp", ".png", ".tif"])
@@ -135,7 +137,7 @@ def test_a_map_is_hashed_and_decoded_once_until_it_changes(tmp_path, monkeypatch
     Heightmap(str(path), 80.0).ground("a")
     with monkeypatch.context() as patch:
         patch.delattr("hashlib.file_digest")
-        patch.delattr("terrain.heightmap.read_raster")
+        patch.delattr("terrain.maps.loading.read_raster")
         assert Heightmap(str(path), 80.0, friction=0.4, sha256=sha256).ground("a").friction == 0.4
     np.save(path, GREY[:4] / 255)
     with pytest.raises(ValueError, match="not those recorded"):

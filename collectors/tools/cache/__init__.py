@@ -2,6 +2,7 @@
 
 import logging
 from argparse import ArgumentParser, Namespace
+from contextlib import nullcontext
 from datetime import UTC, datetime
 from itertools import accumulate
 from pathlib import Path
@@ -12,6 +13,7 @@ from collectors.read import open_dataset
 from collectors.read.dataset import Dataset, StoredEpisode, checked_columns, warn_of_breakdowns
 from collectors.read.sources import record_step_s
 from collectors.store.files import json_bytes, publish_file, staging_folder, visible_names
+from collectors.store.locks import alone_in
 from collectors.store.release_folder import ReleaseFolder, file_record, is_release, tree_of
 from collectors.store.spec import SPLITS
 from collectors.store.tables import spread
@@ -39,6 +41,17 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    release = _release_around(arguments.out.absolute())
+    # Otherwise a release command could replace the rows, or the manifest, under us.
+    with alone_in(release) if release else nullcontext():
+        return _cache(arguments)
+
+
+def _release_around(out: Path) -> Path | None:
+    return out.parents[1] if out.parent.name == "processed" and is_release(out.parents[1]) else None
+
+
+def _cache(arguments: Namespace) -> int:
     datasets = [open_dataset(path, arguments.config) for path in arguments.datasets]
     preset = arguments.preset or natural_preset(datasets[0].kind)
     own = {kind: text.split(",") for kind in Fields._fields if (text := getattr(arguments, kind)) is not None}
@@ -83,8 +96,8 @@ def run(arguments: Namespace) -> int:
         (out / _METADATA).unlink(missing_ok=True)
         for name in _FILES:
             publish_file(staging / name, out / name)
-    if out.parent.name == "processed" and is_release(out.parents[1]):
-        _list_in_release(ReleaseFolder.open(out.parents[1]), out.name, datasets[0].config)
+    if release := _release_around(out):
+        _list_in_release(ReleaseFolder.open(release), out.name, datasets[0].config)
     counts = " and ".join(f"{metadata['splits'][split]['transition_count']:,} {split}" for split in SPLITS)
     print(f"The cache of {counts} transitions is in {out}")
     return 0

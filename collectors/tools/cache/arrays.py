@@ -8,6 +8,7 @@ import numpy as np
 
 from collectors.errors import InputError
 from collectors.read.dataset import StoredEpisode
+from collectors.store.files import blamed_on
 from collectors.tools import with_bar
 from collectors.tools.cache.presets import Fields
 
@@ -30,7 +31,10 @@ def write_split(folder: Path, split: str, episodes: list[StoredEpisode], fields:
     }
     with ExitStack() as stack:
         # Appended to rather than memory-mapped: memory stays small, and a full disk is an error, not a crash.
-        files = {name: stack.enter_context((folder / f"{split}_{name}.npy").open("wb")) for name in shapes}
+        files = {}
+        for name in shapes:
+            stack.enter_context(blamed_on(path := folder / f"{split}_{name}.npy"))  # closing it may fail too
+            files[name] = stack.enter_context(path.open("wb"))
         for name, shape in shapes.items():
             np.lib.format.write_array_header_1_0(files[name], {"descr": "<f4", "fortran_order": False, "shape": shape})
         for episode in with_bar(episodes, f"Caching {split}"):
@@ -45,7 +49,8 @@ def write_split(folder: Path, split: str, episodes: list[StoredEpisode], fields:
                 "rollout": rollout,
             }
             for name, array in arrays.items():
-                files[name].write(array.tobytes())
+                with blamed_on(Path(files[name].name)):
+                    files[name].write(array.tobytes())
 
 
 def normalization(folder: Path) -> dict[str, list[float]]:

@@ -4,6 +4,7 @@ import importlib.metadata
 import logging
 import shutil
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
 from pathlib import Path
 
 import pyarrow as pa
@@ -17,7 +18,7 @@ from collectors.run.sources import changed_sources, recorded_sources
 from collectors.store import tables
 from collectors.store.files import inside, publish_file, staging_folder, sweep_drafts, visible_names
 from collectors.store.folder import FORMAT_VERSION, DatasetFolder, differences
-from collectors.store.release_folder import ReleaseFolder, is_release
+from collectors.store.release_folder import UNFINISHED, ReleaseFolder, is_release
 from collectors.tools import add_incomplete_option, require_complete, require_unique, user_path
 from collectors.tools.release.card import write_card
 from collectors.tools.release.export import Source, export_config
@@ -34,7 +35,32 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    release = _open_or_start(arguments.out)
+    visible_names(arguments.out)  # it refuses a file
+    with staging_folder(arguments.out) as staging:  # from the first look at the manifest to the last word in it
+        release = _open_or_start(arguments.out)
+        configs = _checked_configs(release, arguments)
+        exported = {name: export_config(staging, name, group, arguments.archives) for name, group in configs.items()}
+        # From here on a kill leaves a release whose manifest lists whole files only, and says what it lacks.
+        _withdraw(release, configs)
+        for config, (listed, files) in exported.items():
+            for name in files:
+                if (staging / name).exists():  # two configs may share an asset
+                    publish_file(staging / name, release.path / name)
+            release.configs[config] = listed
+            release.manifest["files"] |= files
+            del release.manifest[UNFINISHED][config]
+        if not release.unfinished:
+            del release.manifest[UNFINISHED]
+        write_card(release)
+        release.save_manifest()
+        sweep_drafts(release.path)
+    for config in configs:
+        print(f"{config}: {release.configs[config]['episodes']:,} episodes, {release.configs[config]['rows']:,} rows")
+    print(f"The release is in {release.path.resolve()}")
+    return 0
+
+
+def _checked_configs(release: ReleaseFolder, arguments: Namespace) -> dict[str, list[Source]]:
     release.manifest.update(_provenance(arguments.repo_id or release.manifest.get("repo_id")))
     configs: dict[str, list[Source]] = {}
     for path in arguments.datasets:
@@ -50,27 +76,7 @@ def run(arguments: Namespace) -> int:
     _check_assets(release, sources)
     for config, group in configs.items():
         _check_mergeable(release, config, group)
-
-    with staging_folder(release.path) as staging:
-        exported = {
-            config: export_config(staging, config, group, arguments.archives) for config, group in configs.items()
-        }
-        # From here on a kill leaves a release whose manifest lists whole files only.
-        for config in configs:
-            _withdraw(release, config)
-        for config, (listed, files) in exported.items():
-            for name in files:
-                if (staging / name).exists():  # two configs may share an asset
-                    publish_file(staging / name, release.path / name)
-            release.configs[config] = listed
-            release.manifest["files"] |= files
-    write_card(release)
-    release.save_manifest()
-    sweep_drafts(release.path)
-    for config in configs:
-        print(f"{config}: {release.configs[config]['episodes']:,} episodes, {release.configs[config]['rows']:,} rows")
-    print(f"The release is in {release.path.resolve()}")
-    return 0
+    return configs
 
 
 def _open_or_start(out: Path) -> ReleaseFolder:
@@ -101,9 +107,9 @@ def _check_mergeable(release: ReleaseFolder, config: str, sources: list[Source])
             logging.getLogger(__name__).warning(
                 "merging %s and %s, which differ in %s", first.path, other.path, differing
             )
-    if config in release.configs:
+    if listed := release.configs.get(config) or release.unfinished.get(config):
         given = {source.folder.manifest["fingerprint"] for source in sources}
-        earlier = release.configs[config].get("sources", [{"name": "another tool", "fingerprint": None}])
+        earlier = listed.get("sources", [{"name": "another tool", "fingerprint": None}])
         if lost := [source["name"] for source in earlier if source["fingerprint"] not in given]:
             raise InputError(
                 f"{release.path} already has {config} from {', '.join(lost)}, which this would replace; "
@@ -111,19 +117,24 @@ def _check_mergeable(release: ReleaseFolder, config: str, sources: list[Source])
             )
 
 
-def _withdraw(release: ReleaseFolder, config: str) -> None:
-    """Remove an earlier export of the config, with the caches that were made from it."""
-    release.configs.pop(config, None)
-    processed = release.manifest.setdefault("processed", {})
-    folders = [f"raw/{config}/"]
-    for cache in [cache for cache, listed in processed.items() if listed["dataset"] == config]:
-        logging.getLogger(__name__).warning("removing processed/%s, which is now out of date; cache it again", cache)
-        del processed[cache]
-        folders.append(f"processed/{cache}/")
+def _withdraw(release: ReleaseFolder, configs: Iterable[str]) -> None:
+    """Remove the configs' earlier exports, with the caches that were made from those."""
+    processed, unfinished = release.manifest.setdefault("processed", {}), release.manifest.setdefault(UNFINISHED, {})
+    gone: list[str] = []
+    for config in configs:
+        earlier = release.configs.pop(config, None) or unfinished.get(config, {})
+        caches = earlier.get("caches", []) + [cache for cache, each in processed.items() if each["dataset"] == config]
+        for cache in caches:
+            logging.getLogger(__name__).warning(
+                "removing processed/%s, which is now out of date; cache it again", cache
+            )
+            processed.pop(cache, None)
+        unfinished[config] = {"sources": earlier.get("sources", []), "caches": caches}
+        gone += [*(f"processed/{cache}/" for cache in caches), f"raw/{config}/"]  # until the rows go, none is stale
     files = release.manifest["files"]
-    release.manifest["files"] = {name: files[name] for name in files if not name.startswith(tuple(folders))}
+    release.manifest["files"] = {name: files[name] for name in files if not name.startswith(tuple(gone))}
     release.save_manifest()
-    for folder in folders:
+    for folder in gone:
         shutil.rmtree(inside(release.path, folder), ignore_errors=True)
 
 

@@ -16,7 +16,7 @@ from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.health import Health, Inspector
 from collectors.read.dataset import Dataset, StoredEpisode
-from collectors.store.files import inside, write_file
+from collectors.store.files import blamed_on, inside, write_file
 from collectors.store.folder import DatasetFolder
 from collectors.store.release_folder import Tree, file_record, tree_of
 from collectors.store.shard import REPAIR, Shard, footer_sidecar
@@ -48,6 +48,7 @@ def export_config(root: Path, config: str, sources: list[Source], archives: bool
     files: dict[str, Json] = {}
     health = Health()
     inspectors = {source.folder.path: Inspector(source.folder.path, health) for source in sources}
+    fingerprints = {source.folder.path: source.folder.manifest["fingerprint"] for source in sources}
 
     def copy_file(name: str, content: bytes) -> None:
         write_file(path := inside(root / raw, name), content)
@@ -58,11 +59,11 @@ def export_config(root: Path, config: str, sources: list[Source], archives: bool
     ):
         name = f"{raw}/{split}/{released.name}.parquet"
         episodes = [episode for episode in released.episodes if episode.split == split]
-        inspector = inspectors[released.shard.path.parent]
+        inspector, fingerprint = inspectors[released.shard.path.parent], fingerprints[released.shard.path.parent]
         _write_rows(
             root / name,
             schema,
-            (_checked_rows(released.shard, each, schema, inspector, copy_file) for each in episodes),
+            (_checked_rows(released.shard, fingerprint, each, schema, inspector, copy_file) for each in episodes),
         )
         files[name] = file_record(root / name, rows=sum(each.rows for each in episodes), episodes=len(episodes))
     if not health.is_clean:
@@ -100,12 +101,15 @@ def _parts(only: ReleasedShard) -> list[ReleasedShard]:
 
 def _checked_rows(
     shard: Shard,
+    fingerprint: str,
     episode: StoredEpisode,
     schema: pa.Schema,
     inspector: Inspector,
     copy_file: Callable[[str, bytes], None],
 ) -> pa.Table:
     sidecar = episode.metadata
+    if sidecar.get("fingerprint") != fingerprint:
+        raise InputError(f"{shard.sidecar_path(episode.id)} is from another dataset; {REPAIR}")
     with readable(shard.rows_path(episode.id), REPAIR) as path:
         content = path.read_bytes()
         if hashlib.sha256(content).hexdigest() != sidecar["sha256"]:
@@ -134,7 +138,7 @@ def _write_rows(path: Path, schema: pa.Schema, episodes: Iterator[pa.Table]) -> 
             group.clear()
 
     rows = size_bytes = 0
-    with parquet_writer(path, schema) as writer:
+    with blamed_on(path), parquet_writer(path, schema) as writer:
         for table in filter(len, episodes):
             group.append(table)
             rows, size_bytes = rows + len(table), size_bytes + table.nbytes
@@ -151,7 +155,8 @@ def _copy_assets(folder: DatasetFolder, root: Path) -> dict[str, Json]:
         if not source.is_file() or (record := file_record(source))["sha256"] != sha256:
             raise InputError(f"{source} is missing or does not match its checksum; {REPAIR}")
         target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(source, target)
+        with blamed_on(target, source):
+            shutil.copyfile(source, target)
         records[name] = record
     return records
 

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 
 from collect_base.types import Json
 from collectors.read.dataset import StoredEpisode
-from collectors.store.files import json_bytes
+from collectors.store.files import blamed_on, json_bytes
 from collectors.store.release_folder import Tree
 from collectors.store.shard import Shard
 from collectors.store.tables import COMPRESSION, COMPRESSION_LEVEL
@@ -38,7 +38,8 @@ def write_episode_table(path: Path, shards: list[ReleasedShard]) -> None:
             kinds.setdefault(key, set()).update(() if value is None else [type(value)])
     schema = pa.schema([(key, _TYPES[_common_type(seen)]) for key, seen in kinds.items()])
     mixed = [key for key, seen in kinds.items() if _common_type(seen) is str and len(seen) > 1]
-    with pq.ParquetWriter(path, schema, compression=COMPRESSION, compression_level=COMPRESSION_LEVEL) as writer:
+    settings = {"compression": COMPRESSION, "compression_level": COMPRESSION_LEVEL, "write_page_index": True}
+    with blamed_on(path), pq.ParquetWriter(path, schema, **settings) as writer:
         for rows in batched(_episode_rows(shards), _TABLE_GROUP_ROWS):
             as_text = [row | {key: str(row[key]) for key in mixed if row.get(key) is not None} for row in rows]
             writer.write_table(pa.Table.from_pylist(as_text, schema))
@@ -71,7 +72,7 @@ def _index_entry(episode: StoredEpisode) -> Json:
 def write_bundle(path: Path, tree: Tree, shards: list[ReleasedShard]) -> int:
     """Returns the number of members."""
     members = 0
-    with tarfile.open(path, "w:gz", compresslevel=6) as bundle:
+    with blamed_on(path), tarfile.open(path, "w:gz", compresslevel=6) as bundle:
         for name, content in _members(tree, shards):
             member = tarfile.TarInfo(name)
             member.size = len(content)

@@ -31,6 +31,10 @@ def check_dataset(folder: DatasetFolder) -> Findings:
         if not path.is_file() or file_sha256(path) != sha256:
             findings.problems.append(Problem(path, "is missing or does not match its checksum", (path,)))
 
+    if folder.shard_numbers() and not folder.planned_sizes():
+        plans = folder.path / "plans"
+        findings.problems.append(Problem(plans, "is missing, so nothing says whether episodes are", (plans,)))
+
     episodes = []
     indexed: dict[int, Json] = {}
     for number in folder.shard_numbers():
@@ -120,6 +124,8 @@ def _episode_problem(
             return sidecar_path, "was changed after it was written"
         if message := inspector.inspect(sidecar, table):
             return rows_path, message
+    except MemoryError:  # Arrow's is one of its exceptions too, and no fault of the file
+        raise
     except (pa.ArrowException, OSError, KeyError, TypeError, ValueError):
         return rows_path, "is not an episode file"
     for extra in sidecar.get("files", {}).values():

@@ -4,6 +4,7 @@ import json
 import tarfile
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -18,15 +19,17 @@ from collectors.tools.verify.rows import Findings, Problem, row_problem
 
 # Some rows of the published soil set are one physics step late.
 _PUBLISHED_TOLERANCE_S = 1e-3
+# The card's patterns, or a trainer, would take these for the release's own. macOS leaves a hidden twin of each file.
+_LOADED = "raw/*/*/[!.]*.parquet", "processed/*/metadata.json"
 
 
 def check_release(release: ReleaseFolder) -> Findings:
     findings = Findings(complete=all(listed.get("complete", True) for listed in release.configs.values()))
     files = release.manifest["files"]
     bad = {name: problem for name in with_bar(files, "Checksums", "file") if (problem := release.file_problem(name))}
-    # The dataset card's patterns would load these too.
-    found = (path.relative_to(release.path).as_posix() for path in release.path.glob("raw/*/*/*.parquet"))
+    found = (path.relative_to(release.path).as_posix() for path in chain(*map(release.path.glob, _LOADED)))
     bad |= {name: "is not in the manifest" for name in found if name not in files}
+    bad |= {f"raw/{config}": "is unfinished: its release command was interrupted" for config in release.unfinished}
     findings.problems += [Problem(release.path / name, problem) for name, problem in bad.items()]
 
     seen: set[str] = set()

@@ -1,10 +1,7 @@
-"""Draw with OpenGL, without a display: on a GPU where EGL finds one, and otherwise with Mesa's software driver."""
+"""Draw meshes with OpenGL."""
 
 import functools
-import os
-import sys
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import moderngl
@@ -14,6 +11,7 @@ from PIL import Image
 
 from collect_base.types import Floats
 from scenarios.channels.rendering.camera import Camera
+from scenarios.channels.rendering.device import context
 from scenarios.channels.rendering.meshes import Mesh, joined
 
 type Picture = NDArray[np.uint8]
@@ -65,25 +63,6 @@ in vec2 light;
 out vec4 shade;
 void main() { shade = vec4(tint * (light.x + light.y * textureProj(shadows, in_shadow_map)), 1); }
 """
-
-
-@functools.cache
-def context() -> Any:
-    """One for the process. Raises ValueError if there is no EGL."""
-    vendors = [Path(root, "glvnd", "egl_vendor.d") for root in ("/etc", "/usr/share", Path(sys.base_prefix, "share"))]
-    # conda's EGL would look in its own environment only, and miss a GPU's driver.
-    os.environ.setdefault("__EGL_VENDOR_LIBRARY_DIRS", os.pathsep.join(map(str, vendors)))
-    failure: Exception | None = None
-    for device in range(8):  # GPUs come first, and one may be listed that this process cannot use
-        try:
-            settings: dict[str, Any] = {"backend": "egl", "device_index": device}
-            return moderngl.create_context(330, standalone=True, **settings)
-        except Exception as error:
-            failure = failure or error
-    raise ValueError(
-        f"cannot start OpenGL through EGL ({failure}); install conda-forge's mesalib, libegl and libgl, "
-        "or record physics alone with cameras=none"
-    )
 
 
 class Renderer:
