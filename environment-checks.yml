@@ -1,4 +1,4 @@
-# What tests, checks, benchmarks and `tokenize` need beside environment.yml
+# What tests, checks, benchmarks, `tokenize` and a local `judge` need beside environment.yml
 channels:
   - conda-forge
 dependencies:
@@ -9,6 +9,8 @@ dependencies:
   - datasets
   - python-duckdb
   - pytorch-cpu
+  - torchvision
+  - transformers
   - ruff
   - mypy
   - types-pyyaml

@@ -24,6 +24,8 @@ class SteppedScene[W: World](Scene):
     """`round_actions` applies each command as its columns store it, so that those alone give the episode again."""
 
     round_actions: bool
+    # Those that add columns
+    channels: tuple[str, ...] = ()
     ACTION: ClassVar[Action]
     # What an environment observes unless it is told otherwise
     OBSERVED: ClassVar[tuple[str, ...]]

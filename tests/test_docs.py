@@ -6,6 +6,7 @@ import importlib.util
 import json
 import re
 import shlex
+import shutil
 
 import numpy as np
 import pytest
@@ -15,7 +16,9 @@ from collectors import open_dataset
 from collectors.errors import Parser
 from collectors.run.cli import parser_of
 from collectors.run.sweep import sweep
-from tests.support import ROOT, python, tool_json
+from collectors.store.files import write_file
+from terrain import Bumpy
+from tests.support import INPUTS, ROOT, python, tool_json
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 EXTENDING, TOOLS, ENVIRONMENTS = (ROOT / "docs" / f"{name}.md" for name in ("extending", "tools", "environments"))
@@ -48,6 +51,11 @@ def test_links_lead_somewhere(page):
 def test_commands_are_accepted(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Image.new("L", (4, 4)).save("hills.png")
+    Image.new("L", (4, 4), 1).save("cover.tif")
+    shutil.copy(INPUTS / "north_up.tif", "site.tif")
+    (tmp_path / "log.csv").write_text("time,wheel_deg,throttle\n0,0,10\n1,90,20\n")
+    for name, content in Bumpy().assets().items() if page.name == "terrain.md" else ():
+        write_file(tmp_path / "NeDM" / name, content())
     for example in blocks(page, "json"):
         (tmp_path / "mine.json").write_text(json.dumps(json.loads(example)))
     for _, module, *arguments in commands(page):

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from collectors.run.config import Request
 from scenarios import Scene
+from scenarios.stepped import SteppedScene
 from terrain import Terrain
 
 # The groups that say where a collection takes place. They name it, and a recipe fixes them.
@@ -41,7 +42,8 @@ def names_of(request: Request, scene: Scene) -> Names:
         ground, unnamed, usual = [], [soil], [*_USUAL_DRIVERS, *_DRIVER_OF.values()]
     presets = map(choices.get, ("resolution", "randomize", "sensors"))
     physics = "published_physics" if choices.get("physics") == "published" else None
-    variant = [*unnamed, *presets, physics, *getattr(scene, "channels", ()), "branched" if config.branches else None]
+    channels = scene.channels if isinstance(scene, SteppedScene) else ()
+    variant = [*unnamed, *presets, physics, *channels, "branched" if config.branches else None]
     return Names(
         choices.get("dataset") or "_".join([request.collector, *places]),
         list(filter(None, [*ground, config.tag])),

@@ -12,14 +12,14 @@ from hydra.errors import HydraException
 from collectors.errors import InputError
 from collectors.run.collection import Collection
 from collectors.run.config import compose
-from collectors.run.config_files import Primary, groups
+from collectors.run.config_files import NO_PRIMARY, Primary, groups
 from collectors.run.overrides import split
 
 _MOST_JOBS = 1000
 
 
 def sweep(
-    collector: str, overrides: Sequence[str], config_dir: Path | None, primary: Primary
+    collector: str, overrides: Sequence[str], config_dir: Path | None, primary: Primary = NO_PRIMARY
 ) -> list[tuple[str, Collection]]:
     """Each job's swept values, and its collection. Jobs that would share a folder get one each inside it."""
     options = groups(collector, config_dir, primary.folder)

@@ -1,5 +1,6 @@
 """Open a map file. Its pixels are read a few rows at a time, so that a large one takes little memory."""
 
+import tempfile
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -58,7 +59,7 @@ class MapFile(NamedTuple):
 
 @contextmanager
 def opened(path: Path, companions: bool = True) -> Iterator[MapFile]:
-    """Without `companions`, it is read as a copy of the one file would be."""
+    """Without `companions`, what a viewer has left beside it does not count."""
     try:
         with warnings.catch_warnings(action="ignore"):
             if path.suffix.lower() == ".npy":
@@ -86,8 +87,10 @@ def with_namesakes(files: list[Path]) -> list[Path]:
 
 def needs_companions(path: Path) -> bool:
     """Whether a file beside it, such as a world file, changes what it means."""
-    with opened(path) as together, suppress(ValueError), opened(path, companions=False) as alone:
-        return alone.header != together.header
+    with opened(path) as together, tempfile.TemporaryDirectory() as empty, suppress(ValueError):
+        (link := Path(empty, path.name)).symlink_to(path.absolute())
+        with opened(link) as alone:
+            return alone.header != together.header
     return True
 
 

@@ -90,7 +90,7 @@ def test_replay_repeats_an_episode_from_a_moved_dataset_without_its_source_map(t
     np.save(tmp_path / "map.npy", np.zeros((2, 2)))
     assert "terrain.sha256" in error_line(collect(tmp_path / "first", *settings, "+driver=ou", status=2))
     moved = shutil.move(tmp_path / "first", tmp_path / "moved")
-    result = tool_json("replay", moved, "hmmwv_heightmap_ou_seed0_000000")
+    result = tool_json("replay", moved, sidecars(tmp_path / "moved")[0].stem)
     assert (result["ok"], result["largest_difference"], result["replayed_rows"]) == (True, 0, 251)
 
 

@@ -58,8 +58,8 @@ def read(caplog):
         ("bottom_up_16bit.tif", GREY | {"length_m": 80}, 4 * 61680 / 65535 * RAMP.T, (80, 80), None),
         ("dem.asc", {}, 250 + 4 * RAMP, (80, 80), None),
         ("channel_first.npy", {"length_m": 80}, 250 + 4 * RAMP, (80, 80), None),
-        ("isaac_int16.npy", {"length_m": 80}, 800 * RAMP, (80, 80), "slopes of 1,000%"),
-        ("isaac_int16.npy", {"length_m": 80, "height_scale_m": 0.005}, 4 * RAMP, (80, 80), None),
+        ("isaac_int16.npy", {"length_m": 80}, 800 - 800 * RAMP.T, (80, 80), "slopes of 1,000%"),
+        ("isaac_int16.npy", {"length_m": 80, "height_scale_m": 0.005}, 4 - 4 * RAMP.T, (80, 80), None),
     ],
 )
 def test_a_map_gives_the_ground_that_it_describes(read, name, keys, expected_m, size_m, said):

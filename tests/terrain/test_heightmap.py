@@ -134,7 +134,7 @@ def test_a_tiff_may_count_from_white(tmp_path, pixels):
 def test_a_map_is_hashed_and_decoded_once_until_it_changes(tmp_path, monkeypatch):
     np.save(path := tmp_path / "map.npy", GREY / 255)
     sha256 = Heightmap(str(path), 80.0).pinned()["sha256"]
-    Heightmap(str(path), 80.0).ground("a")
+    Heightmap(str(path), 80.0, sha256=sha256).ground("a")
     with monkeypatch.context() as patch:
         patch.delattr("hashlib.file_digest")
         patch.delattr("terrain.maps.loading.read_raster")
