@@ -16,7 +16,9 @@ TOOLS = {
     "rehydrate": "turn a release into the per-episode CSV tree",
     "submit": "run a collector as a SLURM array",
     "tokenize": "encode tabletop frames as ChronoDreamer's token files",
+    "lerobot": "write tabletop data as a LeRobotDataset",
     "windows": "export labelled tabletop clips for a judge to score",
+    "judge": "have a vision-language model score those clips",
     "auc": "compare a judge's scores with those labels",
 }
 

@@ -13,14 +13,18 @@ from scenarios.stepped import SteppedScene
 
 def observation_space(scene: SteppedScene[Any], names: Sequence[str]) -> spaces.Dict:
     schema, shapes = scene.schema(), scene.shapes()
-    return spaces.Dict([(name, _column_space(schema.field(name).type, shapes.get(name))) for name in names])
+    return spaces.Dict([(name, _column_space(name, schema.field(name).type, shapes.get(name))) for name in names])
 
 
 def action_space(scene: SteppedScene[Any]) -> spaces.Box:
     return spaces.Box(scene.ACTION.low.astype(np.float32), scene.ACTION.high.astype(np.float32))
 
 
-def _column_space(kind: pa.DataType, shape: tuple[int, ...] | None) -> spaces.Space[Any]:
+def _column_space(name: str, kind: pa.DataType, shape: tuple[int, ...] | None) -> spaces.Space[Any]:
+    if pa.types.is_struct(kind) and name.endswith("_depth"):
+        return spaces.Box(0, LARGEST_VALUE, shape, np.float32)
+    if pa.types.is_struct(kind) and name.endswith("_segmentation"):
+        return spaces.Box(-128, 127, shape, np.int16)
     if pa.types.is_struct(kind):
         return spaces.Box(0, 255, shape, np.uint8)
     if not pa.types.is_list(kind):

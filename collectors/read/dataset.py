@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from collect_base.types import Json
 from collectors.errors import InputError, suggestion
+from collectors.read.cameras import TIP_COLUMNS, Calibration, calibration
 from collectors.read.windows import Windows
 from collectors.store.tables import spread
 from scenarios.health.endings import BREAKDOWNS, counted
@@ -73,6 +74,13 @@ class StoredEpisode:
             raise InputError(f"{self.id} has no file {name}; {suggestion(name, files) if files else 'it has none'}")
         return self._source.file(self, files[name])
 
+    def camera(self, view: str) -> Calibration:
+        cameras = self.metadata.get("cameras") or {}
+        if view not in cameras:
+            hint = suggestion(view, cameras) if cameras else "it records none"
+            raise InputError(f"{self.id} has no camera {view}; {hint}")
+        return calibration(cameras[view], self.numpy(TIP_COLUMNS))
+
     def table(self, columns: Sequence[str] | None = None) -> pa.Table:
         names = self._source.columns if columns is None else checked_columns(columns, self._source.columns)
         return self._source.table(self, list(dict.fromkeys(names))).select(names)
@@ -85,7 +93,7 @@ class StoredEpisode:
         table = spread(self.table(columns))
         for column in table.schema:
             if not (pa.types.is_floating(column.type) or pa.types.is_integer(column.type)):
-                raise InputError(f"the column {column.name} does not hold numbers; read it with table()")
+                raise InputError(f"the column {column.name} does not hold numbers; read it with table() or windows()")
         return np.column_stack([column.to_numpy() for column in table.columns])
 
 
@@ -147,13 +155,15 @@ class Dataset:
             chosen = [each for each in chosen if each.broke_down == broke_down]
         return dataclasses.replace(self, _episodes=list(filter(where, chosen)))
 
-    def windows(self, length: int, columns: Sequence[str], *, stride: int = 1, cache_bytes: int = 2**29) -> Windows:
-        """Every run of `length` rows within one episode that starts at a multiple of `stride`."""
-        if length < 1 or stride < 1:
-            raise InputError(f"length={length} and stride={stride} should both be 1 or more")
-        columns = checked_columns(columns, self.columns)
-        windows = Windows(self._episodes, self._source.block, length, columns, stride, cache_bytes)
-        warn_of_breakdowns((each for each in self if each.rows >= length), "these windows", "filter(broke_down=False)")
+    def windows(
+        self, length: int, columns: Sequence[str], *, stride: int = 1, frame_skip: int = 1, cache_bytes: int = 2**29
+    ) -> Windows:
+        """Every run of `length` rows, `frame_skip` apart, within one episode that starts at a multiple of `stride`."""
+        if min(length, stride, frame_skip) < 1:
+            raise InputError(f"length={length}, stride={stride} and frame_skip={frame_skip} should all be 1 or more")
+        columns, span = checked_columns(columns, self.columns), (length - 1) * frame_skip + 1
+        windows = Windows(self._episodes, self._source.block, range(0, span, frame_skip), columns, stride, cache_bytes)
+        warn_of_breakdowns((each for each in self if each.rows >= span), "these windows", "filter(broke_down=False)")
         return windows
 
     @cached_property

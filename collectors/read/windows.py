@@ -4,6 +4,7 @@ import logging
 import math
 import operator
 import sys
+from bisect import bisect_right
 from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
@@ -11,9 +12,11 @@ from itertools import chain, groupby
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from collectors.errors import InputError
+from collectors.read.frames import arrays_of, is_frame_data, longest_list
 
 if TYPE_CHECKING:
     from collectors.read.dataset import StoredEpisode
@@ -29,10 +32,14 @@ _CHUNK = 4096
 
 # Some windows of some episodes: by an episode's number, the rows at which they start
 type _Pool = dict[int, range]
+# An array of numbers, or an Arrow table
+type Rows = Any
 
 
 class Windows:
     """A map-style dataset for PyTorch's DataLoader. An item is an array of shape (length, columns).
+
+    With pictures or lists among the columns, it is a dict with an entry for each.
 
     Each process keeps the episodes that it used last in memory, up to `cache_bytes`.
     """
@@ -41,26 +48,33 @@ class Windows:
         self,
         episodes: list["StoredEpisode"],
         block: Callable[["StoredEpisode"], Hashable],
-        length: int,
+        offsets: range,
         columns: list[str],
         stride: int,
         cache_bytes: int,
     ) -> None:
+        length, self._skip = offsets[-1] + 1, offsets.step
         self._episodes, self._block = [each for each in episodes if each.rows >= length], block
         self._length, self._columns, self._stride, self._cache_bytes = length, columns, stride, cache_bytes
         self._starts = np.cumsum([0, *((episode.rows - length) // stride + 1 for episode in self._episodes)])
-        self._cache: OrderedDict[int, NDArray[Any]] = OrderedDict()
+        self._cache: OrderedDict[int, Rows] = OrderedDict()
         self._free_bytes, self._last_index, self._wasted_reads = cache_bytes, 0, 0
+        schema = self._episodes[0].table(columns).schema if self._episodes else pa.schema([])
+        self._as_dicts = any(map(is_frame_data, schema.types))
+        # Lists are padded alike in all windows, so that a loader can stack them.
+        self._longest = dict.fromkeys((field.name for field in schema if pa.types.is_list(field.type)), 0)
+        for table in (each.table(list(self._longest)) for each in self._episodes if self._longest):
+            self._longest = {name: max(most, longest_list(table[name])) for name, most in self._longest.items()}
 
     def __len__(self) -> int:
         return int(self._starts[-1])
 
-    def __getitem__(self, index: int) -> NDArray[Any]:
+    def __getitem__(self, index: int) -> Any:
         index = range(len(self))[operator.index(index)]
         number = int(np.searchsorted(self._starts, index, side="right")) - 1
         first = (index - self._starts[number]) * self._stride
         rows, self._last_index = self._rows(number, going_back=index < self._last_index), index
-        return rows[first : first + self._length].copy()
+        return self._window(rows, int(first))
 
     def shuffled(self, seed: int) -> "ShuffledWindows":
         """Every window once, at any size of dataset. Use a new seed for each epoch."""
@@ -68,9 +82,22 @@ class Windows:
             raise InputError(f"seed={seed!r} should be a whole number, 0 or more")
         return ShuffledWindows(self, seed)
 
-    def _rows(self, number: int, going_back: bool) -> NDArray[Any]:
+    def _window(self, rows: Rows, first: int) -> Any:
+        if self._as_dicts:
+            return arrays_of(rows, range(first, first + self._length, self._skip), self._longest)
+        return rows[first : first + self._length : self._skip].copy()
+
+    def _read(self, number: int, span: range | None = None) -> Rows:
+        """Pictures stay encoded."""
+        episode = self._episodes[number]
+        span = span or range(episode.rows)
+        if self._as_dicts:  # a copy, since a slice would keep all that was read
+            return episode.table(list(dict.fromkeys(self._columns))).take(np.array(span))
+        return episode.numpy(self._columns)[span.start : span.stop]
+
+    def _rows(self, number: int, going_back: bool) -> Rows:
         if number not in self._cache:
-            self._cache[number] = self._episodes[number].numpy(self._columns)
+            self._cache[number] = self._read(number)
             self._free_bytes -= self._cache[number].nbytes
             if going_back and self._free_bytes < 0:
                 self._note_waste()
@@ -101,7 +128,8 @@ class ShuffledWindows:
         for number, episode in enumerate(windows._episodes):
             blocks[windows._block(episode)].append(number)
         self._blocks = list(blocks.values())
-        self._row = windows._episodes[0].numpy(windows._columns)[0].copy() if blocks else np.empty(0)
+        first = windows._read(0) if blocks else np.empty((1, 0))
+        self._row_bytes = first.nbytes // len(first)
         with suppress(ImportError):
             from torch.utils.data import IterableDataset
 
@@ -110,7 +138,7 @@ class ShuffledWindows:
     def __len__(self) -> int:
         return len(self._windows)
 
-    def __iter__(self) -> Iterator[NDArray[Any]]:
+    def __iter__(self) -> Iterator[Any]:
         worker, workers = _worker()
         for number, pool in enumerate(self._pools(workers)):
             if number % workers == worker:
@@ -136,8 +164,10 @@ class ShuffledWindows:
     def _cuts(self, workers: int) -> tuple[int, int]:
         """A pass takes one of so many stretches of an episode, and in that every so many windows."""
         windows, rows = self._windows, [each.rows for each in self._windows._episodes]
-        fills = (sum(rows) * self._row.nbytes + 8 * len(windows)) / max(windows._cache_bytes, 1)
-        passes = min(max(_DECODED_BYTES // (self._row.nbytes * windows._stride), 1), _MOST_PASSES) if fills > 1 else 1
+        fills = (sum(rows) * self._row_bytes + 8 * len(windows)) / max(windows._cache_bytes, 1)
+        # Reading a picture costs a hundredth of decoding it.
+        affordable = _MOST_PASSES if windows._as_dicts else _DECODED_BYTES // (self._row_bytes * windows._stride)
+        passes = min(max(affordable, 1), _MOST_PASSES) if fills > 1 else 1
         longest = max(sum(rows) // len(rows) // (_WINDOWS_IN_A_STRETCH * windows._length), 1)
         stretches = min(passes, longest, math.ceil(_EPISODES_IN_A_POOL * fills / len(rows)))
         combs = passes // stretches
@@ -160,21 +190,39 @@ class ShuffledWindows:
 
     def _bytes(self, firsts: range) -> int:
         """Of the rows, and of each window's place in the order."""
-        return len(self._span(firsts)) * self._row.nbytes + 8 * len(firsts)
+        return len(self._span(firsts)) * self._row_bytes + 8 * len(firsts)
 
-    def _mixed(self, pool: _Pool, rng: np.random.Generator) -> Iterator[NDArray[Any]]:
-        windows, end, places = self._windows, 0, []
-        rows = np.empty((sum(len(self._span(firsts)) for firsts in pool.values()), *self._row.shape), self._row.dtype)
-        for number, firsts in pool.items():
-            span = self._span(firsts)
-            rows[end : end + len(span)] = windows._episodes[number].numpy(windows._columns)[span.start : span.stop]
-            places.append(range(end, end + len(firsts) * firsts.step, firsts.step))
-            end += len(span)
+    def _mixed(self, pool: _Pool, rng: np.random.Generator) -> Iterator[Any]:
+        windows = self._windows
+        parts = (
+            [windows._read(number, self._span(firsts)) for number, firsts in pool.items()] if windows._as_dicts else []
+        )
+        ends = np.cumsum([len(self._span(firsts)) for firsts in pool.values()]).tolist()
+        starts = [0, *ends[:-1]]
+        places = [
+            range(start, start + len(each) * each.step, each.step)
+            for start, each in zip(starts, pool.values(), strict=True)
+        ]
         order = np.fromiter(chain(*places), np.int64, sum(map(len, places)))
         rng.shuffle(order)
-        for chunk in range(0, len(order), _CHUNK):
-            for first in order[chunk : chunk + _CHUNK].tolist():
-                yield rows[first : first + windows._length].copy()
+        firsts = chain.from_iterable(order[chunk : chunk + _CHUNK].tolist() for chunk in range(0, len(order), _CHUNK))
+        if parts:
+            for first in firsts:
+                part = bisect_right(ends, first)
+                yield windows._window(parts[part], first - starts[part])
+            return
+        rows, length, skip = self._joined(pool, starts, ends), windows._length, windows._skip
+        for first in firsts:
+            yield rows[first : first + length : skip].copy()
+
+    def _joined(self, pool: _Pool, starts: list[int], ends: list[int]) -> NDArray[Any]:
+        """Filled an episode at a time, so that nothing is held twice."""
+        rows = np.empty(0)
+        for (number, firsts), start, end in zip(pool.items(), starts, ends, strict=True):
+            part = self._windows._read(number, self._span(firsts))
+            rows = rows if start else np.empty((ends[-1], *part.shape[1:]), part.dtype)
+            rows[start:end] = part
+        return rows
 
 
 def _worker() -> tuple[int, int]:

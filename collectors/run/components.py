@@ -61,6 +61,13 @@ def build(settings: Any, key: str, dataset: Path | None = None) -> Any:
     """It imports what the settings name. `dataset` is the folder that recorded settings refer to."""
     if isinstance(settings, str) and dataset and settings.startswith(DATASET_FOLDER):
         return str(inside(dataset, settings.removeprefix(DATASET_FOLDER)))
+    if isinstance(settings, list) and dataset:  # of objects, which may have files
+        return [
+            {name: build(value, key, dataset) for name, value in each.items()}
+            if isinstance(each, dict) and "file" in each
+            else each
+            for each in settings
+        ]
     if not (isinstance(settings, dict) and "_target_" in settings):
         return settings
     target = settings["_target_"]

@@ -34,7 +34,16 @@ from collectors.run.config_files import (
     primary_file,
     search_path,
 )
-from collectors.run.overrides import UNDER, explained, for_hydra, from_environment, quoted, refuse_hydras_own, split
+from collectors.run.overrides import (
+    UNDER,
+    explained,
+    for_hydra,
+    from_environment,
+    presets_in,
+    quoted,
+    refuse_hydras_own,
+    split,
+)
 from conf.schema import CollectorConfig
 from drivers import Driver
 
@@ -67,6 +76,8 @@ def compose(
 ) -> Request:
     composed, given = hydra_config(collector, overrides, config_dir, primary)
     choices = dict(composed.hydra.runtime.choices)
+    if typed := dict(map(split, overrides)).get("randomize"):
+        choices["randomize"] = "_".join(presets_in(typed))
     choices["under"] = choices.pop(UNDER, None)
     for group in ("soil", "resolution", "under"):
         if choices.get(group) and choices.get("terrain", "crm") != "crm":

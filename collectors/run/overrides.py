@@ -49,9 +49,11 @@ def for_hydra(override: str, options: dict[str, list[str]], in_defaults: Collect
     if override.startswith("~"):
         return override
     if key in options:
-        if value not in options[key]:
-            remedy = "add --multirun to sweep it" if "," in value else suggestion(value, options[key])
-            raise InputError(f"there is no {key}={value}; {remedy}")
+        for name in presets_in(value) if key == "randomize" else [value]:
+            if name not in options[key]:
+                together = f", or combine them as [{value}]" * (key == "randomize")
+                remedy = f"add --multirun to sweep it{together}" if "," in name else suggestion(name, options[key])
+                raise InputError(f"there is no {key}={name}; {remedy}")
         return f"{'+' * (key not in in_defaults)}{UNDER if key == 'under' else key}={value}"
     if key == "experiment":
         raise InputError(f"there is no experiment={value}; add --config-dir, with the folder that has experiment/")
@@ -60,6 +62,11 @@ def for_hydra(override: str, options: dict[str, list[str]], in_defaults: Collect
         as_typed = value == "null" or re.fullmatch(r"'.*'|\".*\"", value)
         return f"++{key}={value if as_typed else quoted(value)}"
     return f"++{key}={int(value) if _WHOLE.fullmatch(value) else value}"
+
+
+def presets_in(value: str) -> list[str]:
+    """One, or several as [mild,looks]."""
+    return [name.strip() for name in value[1:-1].split(",")] if re.fullmatch(r"\[.*\]", value) else [value]
 
 
 def from_environment(key: str, text: str) -> Any:

@@ -22,7 +22,7 @@ _ABSENT: dict[str, Json] = {
     "scenarios.hmmwv.HmmwvOnSoil": {**_BARE_VEHICLE, "tire_stiffness_scale": 1.0},
     "scenarios.m113.M113": _BARE_VEHICLE,
     "scenarios.arm.Arm": {"stiffness_scale": 1.0, "damping_scale": 1.0, "sensors": None, **_UNROUNDED},
-    "scenarios.tabletop.Tabletop": _UNROUNDED,
+    "scenarios.tabletop.Tabletop": {**_UNROUNDED, "channels": [], "looks": None},
     "terrain.Bumpy": {"roughness": 1.0, "path": None, "sha256": None},
     "terrain.Crm": {
         "method": "midpoint",

@@ -1,121 +1,118 @@
 """Score a judge: how well its answers for the exported windows tell collisions from none."""
 
-import csv
 import json
 import logging
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Callable, Sequence
 from statistics import fmean
-from typing import Any
 
 import numpy as np
 
-from collect_base.text import decoded, parse_csv, parse_json
 from collect_base.types import Json
-from collectors.errors import InputError
 from collectors.tools import add_json_option, user_path
-from collectors.tools.windows import LABELS
+from collectors.tools.scores import UNSURE, mean_scores, read_labels
 
-_LOWEST, _UNSURE, _HIGHEST = 1, 3, 5
-_FORMS = "give CSV with a header, JSON named .json, or JSON Lines named .jsonl"
+_RESAMPLES = 2000
+# Windows that start within one such stretch of an episode overlap, and are resampled together.
+_BLOCK_FRAMES = 250
+
+type Scores = dict[str, float]
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("windows", type=user_path, help="the folder that `windows` wrote")
-    parser.add_argument("scores", type=user_path, help="CSV, JSON or JSON Lines: `window` and `score` for each answer")
+    parser.add_argument(
+        "scores", type=user_path, nargs="+", help="for each condition: `window` and `score` of each answer"
+    )
     parser.add_argument("--truth", type=user_path, help="the judge's scores for the true frames, to measure the gap to")
     add_json_option(parser)
 
 
 def run(arguments: Namespace) -> int:
-    if not (arguments.windows / LABELS).is_file():
-        raise InputError(
-            f"{arguments.windows} has no {LABELS}; give the folder that python -m collectors windows wrote"
-        )
-    labels = {row["window"]: row for _, row in _records(arguments.windows / LABELS, "window", "scene", "collision")}
-    if odd := [name for name, row in labels.items() if row["collision"] not in ("0", "1")]:
-        raise InputError(f"{arguments.windows / LABELS}: the collision of {odd[0]} should be 0 or 1")
-    scores = _mean_scores(arguments.scores, labels)
-    truth = _mean_scores(arguments.truth, labels) if arguments.truth else {}
-    if unscored := len(labels) - len(scores):
-        logging.getLogger(__name__).warning("%d of %d windows have no score, and are left out", unscored, len(labels))
-
-    def summary(names: list[str]) -> Json:
-        positive, negative = ([scores[name] for name in names if labels[name]["collision"] == each] for each in "10")
-        right = sum(score >= _UNSURE for score in positive) + sum(score < _UNSURE for score in negative)
-        gaps = [abs(scores[name] - truth[name]) for name in names if name in truth]
-        counts = {"positives": len(positive), "negatives": len(negative)}
-        return counts | {
-            "auc": auc(positive, negative),
-            "accuracy": right / len(names),
-            "gap": fmean(gaps) if gaps else None,
+    labels = read_labels(arguments.windows)
+    conditions = {str(path): mean_scores(path, labels) for path in arguments.scores}
+    truth = mean_scores(arguments.truth, labels) if arguments.truth else {}
+    first, results = next(iter(conditions.values())), {}
+    for name, scores in conditions.items():
+        if unscored := len(labels) - len(scores):
+            message = "%d of %d windows have no score in %s, and are left out"
+            logging.getLogger(__name__).warning(message, unscored, len(labels), name)
+        scenes = {
+            scene: _summary({each: scores[each] for each in scores if labels[each]["scene"] == scene}, labels, truth)
+            for scene in sorted({labels[each]["scene"] for each in scores})
         }
-
-    scenes = sorted({labels[name]["scene"] for name in scores})
-    results = {scene: summary([name for name in scores if labels[name]["scene"] == scene]) for scene in scenes}
-    overall = summary(list(scores))
+        results[name] = _summary(scores, labels, truth) | {"unscored": unscored, "scenes": scenes}
+        results[name] |= {} if scores is first else _comparison(scores, first, labels)
     if arguments.json:
-        print(json.dumps(overall | {"unscored": unscored, "scenes": results}))
+        print(json.dumps(next(iter(results.values())) | ({"conditions": results} if len(results) > 1 else {})))
         return 0
-    for name, result in [*results.items(), *[("all", overall)] * (len(results) > 1)]:
-        area = "undefined with one class" if result["auc"] is None else f"{result['auc']:.3f}"
-        gap = "" if result["gap"] is None else f", gap {result['gap']:.2f}"
-        counts = f"{result['positives']} collisions, {result['negatives']} without"
-        print(f"{name}: AUC {area}, accuracy {result['accuracy']:.3f}{gap} ({counts})")
+    for name, result in results.items():
+        print(*[f"{name}:"] * (len(results) > 1), *_lines(result), sep="\n")
     return 0
 
 
-def auc(positive: list[float], negative: list[float]) -> float | None:
+def auc(positive: Sequence[float], negative: Sequence[float]) -> float | None:
     """The share of pairs in which the positive scores higher, with a tie as half."""
     if not (positive and negative):
         return None
     return float(np.sign(np.subtract.outer(positive, negative).round(9)).mean() + 1) / 2
 
 
-def _mean_scores(path: Path, labels: Json) -> dict[str, float]:
-    """A blank score is a variant that did not answer."""
-    answers: dict[str, list[float]] = {}
-    for place, row in _records(path, "window", "score"):
-        name, text = (
-            str(row["window"]).strip().removesuffix(".png"),
-            str("" if row["score"] is None else row["score"]).strip(),
-        )
-        if name not in labels:
-            raise InputError(f"{path}, {place}: there is no window {name}; use the names in {LABELS}")
-        try:
-            score = float(text or 1)
-        except ValueError:
-            raise InputError(f"{path}, {place}: the score {text} is not a number; write it as 4 or 4.5") from None
-        if not _LOWEST <= score <= _HIGHEST:
-            raise InputError(
-                f"{path}, {place}: the score {text} should be a number from {_LOWEST} to {_HIGHEST}; clamp or remove it"
-            )
-        if text:
-            answers.setdefault(name, []).append(score)
-    if not answers:
-        raise InputError(f"{path} holds no score; add a row for each answer")
-    return {name: fmean(scores) for name, scores in answers.items()}
+def _classes(scores: Scores, names: Sequence[str], labels: Json) -> tuple[list[float], list[float]]:
+    positive, negative = ([scores[name] for name in names if labels[name]["collision"] == each] for each in "10")
+    return positive, negative
 
 
-def _records(path: Path, *keys: str) -> Iterator[tuple[str, Json]]:
-    """The file's ending says what it is."""
-    rows: Any
-    try:
-        content = path.read_bytes()
-        if path.suffix.lower() == ".json":
-            rows = parse_json(decoded(content))
-        elif path.suffix.lower() in (".jsonl", ".ndjson"):
-            rows = [parse_json(line) for line in decoded(content).splitlines() if line.strip()]
-        else:
-            sheet = parse_csv(content)
-            rows = [dict(zip(map(str.lower, sheet.names), cells, strict=True)) for _, cells in sheet.rows]
-            rows = [row | {"score": sheet.number(row["score"])} if row.get("score") else row for row in rows]
-    except OSError as error:
-        raise InputError(f"cannot read {path} ({error.strerror}); check the path") from None
-    except (ValueError, csv.Error) as error:
-        raise InputError(f"cannot parse {path} ({error}); {_FORMS}") from None
-    for number, row in enumerate(rows if isinstance(rows, list) else [rows], 1):
-        if not (isinstance(row, dict) and row.keys() >= set(keys)):
-            raise InputError(f"{path}, record {number}: it should have {' and '.join(keys)}; {_FORMS}")
-        yield f"record {number}", row
+def _summary(scores: Scores, labels: Json, truth: Scores) -> Json:
+    positive, negative = _classes(scores, list(scores), labels)
+    right = sum(score >= UNSURE for score in positive) + sum(score < UNSURE for score in negative)
+    gaps = [abs(score - truth[name]) for name, score in scores.items() if name in truth]
+    return {
+        "positives": len(positive),
+        "negatives": len(negative),
+        "auc": auc(positive, negative),
+        "auc_interval": _interval(lambda names: auc(*_classes(scores, names, labels)), list(scores), labels),
+        "accuracy": right / len(scores),
+        "gap": fmean(gaps) if gaps else None,
+    }
+
+
+def _comparison(scores: Scores, first: Scores, labels: Json) -> Json:
+    """On the windows that both have, resampled alike."""
+
+    def difference(names: Sequence[str]) -> float | None:
+        ours, theirs = (auc(*_classes(each, names, labels)) for each in (scores, first))
+        return None if ours is None or theirs is None else ours - theirs
+
+    shared = [name for name in scores if name in first]
+    return {"difference": difference(shared), "difference_interval": _interval(difference, shared, labels)}
+
+
+def _interval(figure: Callable[[Sequence[str]], float | None], names: list[str], labels: Json) -> list[float] | None:
+    """95%, by a bootstrap over blocks of windows. None where there are too few of those, or of one class."""
+    blocks: dict[object, list[str]] = {}
+    for name in sorted(names):
+        start = labels[name].get("start", "")
+        block = (labels[name].get("episode_id"), int(start) // _BLOCK_FRAMES) if start.isdecimal() else name
+        blocks.setdefault(block, []).append(name)
+    if len(groups := list(blocks.values())) < 4:
+        return None
+    draws = np.random.RandomState(0).randint(len(groups), size=(_RESAMPLES, len(groups)))
+    found = [figure([name for each in draw for name in groups[each]]) for draw in draws]
+    defined = [each for each in found if each is not None]
+    return np.percentile(defined, [2.5, 97.5]).tolist() if len(defined) >= 0.9 * _RESAMPLES else None
+
+
+def _lines(result: Json) -> list[str]:
+    def within(interval: list[float] | None) -> str:
+        return f" (95%: {interval[0]:.3f} to {interval[1]:.3f})" if interval else " (too few for an interval)"
+
+    lines = []
+    for name, each in [*result["scenes"].items(), *[("all", result)] * (len(result["scenes"]) > 1)]:
+        area = "undefined with one class" if each["auc"] is None else f"{each['auc']:.3f}{within(each['auc_interval'])}"
+        gap = "" if each["gap"] is None else f", gap {each['gap']:.2f}"
+        counts = f"{each['positives']} collisions, {each['negatives']} without"
+        lines.append(f"{name}: AUC {area}, accuracy {each['accuracy']:.3f}{gap} ({counts})")
+    if result.get("difference") is not None:
+        lines.append(f"against the first: {result['difference']:+.3f}{within(result['difference_interval'])}")
+    return lines

@@ -1,22 +1,24 @@
 """What the tools for tabletop data share."""
 
-import io
 import logging
 from collections.abc import Iterable
 from pathlib import Path
+from typing import IO
 
+import av
 import numpy as np
-import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
-from PIL import Image
 
 from collectors.errors import InputError
 from collectors.read import open_dataset
 from collectors.read.dataset import Dataset, StoredEpisode
 from collectors.store.release_folder import ReleaseFolder, is_release
 from collectors.tools import require_complete, require_unique
+from drivers.joystick import FRAME_S
 from scenarios.health.endings import TIME_LIMIT
 from scenarios.tabletop.cameras import STREAMS
+from scenarios.tabletop.shapes import FIRST_OBJECT, GRIPPER
 
 # ChronoDreamer's clips
 CLIP_FRAMES, CLIP_STRIDE = 16, 15
@@ -27,8 +29,25 @@ def has_pictures(dataset: Dataset) -> bool:
     return dataset.kind == "tabletop" and set(STREAMS) <= set(dataset.columns)
 
 
-def decoded(cell: pa.StructScalar) -> NDArray[np.uint8]:
-    return np.asarray(Image.open(io.BytesIO(cell["bytes"].as_py())))
+def gripper_peaks_n(episode: StoredEpisode) -> NDArray[np.float64]:
+    """For each frame and object, the largest force between it and the gripper since the frame before."""
+    lists, objects = episode.table(["pairs"])["pairs"].combine_chunks(), len(episode.metadata["bodies"]) - FIRST_OBJECT
+    a, b, now_n, peak_n = (
+        lists.flatten().field(name).to_numpy() for name in ("body_a", "body_b", "normal_force_n", "peak_force_n")
+    )
+    peaks_n, own = np.zeros((episode.rows, objects)), (a == GRIPPER) & (b >= FIRST_OBJECT)
+    peaks_n[pc.list_parent_indices(lists).to_numpy()[own], b[own] - FIRST_OBJECT] = np.maximum(now_n, peak_n)[own]
+    return peaks_n
+
+
+def write_video(file: IO[bytes], pictures: Iterable[NDArray[np.uint8]], options: dict[str, str]) -> None:
+    with av.open(file, "w", format="mp4") as container:
+        stream = container.add_stream("libx264", round(1 / FRAME_S), options={"threads": "1", **options})
+        for number, picture in enumerate(pictures):
+            if not number:
+                stream.height, stream.width, stream.pix_fmt = *picture.shape[:2], "yuv420p"
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
+        container.mux(stream.encode())
 
 
 def episodes_by_scene(

@@ -2,25 +2,22 @@
 
 import logging
 import shutil
-import warnings
 from argparse import ArgumentParser, Namespace
 from contextlib import ExitStack
-from itertools import batched
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.read.dataset import StoredEpisode
+from collectors.read.frames import decoded
 from collectors.store.files import file_sha256, json_bytes, staging_folder, visible_names
 from collectors.tools import add_config_option, add_incomplete_option, count, user_path, with_bar
-from collectors.tools.frames import CLIP_SPAN, decoded, episodes_by_scene
+from collectors.tools.frames import CLIP_SPAN, episodes_by_scene
+from collectors.tools.tokenizer import SIDE_TOKENS, Encoder
 from drivers.joystick import FRAME_S
 
-_SIDE_PX, _SIDE_TOKENS, _TOKENS = 256, 32, 64_000
 _TOKENISED = {"video.bin": "ego", "contact_splat.bin": "contact_splat"}
 _NUMBERS = {"actions.bin": [f"action_{k}" for k in range(3)], "joint_angles.bin": [f"q_{k}" for k in range(4)]}
 _FILES = {*_TOKENISED, *_NUMBERS, "segment_ids.bin", "metadata.json"}
@@ -30,6 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("datasets", type=user_path, nargs="+", help="tabletop datasets or releases")
     parser.add_argument("--encoder", type=user_path, required=True, help="encoder.jit of Cosmos-0.1-Tokenizer-DI8x8")
     parser.add_argument("--out", type=user_path, required=True, help="the folder that gets the *_tokenized folders")
+    parser.add_argument("--name", help="the tokeniser's, for the metadata (default: the encoder's folder and file)")
     parser.add_argument("--combined", action="store_true", help="merge the scenes")
     parser.add_argument("--episodes", type=count, help="only the first N training episodes of each scene")
     parser.add_argument("--device", help="as PyTorch names it (default: cuda where there is one)")
@@ -54,7 +52,12 @@ def run(arguments: Namespace) -> int:
     for name in folders:
         if visible_names(arguments.out / name) - _FILES:
             raise InputError(f"{arguments.out / name} holds files that are not tokens; choose another --out")
-    encoder = _Encoder(arguments.encoder, arguments.device, arguments.batch)
+    encoder = Encoder(arguments.encoder, arguments.device, arguments.batch)
+    described = {
+        "tokenizer": arguments.name or "/".join(arguments.encoder.absolute().parts[-2:]),
+        "encoder_sha256": file_sha256(arguments.encoder),
+        "encoder_device": encoder.device,
+    }
     if short := sum(episode.rows < CLIP_SPAN for episodes in folders.values() for episode in episodes):
         logging.getLogger(__name__).warning(
             "%d episodes are shorter than a training clip of %d frames", short, CLIP_SPAN
@@ -62,7 +65,7 @@ def run(arguments: Namespace) -> int:
 
     with staging_folder(arguments.out) as staging:
         for name, episodes in folders.items():
-            _write(staging / name, episodes, encoder)
+            _write(staging / name, episodes, encoder, described)
         for name, episodes in folders.items():
             shutil.rmtree(arguments.out / name, ignore_errors=True)
             (staging / name).rename(arguments.out / name)
@@ -70,58 +73,7 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-class _Encoder:
-    def __init__(self, path: Path, device: str | None, batch: int) -> None:
-        try:
-            import torch
-        except ImportError:
-            raise InputError("tokenize needs PyTorch; install it with pip install torch") from None
-        self._torch, self._path, self._batch = torch, path, batch
-        self._device = device or ("cuda" if torch.cuda.is_available() else "cpu")
-        try:
-            torch.zeros(1, device=self._device)
-        except (RuntimeError, AssertionError, NotImplementedError):
-            raise InputError(f"PyTorch cannot use --device {self._device}; try --device cpu") from None
-        try:
-            with warnings.catch_warnings(action="ignore"):  # that TorchScript is deprecated
-                self._module = torch.jit.load(path, map_location=self._device).eval()
-        except (RuntimeError, ValueError):
-            raise InputError(
-                f"--encoder {path} is no TorchScript file; give encoder.jit of Cosmos-0.1-Tokenizer-DI8x8"
-            ) from None
-        self._dtype = next((each.dtype for each in self._module.parameters()), torch.bfloat16)
-        self.description = {"encoder_sha256": file_sha256(path), "encoder_device": self._device}
-
-    def tokens(self, pictures: pa.ChunkedArray) -> Any:
-        return np.concatenate(
-            [self._tokens(np.stack(list(map(decoded, cells)))) for cells in batched(pictures, self._batch)]
-        )
-
-    def _tokens(self, pictures: Any) -> Any:
-        if pictures.shape[1] != _SIDE_PX:
-            raise InputError(
-                f"the pictures are {pictures.shape[1]} pixels wide; collect with cameras.size_px={_SIDE_PX}"
-            )
-        scaled = self._torch.from_numpy(pictures).to(self._device).permute(0, 3, 1, 2).float() * 2 / 255 - 1
-        try:
-            with self._torch.no_grad():
-                indices = self._module(scaled.to(self._dtype).contiguous())[0].cpu().numpy()
-        except (RuntimeError, TypeError, self._torch.jit.Error) as error:
-            raise InputError(
-                f"--encoder {self._path} failed ({str(error).strip().splitlines()[-1]}); check that it is the encoder"
-            ) from None
-        if (
-            indices.shape != (len(pictures), _SIDE_TOKENS, _SIDE_TOKENS)
-            or indices.dtype.kind != "i"
-            or not 0 <= indices.min() <= indices.max() < _TOKENS
-        ):
-            raise InputError(
-                f"--encoder {self._path} does not give 32 x 32 indices below {_TOKENS}; use the DI8x8 encoder"
-            )
-        return indices
-
-
-def _write(folder: Path, episodes: list[StoredEpisode], encoder: _Encoder) -> None:
+def _write(folder: Path, episodes: list[StoredEpisode], encoder: Encoder, described: Json) -> None:
     folder.mkdir()
     clips: list[Json] = []
     frames = 0
@@ -129,7 +81,7 @@ def _write(folder: Path, episodes: list[StoredEpisode], encoder: _Encoder) -> No
         files = {name: stack.enter_context((folder / name).open("wb")) for name in _FILES}
         for segment, episode in enumerate(with_bar(episodes, folder.name)):
             for name, column in _TOKENISED.items():
-                files[name].write(encoder.tokens(episode.table([column])[column]).astype("<u4").tobytes())
+                files[name].write(encoder(map(decoded, episode.table([column])[column])).astype("<u4").tobytes())
             for name, columns in _NUMBERS.items():
                 files[name].write(episode.numpy(columns).astype("<f2").tobytes())
             files["segment_ids.bin"].write(np.full(episode.rows, segment, "<i4").tobytes())
@@ -138,14 +90,13 @@ def _write(folder: Path, episodes: list[StoredEpisode], encoder: _Encoder) -> No
         metadata = {
             "num_images": frames,
             "total_frames": frames,
-            "s": _SIDE_TOKENS,
-            "latent_shape": [_SIDE_TOKENS] * 2,
+            "s": SIDE_TOKENS,
+            "latent_shape": [SIDE_TOKENS] * 2,
             # More than there are tokens: the model factors it, and uses it as its mask.
             "vocab_size": 65_536,
             "hz": round(1 / FRAME_S),
             "dtype": "uint32",
             "token_dtype": "uint32",
             "token_dim": 6,
-            "tokenizer": "Cosmos-0.1-Tokenizer-DI8x8",
         }
-        files["metadata.json"].write(json_bytes(metadata | encoder.description | {"clips": clips}))
+        files["metadata.json"].write(json_bytes(metadata | described | {"clips": clips}))

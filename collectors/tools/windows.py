@@ -4,20 +4,20 @@ import csv
 import random
 from argparse import ArgumentParser, Namespace
 from itertools import groupby
+from pathlib import Path
 
 import numpy as np
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 from PIL import Image
 
 from collectors.errors import InputError
-from collectors.read.dataset import StoredEpisode
+from collectors.read.frames import decoded
 from collectors.store.files import publish_file, staging_folder, visible_names
 from collectors.tools import add_config_option, add_incomplete_option, count, user_path, with_bar
-from collectors.tools.frames import CLIP_FRAMES, CLIP_SPAN, CLIP_STRIDE, decoded, episodes_by_scene
-from scenarios.tabletop.shapes import FIRST_OBJECT, GRIPPER
+from collectors.tools.frames import CLIP_FRAMES, CLIP_SPAN, CLIP_STRIDE, episodes_by_scene, gripper_peaks_n
+from collectors.tools.scores import LABELS
+from collectors.tools.tokenizer import TOKENS, Decoder, Encoder, are_tokens
 
-LABELS = "labels.csv"
 _LEAST_GAP_FRAMES = 50
 _LAST_CONTEXT_FRAME = (CLIP_FRAMES // 2 - 1) * CLIP_STRIDE
 
@@ -27,6 +27,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--out", type=user_path, required=True, help="a new folder")
     parser.add_argument("--count", type=count, default=72, help="the most for each scene (default 72)")
     parser.add_argument("--split", choices=["val", "train", "all"], default="val")
+    parser.add_argument(
+        "--predicted", type=user_path, help="a folder with a model's future for each window, as NAME.npy"
+    )
+    parser.add_argument("--decoder", type=user_path, help="the tokeniser's decoder.jit, for predicted tokens")
+    parser.add_argument("--encoder", type=user_path, help="with its encoder.jit, true frames pass through tokens too")
+    parser.add_argument("--device", help="as PyTorch names it (default: cuda where there is one)")
     add_config_option(parser)
     add_incomplete_option(parser)
 
@@ -49,13 +55,14 @@ def run(arguments: Namespace) -> int:
     if visible_names(arguments.out):
         raise InputError(f"{arguments.out} is not empty; choose a new folder for --out")
 
-    rows = []
+    rows, strips = [], _Strips(arguments)
     with staging_folder(arguments.out) as staging:
         for (scene, episode), windows in groupby(with_bar(chosen, "Exporting", "window"), lambda each: each[:2]):
-            pictures, peaks_n = episode.table(["ego"])["ego"], _gripper_peaks_n(episode)
+            pictures, peaks_n = episode.table(["ego"])["ego"], gripper_peaks_n(episode)
             for *_, start in windows:
                 name, frames = f"{episode.id}_{start:05d}", range(start, start + CLIP_SPAN, CLIP_STRIDE)
-                Image.fromarray(np.hstack([decoded(pictures[frame]) for frame in frames])).save(staging / f"{name}.png")
+                shown = strips.frames(name, np.stack([decoded(pictures[frame]) for frame in frames]))
+                Image.fromarray(np.hstack(list(shown))).save(staging / f"{name}.png")
                 peak_n = peaks_n[start + _LAST_CONTEXT_FRAME + 1 : start + CLIP_SPAN].max()
                 rows.append((name, scene, episode.id, start, int(peak_n > 0), f"{peak_n:.4g}"))
         with (staging / LABELS).open("w", newline="", encoding="utf-8") as file:
@@ -66,12 +73,35 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-def _gripper_peaks_n(episode: StoredEpisode) -> NDArray[np.float64]:
-    """For each frame, the largest force between the gripper and an object since the frame before."""
-    lists = episode.table(["pairs"])["pairs"].combine_chunks()
-    a, b, now_n, peak_n = (
-        lists.flatten().field(name).to_numpy() for name in ("body_a", "body_b", "normal_force_n", "peak_force_n")
-    )
-    peaks_n, own = np.zeros(episode.rows), (a == GRIPPER) & (b >= FIRST_OBJECT)
-    np.maximum.at(peaks_n, pc.list_parent_indices(lists).to_numpy()[own], np.maximum(now_n, peak_n)[own])
-    return peaks_n
+class _Strips:
+    """A clip's frames as the judge is to see them. As in the protocol, true ones may pass through the tokeniser."""
+
+    def __init__(self, arguments: Namespace) -> None:
+        if arguments.encoder and not arguments.decoder:
+            raise InputError("--encoder passes true frames through tokens and back; add --decoder")
+        self._predicted = arguments.predicted
+        self._encoder = arguments.encoder and Encoder(arguments.encoder, arguments.device)
+        self._decoder = arguments.decoder and Decoder(arguments.decoder, arguments.device)
+
+    def frames(self, name: str, true: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        predicted = self._read(self._predicted / f"{name}.npy", true.shape[1:]) if self._predicted else true[:0]
+        kept = true[: len(true) - len(predicted)]
+        return np.concatenate([self._decoder(self._encoder(kept)) if self._encoder else kept, predicted])
+
+    def _read(self, path: Path, shape: tuple[int, ...]) -> NDArray[np.uint8]:
+        """The future half."""
+        try:
+            values = np.load(path)
+        except (OSError, ValueError, EOFError):
+            raise InputError(f"{path} is missing or no .npy file; save one for each window in {LABELS}") from None
+        future = values[-CLIP_FRAMES // 2 :] if values.shape[:1] in ((CLIP_FRAMES,), (CLIP_FRAMES // 2,)) else None
+        if future is not None and are_tokens(future):
+            if not self._decoder:
+                raise InputError(f"{path} holds tokens; add --decoder")
+            future = self._decoder(future)
+        if future is None or future.shape[1:] != shape or future.dtype != np.uint8:
+            raise InputError(
+                f"{path} holds {values.dtype} of shape {values.shape}; save 8 or 16 frames, as uint8 of shape "
+                f"{shape} or as 32 x 32 tokens below {TOKENS}"
+            )
+        return future

@@ -1,6 +1,7 @@
 """The room, the robot and the objects as the contact kernels know them. It needs no PyChrono."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,10 +15,11 @@ from scenarios.tabletop.contact import memory
 from scenarios.tabletop.contact.memory import FIXED, LINK, RIGID, SOFT, Body, Contacts
 from scenarios.tabletop.contact.search import MOST_CORNERS
 from scenarios.tabletop.contact.solids import BOX, CYLINDER, TRIANGLE, Solid
-from scenarios.tabletop.layout import damping_ratio
+from scenarios.tabletop.hulls import hull_solid
+from scenarios.tabletop.layout import damping_ratio, shape_of
 from scenarios.tabletop.mesh import Mesh
+from scenarios.tabletop.own_shapes import OwnShape
 from scenarios.tabletop.placing import find_points_at
-from scenarios.tabletop.shapes import SHAPES
 
 # Of every rigid edge
 _ROUNDING_M = 5e-4
@@ -65,9 +67,9 @@ def new_contacts(drawn: list[Json], stiffness_scale: float = 1.0) -> Contacts:
 
     slots, rigid = servo.SLOT + 1, [each for each in drawn if each["kind"] != "beam"]
     for each in rigid:
-        shape = SHAPES[each["kind"]]
+        shape = shape_of(each)
         inertia = {"mass_kg": each["mass_kg"], "moments_kgm2": shape.inertia_kgm2(each["mass_kg"])}
-        add(RIGID, list(_parts(shape)), each, slot=slots, reach_m=shape.reach_m + shape.centre_m, **inertia)
+        add(RIGID, list(_parts(shape)), each, slot=slots, reach_m=shape.radius_m, **inertia)
         slots += 2
     nodes, meshes = 0, meshes_of(drawn)
     for each, mesh in zip(drawn[len(rigid) :], meshes, strict=True):
@@ -75,7 +77,7 @@ def new_contacts(drawn: list[Json], stiffness_scale: float = 1.0) -> Contacts:
         add(SOFT, [skin | {"part": cell, "nodes": nodes + own} for cell, own in mesh.triangles()], each, slot=slots)
         nodes += len(mesh.rest_m)
 
-    points = _POINTS_PER_SOLID * len(solids)
+    points = _POINTS_PER_SOLID * len(solids) + sum(int(each.hull_counts[0]) for each in solids)
     return Contacts(
         bodies=array_of(*bodies),
         solids=array_of(*solids),
@@ -126,7 +128,17 @@ def _links() -> tuple[list[Json], list[Json]]:
     return [capsule | turned], [palm | turned, *fingers]
 
 
-def _parts(shape: shapes.Shape) -> Iterator[Json]:
+def _parts(shape: shapes.Shape | OwnShape) -> Iterator[Json]:
+    if isinstance(shape, OwnShape):
+        yield from _hulls(shape)
+        return
     for part, middle_m in zip(shape.parts, shape.middles_m, strict=True):
         solid = _cylinder(part.radius_m, part.height_m, (0, 0, middle_m - shape.centre_m))
         yield solid | {"kind": BOX} if part.square else solid
+
+
+@lru_cache(maxsize=64)
+def _hulls(shape: OwnShape) -> list[Json]:
+    """They are one part, since neighbouring pieces share corners."""
+    solid = (piece_m for piece_m in shape.pieces_m if np.linalg.matrix_rank(piece_m - piece_m[0], 1e-6) == 3)
+    return [hull_solid(piece_m, shape.standing, _ROUNDING_M) | {"part": 0} for piece_m in solid]

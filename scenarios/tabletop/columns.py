@@ -1,7 +1,7 @@
 """A frame's row, and the Arrow types of its columns."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,6 @@ import pyarrow as pa
 
 from collect_base.types import Structured
 from scenarios.scene import declared_schema
-from scenarios.tabletop.cameras import STREAMS
 from scenarios.tabletop.contacts import CONTACT, PAIR
 
 OBJECT = np.dtype(
@@ -30,17 +29,22 @@ _IMAGE = pa.struct([("bytes", pa.binary()), ("path", pa.string())])
 _LISTS = {"contacts": CONTACT, "pairs": PAIR, "objects": OBJECT, "beam_nodes_m": NODE}
 
 
-def tabletop_schema(beams: bool, cameras: bool, reward: bool, sensed: list[str]) -> pa.Schema:
+def tabletop_schema(beams: bool, pictures: Collection[str], reward: bool, sensed: list[str]) -> pa.Schema:
     fields = {"action_limits": pa.int32(), "contact_mode": pa.int32(), **({"reward": pa.float32()} if reward else {})}
     fields |= {name: _list_of(_arrow_type(kind)) for name, kind in _LISTS.items() if beams or name != "beam_nodes_m"}
-    fields |= dict.fromkeys(STREAMS if cameras else (), _IMAGE)
+    taken = {"episode_id", "scenario_family", "split", "sample_index", "time_s", *NUMBERS, *fields, *sensed}
+    for name in taken.intersection(pictures):
+        raise ValueError(f"there is a column {name} already; give cameras.views.{name} another name")
+    fields |= dict.fromkeys(pictures, _IMAGE)
     fields |= dict.fromkeys(sensed, pa.float32())
     # This is how Hugging Face `datasets` knows to decode a column, which it does only for a nullable one.
-    features = {"huggingface": json.dumps({"info": {"features": {name: {"_type": "Image"} for name in STREAMS}}})}
+    # Pillow, which it uses, cannot read two floats for a pixel.
+    decodable = [name for name in pictures if not name.endswith("_flow")]
+    features = {"huggingface": json.dumps({"info": {"features": {name: {"_type": "Image"} for name in decodable}}})}
     first = declared_schema(["episode_id", "scenario_family", "split"], NUMBERS)
     return pa.schema(
-        [*first, *(pa.field(name, kind, nullable=name in STREAMS) for name, kind in fields.items())],
-        features if cameras else None,
+        [*first, *(pa.field(name, kind, nullable=name in pictures) for name, kind in fields.items())],
+        features if pictures else None,
     )
 
 
@@ -57,7 +61,7 @@ def batch_of(rows: Sequence[dict[str, Any]], schema: pa.Schema) -> pa.RecordBatc
             )
         elif values:
             columns[field.name] = pa.array(
-                [{"bytes": each} for each in values] if field.name in STREAMS else values, field.type
+                [{"bytes": each} for each in values] if field.type == _IMAGE else values, field.type
             )
     return pa.record_batch(columns)
 

@@ -7,7 +7,8 @@ import numpy as np
 from collect_base.rotations import rotated
 from collect_base.types import Floats, Json
 from collect_base.units import GRAVITY_MPS2
-from scenarios.tabletop.shapes import BEAM_SIZE_M, SHAPES
+from scenarios.tabletop.layout import shape_of
+from scenarios.tabletop.shapes import BEAM_SIZE_M
 
 _BEAM_GYRATION_M2 = (np.square(BEAM_SIZE_M).sum() - np.square(BEAM_SIZE_M)) / 12
 
@@ -20,7 +21,7 @@ class Inertias(NamedTuple):
     def of(cls, drawn: list[Json]) -> Self:
         masses_kg = np.array([each["mass_kg"] for each in drawn])
         gyrations_m2 = [
-            _BEAM_GYRATION_M2 if each["kind"] == "beam" else SHAPES[each["kind"]].inertia_kgm2(1) for each in drawn
+            _BEAM_GYRATION_M2 if each["kind"] == "beam" else shape_of(each).inertia_kgm2(1) for each in drawn
         ]
         return cls(masses_kg, masses_kg[:, None] * gyrations_m2)
 

@@ -3,14 +3,15 @@
 import math
 import random
 from itertools import combinations
-from typing import Annotated
+from typing import Annotated, cast
 
 import numpy as np
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
-from collect_base.fields import CHECKED, Number
+from collect_base.fields import CHECKED, Number, Positive
 from collect_base.types import Json
+from scenarios.tabletop.own_shapes import OwnShape, Up, load_shape
 from scenarios.tabletop.robot import HOME_M
 from scenarios.tabletop.shapes import (
     BEAM_PLACES,
@@ -19,7 +20,9 @@ from scenarios.tabletop.shapes import (
     HAND_RADIUS_M,
     SHAPES,
     Kind,
+    Shape,
 )
+from terrain.base import DATASET_FOLDER
 
 Spread = Annotated[Number, Field(ge=0, le=0.9)]
 
@@ -34,9 +37,36 @@ _TYPICAL_KG = 0.15
 
 @dataclass(frozen=True, config=CHECKED)
 class Placed:
-    kind: Kind
-    x_m: Annotated[Number, Field(ge=-0.6, le=0.6)]
-    y_m: Annotated[Number, Field(ge=0.25, le=1.0)]
+    """A primitive of some `kind`, or a mesh `file` with a mass. `up` is the file's axis that points up."""
+
+    kind: Kind | None = None
+    x_m: Annotated[Number, Field(ge=-0.6, le=0.6)] = math.nan
+    y_m: Annotated[Number, Field(ge=0.25, le=1.0)] = math.nan
+    file: str | None = None
+    mass_kg: Annotated[Number, Field(ge=0.01, le=10)] | None = None
+    scale: Positive = 1.0
+    up: Up | None = None
+
+    def __post_init__(self) -> None:
+        if math.isnan(self.x_m + self.y_m):
+            raise ValueError("x_m and y_m are required; add them")
+        if (self.kind is None) == (self.file is None):
+            raise ValueError("give either a kind, or a file and mass_kg")
+        if self.file and self.mass_kg is None:
+            raise ValueError("mass_kg is required with a file; add it")
+        if self.kind and (self.scale != 1 or self.up):
+            raise ValueError("scale and up are for a file; leave them out")
+
+    @property
+    def shape(self) -> Shape | OwnShape:
+        return SHAPES[self.kind] if self.kind else load_shape(self.file or "", self.scale, self.up)
+
+    def recorded(self) -> Json:
+        """A dataset's copy of a mesh is scaled and upright."""
+        source = (
+            {"file": DATASET_FOLDER + self.shape.asset} if isinstance(self.shape, OwnShape) else {"kind": self.kind}
+        )
+        return source | {"x_m": self.x_m, "y_m": self.y_m} | ({"mass_kg": self.mass_kg} if self.mass_kg else {})
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -86,6 +116,18 @@ def damping_ratio(restitution: float) -> float:
     return float(np.interp(restitution, restitutions[::-1], ratios[::-1], right=0.0))
 
 
+def shape_of(drawn: Json) -> Shape | OwnShape:
+    """Of a rigid object."""
+    return drawn["shape"] if "shape" in drawn else SHAPES[drawn["kind"]]
+
+
+def described(drawn: Json) -> Json:
+    """For a sidecar."""
+    shape = drawn.get("shape")
+    mesh = {"mesh": shape.asset, "file_to_body": shape.file_to_body.tolist()} if shape else {}
+    return {key: value for key, value in drawn.items() if key != "shape"} | mesh
+
+
 def draw_objects(objects: list[Placed], variation: Variation, beams: Beams | None, seed: int) -> list[Json]:
     """Each object's drawn values. Raises ValueError if they do not fit side by side."""
     # Streams of their own, so that changing one kind of value leaves the others.
@@ -97,17 +139,19 @@ def draw_objects(objects: list[Placed], variation: Variation, beams: Beams | Non
     drawn: list[Json] = []
     for placed, place_m in zip(objects, _places_m(objects, variation.shift_m, beams is not None, placing), strict=True):
         shape, speed_mps, course_rad = (
-            SHAPES[placed.kind],
+            placed.shape,
             values.uniform(0, variation.largest_speed_mps),
             values.uniform(0, math.tau),
         )
+        own = {"kind": "mesh", "shape": shape} if isinstance(shape, OwnShape) else {"kind": placed.kind}
+        mass_kg = placed.mass_kg or cast(Shape, shape).mass_kg
         drawn.append(
             {
-                "kind": placed.kind,
+                **own,
                 "position_m": list(place_m),
                 "yaw_rad": values.uniform(-math.pi, math.pi),
                 "velocity_mps": [speed_mps * math.cos(course_rad), speed_mps * math.sin(course_rad)],
-                "mass_kg": varied(shape.mass_kg * variation.mass_scale, variation.mass_spread * shape.density_varies),
+                "mass_kg": varied(mass_kg * variation.mass_scale, variation.mass_spread * shape.density_varies),
                 "friction": varied(variation.friction, variation.friction_spread),
             }
         )
@@ -138,7 +182,7 @@ def draw_objects(objects: list[Placed], variation: Variation, beams: Beams | Non
 
 def _places_m(objects: list[Placed], shift_m: float, beams: bool, rng: random.Random) -> list[tuple[float, float]]:
     """Those that are too near another, the hand or a beam are drawn again."""
-    reaches_m = [SHAPES[placed.kind].reach_m + _CLEARANCE_M / 2 for placed in objects]
+    reaches_m = [placed.shape.reach_m + _CLEARANCE_M / 2 for placed in objects]
     places_m, clashing = [(0.0, 0.0)] * len(objects), set(range(len(objects)))
     for _ in range(_MOST_SWEEPS):
         for k in sorted(clashing):

@@ -19,10 +19,10 @@ from scenarios.tabletop import shapes
 from scenarios.tabletop.beams import add_beam
 from scenarios.tabletop.bodies import meshes_of, new_contacts
 from scenarios.tabletop.forces import Soft, take_steps
+from scenarios.tabletop.layout import shape_of
 from scenarios.tabletop.placing import find_points_at
 from scenarios.tabletop.robot import HOME_M, LENGTHS_M, SHOULDER_M, joint_angles_rad, link_poses
 from scenarios.tabletop.servo import Servo
-from scenarios.tabletop.shapes import SHAPES
 
 
 class State(NamedTuple):
@@ -155,7 +155,7 @@ class Model(Assembly):
         return links, angles
 
     def _add_object(self, drawn: Json, state: Floats) -> Any:
-        body = self.body(drawn["mass_kg"], SHAPES[drawn["kind"]].inertia_kgm2(drawn["mass_kg"]), state[:3])
+        body = self.body(drawn["mass_kg"], shape_of(drawn).inertia_kgm2(drawn["mass_kg"]), state[:3])
         body.SetRot(chrono.ChQuaterniond(*state[3:7].tolist()))
         body.SetPosDt(ch_vector(state[7:10]))
         body.SetAngVelParent(ch_vector(state[10:]))

@@ -3,12 +3,12 @@
 import io
 import math
 import random
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, get_args
 
 import numpy as np
 import pyarrow as pa
-from pydantic import Field, StrictBool
+from pydantic import AfterValidator, Field, StrictBool
 from pydantic.dataclasses import dataclass
 
 from collect_base.fields import CHECKED, Positive
@@ -24,9 +24,11 @@ from scenarios.rollout import Action, Pilot, Playback
 from scenarios.scene import Episode, Progress, Scene, Simulation, check_step
 from scenarios.stepped import SteppedScene
 from scenarios.tabletop.audit import audit_tabletop, is_still
-from scenarios.tabletop.cameras import STREAMS, Cameras
+from scenarios.tabletop.cameras import Cameras, Channel
 from scenarios.tabletop.columns import tabletop_schema
-from scenarios.tabletop.layout import Beams, Placed, Variation, draw_objects
+from scenarios.tabletop.layout import Beams, Placed, Variation, described, draw_objects
+from scenarios.tabletop.looks import Filming, Looks, draw_looks
+from scenarios.tabletop.own_shapes import OwnShape
 from scenarios.tabletop.shapes import BEAM_PLACES, FIRST_OBJECT, FRICTION, STATIC_FRICTION
 from scenarios.tabletop.start import check_object_states, start_states
 from scenarios.tabletop.steering import Steering
@@ -43,7 +45,11 @@ _DEFECTS = {
     1: "version 1 of the tabletop model has untrue contact (rolling objects speed up by themselves, sticking contacts "
     "slip, the robot sinks into objects and exceeds its force limit, and the modes flicker); collect it anew"
 }
-_MOST_PIXELS = 15_000 * 256**2
+_MOST_PIXELS, _MOST_BYTES = 15_000 * 4 * 256**2, 1.5e9
+
+
+def _in_order(chosen: tuple[Channel, ...]) -> tuple[Channel, ...]:
+    return tuple(channel for channel in get_args(Channel) if channel in chosen)
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -60,6 +66,8 @@ class Tabletop(SteppedScene["TabletopWorld"]):
     sensors: JointSensors | None = None
     model_version: Annotated[int, only_version(_MODEL_VERSION)] = _MODEL_VERSION
     round_actions: StrictBool = True
+    channels: Annotated[tuple[Channel, ...], AfterValidator(_in_order)] = ()
+    looks: Looks | None = None
     MODEL: ClassVar[str] = "tabletop"
     KIND = "tabletop"
     ACTION = Action(tuple(f"action_{axis}" for axis in range(3)), np.full(3, -3.0), np.full(3, 3.0))
@@ -67,9 +75,17 @@ class Tabletop(SteppedScene["TabletopWorld"]):
         *(f"{name}_{joint}" for name in ("q", "qd") for joint in range(4)),
         *("tip_x_m", "tip_y_m", "tip_z_m", "objects"),
     )
-    unrecorded_defaults: ClassVar[tuple[str, ...]] = ("round_actions",)
+    unrecorded_defaults: ClassVar[tuple[str, ...]] = ("round_actions", "channels", "looks")
     index_keys: ClassVar[tuple[str, ...]] = ("episode_id", "scenario_family", "split", "rows", "duration_s", "warmup_s")
-    fixed_keys: ClassVar[tuple[str, ...]] = (*Scene.fixed_keys, "name", "objects", "cameras", "reward", "round_actions")
+    fixed_keys: ClassVar[tuple[str, ...]] = (
+        *Scene.fixed_keys,
+        "name",
+        "objects",
+        "cameras",
+        "reward",
+        "round_actions",
+        "channels",
+    )
 
     def __post_init__(self) -> None:
         check_step(self.simulation.step_size_s, 1e-3)
@@ -79,6 +95,9 @@ class Tabletop(SteppedScene["TabletopWorld"]):
             )
         if self.beams and self.contact != "penalty":
             raise ValueError("beams need penalty contact; leave contact out")
+        if self.channels and not self.cameras:
+            raise ValueError(f"the {self.channels[0]} channel needs cameras; leave cameras=none out")
+        self.schema()
         self.variation.check_bounce(self.simulation.step_size_s)
         draw_objects(self.objects, self.variation, self.beams, seed=0)
 
@@ -88,13 +107,26 @@ class Tabletop(SteppedScene["TabletopWorld"]):
 
     def schema(self) -> pa.Schema:
         sensed = self.sensors.names() if self.sensors else []
-        return tabletop_schema(self.beams is not None, self.cameras is not None, self.reward, sensed)
+        return tabletop_schema(self.beams is not None, self._pictures, self.reward, sensed)
 
     def shapes(self) -> Mapping[str, tuple[int, ...]]:
-        beams, side_px = len(BEAM_PLACES) if self.beams else 0, self.cameras.size_px if self.cameras else 0
+        beams = len(BEAM_PLACES) if self.beams else 0
         nodes = beams * math.prod(cells + 1 for cells in self.beams.cells) if self.beams else 0
         lists = {"objects": (len(self.objects) + beams,), "beam_nodes_m": (nodes,)}
-        return {**lists, **dict.fromkeys(STREAMS, (side_px, side_px, 3))}
+        return {**lists, **self._pictures}
+
+    def observable(self, names: Iterable[str]) -> list[str]:
+        for name in (names := super().observable(names)):
+            if name.endswith("_flow"):
+                raise ValueError(f"{name} leads to the next frame, and so cannot be observed; it is in the rows")
+        return names
+
+    def assets(self) -> dict[str, Callable[[], bytes]]:
+        shapes = (each.shape for each in self.objects)
+        return {shape.asset: shape.as_bytes for shape in shapes if isinstance(shape, OwnShape)}
+
+    def pinned(self) -> Json:
+        return {"objects": [each.recorded() for each in self.objects]}
 
     def ticks(self, scenario: Json) -> range:
         checked = _parsed(scenario)
@@ -114,7 +146,7 @@ class Tabletop(SteppedScene["TabletopWorld"]):
             stiffness_scale=1.0 if self.contact == "penalty" else _RIGID_STIFFNESS,
             step_s=self.simulation.step_size_s,
             force_limit_n=self.force_limit_n or math.inf,
-            cameras=self.cameras,
+            filming=self._filming(checked.seed, len(drawn)),
             sensors=self.sensors,
             round_actions=self.round_actions,
             schema=pa.schema([field for field in fields if not field.name.startswith("encoder_")], schema.metadata),
@@ -135,7 +167,12 @@ class Tabletop(SteppedScene["TabletopWorld"]):
 
     def row_bytes(self) -> float:
         """Measured on the four published scenes."""
-        picture_bytes = {"png": 0.85, "jpeg": 0.8}[self.cameras.format] * self.cameras.size_px**2 if self.cameras else 0
+        per_pixel = {"depth": 0.3, "flow": 0.6, "segmentation": 0.03}
+        usual = 0.25 if self.cameras and self.cameras.format == "jpeg" else 1.5 if self.looks else 0.25
+        picture_bytes = sum(
+            per_pixel.get(name.rpartition("_")[2], usual) * shape[0] * shape[1]
+            for name, shape in self._pictures.items()
+        )
         return picture_bytes + 400 * (len(self.objects) + 8 * bool(self.beams))
 
     def check_installation(self) -> None:
@@ -159,9 +196,11 @@ class Tabletop(SteppedScene["TabletopWorld"]):
 
     def _checked(self, scenario: Json) -> Json:
         checked = _parsed(scenario)
-        if self.cameras and checked.frames > (most := _MOST_PIXELS // self.cameras.size_px**2):
+        pixels = sum(shape[0] * shape[1] for shape in self._pictures.values())
+        if self.cameras and checked.frames > (most := min(_MOST_PIXELS // pixels, int(_MOST_BYTES / self.row_bytes()))):
             raise ValueError(
-                f"{checked.frames} frames of {self.cameras.size_px} pixels would not fit in memory; use {most} or fewer"
+                f"{checked.frames} frames of {len(self._pictures)} pictures of {self.cameras.size_px} pixels would not "
+                f"fit in memory; use {most} or fewer"
             )
         if checked.start is not None:
             check_object_states(draw_objects(self.objects, self.variation, self.beams, checked.seed), checked.start)
@@ -183,16 +222,26 @@ class Tabletop(SteppedScene["TabletopWorld"]):
             "scene": self.name,
             **Core(best_for_chrono()).notes(),
             "contact": self.contact,
-            "bodies": [{"id": number, **body} for number, body in enumerate(fixed + world.setup.drawn)],
+            "bodies": [{"id": number, **described(body)} for number, body in enumerate(fixed + world.setup.drawn)],
             **({"task": world.setup.task} if self.reward else {}),
             "robot_contact_frames": sum(world.touched[ticks.start :]),
             **world.worst,
             "renderer": world.renderer,
+            **(world.setup.filming.notes() if world.setup.filming else {}),
         }
         options = pa.ipc.IpcWriteOptions(compression="zstd")
         with pa.ipc.new_file(file := io.BytesIO(), settling.schema, options=options) as writer:
             writer.write_table(settling)
         return Episode(columns, end_reason, world.time_s, notes, {SETTLING_FILE: file.getvalue()})
+
+    @property
+    def _pictures(self) -> dict[str, tuple[int, ...]]:
+        return self.cameras.shapes(self.channels) if self.cameras else {}
+
+    def _filming(self, seed: int, objects: int) -> Filming | None:
+        if self.cameras is None:
+            return None
+        return Filming(self.cameras, self.channels, draw_looks(self.looks, seed, objects, self.cameras.mounted()))
 
     def _task(self, seed: int) -> Json:
         """Push one of the rigid objects to a point that the robot reaches."""

@@ -15,6 +15,8 @@ FRICTION, STATIC_FRICTION = 0.6, 0.75  # of table, floor and robot
 
 # Bodies are numbered so, and a contact names the lower number first.
 FLOOR, TABLE, FOREARM, GRIPPER, FIRST_OBJECT = range(-1, 4)
+# In a segmentation only: the background, and the robot up to its elbow, which touches nothing
+NOTHING, UPPER_ROBOT = -3, -2
 
 type Kind = Literal["flashlight", "box", "can", "bottle", "cube"]
 
@@ -39,6 +41,11 @@ class Shape(NamedTuple):
     @property
     def reach_m(self) -> float:
         return max(part.radius_m * (math.sqrt(2) if part.square else 1) for part in self.parts)
+
+    @property
+    def radius_m(self) -> float:
+        """A bound on how far its points are from its centre of mass."""
+        return self.reach_m + self.centre_m
 
     @property
     def middles_m(self) -> Floats:

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from collect_base.rotations import heading, quaternion_of
 from collect_base.types import Floats, Json
 from drivers.joystick import ObjectState
 from scenarios.tabletop.audit import FASTEST_RADPS
-from scenarios.tabletop.shapes import FIRST_OBJECT, FLOOR, FLOOR_M, ROOM_SIZE_M, SHAPES, TABLE_TOP_M
+from scenarios.tabletop.layout import shape_of
+from scenarios.tabletop.shapes import FIRST_OBJECT, FLOOR, FLOOR_M, ROOM_SIZE_M, TABLE_TOP_M
 
 # As a measured or a recorded state may. A beam starts unbent, and so overlaps by its sag.
 _DEEPEST_OVERLAP_M, _DEEPEST_WITH_BEAMS_M = 0.002, 0.01
@@ -22,8 +24,10 @@ def start_states(drawn: list[Json], start: Sequence[ObjectState] | None) -> Floa
     states = np.zeros((len(drawn), 13))
     for state, each in zip(states, drawn, strict=True):
         rigid, half_rad = each["kind"] != "beam", each["yaw_rad"] / 2
-        state[:3] = [*each["position_m"], TABLE_TOP_M + SHAPES[each["kind"]].centre_m] if rigid else each["position_m"]
+        state[:3] = [*each["position_m"], TABLE_TOP_M + shape_of(each).centre_m] if rigid else each["position_m"]
         state[3:9] = math.cos(half_rad), 0, 0, math.sin(half_rad), *each.get("velocity_mps", (0, 0))
+        if "shape" in each:
+            state[3:7] = quaternion_of(heading(each["yaw_rad"]) @ each["shape"].standing)
     for state, given in zip(states, start or (), strict=False):
         quaternion = np.divide(given.quaternion, math.hypot(*given.quaternion))
         state[:] = *given.position_m, *quaternion, *given.velocity_mps, *given.angular_velocity_radps

@@ -24,9 +24,10 @@ from scenarios.health.endings import (
 from scenarios.tabletop import contacts as labels
 from scenarios.tabletop import robot
 from scenarios.tabletop.audit import FASTEST_MPS, FASTEST_RADPS
-from scenarios.tabletop.cameras import STREAMS, Cameras, ego_camera
+from scenarios.tabletop.cameras import ego_camera
 from scenarios.tabletop.columns import NUMBERS, OBJECT, batch_of
 from scenarios.tabletop.energy import Inertias
+from scenarios.tabletop.looks import Filming
 from scenarios.tabletop.model import Model, State
 from scenarios.tabletop.shapes import FIRST_OBJECT, TABLE_SIZE_M, TABLE_TOP_M
 from scenarios.world import End, World
@@ -46,7 +47,7 @@ class Setup:
     stiffness_scale: float
     step_s: float
     force_limit_n: float
-    cameras: Cameras | None
+    filming: Filming | None
     sensors: JointSensors | None
     round_actions: bool
     schema: pa.Schema
@@ -74,19 +75,20 @@ class TabletopWorld(World):
         self._angles_rad: list[Floats] = []
         # The frames that are kept: first those in their final form, pictures and all, and then the others
         self._batches: list[pa.RecordBatch] = []
-        self._waiting: list[tuple[State, Json]] = []
+        self._waiting: list[tuple[State, Json, State | None]] = []
         self._film: Any = None
         self._first_state = self.state = self._model.state()
         self._row: Json = {"pairs": np.empty(0, labels.PAIR)}
         self._pictures: Json = {}
+        self._filmed = setup.filming.cameras.shapes(setup.filming.channels) if setup.filming else {}
         self._look()
 
     @property
     def renderer(self) -> str | None:
-        return self._camera_work().renderer.device if self.setup.cameras else None
+        return self._camera_work().renderer.device if self.setup.filming else None
 
     def value(self, name: str) -> Any:
-        if name in STREAMS:
+        if name in self._filmed:
             if name not in self._pictures:
                 self._pictures = self._camera_work().seen(self.state, self._row["contacts"])
             return self._pictures[name].copy()
@@ -104,7 +106,7 @@ class TabletopWorld(World):
 
     def catch_up(self) -> None:
         if self._waiting:
-            rows = [row | self._encoded(state, row) for state, row in self._waiting]
+            rows = [row | self._encoded(state, row, following) for state, row, following in self._waiting]
             self._batches.append(
                 batch_of(rows, self.setup.schema).select(self.setup.schema.names).cast(self.setup.schema)
             )
@@ -142,9 +144,9 @@ class TabletopWorld(World):
             state, row = self.state, self._row
             self.touched.append(bool(labels.robot_on_object(row["contacts"]).any()))
             self._move(action if self.tick >= self.setup.settling_frames else None)
-            self._waiting.append((state, self._acted(row, action)))
             self.tick += 1
             self._look()
+            self._waiting.append((state, self._acted(row, action), None if self.end else self.state))
             if self.end:
                 return
 
@@ -222,15 +224,15 @@ class TabletopWorld(World):
         columns = {f"q_{joint}": each for joint, each in enumerate(np.array(self._angles_rad[first:]).T)}
         return sensors.readers(FRAME_S).read(columns)
 
-    def _encoded(self, state: State, row: Json) -> Json:
-        return self._camera_work().encoded(state, row["contacts"]) if self.setup.cameras else {}
+    def _encoded(self, state: State, row: Json, following: State | None) -> Json:
+        return self._camera_work().encoded(state, row["contacts"], following) if self.setup.filming else {}
 
     def _camera_work(self) -> Any:
         """On first use, since a world whose pictures nobody wants needs no OpenGL."""
         from scenarios.tabletop.filming import Film
 
-        assert self.setup.cameras
-        self._film = self._film or Film(self.setup.cameras, self.setup.drawn, self._first_state)
+        assert self.setup.filming
+        self._film = self._film or Film(self.setup.filming, self.setup.drawn, self._first_state)
         return self._film
 
 

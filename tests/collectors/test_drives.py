@@ -18,7 +18,7 @@ from collectors.run.collection import Collection
 from collectors.run.config import compose
 from collectors.run.preview import write_plan
 from collectors.run.scenario_file import read_scenarios
-from collectors.tools.auc import _mean_scores
+from collectors.tools.scores import mean_scores
 from drivers.scenario import DrivingScenario
 from tests.collectors.test_bad_input import SCENE
 from tests.support import INPUTS, scenario, write_scenarios
@@ -159,7 +159,7 @@ def test_padded_numbers_are_decimal():
 
 def test_scores_may_have_a_decimal_comma():
     names = "box_seed0_000000_00050", "box_seed0_000003_00050"
-    assert list(_mean_scores(INPUTS / "scores_decimal_comma.csv", dict.fromkeys(names)).values()) == [4.5, 1.5]
+    assert list(mean_scores(INPUTS / "scores_decimal_comma.csv", dict.fromkeys(names)).values()) == [4.5, 1.5]
 
 
 @pytest.mark.parametrize("name", ["a.json", "a.yaml"])

@@ -16,10 +16,10 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from collectors import open_dataset
+from collectors.read.frames import decoded
 from collectors.run.collection import Collection
 from collectors.run.config import compose
 from collectors.tools.auc import auc
-from collectors.tools.frames import decoded
 from scenarios.tabletop.cameras import STREAMS
 from tests.support import collect, contents, error_line, read_json, tool, tool_json, write_scenarios
 
@@ -159,6 +159,7 @@ def test_tokens_are_laid_out_as_the_loader_reads_them(data, tmp_path):
         25,
         "uint32",
     ]
+    assert metadata["tokenizer"] == f"{tmp_path.name}/encoder.jit"
     assert metadata["clips"][1] == {"name": "e", "start": 9, "frames": 9, "segment_id": 1}
     assert np.fromfile(folder / "segment_ids.bin", np.int32).tolist() == [0] * 9 + [1] * 9
     for name, stream in (("video", "ego"), ("contact_splat", "contact_splat")):

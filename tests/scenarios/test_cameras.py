@@ -8,16 +8,19 @@ from scenarios.channels.rendering.camera import Camera
 from scenarios.channels.rendering.meshes import box
 from scenarios.channels.rendering.renderer import Renderer
 from scenarios.tabletop import appearance, robot
-from scenarios.tabletop.cameras import LAMP, SIDE_CAMERAS, Cameras, ego_camera
+from scenarios.tabletop.cameras import SIDE_CAMERAS, Cameras, ego_camera
 from scenarios.tabletop.contacts import CONTACT
 from scenarios.tabletop.filming import Film
 from scenarios.tabletop.layout import Beams, Placed, Variation, draw_objects
+from scenarios.tabletop.looks import Filming, draw_looks
 from scenarios.tabletop.model import Model
 from scenarios.tabletop.shapes import TABLE_TOP_M
 from scenarios.tabletop.splat import Splat
 from scenarios.tabletop.start import start_states
 from tests.scenarios.tabletop_rigs import scene_of
 
+LOOKS = draw_looks(None, 0, 0, {})
+STAGE = appearance.stage(LOOKS, close_up=False)
 LEVEL = Camera(np.zeros(3), np.eye(3), 1.408)
 EGO = ego_camera(robot.link_poses(robot.joint_angles_rad(np.array([0.2, 0.7, 0.1])))[-1])
 
@@ -39,7 +42,7 @@ def contacts_of(*overrides, actions=((0, 0, 0),) * 5):
 
 
 def picture(mesh, camera):
-    renderer = Renderer([*appearance.scenery(), mesh], LAMP, 256)
+    renderer = Renderer([*appearance.scenery(LOOKS), mesh], STAGE, 256)
     [seen] = renderer.render(np.tile(np.eye(4), (3, 1, 1)), [camera])
     renderer.close()
     return seen.astype(float)
@@ -94,24 +97,24 @@ def test_the_splat_can_leave_the_table_out():
 def test_things_cast_shadows_and_have_smooth_edges():
     centre_m, camera = np.array([0.0, 0.7, 0.15]), SIDE_CAMERAS[0]
     seen = picture(box((0.05,) * 3, (0, 0, 1)).moved(centre_m), camera)
-    shadow_m = LAMP.position_m + (centre_m - LAMP.position_m) * (4 - TABLE_TOP_M) / (4 - centre_m[2])
-    (u0, v0, _), (u1, v1, _) = camera.project(shadow_m + np.array([(0, 0, 0), (0.06, 0, 0)]), 256).astype(int)
-    assert 0 < seen[v0, u0, 0] < 0.6 * seen[v1, u1, 0]
-    assert (
-        (seen[..., 0] > 130) & (seen[..., 0] < 170) & (seen[..., 2] > 85) & (seen[..., 1] > 70) & (seen[..., 1] < 110)
-    ).sum() > 30
+    shadow_m = centre_m + STAGE.lamp.rotation[:, 0] * (TABLE_TOP_M - centre_m[2]) / STAGE.lamp.rotation[2, 0]
+    (u0, v0, _), (u1, v1, _) = camera.project(shadow_m + np.array([(0, 0, 0), (0.08, 0, 0)]), 256).astype(int)
+    assert 0 < seen[v0, u0, 0] < 0.7 * seen[v1, u1, 0]
+    table, floor = seen[v1, u1], seen[0, -1]
+    between = (np.minimum(table, floor) + 8 < seen) & (seen < np.maximum(table, floor) - 8)
+    assert between.all(axis=2).sum() > 30
 
 
 def test_a_bent_beam_is_drawn_bent():
     drawn = draw_objects([Placed("flashlight", 0.3, 0.65)], Variation(), Beams(), 0)
     drawn = [each | {"hue": 1 / 3 if each is drawn[-1] else 2 / 3} for each in drawn]
     state = Model(drawn, start_states(drawn, None), 1e-3, 20.0).state()
-    film = Film(Cameras(), drawn, state)
+    film = Film(Filming(Cameras(), (), LOOKS), drawn, state)
     u, v, _ = SIDE_CAMERAS[0].project(np.array([[0, 0.79, 0.25]]), 256)[0].astype(int)
 
     def green_above_the_middle():
         red, green, blue = film.seen(state, np.empty(0, CONTACT))["side_1"][v, u]
-        return green > 80 and red == blue == 0
+        return green > 80 and max(red, blue) < green / 2
 
     assert not green_above_the_middle()
     state.beam_nodes_m[3][1, ..., 2] += 0.17

@@ -6,17 +6,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import av
 import numpy as np
 import pyarrow as pa
 from PIL import Image
 
 from collectors.read.dataset import StoredEpisode
+from collectors.read.frames import decoded
 from collectors.store.files import json_bytes
 from collectors.tools import with_bar
-from collectors.tools.frames import decoded
+from collectors.tools.frames import write_video
 from collectors.tools.release.metadata import ReleasedShard
-from drivers.joystick import FRAME_S
 from scenarios.tabletop import SETTLING_FILE
 
 type Members = Iterator[tuple[str, bytes]]
@@ -80,15 +79,7 @@ def _pictures(table: pa.Table) -> Members:
 
 
 def _video(pictures: pa.ChunkedArray) -> bytes:
-    with av.open(file := io.BytesIO(), "w", format="mp4") as container:
-        stream = container.add_stream(
-            "libx264", round(1 / FRAME_S), options={"crf": "18", "preset": "veryfast", "threads": "1"}
-        )
-        stream.height, stream.width, _ = decoded(pictures[0]).shape
-        stream.pix_fmt = "yuv420p"
-        for cell in pictures:
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(decoded(cell), "rgb24")))
-        container.mux(stream.encode())
+    write_video(file := io.BytesIO(), map(decoded, pictures), {"crf": "18", "preset": "veryfast"})
     return file.getvalue()
 
 

@@ -12,7 +12,7 @@ from PIL import Image
 
 from collect_base.types import Floats
 from collectors.read.dataset import StoredEpisode
-from collectors.tools.frames import decoded
+from collectors.read.frames import decoded
 from collectors.tools.report.sample import Plotted
 from drivers.joystick import FRAME_S
 from scenarios.tabletop.cameras import STREAMS

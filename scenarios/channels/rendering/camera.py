@@ -1,11 +1,13 @@
 """A square pinhole camera, whose axes are x forward, y left and z up."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from collect_base.types import Floats
+
+_UP = np.array([0.0, 0.0, 1.0])
 
 
 class Camera(NamedTuple):
@@ -14,6 +16,29 @@ class Camera(NamedTuple):
     position_m: Floats
     rotation: Floats
     field_of_view_rad: float
+
+    @classmethod
+    def looking(cls, position_m: Floats, at_m: Floats, field_of_view_rad: float, up: Floats = _UP) -> Self:
+        """Looking along `up`, it has +y at the top of its picture."""
+        forward = (at_m - position_m) / np.linalg.norm(at_m - position_m)
+        left = np.cross(up, forward)
+        left = left / np.linalg.norm(left) if np.linalg.norm(left) > 1e-9 else np.cross((0, 1, 0), forward)
+        return cls(position_m, np.column_stack([forward, left, np.cross(forward, left)]), field_of_view_rad)
+
+    def carried_by(self, pose: Floats) -> Self:
+        return self._replace(
+            position_m=pose[:3, 3] + pose[:3, :3] @ self.position_m, rotation=pose[:3, :3] @ self.rotation
+        )
+
+    def intrinsics(self, size_px: int) -> Floats:
+        """As OpenCV has them: the top left pixel's middle is (0, 0)."""
+        focal_px, middle_px = size_px / 2 / math.tan(self.field_of_view_rad / 2), (size_px - 1) / 2
+        return np.array([[focal_px, 0, middle_px], [0, focal_px, middle_px], [0, 0, 1]])
+
+    def pose(self) -> Floats:
+        """4 x 4, from OpenCV's axes: x right, y down and z forward."""
+        forward, left, up = self.rotation.T
+        return np.vstack([np.column_stack([-left, -up, forward, self.position_m]), (0, 0, 0, 1)])
 
     def project(self, points_m: Floats, size_px: int) -> Floats:
         """Rows of (column, row, depth). Pixel (0, 0) is the top left one, and reaches from 0 to 1."""
@@ -27,7 +52,15 @@ class Camera(NamedTuple):
     def clip_matrix(self, near_m: float, far_m: float) -> Floats:
         """From the world to OpenGL's clip space, upside down, so that a picture is read from its top row."""
         zoom, stretch = 1 / math.tan(self.field_of_view_rad / 2), (far_m + near_m) / (far_m - near_m)
-        view = np.eye(4)
-        view[:3] = np.column_stack([self.rotation.T, -self.rotation.T @ self.position_m])
         lens = [[0, -zoom, 0, 0], [0, 0, -zoom, 0], [stretch, 0, 0, -near_m * (1 + stretch)], [1, 0, 0, 0]]
-        return np.array(lens) @ view
+        return np.array(lens) @ self._view()
+
+    def parallel_clip_matrix(self, width_m: float, height_m: float, depth_m: float) -> Floats:
+        """The same without perspective, for a box around the camera."""
+        lens = [[0, -2 / width_m, 0, 0], [0, 0, -2 / height_m, 0], [2 / depth_m, 0, 0, 0], [0, 0, 0, 1]]
+        return np.array(lens) @ self._view()
+
+    def _view(self) -> Floats:
+        view = np.eye(4)
+        view[:3, :3], view[:3, 3] = self.rotation.T, -self.position_m @ self.rotation
+        return view

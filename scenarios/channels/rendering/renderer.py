@@ -1,8 +1,7 @@
-"""Draw meshes with OpenGL."""
+"""Draw meshes with OpenGL: as a camera sees them, and as ground truth."""
 
-import functools
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import moderngl
 import numpy as np
@@ -12,144 +11,178 @@ from PIL import Image
 from collect_base.types import Floats
 from scenarios.channels.rendering.camera import Camera
 from scenarios.channels.rendering.device import context
-from scenarios.channels.rendering.meshes import Mesh, joined
+from scenarios.channels.rendering.meshes import Colour, Mesh, joined
+from scenarios.channels.rendering.shaders import MOST_MESHES, ground_program, programs, truth_program
 
 type Picture = NDArray[np.uint8]
 
-MOST_MESHES = 64
-_CLIP_M = 0.02, 30.0
-_SHADOW_CLIP_M = 2.0, 6.0
+FARTHEST_M = 30.0
+_CLIP_M = 0.02, FARTHEST_M
+_SHADOW_SPACE_M = 1.7, 1.7, 6.0
 _SHADOW_PX = 512
-_BACKGROUND = 0.6, 0.6, 0.6
 # Drawn this many times larger and then averaged. In software that is faster than multisampling.
 _SUPERSAMPLING = 2
 
-_PLACE = f"""
-#version 330
-uniform mat4 poses[{MOST_MESHES}];
-uniform mat4 to_clip;
-in vec3 position;
-in float mesh;
-"""
-_SHADOW_VERTEX = _PLACE + "void main() { gl_Position = to_clip * (poses[int(mesh)] * vec4(position, 1)); }"
-# Light is worked out at the vertices: a software driver's time goes into the fragments.
-_VERTEX = (
-    _PLACE
-    + """
-uniform mat4 to_shadow;
-uniform vec3 eye, lamp;
-in vec3 normal, colour;
-flat out vec3 tint;
-out vec4 in_shadow_map;
-out vec2 light;
-void main() {
-    vec4 point = poses[int(mesh)] * vec4(position, 1);
-    vec3 outward = normalize(mat3(poses[int(mesh)]) * normal);
-    // The lamp is overhead, so upright faces get their shape from a weak light at the camera.
-    light.x = 0.4 + (0.1 + 0.5 * abs(dot(outward, normalize(eye - point.xyz)))) * (1 - abs(outward.z));
-    light.y = 0.6 * max(dot(outward, normalize(lamp - point.xyz)), 0);
-    tint = colour;
-    vec4 seen = to_shadow * (point + vec4(0.006 * outward, 0));
-    in_shadow_map = mesh == 0 ? vec4(0, 0, 0, 1) : vec4(0.5 * (seen.xyz + seen.w), seen.w);
-    gl_Position = to_clip * point;
-}"""
-)
-_FRAGMENT = """
-#version 330
-uniform sampler2DShadow shadows;
-flat in vec3 tint;
-in vec4 in_shadow_map;
-in vec2 light;
-out vec4 shade;
-void main() { shade = vec4(tint * (light.x + light.y * textureProj(shadows, in_shadow_map)), 1); }
-"""
+
+class Pattern(NamedTuple):
+    """Factors on a colour, with 128 for 1. It repeats every `size_m`."""
+
+    levels: NDArray[np.uint8]
+    size_m: float
+
+
+class Stage(NamedTuple):
+    """The rays of `lamp` are parallel, and it stands amid what casts shadows.
+
+    The strengths are of linear light, and `ground_m` is where things stand."""
+
+    lamp: Camera
+    lamp_strength: Colour
+    sky_strength: Colour
+    bounce_strength: Colour
+    background: Colour
+    ground_m: float
+    patterns: tuple[Pattern | None, Pattern | None] = None, None
+    fine_shadows: bool = False
+
+
+class Truth(NamedTuple):
+    """At each pixel's middle. Where there is nothing, the mesh is -1, the depth 0 and the flow NaN."""
+
+    depth_m: NDArray[np.float32]
+    mesh: NDArray[np.intp]
+    flow_px: NDArray[np.float32]
 
 
 class Renderer:
-    """Mesh 0 is a backdrop without shadows, and mesh 1 the ground, which only takes them. `lamp` faces it."""
+    """Mesh 0 is a backdrop without shadows, and mesh 1 the ground, which only takes them. Neither moves."""
 
-    def __init__(self, meshes: Sequence[Mesh], lamp: Camera, size_px: int) -> None:
-        self._gl, self._owned = context(), list[Any]()
+    def __init__(self, meshes: Sequence[Mesh], stage: Stage, size_px: int) -> None:
+        self._gl, self._owned, self._stage, self._size_px = context(), list[Any](), stage, size_px
         gl, own, whole = self._gl, self._own, joined(meshes)
         counts = [len(mesh.vertices) for mesh in meshes]
         self._first_vertices = np.cumsum([0, *counts]).tolist()
-        self._vertices = own(gl.buffer(whole.vertices.astype("f4")))
-        numbers = own(gl.buffer(np.repeat(np.arange(len(meshes)), counts).astype("f4")))
-        # Backdrop last, so that what is hidden of it is never shaded.
-        indices = own(gl.buffer(whole.triangles[::-1].astype("u4")))
-        self._casting = 3 * sum(len(mesh.triangles) for mesh in meshes[2:])
+        self._first_indices = np.cumsum([0, *(mesh.triangles.size for mesh in meshes)]).tolist()
+        self._vertices, self._next_vertices = (own(gl.buffer(whole.vertices.astype("f4"))) for _ in range(2))
+        self._numbers = own(gl.buffer(np.repeat(np.arange(len(meshes)), counts).astype("f4")))
+        self._indices = own(gl.buffer(whole.triangles.astype("u4")))
 
-        self._caster, self._painter = _programs()
-        placed = numbers, "f", "mesh"
-        self._cast = own(gl.vertex_array(self._caster, [(self._vertices, "3f 24x", "position"), placed], indices))
-        self._paint = own(
-            gl.vertex_array(
-                self._painter, [(self._vertices, "3f 3f 3f", "position", "normal", "colour"), placed], indices
-            )
-        )
-        self._shadows = own(gl.depth_texture((_SHADOW_PX, _SHADOW_PX)))
+        self._casters, self._things = map(self._bound, programs())
+        self._grounds = [self._bound(ground_program(k == 1, each is not None)) for k, each in enumerate(stage.patterns)]
+        self._patterns: list[Any] = [each and self._texture(each) for each in stage.patterns]
+        self._shadows = own(gl.depth_texture((_SHADOW_PX * (1 + stage.fine_shadows),) * 2))
         self._shadows.compare_func, self._shadows.repeat_x, self._shadows.repeat_y = "<=", False, False
-        self._shadows.filter = moderngl.NEAREST, moderngl.NEAREST
+        self._shadows.filter = (moderngl.LINEAR if stage.fine_shadows else moderngl.NEAREST,) * 2
         self._shadow_target = own(gl.framebuffer(depth_attachment=self._shadows))
         size = (_SUPERSAMPLING * size_px,) * 2
         self._target = own(gl.framebuffer(own(gl.renderbuffer(size)), own(gl.depth_renderbuffer(size))))
         self._pixels = np.empty(4 * size[0] * size[1], np.uint8)
-        self._lamp = lamp
+        self._for_truth: tuple[Any, Any] | None = None
 
     @property
     def device(self) -> str:
         return self._gl.info["GL_RENDERER"]
 
-    def deform(self, number: int, mesh: Mesh) -> None:
-        """Replace a mesh's vertices by as many others."""
-        self._vertices.write(mesh.vertices.astype("f4"), offset=36 * self._first_vertices[number])
+    def deform(self, number: int, mesh: Mesh, following: Mesh | None = None) -> None:
+        """Replace a mesh's vertices by as many others. `following` has them as they will be, for the flow."""
+        for buffer, each in ((self._vertices, mesh), (self._next_vertices, following or mesh)):
+            buffer.write(each.vertices.astype("f4"), offset=36 * self._first_vertices[number])
 
     def render(self, poses: Floats, cameras: Sequence[Camera]) -> list[Picture]:
         """`poses` has a 4 x 4 matrix for each mesh."""
-        padded = np.zeros((MOST_MESHES, 4, 4))
-        padded[: len(poses)] = poses
-        to_shadow, painter = _for_gl(self._lamp.clip_matrix(*_SHADOW_CLIP_M)), self._painter
-        for program in (self._caster, painter):
-            program["poses"].write(_for_gl(padded))
-        self._gl.enable_only(moderngl.DEPTH_TEST | moderngl.CULL_FACE)
-        self._gl.front_face = "cw"  # pictures are upside down
-        self._caster["to_clip"].write(to_shadow)
-        self._shadow_target.use()
+        stage, all_poses = self._stage, _padded(poses)
+        to_shadow = _for_gl(stage.lamp.parallel_clip_matrix(*_SHADOW_SPACE_M))
+        self._begin(self._shadow_target)
         self._shadow_target.clear(depth=1.0)
         # The map's edge stands for everything beyond it, so it must stay clear.
-        self._shadow_target.scissor = 1, 1, _SHADOW_PX - 2, _SHADOW_PX - 2
-        self._cast.render(moderngl.TRIANGLES, self._casting)
-
-        painter["to_shadow"].write(to_shadow)
-        painter["lamp"] = tuple(self._lamp.position_m)
-        self._shadows.use()
+        self._shadow_target.scissor = 1, 1, self._shadows.width - 2, self._shadows.height - 2
+        self._draw(self._casters, 2, -1, poses=all_poses, to_clip=to_shadow)
         self._shadow_target.scissor = None
-        return [self._picture(camera) for camera in cameras]
+        self._shadows.use()
+
+        lights = {"lamp": stage.lamp_strength, "sky": stage.sky_strength, "bounce": stage.bounce_strength}
+        for each in (self._things, *self._grounds):
+            _set(each.program, poses=all_poses, to_shadow=to_shadow, to_lamp=tuple(-stage.lamp.rotation[:, 0]))
+            _set(each.program, ground_m=stage.ground_m, pattern=1, **lights)
+        return list(map(self._picture, cameras))
+
+    def truths(self, poses: Floats, next_poses: Floats, cameras: Sequence[tuple[Camera, Camera]]) -> list[Truth]:
+        """Each camera comes with itself as it will be. Nothing is anti-aliased."""
+        gl, own, size = self._gl, self._own, (self._size_px,) * 2
+        if self._for_truth is None:
+            target = own(gl.framebuffer(own(gl.renderbuffer(size, dtype="f4")), own(gl.depth_renderbuffer(size))))
+            self._for_truth = target, self._bound(truth_program())
+        (target, everything), found = self._for_truth, []
+        _set(everything.program, poses=_padded(poses), next_poses=_padded(next_poses))
+        for now, following in cameras:
+            self._begin(target)
+            target.clear()
+            lenses = (_for_gl(each.clip_matrix(*_CLIP_M)) for each in (now, following))
+            self._draw(everything, 0, -1, to_clip=next(lenses), next_to_clip=next(lenses))
+            pixels = np.frombuffer(target.read(components=4, dtype="f4"), np.float32).reshape(*size, 4)
+            flow_px = np.where(pixels[..., 3:] > 0, pixels[..., :2] * np.float32(self._size_px / 2), np.float32("nan"))
+            found.append(Truth(pixels[..., 2], np.abs(pixels[..., 3]).astype(np.intp) - 1, flow_px))
+        return found
 
     def close(self) -> None:
         while self._owned:
             self._owned.pop().release()
 
     def _picture(self, camera: Camera) -> Picture:
-        self._painter["to_clip"].write(_for_gl(camera.clip_matrix(*_CLIP_M)))
-        self._painter["eye"] = tuple(camera.position_m)
-        self._target.use()
-        self._target.clear(*_BACKGROUND)
-        self._paint.render()
+        to_clip = _for_gl(camera.clip_matrix(*_CLIP_M))
+        self._begin(self._target)
+        self._target.clear(*self._stage.background)
+        # From front to back, so that what is hidden is never shaded
+        self._draw(self._things, 2, -1, to_clip=to_clip, eye=tuple(camera.position_m))
+        for number in (1, 0):
+            if pattern := self._stage.patterns[number]:
+                self._patterns[number].use(1)
+            repeats_per_m = 1 / pattern.size_m if pattern else 0.0
+            self._draw(self._grounds[number], number, number + 1, to_clip=to_clip, repeats_per_m=repeats_per_m)
         self._target.read_into(self._pixels, components=4)
         large = Image.frombuffer("RGBX", self._target.size, self._pixels, "raw", "RGBX", 0, 1)
         return np.asarray(large.reduce(_SUPERSAMPLING).convert("RGB"))
+
+    def _begin(self, target: Any) -> None:
+        target.use()
+        self._gl.enable_only(moderngl.DEPTH_TEST | moderngl.CULL_FACE)
+        self._gl.front_face = "cw"  # pictures are upside down
+
+    def _draw(self, bound: Any, first_mesh: int, stop_mesh: int, **uniforms: Any) -> None:
+        _set(bound.program, **uniforms)
+        first = self._first_indices[first_mesh]
+        bound.render(moderngl.TRIANGLES, self._first_indices[stop_mesh] - first, first)
+
+    def _bound(self, program: Any) -> Any:
+        content = [
+            (self._vertices, "3f 3f 3f", "position", "normal", "colour"),
+            (self._next_vertices, "3f 24x", "next_position"),
+            (self._numbers, "f", "mesh"),
+        ]
+        return self._own(self._gl.vertex_array(program, content, self._indices, skip_errors=True))
+
+    def _texture(self, pattern: Pattern) -> Any:
+        texture = self._own(self._gl.texture(pattern.levels.shape, 1, pattern.levels.tobytes()))
+        texture.build_mipmaps()
+        texture.filter = moderngl.LINEAR_MIPMAP_NEAREST, moderngl.LINEAR
+        return texture
 
     def _own(self, resource: Any) -> Any:
         self._owned.append(resource)
         return resource
 
 
-@functools.cache
-def _programs() -> tuple[Any, Any]:
-    return context().program(vertex_shader=_SHADOW_VERTEX), context().program(
-        vertex_shader=_VERTEX, fragment_shader=_FRAGMENT
-    )
+def _set(program: Any, **uniforms: Any) -> None:
+    """The compiler drops those that a program does not use."""
+    for name, value in uniforms.items():
+        if (uniform := program.get(name, None)) is not None and isinstance(value, bytes):
+            uniform.write(value[: 64 * uniform.array_length])
+        elif uniform is not None:
+            uniform.value = value
+
+
+def _padded(poses: Floats) -> bytes:
+    return _for_gl(np.concatenate([poses, np.zeros((MOST_MESHES - len(poses), 4, 4))]))
 
 
 def _for_gl(matrices: Floats) -> bytes:

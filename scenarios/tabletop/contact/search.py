@@ -7,7 +7,7 @@ from collect_base.types import Floats
 from collect_base.vectors import Vector, across, along, cross, dot, norm, scale, store, subtract, unit, vector
 from scenarios.tabletop.contact.memory import RIGID, Contacts
 from scenarios.tabletop.contact.nearest import shortest_way
-from scenarios.tabletop.contact.solids import CYLINDER, feature, set_bounds, side_radius_m
+from scenarios.tabletop.contact.solids import CYLINDER, HULL, feature, hull_corner_m, set_bounds, side_radius_m
 
 # Clipping one rim by another gives no more.
 MOST_CORNERS = 20
@@ -65,6 +65,9 @@ def _touch(contacts: Contacts, first: int, a: int, b: int, margin_m: float) -> N
     corners = features[0][0], features[1][0]
     tilted = norm(cross(features[0][1], features[1][1])) > _TILTED_RAD
     rolls = (min(corners) <= 2 or tilted) and max(solids[0].kind, solids[1].kind) == CYLINDER
+    for own in range(2):
+        if solids[own].kind == HULL and corners[1 - own] > 2:
+            _add_hull_corners(contacts, first, a, b, own, corners[1 - own], features[1 - own][1], normal, reach_m)
     least_m = math.inf
     if min(corners) > 1:
         # The other is cut to the size of the base: a face if there is one, and of two the squarer.
@@ -86,6 +89,24 @@ def _touch(contacts: Contacts, first: int, a: int, b: int, margin_m: float) -> N
                 _add(contacts, first, a, b, start_m, scale(1.0 - 2 * base, away), apart_m, rolls)
     if distance_m < least_m - _SAME_DEPTH_M:
         _add(contacts, first, a, b, on_a_m, normal, distance_m, rolls)
+
+
+@subroutine
+def _add_hull_corners(
+    contacts: Contacts, first: int, a: int, b: int, own: int, count: int, face: Vector, normal: Vector, reach_m: float
+) -> None:
+    """All that are near the other's face. A hull's own faces may be too small, or too nearly level, to stand on one."""
+    hull, outline_m = contacts.solids[b if own else a], contacts.outlines_m[1 - own]
+    normal = scale(math.copysign(1.0, dot(face, normal)), face)
+    for corner in range(hull.hull_counts[0]):
+        point_m = hull_corner_m(hull, corner)
+        apart_m = (2 * own - 1) * dot(subtract(point_m, vector(outline_m[0])), normal)
+        sides = 0.0
+        for side in range(count if apart_m <= reach_m else 0):
+            edge_m = subtract(vector(outline_m[(side + 1) % count]), vector(outline_m[side]))
+            sides += math.copysign(1.0, dot(cross(edge_m, subtract(point_m, vector(outline_m[side]))), normal))
+        if abs(sides) == count:
+            _add(contacts, first, a, b, along(point_m, -own * apart_m, normal), normal, apart_m, False)
 
 
 @inline

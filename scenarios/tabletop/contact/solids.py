@@ -4,12 +4,30 @@ import math
 
 import numpy as np
 
-from collect_base.jit import inline
+from collect_base.jit import inline, subroutine
 from collect_base.records import Scratch
 from collect_base.types import Floats, Integers
-from collect_base.vectors import Vector, X, Y, Z, across, along, cross, dot, norm, scale, store, subtract, unit, vector
+from collect_base.vectors import (
+    Vector,
+    X,
+    Y,
+    Z,
+    across,
+    add,
+    along,
+    cross,
+    dot,
+    norm,
+    scale,
+    store,
+    subtract,
+    unit,
+    vector,
+)
 
-BOX, CYLINDER, TRIANGLE = range(3)
+BOX, HULL, CYLINDER, TRIANGLE = range(4)
+HULL_CORNERS, FACE_CORNERS = 64, 8
+HULL_FACES = 2 * HULL_CORNERS - 4
 # A face or an edge that is this near to square with a direction can touch in several places.
 _FLAT_RAD = 0.05
 # On a rim. So many, evenly spaced, are equally stiff whichever way they are turned.
@@ -36,6 +54,11 @@ class Solid(Scratch):
     axes: Floats = np.eye(3)
     corners_m: Floats = np.zeros((3, 3))
     bounds_m: Floats = np.zeros((2, 3))
+    # A hull's corners and faces, in its own axes. A face has a count, and then its corners' numbers in turn.
+    hull_counts: Integers = np.zeros(2, np.int64)
+    hull_m: Floats = np.zeros((HULL_CORNERS, 3))
+    hull_normals: Floats = np.zeros((HULL_FACES, 3))
+    hull_faces: Integers = np.zeros((HULL_FACES, 1 + FACE_CORNERS), np.int64)
 
 
 @inline
@@ -43,6 +66,8 @@ def support(solid: Solid, direction: Vector) -> Vector:
     """The core's furthest point."""
     if solid.kind == TRIANGLE:
         return vector(solid.corners_m[_top_corner(solid, direction)])
+    if solid.kind == HULL:
+        return _hull_support(solid, direction)
     point_m = vector(solid.centre_m)
     for k in range(2 if solid.kind == CYLINDER else 0, 3):
         axis = vector(solid.axes[k])
@@ -74,6 +99,8 @@ def feature(solid: Solid, direction: Vector, outline_m: Floats) -> tuple[int, Ve
         return _box_feature(solid, direction, outline_m)
     if solid.kind == CYLINDER:
         return _cylinder_feature(solid, direction, outline_m)
+    if solid.kind == HULL:
+        return _hull_feature(solid, direction, outline_m)
     return _triangle_feature(solid, direction, outline_m)
 
 
@@ -137,3 +164,53 @@ def _top_corner(solid: Solid, direction: Vector) -> int:
         if dot(vector(solid.corners_m[corner]), direction) > dot(vector(solid.corners_m[top]), direction):
             top = corner
     return top
+
+
+@inline
+def hull_corner_m(solid: Solid, corner: int) -> Vector:
+    return add(vector(solid.centre_m), _in_world(solid, vector(solid.hull_m[corner])))
+
+
+@subroutine
+def _hull_support(solid: Solid, direction: Vector) -> Vector:
+    return hull_corner_m(solid, _furthest(solid.hull_m, solid.hull_counts[0], _in_own_axes(solid, direction)))
+
+
+@subroutine
+def _hull_feature(solid: Solid, direction: Vector, outline_m: Floats) -> tuple[int, Vector]:
+    own = _in_own_axes(solid, direction)
+    face = _furthest(solid.hull_normals, solid.hull_counts[1], own)
+    normal = _in_world(solid, vector(solid.hull_normals[face]))
+    if dot(normal, direction) > math.cos(_FLAT_RAD):
+        for corner in range(solid.hull_faces[face, 0]):
+            store(outline_m[corner], hull_corner_m(solid, solid.hull_faces[face, 1 + corner]))
+        return solid.hull_faces[face, 0], normal
+    top, count, least = _furthest(solid.hull_m, solid.hull_counts[0], own), 1, _FLAT_RAD
+    store(outline_m[0], hull_corner_m(solid, top))
+    for corner in range(solid.hull_counts[0]):
+        edge_m = subtract(vector(solid.hull_m[top]), vector(solid.hull_m[corner]))
+        if dot(edge_m, own) < least * norm(edge_m):
+            count, least = 2, dot(edge_m, own) / norm(edge_m)
+            store(outline_m[1], hull_corner_m(solid, corner))
+    return count, normal
+
+
+@inline
+def _furthest(rows: Floats, count: int, direction: Vector) -> int:
+    best, most = 0, -math.inf
+    for row in range(count):
+        if (reach := dot(vector(rows[row]), direction)) > most:
+            best, most = row, reach
+    return best
+
+
+@inline
+def _in_own_axes(solid: Solid, way: Vector) -> Vector:
+    return dot(way, vector(solid.axes[0])), dot(way, vector(solid.axes[1])), dot(way, vector(solid.axes[2]))
+
+
+@inline
+def _in_world(solid: Solid, way: Vector) -> Vector:
+    return along(
+        along(scale(way[0], vector(solid.axes[0])), way[1], vector(solid.axes[1])), way[2], vector(solid.axes[2])
+    )

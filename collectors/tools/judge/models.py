@@ -1,0 +1,110 @@
+"""The two kinds of judge: a `transformers` model in this process, and an OpenAI-compatible endpoint."""
+
+import base64
+import http.client
+import io
+import json
+import os
+import time
+import urllib.error
+import urllib.request
+from typing import Any, Protocol
+
+from PIL import Image
+
+from collectors.errors import InputError
+from collectors.tools.judge.prompts import TEMPERATURE, Variant
+from collectors.tools.scores import HIGHEST, LOWEST
+
+_MOST_REASONING_TOKENS = 48
+_TIMEOUT_S, _PAUSES_S = 600, (1, 5, 20)
+
+
+class Judge(Protocol):
+    def answer(self, strip: bytes, variant: Variant, seed: int) -> str: ...
+
+
+class Local:
+    """It writes the JSON around the model's words itself, so that a small model always answers."""
+
+    def __init__(self, name: str, device: str | None) -> None:
+        try:
+            import torch
+            import transformers
+        except ImportError:
+            raise InputError(
+                "a local judge needs transformers; use ./run --checks, or the judge extra of pip"
+            ) from None
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        device = device or ("cuda" if torch.cuda.is_available() else "cpu")
+        try:
+            self._processor = transformers.AutoProcessor.from_pretrained(name)
+            kind = torch.float32 if device == "cpu" else "auto"
+            self._model = transformers.AutoModelForImageTextToText.from_pretrained(name, dtype=kind).to(device).eval()
+        except (OSError, ValueError, RuntimeError, AssertionError, ImportError) as error:
+            problem = str(error).strip().splitlines()[0]
+            raise InputError(f"cannot load --model {name} on {device} ({problem}); name a vision model") from None
+        self._torch, self._scores = torch, [str(each) for each in range(LOWEST, HIGHEST + 1)]
+        self._digits = [self._processor.tokenizer.encode(each, add_special_tokens=False)[-1] for each in self._scores]
+
+    def answer(self, strip: bytes, variant: Variant, seed: int) -> str:
+        self._torch.manual_seed(seed)
+        content = [{"type": "image"}, {"type": "text", "text": variant.prompt}]
+        asked = self._processor.apply_chat_template([{"role": "user", "content": content}], add_generation_prompt=True)
+        asked, picture, said = asked + " " * asked.endswith(":"), Image.open(io.BytesIO(strip)).convert("RGB"), "{"
+        if variant.first_key:
+            said += f'"{variant.first_key}": "'
+            words = self._continued(asked + said, picture, max_new_tokens=_MOST_REASONING_TOKENS)
+            said += json.dumps(words.partition('"')[0].strip())[1:] + ", "
+        said += '"score": '
+        digit = self._continued(
+            asked + said, picture, max_new_tokens=1, prefix_allowed_tokens_fn=lambda *_: self._digits
+        )
+        return f"{said}{digit.strip()}}}"
+
+    def _continued(self, text: str, picture: Image.Image, **options: Any) -> str:
+        inputs = self._processor(text=text, images=[picture], return_tensors="pt")
+        inputs = inputs.to(self._model.device, self._model.dtype)
+        with self._torch.no_grad():
+            tokens = self._model.generate(**inputs, do_sample=True, temperature=TEMPERATURE, **options)
+        return self._processor.decode(tokens[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True)
+
+
+class Endpoint:
+    """The key, where the server wants one, is in OPENAI_API_KEY."""
+
+    def __init__(self, url: str, model: str) -> None:
+        if not url.startswith(("http://", "https://")):
+            raise InputError(f"--endpoint {url} is no web address; write it as http://localhost:8000/v1")
+        self._url, self._model = f"{url.rstrip('/').removesuffix('/chat/completions')}/chat/completions", model
+
+    def answer(self, strip: bytes, variant: Variant, seed: int) -> str:
+        picture = {"url": f"data:image/png;base64,{base64.b64encode(strip).decode()}"}
+        content = [{"type": "image_url", "image_url": picture}, {"type": "text", "text": variant.prompt}]
+        body = {"model": self._model, "messages": [{"role": "user", "content": content}], "temperature": TEMPERATURE}
+        request = urllib.request.Request(self._url, json.dumps(body | {"seed": seed}).encode())
+        request.add_header("Content-Type", "application/json")
+        if key := os.environ.get("OPENAI_API_KEY", "").strip():
+            request.add_unredirected_header("Authorization", f"Bearer {key}")
+        try:
+            return str(json.loads(self._sent(request))["choices"][0]["message"]["content"])
+        except urllib.error.HTTPError as error:
+            said = " ".join(error.read(300).decode(errors="replace").split())
+            raise InputError(f"{self._url} answered {error.code} ({said}); check --model and OPENAI_API_KEY") from None
+        except (OSError, http.client.HTTPException, ValueError, LookupError, TypeError) as error:
+            raise InputError(
+                f"{self._url} gave no chat answer ({error}); check it, and run the command again"
+            ) from None
+
+    def _sent(self, request: urllib.request.Request) -> bytes:
+        """A busy server gets some time."""
+        pauses_s = list(_PAUSES_S)
+        while True:
+            try:
+                with urllib.request.urlopen(request, timeout=_TIMEOUT_S) as reply:
+                    return reply.read()
+            except urllib.error.HTTPError as error:
+                if not pauses_s or (error.code != 429 and error.code < 500):
+                    raise
+                time.sleep(pauses_s.pop(0))

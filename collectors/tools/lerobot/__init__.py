@@ -1,0 +1,169 @@
+"""Write a tabletop dataset as a LeRobotDataset of version 3. Each episode has its own files."""
+
+import json
+from argparse import ArgumentParser, Namespace
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from collect_base.types import Json
+from collectors.errors import InputError
+from collectors.read.dataset import StoredEpisode
+from collectors.read.frames import decoded
+from collectors.store.files import blamed_on, json_bytes, staging_folder, visible_names, write_file
+from collectors.tools import add_config_option, add_incomplete_option, user_path, with_bar
+from collectors.tools.frames import episodes_by_scene, write_video
+from collectors.tools.lerobot.features import Feature, features_of, statistics, task_of
+from drivers.joystick import FRAME_S
+from scenarios.tabletop.cameras import STREAMS
+
+_FPS, _CHUNK_FILES = round(1 / FRAME_S), 1000
+_FILE = "chunk-{chunk_index:03d}/file-{file_index:03d}"
+_DATA_PATH, _VIDEO_PATH = f"data/{_FILE}.parquet", f"videos/{{video_key}}/{_FILE}.mp4"
+# A reader decodes from the last key frame, so at most a second's worth.
+_ENCODING = {"crf": "23", "preset": "veryfast", "g": str(_FPS), "bf": "0"}
+_SAMPLED_FRAMES, _SAMPLED_SIDE = 16, 16
+# What makes pandas take the sentences for the table's index, as LeRobot expects
+_TASKS_AS_INDEX = {
+    "index_columns": ["task"],
+    "columns": [
+        {"name": name, "field_name": name, "pandas_type": kind, "numpy_type": stored, "metadata": None}
+        for name, kind, stored in (("task_index", "int64", "int64"), ("task", "unicode", "object"))
+    ],
+}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("dataset", type=user_path, help="a tabletop dataset or release")
+    parser.add_argument("--out", type=user_path, required=True, help="a new folder")
+    add_config_option(parser)
+    add_incomplete_option(parser)
+
+
+def run(arguments: Namespace) -> int:
+    scenes = episodes_by_scene([arguments.dataset], arguments.config, arguments.allow_incomplete)
+    if len(scenes) > 1:
+        raise InputError(f"{arguments.dataset} holds the scenes {', '.join(scenes)}; choose one with --config")
+    [episodes] = scenes.values()
+    visible_names(arguments.out)  # it refuses a file
+    with staging_folder(arguments.out) as staging:
+        if visible_names(arguments.out):
+            raise InputError(f"{arguments.out} is not empty; choose a new folder for --out")
+        export = _Export(staging)
+        for episode in with_bar(sorted(episodes, key=lambda each: each.split), "Exporting"):
+            export.add(episode)
+        export.finish()
+        for name in ("data", "videos", "meta"):  # without the last, nothing takes it for a dataset
+            (staging / name).rename(arguments.out / name)
+    print(f"{len(episodes):,} episodes and {export.frames:,} frames are in {arguments.out.resolve()}")
+    return 0
+
+
+class _Export:
+    def __init__(self, root: Path) -> None:
+        self._root, self.frames = root, 0
+        self._episodes: list[Json] = []
+        self._tasks: dict[str, int] = {}
+        self._features: Json = {}
+        self._samples: dict[str, list[NDArray[Any]]] = defaultdict(list)
+
+    def add(self, episode: StoredEpisode) -> None:
+        number, frames, task = len(self._episodes), np.arange(episode.rows), task_of(episode)
+        place = dict(zip(("chunk_index", "file_index"), divmod(number, _CHUNK_FILES), strict=True))
+        features = features_of(episode) | {
+            "timestamp": Feature((frames / _FPS).astype(np.float32)),
+            "frame_index": Feature(frames),
+            "episode_index": Feature(np.full(episode.rows, number)),
+            "index": Feature(self.frames + frames),
+            "task_index": Feature(np.full(episode.rows, self._tasks.setdefault(task, len(self._tasks)))),
+        }
+        columns = {
+            name: pa.FixedSizeListArray.from_arrays(values.ravel(), len(names)) if names else pa.array(values)
+            for name, (values, names) in features.items()
+        }
+        self._write(_DATA_PATH.format(**place), pa.table(columns))
+        listed: Json = {"episode_index": number, "tasks": [task], "length": episode.rows}
+        listed |= {"dataset_from_index": self.frames, "dataset_to_index": self.frames + episode.rows}
+        listed |= {f"data/{key}": index for key, index in place.items()}
+        listed |= {f"meta/episodes/{key}": 0 for key in place} | {"episode_id": episode.id, "split": episode.split}
+        for name, feature in features.items():
+            self._note(name, feature.description, feature.values, listed)
+        for view in dict.fromkeys([*STREAMS, *(episode.metadata.get("cameras") or ())]):
+            self._add_video(f"observation.images.{view}", episode.table([view])[view], place, listed)
+        self._episodes.append(listed)
+        self.frames += episode.rows
+
+    def finish(self) -> None:
+        tasks = pa.table({"task_index": list(self._tasks.values()), "task": list(self._tasks)})
+        self._write("meta/tasks.parquet", tasks.replace_schema_metadata({"pandas": json.dumps(_TASKS_AS_INDEX)}))
+        self._write("meta/episodes/chunk-000/file-000.parquet", pa.Table.from_pylist(self._episodes))
+        found = {
+            name: self._statistics(name, np.concatenate(each), self.frames) for name, each in self._samples.items()
+        }
+        write_file(self._root / "meta" / "stats.json", json_bytes(found))
+        train, total = sum(each["split"] == "train" for each in self._episodes), len(self._episodes)
+        splits = {"train": (0, train), "val": (train, total)}
+        info = {
+            "codebase_version": "v3.0",
+            "robot_type": "chrono_collect_tabletop",
+            "total_episodes": total,
+            "total_frames": self.frames,
+            "total_tasks": len(self._tasks),
+            "chunks_size": _CHUNK_FILES,
+            "data_files_size_in_mb": 100,
+            "video_files_size_in_mb": 200,
+            "fps": _FPS,
+            "splits": {name: f"{first}:{stop}" for name, (first, stop) in splits.items() if stop > first},
+            "data_path": _DATA_PATH,
+            "video_path": _VIDEO_PATH,
+            "features": self._features,
+        }
+        write_file(self._root / "meta" / "info.json", json_bytes(info))
+
+    def _add_video(self, key: str, pictures: pa.ChunkedArray, place: Json, listed: Json) -> None:
+        (path := self._root / _VIDEO_PATH.format(video_key=key, **place)).parent.mkdir(parents=True, exist_ok=True)
+        with blamed_on(path), path.open("wb") as file:
+            write_video(file, map(decoded, pictures), _ENCODING)
+        span = {"from_timestamp": 0.0, "to_timestamp": len(pictures) / _FPS}
+        listed |= {f"videos/{key}/{name}": value for name, value in (place | span).items()}
+
+        chosen = np.stack(
+            [decoded(pictures[each]) for each in np.linspace(0, len(pictures) - 1, _SAMPLED_FRAMES, dtype=int)]
+        )
+        _, height, width, channels = chosen.shape
+        video = {"height": height, "width": width, "channels": channels, "fps": _FPS, "codec": "h264"}
+        video |= {"pix_fmt": "yuv420p", "is_depth_map": False}
+        described: Json = {
+            "dtype": "video",
+            "shape": [height, width, channels],
+            "names": ["height", "width", "channels"],
+        }
+        described["info"] = {f"video.{name}": value for name, value in video.items()} | {"has_audio": False}
+        step = max(height // _SAMPLED_SIDE, 1)
+        self._note(
+            key,
+            described,
+            chosen[:, step // 2 :: step, step // 2 :: step].reshape(-1, channels) / np.float32(255),
+            listed,
+        )
+
+    def _note(self, name: str, description: Json, samples: NDArray[Any], listed: Json) -> None:
+        if self._features.setdefault(name, description) != description:
+            raise InputError(f"{listed['episode_id']} differs from the others in {name}; export their datasets apart")
+        self._samples[name].append(samples)
+        listed |= {
+            f"stats/{name}/{key}": each for key, each in self._statistics(name, samples, listed["length"]).items()
+        }
+
+    def _statistics(self, name: str, samples: NDArray[Any], count: int) -> Json:
+        return statistics(samples, count, (1, 1) if self._features[name]["dtype"] == "video" else ())
+
+    def _write(self, name: str, table: pa.Table) -> None:
+        (path := self._root / name).parent.mkdir(parents=True, exist_ok=True)
+        with blamed_on(path):
+            pq.write_table(table, path, write_page_index=True)

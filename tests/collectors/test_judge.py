@@ -1,0 +1,145 @@
+"""The VLM-AUC protocol, from predicted frames to the comparison of conditions."""
+
+import base64
+import csv
+import json
+import threading
+from argparse import Namespace
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from collectors import collect
+from collectors.errors import InputError
+from collectors.tools.judge.prompts import score_in
+from collectors.tools.windows import _Strips
+from tests.support import in_process, write_scenarios
+
+
+def labelled(folder, collisions):
+    with (folder / "labels.csv").open("w") as file:
+        rows = [(f"w{k}", "scene", f"e{k}", 0, each) for k, each in enumerate(collisions)]
+        csv.writer(file).writerows([("window", "scene", "episode_id", "start", "collision"), *rows])
+    for number, collision in enumerate(collisions):
+        Image.new("RGB", (64, 4), (200 * collision, number, 0)).save(folder / f"w{number}.png")
+    return folder
+
+
+@pytest.fixture
+def endpoint(tmp_path):
+    """A server of our own, which knows the strip w0 for a hit. It answers `left` requests, and then refuses."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            picture, prompt = request["messages"][0]["content"]
+            server.seen.append((self.path, self.headers["Authorization"], request["temperature"], prompt["text"]))
+            is_hit = (
+                base64.b64decode(picture["image_url"]["url"].partition(",")[2]) == (tmp_path / "w0.png").read_bytes()
+            )
+            text = "I cannot say." if "Give 4 or 5 only" in prompt["text"] else f'```json\n{{"score": {9 * is_hit}}}```'
+            server.left -= 1
+            self.send_response(200 if server.left >= 0 else 401)
+            self.end_headers()
+            self.wfile.write(json.dumps({"choices": [{"message": {"content": text}}]}).encode())
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.seen, server.left, server.url = [], 99, f"http://127.0.0.1:{server.server_port}/v1"
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def test_an_endpoint_is_asked_five_ways_and_a_stopped_run_resumes(tmp_path, endpoint, monkeypatch, capsys):
+    monkeypatch.setenv("OPENAI_API_KEY", "ours")
+    command, out = ("judge", labelled(tmp_path, [1, 0]), "--endpoint", endpoint.url), tmp_path / "scores.jsonl"
+    endpoint.left = 8
+    with pytest.raises(InputError, match="answered 401"):
+        in_process(*command, "--model=m")
+    out.write_bytes(out.read_bytes()[:-20])
+    endpoint.left, endpoint.seen = 99, []
+    in_process(*command, "--model=m")
+    assert [each[:3] for each in endpoint.seen] == [("/v1/chat/completions", "Bearer ours", 0.2)] * (4 + 3)
+    assert len({each[3] for each in endpoint.seen}) == 5
+    answers = [json.loads(line) for line in out.read_text().splitlines()]
+    assert [each["score"] for each in answers] == [5, 5, None, 5, 5, 1, 1, None, 1, 1]
+    in_process("auc", tmp_path, out)
+    assert "AUC 1.000" in capsys.readouterr().out
+    with pytest.raises(InputError, match="choose a new --out"):
+        in_process(*command, "--model=another")
+
+
+@pytest.mark.parametrize(
+    ("answer", "score"), [('{"evidence": "a score: 1 at first", "score": "4"}', 4), ("Score: 2.6", 3), ("4", None)]
+)
+def test_an_answers_score_is_found(answer, score):
+    assert score_in(answer) == score
+
+
+def test_conditions_are_compared_with_intervals(tmp_path, capsys):
+    """Two normal classes a distance d apart have an AUC of Phi(d / sqrt 2), with Hanley and McNeil's error."""
+    collisions, noise = [0, 1] * 50, np.random.default_rng(0).normal(size=100)
+    for name, distance in (("true", 1.0), ("predicted", 0.0)):
+        scores = 2.8 + 0.4 * (noise + distance * np.array(collisions))
+        rows = [{"window": f"w{number}", "score": each} for number, each in enumerate(scores)]
+        (tmp_path / f"{name}.json").write_text(json.dumps(rows))
+    in_process("auc", labelled(tmp_path, collisions), tmp_path / "true.json", tmp_path / "predicted.json", "--json")
+    true, predicted = json.loads(capsys.readouterr().out)["conditions"].values()
+    assert true["auc_interval"][0] < 0.760 < true["auc_interval"][1]
+    assert np.ptp(true["auc_interval"]) == pytest.approx(2 * 1.96 * 0.048, rel=0.2)
+    assert predicted["difference"] == pytest.approx(predicted["auc"] - true["auc"])
+    assert predicted["difference_interval"][0] < predicted["difference"] < predicted["difference_interval"][1] < 0
+
+
+def test_a_strips_future_may_be_predicted_frames(tmp_path):
+    file = write_scenarios(tmp_path / "a.json", {"name": "d", "seed": 0, "frames": 226, "settling_frames": 0})
+    keys = "cameras.size_px=32", "scene.objects=[{kind:box,x_m:0.5,y_m:0.3}]"
+    data = collect("tabletop", *keys, scenario_file=file, validation_ratio=1, out=tmp_path / "data")
+    command = "windows", data.path, "--predicted", tmp_path, "--out", tmp_path / "strips"
+    np.save(tmp_path / "d_00000.npy", np.zeros((8, 32, 32, 3)))
+    with pytest.raises(InputError, match="save 8 or 16 frames, as uint8"):
+        in_process(*command)
+    np.save(tmp_path / "d_00000.npy", predicted := np.random.default_rng(0).integers(0, 256, (16, 32, 32, 3), np.uint8))
+    in_process(*command)
+    past = data.windows(8, ["ego"], frame_skip=15)[0]["ego"]
+    assert np.array_equal(Image.open(tmp_path / "strips" / "d_00000.png"), np.hstack([*past, *predicted[8:]]))
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit")
+def test_tokens_and_true_frames_pass_through_the_decoder(tmp_path):
+    torch = pytest.importorskip("torch")
+
+    class Encoder(torch.nn.Module):
+        def forward(self, pictures):
+            return ((pictures[:, 0, ::8, ::8].float() + 1) * 127.5).round().int(), pictures
+
+    class Decoder(torch.nn.Module):
+        def forward(self, tokens):
+            return (tokens / 127.5 - 1).repeat_interleave(8, 1).repeat_interleave(8, 2)[:, None].repeat(1, 3, 1, 1)
+
+    halves = {"encoder": tmp_path / "encoder.jit", "decoder": tmp_path / "decoder.jit"}
+    for module, path in zip((Encoder(), Decoder()), halves.values(), strict=True):
+        torch.jit.script(module).save(path)
+    np.save(tmp_path / "w.npy", np.full((8, 32, 32), 77, np.uint32))
+    true = np.full((16, 256, 256, 3), (200, 0, 0), np.uint8)
+    shown = _Strips(Namespace(predicted=tmp_path, device="cpu", **halves)).frames("w", true)
+    assert shown[:, 100, 100].tolist() == [[200] * 3] * 8 + [[77] * 3] * 8
+
+
+@pytest.mark.slow
+def test_a_real_model_answers_every_variant(tmp_path):
+    pytest.importorskip("transformers")
+    try:
+        in_process("judge", labelled(tmp_path, [1]), "--model=HuggingFaceTB/SmolVLM-256M-Instruct")
+    except InputError as error:
+        if "cannot load" not in str(error):
+            raise
+        pytest.skip(f"it needs the model from the Hub: {error}")
+    answers = [json.loads(line) for line in (tmp_path / "scores.jsonl").read_text().splitlines()]
+    assert [json.loads(each["answer"])["score"] for each in answers] == [each["score"] for each in answers]
+    assert len(answers) == 5
