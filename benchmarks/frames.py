@@ -1,4 +1,4 @@
-"""Shuffled windows of frames from full-length tabletop episodes, on one core, beside reading a column for each window."""
+"""Shuffled windows of frames from full-length episodes, on one core, beside reading a column for each window."""
 
 import argparse
 import tempfile

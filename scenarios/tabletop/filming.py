@@ -73,7 +73,7 @@ class Film:
         (next_poses, next_cameras), truths = self._placed(following or state), dict[str, NDArray[Any]]()
         found = self.renderer.truths(poses, next_poses, list(zip(cameras, next_cameras, strict=True)))
         for view, truth in zip(self._views, found, strict=True):
-            columns = {
+            columns: Json = {
                 "depth": _rounded(truth.depth_m, DEPTH_STEP_M),
                 "segmentation": self._bodies[truth.mesh],
                 "flow": _rounded(truth.flow_px, FLOW_STEP_PX) if following else np.full_like(truth.flow_px, np.nan),
@@ -112,7 +112,10 @@ def _tiff(values: NDArray[Any]) -> bytes:
         "planarconfig": "contig",
         "extrasample": 0 if values.ndim == 3 else None,
     }
-    return bytes(imagecodecs.tiff_encode(values, compression="adobe_deflate", level=1, predictor=True, **layout))
+    zeros = bytearray(2 * values.nbytes + 4096)  # libtiff leaves its padding as it finds it
+    return bytes(
+        imagecodecs.tiff_encode(values, compression="adobe_deflate", level=1, predictor=True, out=zeros, **layout)
+    )
 
 
 def _in_place(count: int) -> Floats:

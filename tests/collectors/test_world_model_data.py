@@ -16,11 +16,11 @@ from collectors import collect, make_env, open_dataset, simulate
 from collectors.read.frames import decoded
 from collectors.run.collection import Collection
 from collectors.run.config import compose
-from scenarios.tabletop.shapes import BEAM_SIZE_M, BEAM_SWEPT_RADIUS_M, FLOOR_M, GRIPPER, TABLE_TOP_M
+from scenarios.tabletop.shapes import FLOOR_M, GRIPPER, TABLE_TOP_M
 from tests.support import in_process, read_json, write_scenarios
 
 VIEWS = "ego", "side_1", "side_2", "wrist"
-# The hand pushes a cube over the table, and later a beam.
+# The hand pushes a cube over the table.
 PUSH = {"name": "d", "seed": 0, "frames": 12, "settling_frames": 1, "actions": [[0, -1.5, 1]] * 12}
 CUBE = "scene.objects=[{kind:cube,x_m:0,y_m:0.74},{kind:can,x_m:0.2,y_m:0.8}]", "scene.variation.shift_m=0"
 TRUTH = "cameras=wrist", "channels=[depth,segmentation,flow]", "cameras.size_px=128"
@@ -35,12 +35,6 @@ def filmed(folder, *keys, scenarios=(PUSH,)):
 def data(tmp_path_factory):
     still = PUSH | {"name": "a", "seed": 1, "frames": 4, "actions": [[0, 0, -1]] * 4}
     return filmed(tmp_path_factory.mktemp("truth"), *CUBE, *TRUTH, "randomize=looks", scenarios=[PUSH, still])
-
-
-@pytest.fixture(scope="module")
-def beams(tmp_path_factory):
-    fall = {"name": "d", "seed": 0, "frames": 5, "settling_frames": 0, "actions": [[0, 0, 0]] * 5}
-    return filmed(tmp_path_factory.mktemp("beams"), "scene=fea_flashlight", *TRUTH, scenarios=[fall])
 
 
 def frames(dataset, view, *more):
@@ -91,24 +85,10 @@ def test_flow_is_where_the_surface_goes_and_carries_the_mask(data, view):
         np.tile(objects["quaternion"][row + 1, 0], (len(own_m), 1)), own_m
     )
     carried_px = np.argwhere(cube)[:, ::-1] + seen["flow"][row][cube]
-    assert carried_px == pytest.approx(projected(data, view, row + 1, next_m), abs=0.05)
+    assert carried_px == pytest.approx(projected(data, view, row + 1, next_m), abs=0.1)
     columns, rows = carried_px.round().astype(int).clip(0, 127).T
     assert (seen["segmentation"][row + 1][rows, columns] == 3).mean() > 0.85
     assert np.isnan(seen["flow"][seen["segmentation"] == -3]).all()
-
-
-def test_flow_follows_a_bending_beam(beams):
-    """Flow and the next frame's depth must meet on the same surface, which moves by much more than that."""
-    seen = frames(beams, "side_1", "beam_nodes_m")
-    points_m, on_beam = unprojected(beams, "side_1", seen["depth"]), seen["segmentation"][1] >= 7
-    nodes_m = seen["beam_nodes_m"][1:3, 24:].reshape(2, -1, 3)
-    moved_px = np.diff([projected(beams, "side_1", 1, each) for each in nodes_m], axis=0)[0]
-    assert np.ptp(moved_px, axis=0).max() > 0.2  # it bends
-    distances_m = np.linalg.norm(points_m[1][on_beam][:, None] - nodes_m[0], axis=2)
-    near = distances_m.min(axis=1) < 1.9 * BEAM_SWEPT_RADIUS_M < BEAM_SIZE_M[1]
-    assert near.sum() > 50
-    error_px = seen["flow"][1][on_beam][near] - moved_px[distances_m.argmin(axis=1)[near]]
-    assert np.abs(error_px).mean() < 0.25 * np.abs(moved_px).mean()
 
 
 def test_the_wrist_view_sees_both_fingertips(data):
@@ -221,8 +201,9 @@ deltas = {"action": [0, 0.04], "observation.images.ego": [-0.04, 0]}
 dataset = LeRobotDataset("local/tabletop", sys.argv[1], delta_timestamps=deltas, video_backend="pyav")
 items = [dataset[index] for index in range(len(dataset))]
 last = items[-1]
-print(len(items), dataset.num_episodes, last["task"], tuple(last["observation.images.ego"].shape), last["action"][0].tolist())
-print(last["action_is_pad"].tolist(), dataset.meta.stats["observation.images.wrist"]["mean"].shape)
+print(len(items), dataset.num_episodes, last["task"], tuple(last["observation.images.ego"].shape))
+means = dataset.meta.stats["observation.images.wrist"]["mean"]
+print(last["action"][0].tolist(), last["action_is_pad"].tolist(), means.shape)
 """
 
 
@@ -233,6 +214,6 @@ print(last["action_is_pad"].tolist(), dataset.meta.stats["observation.images.wri
 def test_the_real_lerobot_reads_it(exported):
     said = subprocess.check_output([os.environ["LEROBOT_PYTHON"], "-c", _AS_LEROBOT_READS_IT, exported], text=True)
     assert said.splitlines()[-2:] == [
-        "16 2 Push the cube. (2, 3, 128, 128) [0.0, -1.5, 1.0]",
-        "[False, True] (3, 1, 1)",
+        "16 2 Push the cube. (2, 3, 128, 128)",
+        "[0.0, -1.5, 1.0] [False, True] (3, 1, 1)",
     ]

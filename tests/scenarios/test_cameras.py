@@ -1,5 +1,8 @@
 """The renderer and the contact splat."""
 
+import copy
+
+import imagecodecs
 import numpy as np
 import pytest
 
@@ -100,9 +103,8 @@ def test_things_cast_shadows_and_have_smooth_edges():
     shadow_m = centre_m + STAGE.lamp.rotation[:, 0] * (TABLE_TOP_M - centre_m[2]) / STAGE.lamp.rotation[2, 0]
     (u0, v0, _), (u1, v1, _) = camera.project(shadow_m + np.array([(0, 0, 0), (0.08, 0, 0)]), 256).astype(int)
     assert 0 < seen[v0, u0, 0] < 0.7 * seen[v1, u1, 0]
-    table, floor = seen[v1, u1], seen[0, -1]
-    between = (np.minimum(table, floor) + 8 < seen) & (seen < np.maximum(table, floor) - 8)
-    assert between.all(axis=2).sum() > 30
+    table, floor = seen[v1, u1], np.median(seen[seen[..., 2] > seen[..., 0] + 50], axis=0)
+    assert (np.abs(seen - (table + floor) / 2) < 3).all(axis=2).sum() > 30
 
 
 def test_a_bent_beam_is_drawn_bent():
@@ -120,3 +122,24 @@ def test_a_bent_beam_is_drawn_bent():
     state.beam_nodes_m[3][1, ..., 2] += 0.17
     assert green_above_the_middle()
     film.renderer.close()
+
+
+def test_flow_follows_a_beam_as_it_bends():
+    """Its middle rises by 3 cm and its ends stay, so a point rises in proportion to its distance from an end."""
+    drawn, camera = draw_objects([Placed("flashlight", 0.3, 0.65)], Variation(), Beams(), 0), SIDE_CAMERAS[0]
+    state = Model(drawn, start_states(drawn, None), 1e-3, 20.0).state()
+    bent = copy.deepcopy(state)
+    bent.beam_nodes_m[3][1, ..., 2] += 0.03
+    film = Film(Filming(Cameras(), ("depth", "segmentation", "flow"), LOOKS), drawn, state)
+    stored = film.encoded(state, np.empty(0, CONTACT), bent)
+    depth_m, bodies, flow_px = (
+        imagecodecs.imread(stored[f"side_1_{each}"]) for each in ("depth", "segmentation", "flow")
+    )
+    film.renderer.close()
+    pixels = np.argwhere(bodies == 7)[:, ::-1]
+    rays = np.column_stack([pixels, np.ones(len(pixels))]) @ np.linalg.inv(camera.intrinsics(256)).T
+    points_m = camera.position_m + depth_m[bodies == 7, None] * rays @ camera.pose()[:3, :3].T
+    points_m[:, 2] += 0.03 * (1 - np.abs(points_m[:, 0]) / 0.22)
+    expected_px = camera.project(points_m, 256)[:, :2] - 0.5 - pixels
+    assert np.abs(flow_px[bodies == 7] - expected_px).mean() < 0.25 * np.abs(expected_px).mean()  # its skin turns too
+    assert not flow_px[(bodies >= -2) & (bodies != 7)].any()

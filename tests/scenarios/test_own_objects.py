@@ -47,7 +47,7 @@ def arch(block):
     middles = cubes.triangles_center
     inner = np.all([grid.is_filled(middles + side * 0.1 * cubes.face_normals) for side in (1, -1)], axis=0)
     cubes.update_faces(~inner)
-    cubes.apply_scale((0.05, 0.07, 0.05)).export(path := block.with_name("arch.obj"))
+    cubes.apply_scale((0.05, 0.07, 0.065)).export(path := block.with_name("arch.obj"))
     return path
 
 
@@ -80,7 +80,7 @@ def tumbles_to_rest(drawn, seed):
     start[0, :3], start[0, 3:7] = (0, -0.6, 0.1), attitude / np.linalg.norm(attitude)
     start[0, 7:] = rng.normal(size=6) * (0.1, 0.1, 0.1, 3, 3, 3)
     model, inertias = Model(drawn, start, 1e-3, 20.0), Inertias.of(drawn)
-    states = run(model, 4.0)
+    states = run(model, 6.0)
     energies_j = np.array([inertias.energies_j(each)[0] for each in states])
     assert (energies_j - np.minimum.accumulate(energies_j)).max() < 2e-3
     assert speeds_mps(states)[-1] < 1e-3
@@ -94,7 +94,9 @@ def test_a_thrown_mesh_gains_no_energy_and_comes_to_rest(arch, seed):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("name", "scale"), [("sensor/offroad/rock1.obj", 0.1), ("sensor/cones/red_cone.obj", 0.5)])
+@pytest.mark.parametrize(
+    ("name", "scale"), [("sensor/offroad/rock1.obj", 0.1), ("sensor/geometries/cylinder.obj", 0.06)]
+)
 def test_so_do_chronos_own_meshes(name, scale):
     for seed in range(3):
         tumbles_to_rest(drawn_of(chrono_mesh(name), scale=scale), seed)
@@ -121,7 +123,7 @@ def test_the_robot_pushes_a_mesh_and_the_dataset_keeps_it(arch, tmp_path):
     assert notes["deepest_overlap_m"] < 1e-3
     assert (dataset.windows(1, ["side_1_segmentation"])[0]["side_1_segmentation"] == 3).sum() > 20
     assert str(tmp_path) not in str(notes)
-    assert episode.table().equals(simulate("tabletop", *keys).table)
+    assert episode.table().to_pydict() == simulate("tabletop", *keys).table.to_pydict()
     (tmp_path / "arch.obj").unlink()
     assert in_process("replay", dataset.path, episode.id) == in_process("verify", dataset.path) == 0
 

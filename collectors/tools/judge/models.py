@@ -8,6 +8,8 @@ import os
 import time
 import urllib.error
 import urllib.request
+from collections.abc import Callable
+from functools import partial
 from typing import Any, Protocol
 
 from PIL import Image
@@ -48,7 +50,13 @@ class Local:
         self._torch, self._scores = torch, [str(each) for each in range(LOWEST, HIGHEST + 1)]
         self._digits = [self._processor.tokenizer.encode(each, add_special_tokens=False)[-1] for each in self._scores]
 
+        self._strip, self._features = b"", None
+        if look := getattr(self._model.base_model, "get_image_features", None):
+            self._model.base_model.get_image_features = partial(self._looked_once, look)
+
     def answer(self, strip: bytes, variant: Variant, seed: int) -> str:
+        if strip != self._strip:
+            self._strip, self._features = strip, None
         self._torch.manual_seed(seed)
         content = [{"type": "image"}, {"type": "text", "text": variant.prompt}]
         asked = self._processor.apply_chat_template([{"role": "user", "content": content}], add_generation_prompt=True)
@@ -62,6 +70,12 @@ class Local:
             asked + said, picture, max_new_tokens=1, prefix_allowed_tokens_fn=lambda *_: self._digits
         )
         return f"{said}{digit.strip()}}}"
+
+    def _looked_once(self, look: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+        """Looking at a strip takes longer than answering, and is the same for all variants."""
+        if self._features is None:
+            self._features = look(*arguments, **options)
+        return self._features
 
     def _continued(self, text: str, picture: Image.Image, **options: Any) -> str:
         inputs = self._processor(text=text, images=[picture], return_tensors="pt")

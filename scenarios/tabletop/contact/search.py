@@ -64,10 +64,12 @@ def _touch(contacts: Contacts, first: int, a: int, b: int, margin_m: float) -> N
     features = feature(solids[0], normal, outlines_m[0]), feature(solids[1], scale(-1.0, normal), outlines_m[1])
     corners = features[0][0], features[1][0]
     tilted = norm(cross(features[0][1], features[1][1])) > _TILTED_RAD
-    rolls = (min(corners) <= 2 or tilted) and max(solids[0].kind, solids[1].kind) == CYLINDER
+    rolls = (min(corners) <= 2 or tilted) and max(solids[0].kind, solids[1].kind) in (HULL, CYLINDER)
     for own in range(2):
         if solids[own].kind == HULL and corners[1 - own] > 2:
-            _add_hull_corners(contacts, first, a, b, own, corners[1 - own], features[1 - own][1], normal, reach_m)
+            _add_hull_corners(
+                contacts, first, a, b, own, corners[1 - own], features[1 - own][1], normal, reach_m, rolls
+            )
     least_m = math.inf
     if min(corners) > 1:
         # The other is cut to the size of the base: a face if there is one, and of two the squarer.
@@ -93,7 +95,16 @@ def _touch(contacts: Contacts, first: int, a: int, b: int, margin_m: float) -> N
 
 @subroutine
 def _add_hull_corners(
-    contacts: Contacts, first: int, a: int, b: int, own: int, count: int, face: Vector, normal: Vector, reach_m: float
+    contacts: Contacts,
+    first: int,
+    a: int,
+    b: int,
+    own: int,
+    count: int,
+    face: Vector,
+    normal: Vector,
+    reach_m: float,
+    rolls: bool,
 ) -> None:
     """All that are near the other's face. A hull's own faces may be too small, or too nearly level, to stand on one."""
     hull, outline_m = contacts.solids[b if own else a], contacts.outlines_m[1 - own]
@@ -106,7 +117,7 @@ def _add_hull_corners(
             edge_m = subtract(vector(outline_m[(side + 1) % count]), vector(outline_m[side]))
             sides += math.copysign(1.0, dot(cross(edge_m, subtract(point_m, vector(outline_m[side]))), normal))
         if abs(sides) == count:
-            _add(contacts, first, a, b, along(point_m, -own * apart_m, normal), normal, apart_m, False)
+            _add(contacts, first, a, b, along(point_m, -own * apart_m, normal), normal, apart_m, rolls)
 
 
 @inline

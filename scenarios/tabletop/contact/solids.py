@@ -199,7 +199,8 @@ def _hull_feature(solid: Solid, direction: Vector, outline_m: Floats) -> tuple[i
 def _furthest(rows: Floats, count: int, direction: Vector) -> int:
     best, most = 0, -math.inf
     for row in range(count):
-        if (reach := dot(vector(rows[row]), direction)) > most:
+        reach = dot(vector(rows[row]), direction)
+        if reach > most:
             best, most = row, reach
     return best
 
