@@ -12,7 +12,7 @@ from collectors import simulate
 from collectors.read.frames import arrays_of
 
 _KEYS = (
-    "scene=waterbottle_coca",
+    "scene=flashlight_coca",
     "driver=seek",
     "randomize=looks",
     "cameras=wrist",
@@ -22,7 +22,7 @@ _KEYS = (
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seed", type=int, default=15)
     parser.add_argument("--out", type=Path, default=Path("docs/images/tabletop.webp"))
     arguments = parser.parse_args()
     timing = "driver.frames_range=[130,130]", "driver.settling_frames=10"

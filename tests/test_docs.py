@@ -10,6 +10,7 @@ import shutil
 
 import numpy as np
 import pytest
+import trimesh
 from PIL import Image
 
 from collectors import open_dataset
@@ -52,6 +53,7 @@ def test_commands_are_accepted(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Image.new("L", (4, 4)).save("hills.png")
     Image.new("L", (4, 4), 1).save("cover.tif")
+    trimesh.creation.box((0.1, 0.1, 0.1)).export("mug.obj")
     shutil.copy(INPUTS / "north_up.tif", "site.tif")
     (tmp_path / "log.csv").write_text("time,wheel_deg,throttle\n0,0,10\n1,90,20\n")
     for name, content in Bumpy().assets().items() if page.name == "terrain.md" else ():

@@ -25,8 +25,8 @@ from scenarios.tabletop.cameras import STREAMS
 _FPS, _CHUNK_FILES = round(1 / FRAME_S), 1000
 _FILE = "chunk-{chunk_index:03d}/file-{file_index:03d}"
 _DATA_PATH, _VIDEO_PATH = f"data/{_FILE}.parquet", f"videos/{{video_key}}/{_FILE}.mp4"
-# A reader decodes from the last key frame, so at most a second's worth.
-_ENCODING = {"crf": "23", "preset": "veryfast", "g": str(_FPS), "bf": "0"}
+# A reader decodes from the last key frame, so those are close together.
+_ENCODING = {"crf": "19", "preset": "veryfast", "g": "10", "bf": "0"}
 _SAMPLED_FRAMES, _SAMPLED_SIDE = 16, 16
 # What makes pandas take the sentences for the table's index, as LeRobot expects
 _TASKS_AS_INDEX = {

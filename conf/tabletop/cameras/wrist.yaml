@@ -3,8 +3,8 @@ defaults:
   - _self_
 
 views:
-  wrist:  # ahead of the hand, looking back and down between the fingers
+  wrist:  # in the palm, where no object can get, looking between the fingers
     mount: tip
-    position_m: [-0.05, 0.0, 0.11]
-    look_at_m: [0.01, 0.0, 0.0]
-    field_of_view_deg: 80.0
+    position_m: [-0.049, 0.0, 0.032]
+    look_at_m: [0.03, 0.0, 0.0]
+    field_of_view_deg: 100.0

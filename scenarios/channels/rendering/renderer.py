@@ -16,8 +16,7 @@ from scenarios.channels.rendering.shaders import MOST_MESHES, ground_program, pr
 
 type Picture = NDArray[np.uint8]
 
-FARTHEST_M = 30.0
-_CLIP_M = 0.02, FARTHEST_M
+_CLIP_M = 0.005, 30.0
 _SHADOW_SPACE_M = 1.7, 1.7, 6.0
 _SHADOW_PX = 512
 # Drawn this many times larger and then averaged. In software that is faster than multisampling.
