@@ -1,15 +1,20 @@
 """The soil solver against closed forms and experiments, and its sensitivity to its own settings."""
 
 import argparse
+import base64
+import json
 import math
+import tempfile
 from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from benchmarks.measure import print_header, print_row
+from collectors import collect
 from collectors.run.collection import Collection
 from collectors.run.config import compose
+from collectors.tools.report import figures
 from terrain import Crm
 from terrain.crm.solver import AXES, CENTRE, WHEEL_ROW
 from tests.support import linear, scenario
@@ -21,7 +26,7 @@ _RESOLUTIONS = {
     "80 mm, midpoint": (4, {"method": "midpoint", "free_surface_threshold": 2.0}),
     "80 mm (default)": (4, {}),
     "40 mm": (8, _SHARP),
-    "32 mm (fine)": (10, _SHARP),
+    "27 mm (fine)": (12, _SHARP),
     "20 mm": (16, _SHARP),
     "16 mm": (20, _SHARP),
 }
@@ -117,8 +122,16 @@ def sensitivity(_: Path) -> None:
         )
 
 
+def ruts(images: Path) -> None:
+    keys = "terrain=crm", "soil=sand", "terrain.rut_map=true"
+    with tempfile.TemporaryDirectory() as scratch:
+        (file := Path(scratch, "drive.json")).write_text(json.dumps({"scenarios": [_DRIVE]}))
+        [episode] = collect("hmmwv", *keys, scenario_file=file, out=Path(scratch, "data"))
+        (images / "soil_ruts.png").write_bytes(base64.b64decode(figures.ruts(episode).partition(",")[2]))
+
+
 def main() -> None:
-    parts = {part.__name__: part for part in (laboratory, sensitivity, wheel)}
+    parts = {part.__name__: part for part in (laboratory, sensitivity, wheel, ruts)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", choices=list(parts), help="default: all, in about 15 minutes")
     parser.add_argument("--images", type=Path, default=Path("docs/images"))

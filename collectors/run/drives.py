@@ -111,7 +111,10 @@ def _places(names: Sequence[str], keys: DriveColumns) -> dict[str, int]:
             places[channel] = plain.index(found)
     if "time" not in places or len(places) == 1:
         lacking = "throttle" if "time" in places else "time"
-        raise ValueError(f"it has no column for {lacking}; set drive.{lacking} to one of {', '.join(names)}")
+        raise ValueError(
+            f"its first line names no column for {lacking}; remove any lines above the header, "
+            f"or set drive.{lacking} to one of {', '.join(names)}"
+        )
     for place, name in enumerate(plain):
         for channel in set(_COMMANDS) - places.keys():
             if channel[:4] in name and place not in places.values():

@@ -1,5 +1,5 @@
 # @package _global_
-# The published soil. Its boxes reach only half a metre below the axles, so mostly the top layer alone moves.
+# The published soil. Its boxes reach only half a metre below the axles, so the lower half of the bed stays frozen.
 terrain:
   method: chrono
   free_surface_threshold: 2.0
