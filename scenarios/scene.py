@@ -98,7 +98,7 @@ class Scene(ABC):
         Call `progress` with the simulated seconds so far every now and then: a silent worker counts as hung.
         """
 
-    def doubts(self, scenario: Json) -> Iterable[str]:
+    def scenario_doubts(self, scenario: Json) -> Iterable[str]:
         """What is probably a mistake in a user's scenario, which has been checked. No text should name the scenario."""
         return ()
 

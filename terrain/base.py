@@ -125,11 +125,11 @@ class Terrain(ABC):
         """
         return {}
 
-    def label(self) -> str:
+    def maps_label(self) -> str:
         """What tells its maps from others of its kind. Ids and folder names gain it."""
         return ""
 
-    def remarks(self) -> list[str]:
+    def survey_lines(self) -> list[str]:
         """Lines to show before a run."""
         return []
 

@@ -99,7 +99,7 @@ class Bumpy(Terrain):
             self._shares(index)
         return {"path": DATASET_FOLDER + ASSETS, "sha256": self._digest} if self._files else {}
 
-    def label(self) -> str:
+    def maps_label(self) -> str:
         if self._files:
             return "nedm" if self.is_published else f"maps_{self._digest[:6]}"
         return f"maps{self.map_seed}" if self.map_seed else ""

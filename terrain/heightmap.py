@@ -113,12 +113,12 @@ class Heightmap(Terrain):
         forget_last()  # this process only plans
         return pins
 
-    def label(self) -> str:
+    def maps_label(self) -> str:
         """Other smoothing or friction is the same place, as another `friction` is."""
         name = re.sub(r"[^A-Za-z0-9]+", "_", Path(self.path).expanduser().absolute().stem)[:32].strip("_")
         return "_".join(filter(None, [name, self._digest[:6]]))
 
-    def remarks(self) -> list[str]:
+    def survey_lines(self) -> list[str]:
         return survey.lines(self._inspected[0])
 
     def published_config(self) -> dict[str, Any]:

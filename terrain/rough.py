@@ -49,7 +49,7 @@ class Rough(Terrain):
             notes={"height_map_index": index, "height_map": f"class {self.iso_class}, number {index}"},
         )
 
-    def label(self) -> str:
+    def maps_label(self) -> str:
         return self.iso_class.lower() + (f"_maps{self.map_seed}" if self.map_seed else "")
 
     def published_config(self) -> dict[str, Any]:

@@ -93,7 +93,7 @@ class Collection:
             check_models(folder.settings["scene"], self.out, folder.versions())
             if "reader_version (1 there, 2 here)" in differing:
                 with blaming(str(self.out)):  # the map says what is wrong with it
-                    rebuild(folder.settings["scene"], "scene", folder.path).terrain.remarks()
+                    rebuild(folder.settings["scene"], "scene", folder.path).terrain.survey_lines()
             raise InputError(
                 f"{self.out} was collected with other settings: {differing}; match them or choose a new out="
             )

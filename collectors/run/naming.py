@@ -30,7 +30,7 @@ def names_of(request: Request, scene: Scene) -> Names:
     choices, config = request.choices, request.config
     places = [name for name in map(choices.get, SETTINGS) if name]
     terrain, soil, driver = getattr(scene, "terrain", None), choices.get("soil"), choices.get("driver")
-    label = terrain.label() if isinstance(terrain, Terrain) else None
+    label = terrain.maps_label() if isinstance(terrain, Terrain) else None
     patches = choices.get("patches") or ("patches" if config.patches else None)
     if request.full_names:
         ground, unnamed = (

@@ -76,7 +76,7 @@ def storable(scenario: Json) -> Json:
 def warn_of_doubts(scene: Scene, scenarios: Iterable[Json]) -> None:
     doubtful: dict[str, list[str]] = {}
     for scenario in scenarios:
-        for doubt in scene.doubts(scenario):
+        for doubt in scene.scenario_doubts(scenario):
             doubtful.setdefault(doubt, []).append(scenario["name"])
     for doubt, (first, *others) in doubtful.items():
         _warn("in scenario %r%s, %s", first, f" and {len(others):,} more" * bool(others), doubt)

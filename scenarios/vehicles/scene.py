@@ -172,7 +172,7 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
         profiles = warmup_s and "policy" not in scenario["driver"]  # a policy commands nothing until the warm-up ends
         return scenario | {"warmup_s": warmup_s, "duration_s": end_s} | ({} if profiles else {"driver": {}})
 
-    def doubts(self, scenario: Json) -> Iterable[str]:
+    def scenario_doubts(self, scenario: Json) -> Iterable[str]:
         return doubts_about(DrivingScenario.model_validate(split_continuation(scenario)[0]))
 
     @classmethod

@@ -174,11 +174,11 @@ class Crm(Terrain):
     def assets(self) -> dict[str, Callable[[], bytes]]:
         return self.under.assets() if self.under else {}
 
-    def label(self) -> str:
-        return self.under.label() if self.under else ""
+    def maps_label(self) -> str:
+        return self.under.maps_label() if self.under else ""
 
-    def remarks(self) -> list[str]:
-        return self.under.remarks() if self.under else []
+    def survey_lines(self) -> list[str]:
+        return self.under.survey_lines() if self.under else []
 
     def published_config(self) -> dict[str, Any]:
         return {

@@ -159,6 +159,7 @@ def test_it_stalls_on_a_dune_and_the_tools_follow(tmp_path):
     assert -0.33 < np.nanmin(ruts["height_change_m"]) < -0.05
     assert np.nanmedian(ruts["height_change_m"][:, ruts["x_m"] > 4]) == pytest.approx(0, abs=0.005)
     assert np.ptp(ruts["untouched_height_m"]) > 1
+    assert open_dataset(data)[0].metadata["terrain_bounds_m"]["max_x_m"] == 75
     assert tool_json("verify", data)["ok"]
     tool("report", data)
     assert "Ruts seen from above" in (data / "report.html").read_text()
@@ -193,6 +194,7 @@ def test_the_ground_under_soil_names_the_dataset_and_can_be_drawn():
         ("terrain=crm under=heightmap terrain.under.length_m=9 terrain.under.path=no.png", "set terrain.under.path"),
         ("terrain=crm under=bumpy physics=published", "does not go with under"),
         ("dataset=hmmwv_crm under=bumpy", "under does not go with dataset"),
+        ("terrain=crm terrain.method=midpoint terrain.contact_onset=0.2", "does not go with contact_onset"),
         ("terrain=crm terrain.active_height_m=1", "use physics=published"),
         ("terrain=crm scene._target_=scenarios.hmmwv.Hmmwv", "go together"),
     ],

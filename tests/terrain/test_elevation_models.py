@@ -176,9 +176,11 @@ def test_a_run_begins_with_its_maps_and_names_what_it_skips(tmp_path, caplog):
     (tmp_path / "seven.webp").touch()
     terrain = Heightmap(str(tmp_path))
     terrain.pinned()
-    assert terrain.remarks() == ["6 maps: 80 x 80 m, heights 0 to 5 m, steepest 6.2% in 5.tif"]
+    assert terrain.survey_lines() == ["6 maps: 80 x 80 m, heights 0 to 5 m, steepest 6.2% in 5.tif"]
     assert "seven.webp" in caplog.text
-    assert Heightmap(str(INPUTS / "feet.tif")).remarks() == ["feet.tif: 80 x 80 m, heights 250 to 254 m, steepest 5.0%"]
+    assert Heightmap(str(INPUTS / "feet.tif")).survey_lines() == [
+        "feet.tif: 80 x 80 m, heights 250 to 254 m, steepest 5.0%"
+    ]
 
 
 def test_the_vehicle_feels_no_void():
