@@ -135,7 +135,9 @@ def test_the_plugin_examples_run(tmp_path):
             file.write(content)
     *_, submitted = (python(*arguments, cwd=tmp_path) for arguments in commands(EXTENDING))
     assert "--array=0-15" in submitted.stdout
-    assert submitted.stdout.endswith("-m collectors run swing --config-dir=my_conf episodes=4096 seed=1\n")
+    assert submitted.stdout.endswith(
+        "-m collectors run swing --config-dir=my_conf episodes=4096 seed=1 out=datasets/swing_seed1\n"
+    )
     assert python("-c", blocks(EXTENDING, "python")[-1], cwd=tmp_path).stdout.endswith("(2001, 2)\n")
 
     data = tmp_path / "datasets"

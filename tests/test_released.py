@@ -14,7 +14,7 @@ from collectors.run.collection import Collection
 from collectors.run.config import compose
 from collectors.run.records import completed
 from collectors.run.resume import resumed
-from collectors.store.folder import DatasetFolder, fingerprint
+from collectors.store.folder import DatasetFolder
 from tests.support import ROOT, collect, contents, edit_json, error_line, read_json, sidecars, tool, tool_json
 
 RELEASED = ROOT / "tests" / "released" / "202ab71"
@@ -140,7 +140,7 @@ def test_a_model_that_is_gone_names_the_release_to_use(name, part, model, tmp_pa
     data = copy(name, tmp_path)
     settings, sidecar = read_json(data / "dataset.json")["settings"], sidecars(data)[0]
     settings["scene"] = outdated(settings["scene"])
-    edit_json(data / "dataset.json", settings=settings, fingerprint=fingerprint(settings))
+    edit_json(data / "dataset.json", settings=settings)
     edit_json(sidecar, spec=(spec := read_json(sidecar)["spec"]) | {"scene": outdated(spec["scene"])})
     before = contents(data)
     for result in (rerun(name, data, status=2), tool("replay", data, sidecar.stem, status=2)):

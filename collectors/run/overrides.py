@@ -88,7 +88,8 @@ def as_override(key: str, value: Any) -> str:
             return f"[{','.join(map(literal, part))}]"
         return quoted(part.replace("${", "\\${")) if isinstance(part, str) else json.dumps(part)
 
-    return f"{key}={literal(value)}"
+    is_plain = _TEXT_KEY.fullmatch(key) and re.fullmatch(r"[\w./-]+", str(value)) and value not in (None, "null")
+    return f"{key}={value if is_plain else literal(value)}"
 
 
 def quoted(text: str) -> str:

@@ -72,8 +72,8 @@ def test_tasks_get_what_was_resolved_at_submission(tmp_path):
     command = printed(*keys, SEED="7")
     assert "seed=7" in command
     [out] = [each for each in command if each.startswith("out=")]
-    assert re.fullmatch(r"out='runs/[\d-]+'", out)
-    assert f"/{out[5:-1]}/logs/" in next(each for each in command if each.startswith("--output"))
+    assert re.fullmatch(r"out=runs/[\d-]+", out)
+    assert f"/{out[4:]}/logs/" in next(each for each in command if each.startswith("--output"))
 
 
 def test_our_default_memory_gives_way(tmp_path):
