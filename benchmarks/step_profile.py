@@ -4,13 +4,13 @@ import time
 
 import numba
 import numpy as np
+from scenarios.hmmwv.parameters import Build
 
 from benchmarks.measure import print_header, print_row
-from scenarios.hmmwv.parameters import Build
-from scenarios.hmmwv.world import start_world
 from scenarios.multibody.backends import Solver, best_for_chrono
 from scenarios.multibody.exchange import StepCall, advance
 from scenarios.vehicles.world import Setup
+from scenarios.wheeled.world import start_world
 from terrain import Flat
 
 STEP_S, STEPS, BATCH = 0.001, 100_000, 500

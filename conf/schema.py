@@ -19,11 +19,13 @@ class DriveColumns:
     throttle: str | None = None
     braking: str | None = None
     pedal: str | None = None
+    reverse: str | None = None
     time_scale: Annotated[float, Field(gt=0)] = 1.0
     steering_scale: float = 1.0
     throttle_scale: float = 1.0
     braking_scale: float = 1.0
     pedal_scale: float = 1.0
+    reverse_scale: float = 1.0
     between: Literal["hold", "linear"] | None = None
 
 
@@ -47,6 +49,7 @@ class CollectorConfig:
     scene: Group
     simulation: Group
     driver: Group
+    vehicle: Group | None = None
     terrain: Group | None = None
     engine: Group | None = None
     cameras: Group | None = None

@@ -40,6 +40,18 @@ class Command(NamedTuple):
     throttle: float = 0.0
     braking: float = 0.0
 
+    def in_reverse(self) -> tuple[float, float, float, float]:
+        """For a scene with `reverse`."""
+        return *self, 1.0
+
+
+class Handling(NamedTuple):
+    """What a driver should know of a vehicle. `lock_rad` is how far full steering turns the wheels to the left."""
+
+    wheelbase_m: float
+    lock_rad: float
+    top_speed_mps: float
+
 
 class Seen(dict[str, Any]):
     """The columns that a policy observes, as `seen["speed_mps"]` or as `seen.speed_mps`."""
@@ -77,6 +89,10 @@ class Policy(Driver):
     def controller_from(self, start: Start, rng: np.random.Generator, limits_m: tuple[float, float]) -> Controller:
         """For a policy that must know where a vehicle is when it takes the wheel."""
         return self.controller(rng, limits_m)
+
+    def suited_to(self, handling: Handling) -> Self:
+        """The policy to use in its place. `collectors.wheeled` asks before each episode."""
+        return self
 
     def scenario(self, name: str, seeds: np.random.SeedSequence) -> Json:
         settings = {  # a field that JSON cannot hold comes from an object, which is then used as it is

@@ -17,6 +17,7 @@ from drivers.start import Start
 class Controls(PolicyDriver):
     """A control left out is 0. `pedal` stands for both pedals: throttle where positive, braking where negative.
 
+    `reverse` asks for reverse gear where it is 0.5 or more.
     A `policy`, with its `seed`, takes the place of all controls.
     """
 
@@ -24,12 +25,13 @@ class Controls(PolicyDriver):
     throttle: Profile | None = None
     braking: Profile | None = None
     pedal: Profile | None = None
+    reverse: Profile | None = None
 
     @model_validator(mode="after")
     def _one_way_to_press_pedals(self) -> Self:
         if self.pedal and (self.throttle or self.braking):
             raise ValueError("give either pedal, or throttle and braking")
-        if self.policy is not None and (self.steering or self.throttle or self.braking or self.pedal):
+        if self.policy is not None and (self.steering or self.throttle or self.braking or self.pedal or self.reverse):
             raise ValueError("give either a policy, or profiles")
         return self
 
@@ -59,10 +61,10 @@ class DrivingScenario(BaseModel):
         times_s = np.append(0.0, sums_s[sums_s < self.duration_s].round(10))
         return times_s if abs(times_s[-1] - self.duration_s) <= 1e-9 else np.append(times_s, self.duration_s)
 
-    def commands(self, times_s: Floats, table_step_s: float, interpolate: bool = True) -> Floats:
+    def commands(self, times_s: Floats, table_step_s: float, interpolate: bool = True, reverse: bool = False) -> Floats:
         """Steering, throttle and braking, a row for each time: the clamped table, interpolated linearly or held.
 
-        A `hold` profile needs no table, and so changes at its own times.
+        A `hold` profile needs no table, and so changes at its own times. `reverse` adds that column.
         """
         table_s = self.table_times_s(table_step_s)
         asked_s = times_s if interpolate else (np.floor(times_s / table_step_s + 1e-6) * table_step_s).round(10)
@@ -80,4 +82,5 @@ class DrivingScenario(BaseModel):
             throttle, braking = np.where(pedal > 0, pedal, 0.0), np.where(pedal < 0, -pedal, 0.0)
         else:
             throttle, braking = control(self.driver.throttle, 0.0), control(self.driver.braking, 0.0)
-        return np.column_stack([control(self.driver.steering, -1.0), throttle, braking])
+        direction = [control(self.driver.reverse, 0.0)] if reverse else []
+        return np.column_stack([control(self.driver.steering, -1.0), throttle, braking, *direction])

@@ -14,17 +14,20 @@ from scenarios.world import World
 
 
 class Action(NamedTuple):
-    """The columns that record a scene's command, and their bounds."""
+    """The columns that record a scene's command, and their bounds. The last `optional` values are 0 if left out."""
 
     columns: tuple[str, ...]
     low: Floats
     high: Floats
+    optional: int = 0
 
     def clamped(self, given: Any, source: str) -> Floats:
         try:
             values = np.asarray(given, dtype=float)
         except (TypeError, ValueError):
             values = np.empty(0)
+        if values.ndim == 1 and 0 < len(self.low) - len(values) <= self.optional:
+            values = np.pad(values, (0, len(self.low) - len(values)))
         if values.shape != self.low.shape or not math.isfinite(sum(values.tolist())):
             count = ("three", "four")[len(self.columns) - 3]
             raise ValueError(f"{source} {given!r}; it should be {count} finite numbers: {', '.join(self.columns)}")

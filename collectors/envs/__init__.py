@@ -11,7 +11,7 @@ from collectors.envs.tasks import Push, ReachGoal, TrackPath
 
 __all__ = ["Push", "ReachGoal", "Record", "TrackPath", "make_env"]
 
-_IDS = {name.lower(): f"ChronoCollect/{name}-v0" for name in ("Hmmwv", "M113", "Arm", "Tabletop")}
+_IDS = {name.lower(): f"ChronoCollect/{name}-v0" for name in ("Hmmwv", "Wheeled", "M113", "Arm", "Tabletop")}
 
 for _collector, _id in _IDS.items():
     gymnasium.register(_id, "collectors.envs.env:ChronoEnv", kwargs={"collector": _collector})

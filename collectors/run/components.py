@@ -20,9 +20,10 @@ from collectors.store.files import inside
 from drivers import Driver, Recipe
 from scenarios import Scene, Simulation
 from scenarios.multibody.backends import Backend
+from scenarios.wheeled import Vehicle
 from terrain.base import DATASET_FOLDER, Terrain
 
-_COMPONENTS = (Scene, Simulation, Backend, Terrain, Driver, Recipe)
+_COMPONENTS = (Scene, Simulation, Backend, Terrain, Vehicle, Driver, Recipe)
 
 
 @contextmanager

@@ -38,7 +38,7 @@ from collectors.run.overrides import UNDER, explained, for_hydra, from_environme
 from conf.schema import CollectorConfig
 from drivers import Driver
 
-COLLECTORS = "hmmwv", "m113", "arm", "tabletop"
+COLLECTORS = "hmmwv", "wheeled", "m113", "arm", "tabletop"
 JOINT_KEYS = frozenset({"physics", "scene.exact_joints"})
 # A resolver, such as ${now:...} or ${oc.env:...}, may give another value at another time or place.
 _RESOLVER = re.compile(r"\$\{[\w.]+:")
@@ -79,6 +79,8 @@ def compose(
         key: None for key, value in contents(BUILT_IN / "collector.yaml").items() if value is None and key in given
     }
     config = construct(CollectorConfig, unset | values, "")  # ~key removes one
+    if config.vehicle and config.dataset:
+        raise InputError("the published recipes are those of collectors.hmmwv; leave dataset out, or run that")
     # The scene gets these only where there are any, because a user's scene need not have the field.
     for group in ("sensors", "patches"):
         if (keys := getattr(config, group)) is not None and config.scene.setdefault(group, keys) != keys:

@@ -12,6 +12,8 @@ from collectors.run.overrides import explained
 from conf import schema
 
 BUILT_IN = Path(schema.__file__).parent
+# A collector that has another's options, where it has none of that name
+_BORROWS_FROM = {"wheeled": "hmmwv"}
 
 
 class Primary(NamedTuple):
@@ -33,7 +35,8 @@ def search_path(collector: str, config_dir: Path | None, config_path: Path | Non
     known = {file.parent.name: file.parent for root in reversed(roots) for file in root.glob("*/config.yaml")}
     if collector not in known:
         raise InputError(f"there is no collector {collector}; {suggestion(collector, known)}")
-    folders = [known[collector], *(root / collector for root in roots), *roots]
+    borrowed = [BUILT_IN / _BORROWS_FROM[collector]] if collector in _BORROWS_FROM else []
+    folders = [known[collector], *(root / collector for root in roots), *borrowed, *roots]
     return [folder for folder in dict.fromkeys(folders) if folder.is_dir()]
 
 

@@ -23,6 +23,7 @@ _NAMES = {
     "throttle": ("driver_throttle", "throttle"),
     "braking": ("driver_braking", "braking", "brake"),
     "pedal": ("pedal",),
+    "reverse": ("driver_reverse",),
 }
 # A table that starts later than this has the times of a clock.
 _LONGEST_WARMUP_S = 10.0
@@ -92,7 +93,8 @@ def replayed(path: Path, content: bytes, sidecar: Json) -> Json:
         )
         logging.getLogger(__name__).warning(message, path)
     times_s = table["time_s"].to_numpy()
-    held = {name: _profile(times_s, table[f"driver_{name}"].to_numpy(), "hold") for name in _COMMANDS}
+    names = [name for name in (*_COMMANDS, "reverse") if f"driver_{name}" in table.column_names]
+    held = {name: _profile(times_s, table[f"driver_{name}"].to_numpy(), "hold") for name in names}
     return scenario | {"driver": held}
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from collectors.run.config import Request
 from scenarios import Scene
 from scenarios.stepped import SteppedScene
+from scenarios.wheeled import Wheeled
 from terrain import Terrain
 
 # The groups that say where a collection takes place. They name it, and a recipe fixes them.
@@ -43,9 +44,11 @@ def names_of(request: Request, scene: Scene) -> Names:
     presets = map(choices.get, ("resolution", "randomize", "sensors"))
     physics = "published_physics" if choices.get("physics") == "published" else None
     channels = scene.channels if isinstance(scene, SteppedScene) else ()
-    variant = [*unnamed, *presets, physics, *channels, "branched" if config.branches else None]
+    reverse = "reverse" if isinstance(scene, Wheeled) and scene.reverse else None
+    variant = [*unnamed, *presets, physics, *channels, reverse, "branched" if config.branches else None]
+    vehicle = [scene.vehicle.label()] if isinstance(scene, Wheeled) else []
     return Names(
-        choices.get("dataset") or "_".join([request.collector, *places]),
+        choices.get("dataset") or "_".join([request.collector, *vehicle, *places]),
         list(filter(None, [*ground, config.tag])),
         [driver] if driver and driver not in usual else [],
         list(filter(None, variant)),

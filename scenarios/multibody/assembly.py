@@ -85,9 +85,12 @@ class Assembly:
         self.joints: list[tuple[Any, list[Any]]] = []
 
     def body(self, mass_kg: float, inertia_kgm2: ArrayLike, centre_m: ArrayLike, rotation: Floats | None = None) -> Any:
-        body = chrono.ChBody()
+        """The inertia is in the body's own frame: a tensor, or its diagonal."""
+        body, inertia = chrono.ChBody(), np.asarray(inertia_kgm2, dtype=float)
         body.SetMass(mass_kg)
-        body.SetInertiaXX(ch_vector(inertia_kgm2))
+        body.SetInertiaXX(ch_vector(inertia if inertia.ndim == 1 else np.diag(inertia)))
+        if inertia.ndim == 2:
+            body.SetInertiaXY(ch_vector(inertia[[0, 0, 1], [1, 2, 2]]))
         move(body, frame(centre_m, rotation))
         self.system.AddBody(body)
         self.bodies.append(body)
@@ -114,6 +117,20 @@ class Assembly:
         self.join(chrono.ChLinkMateSpherical(), first, second, frame(point_m))
         self.tie(first, second, point_m, point_m)
 
+    def universal(self, first: Any, second: Any, point_m: ArrayLike, rotation: Floats) -> None:
+        """The cross has its x axis in the first body, and its y axis in the second."""
+        self.join(chrono.ChLinkUniversal(), first, second, frame(point_m, rotation))
+        self.tie(first, second, point_m, point_m)
+
+    def turn(self, first: Any, second: Any, point_m: ArrayLike, rotation: Floats, angle: Any) -> None:
+        """A motor turns the first body against the second, about the z axis, by this setpoint function."""
+        self.join(chrono.ChLinkMotorRotationAngle(), first, second, frame(point_m, rotation)).SetAngleFunction(angle)
+        self.tie(first, second, point_m, point_m)
+
+    def slide(self, first: Any, second: Any, point_m: ArrayLike, rotation: Floats, shift: Any) -> None:
+        """As `turn`, along the z axis."""
+        self.join(chrono.ChLinkMotorLinearPosition(), first, second, frame(point_m, rotation)).SetMotionFunction(shift)
+
     def weld(self, first: Any, second: Any) -> None:
         self.join(chrono.ChLinkMateFix(), first, second, chrono.ChFramed(second.GetCoordsys()))
         self.tie(first, second, xyz(second.GetPos()), xyz(second.GetPos()))
@@ -121,9 +138,7 @@ class Assembly:
     def lump(self, masses: Masses) -> Any:
         """One body for parts that never move against each other."""
         mass_kg, centre_m, inertia_kgm2 = masses.combined()
-        body = self.body(mass_kg, np.diag(inertia_kgm2), centre_m)
-        body.SetInertiaXY(ch_vector(inertia_kgm2[[0, 0, 1], [1, 2, 2]]))
-        return body
+        return self.body(mass_kg, inertia_kgm2, centre_m)
 
     def rod(self, first: Any, second: Any, first_end_m: ArrayLike, second_end_m: ArrayLike) -> None:
         self.join(chrono.ChLinkDistance(), first, second, False, ch_vector(first_end_m), ch_vector(second_end_m))

@@ -38,12 +38,15 @@ class Motion(NamedTuple):
 class ChronoStepper(Stepper):
     def __init__(self, assembly: Assembly, parts: Exchanged, step_s: float, solver: Solver) -> None:
         super().__init__(assembly, parts)
-        bodies, shafts, motors, base = parts
+        bodies, shafts, motors, base, _ = parts
         stepping: Any
         system = assembly.system
         if native := native_module():
             body_indices, shaft_indices = ([part.GetIndex() for part in each] for each in (bodies, shafts))
-            stepping = native.Stepper(system, body_indices, shaft_indices, list(motors), self.exchange, step_s)
+            record: Any = self.exchange
+            arrays = {name: record[name] for name in record.dtype.names}
+            arrays |= {name: record[name][: len(bodies)] for name in ("body_states", "body_loads")}
+            stepping = native.Stepper(system, body_indices, shaft_indices, list(motors), arrays, step_s)
         else:
             stepping = _SwigStepper(assembly, bodies, shafts, motors, self.exchange, step_s)
 
@@ -121,7 +124,8 @@ class _SwigStepper:
 
     def step(self) -> None:
         exchange = self._exchange
-        for body, accumulator, load in zip(self._bodies, self._accumulators, exchange.body_loads.tolist(), strict=True):
+        loads = exchange.body_loads[: len(self._bodies)].tolist()
+        for body, accumulator, load in zip(self._bodies, self._accumulators, loads, strict=True):
             body.EmptyAccumulator(accumulator)
             body.AccumulateForce(accumulator, chrono.ChVector3d(*load[:3]), body.GetPos(), False)
             body.AccumulateTorque(accumulator, chrono.ChVector3d(*load[3:]), False)
@@ -179,5 +183,5 @@ class _SwigStepper:
     def read(self) -> None:
         for row, node in zip(self._exchange.node_states, self._nodes, strict=True):
             row[:] = *xyz(node.GetPos()), *xyz(node.GetPosDt())
-        self._exchange.body_states.flat[:] = states_of(self._bodies)
+        self._exchange.body_states[: len(self._bodies)].flat[:] = states_of(self._bodies)
         self._exchange.shaft_speeds_radps[:] = [shaft.GetPosDt() for shaft in self._shafts]

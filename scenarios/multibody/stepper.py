@@ -24,13 +24,14 @@ from scenarios.multibody.exchange import (
 class Exchanged(NamedTuple):
     """The parts that have a row in the exchange. `motors` are setpoint functions, in the order of their joints.
 
-    `base` is the free body that most joints end on.
+    `base` is the free body that most joints end on. With `body_rows`, one compiled kernel serves any fewer bodies.
     """
 
     bodies: Sequence[Any]
     shafts: Sequence[Any] = ()
     motors: Sequence[Any] = ()
     base: Any = None
+    body_rows: int = 0
 
 
 class Stepper(ABC):
@@ -39,15 +40,18 @@ class Stepper(ABC):
     call: StepCall
 
     def __init__(self, assembly: Assembly, parts: Exchanged) -> None:
+        rows = max(len(parts.bodies), parts.body_rows)
         self.exchange = Exchange(
-            body_states=np.zeros((len(parts.bodies), BODY_STATE_SIZE)),
+            body_states=np.zeros((rows, BODY_STATE_SIZE)),
             shaft_speeds_radps=np.zeros(len(parts.shafts)),
-            body_loads=np.zeros((len(parts.bodies), 6)),
+            body_loads=np.zeros((rows, 6)),
             shaft_torques_nm=np.zeros(len(parts.shafts)),
             motor_targets=np.zeros((len(parts.motors), 2)),
             node_states=np.zeros((len(assembly.nodes), 6)),
             node_forces_n=np.zeros((len(assembly.nodes), 3)),
         )
+        # The rows that have a body
+        self.body_states = self.exchange.body_states[: len(parts.bodies)]
 
     @abstractmethod
     def step(self) -> None: ...

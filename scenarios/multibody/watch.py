@@ -16,14 +16,15 @@ from scenarios.multibody.assembly import Tie, xyz
 from scenarios.multibody.exchange import Exchange, angular_velocity, point_state, position, rotation, velocity
 
 # A fixed size, so that one compiled kernel serves every build of a vehicle.
-_MOST_TIES = 32
+_MOST_TIES = 40
 # Supplied power is sampled at the start of a step, which falls a little short while speed rises.
 _SUPPLY_SLACK = 0.02
 
 
 class Watch(Parameters):
-    """The bodies are in the order of the exchange. The first `ties` rows of the `tie_` fields are real."""
+    """The bodies are in the order of the exchange. Of their rows the first `bodies` are real, and so for ties."""
 
+    bodies: int
     masses_kg: Floats
     mass_kg: float
     moments_kgm2: Floats
@@ -42,14 +43,16 @@ class Ledger(State):
     largest_gap_m: float = 0.0
 
 
-def new_watch(bodies: Sequence[Any], ties: Sequence[Tie]) -> Watch:
+def new_watch(bodies: Sequence[Any], ties: Sequence[Tie], body_rows: int = 0) -> Watch:
     rows, padding = {id(body): row for row, body in enumerate(bodies)}, _MOST_TIES - len(ties)
     masses_kg = [0.0 if body.IsFixed() else body.GetMass() for body in bodies]
+    unused = max(body_rows - len(bodies), 0)
     return Watch(
-        masses_kg=np.array(masses_kg),
+        bodies=len(bodies),
+        masses_kg=np.array(masses_kg + [0.0] * unused),
         mass_kg=sum(masses_kg),
-        moments_kgm2=np.array([xyz(body.GetInertiaXX()) for body in bodies]),
-        products_kgm2=np.array([xyz(body.GetInertiaXY()) for body in bodies]),
+        moments_kgm2=np.array([xyz(body.GetInertiaXX()) for body in bodies] + [ZERO] * unused),
+        products_kgm2=np.array([xyz(body.GetInertiaXY()) for body in bodies] + [ZERO] * unused),
         ties=len(ties),
         tie_bodies=np.array([[rows[id(body)] for body in tie.bodies] for tie in ties] + [[0, 0]] * padding),
         tie_ends_m=np.array([tie.ends_m for tie in ties] + [(ZERO, ZERO)] * padding),
@@ -91,7 +94,7 @@ def energy_is_explained(watch: Watch, ledger: Ledger, energy_j: float, supply_j:
 def moving_energy_j(watch: Watch, exchange: Exchange) -> float:
     """Of the height and the speed of every body's centre of mass."""
     energy_j = 0.0
-    for body in range(len(watch.masses_kg)):
+    for body in range(watch.bodies):
         speed_mps, height_m = velocity(exchange, body), position(exchange, body)[2]
         energy_j += watch.masses_kg[body] * (dot(speed_mps, speed_mps) / 2 + GRAVITY_MPS2 * height_m)
     return energy_j

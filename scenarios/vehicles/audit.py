@@ -38,7 +38,7 @@ class Propulsion(NamedTuple):
     spin_inertia_m2: float
 
 
-def audit_drive(rows: Rows, ground: Ground | None, body: Body, propulsion: Propulsion) -> Iterator[Impossible]:
+def audit_drive(rows: Rows, ground: Ground | None, body: Body | None, propulsion: Propulsion) -> Iterator[Impossible]:
     times_s, attitudes = rows["time_s"], stacked(rows, "quat_e{}", range(4))
     position_m, velocity_mps = stacked(rows, "pos_{}_m"), stacked(rows, "vel_world_{}_mps")
     yield from absurd_values(rows)
@@ -54,7 +54,7 @@ def audit_drive(rows: Rows, ground: Ground | None, body: Body, propulsion: Propu
     # The throttle between two rows is unknown, so it counts as full.
     gained = rise(energy_jpkg - propulsion.power_wpkg * times_s - released_jpkg) > _UNSEEN_ENERGY_JPKG
     yield from flagged(gained, "the vehicle has more energy than its engine can have given it", ENERGY_GAIN)
-    if ground:
+    if ground and body:
         buried = _is_buried(ground, body, times_s, position_m, attitudes)
         yield from flagged(buried, "the vehicle's body is inside the ground", BODY_IN_GROUND)
 

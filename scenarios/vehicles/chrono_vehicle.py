@@ -25,10 +25,11 @@ from terrain import Ground
 _FLAT_SIZE_M = 400_000.0
 
 
-def use_vehicle_data() -> None:
+def use_vehicle_data() -> Path:
     folder = vehicle_data_file("hmmwv/hmmwv_chassis.obj").parents[1]
     chrono.SetChronoDataPath(f"{folder.parent}/")
     veh.SetVehicleDataPath(f"{folder}/")
+    return folder
 
 
 def rigid_terrain(system: Any, ground: Ground, restitution: float) -> Any:
@@ -60,9 +61,11 @@ class ChronoVehicleWorld(VehicleWorld):
     Looking must not synchronise the vehicle, so what only that computes is one step old in an observation.
     """
 
-    def __init__(self, setup: Setup, row: type[Row], body: Body, model: Any, restitution: float) -> None:
+    def __init__(
+        self, setup: Setup, row: type[Row], body: Body, model: Any, restitution: float, vehicle: Any = None
+    ) -> None:
         super().__init__(setup, row, body)
-        self._model, self._vehicle, self._margins = model, model.GetVehicle(), Margins()
+        self._model, self._vehicle, self._margins = model, vehicle or model.GetVehicle(), Margins()
         self._terrain, self._inputs = rigid_terrain(model.GetSystem(), setup.ground, restitution), veh.DriverInputs()
         self._inputs.m_clutch = 0.0
         self._values[:, [place for name, place in self._places.items() if "friction" in name]] = setup.ground.friction

@@ -41,6 +41,8 @@ if TYPE_CHECKING:  # it loads numba
 
 Channel = Literal["powertrain", "suspension", "terrain"]
 
+REVERSE_COLUMN = "driver_reverse"
+
 _STILL_MPS = 0.1
 # An episode's commands and rows are held in memory.
 _MOST_STEPS, _MOST_ROWS, _MOST_PATCH_POINTS = 20_000_000, 1_000_000, 100_000_000
@@ -87,7 +89,9 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
 
     def __post_init__(self) -> None:
         if isinstance(self.terrain, Crm) != self._ON_SOIL:
-            raise ValueError("soil and the scene for it go together; choose both with +terrain=crm, for the HMMWV only")
+            raise ValueError(
+                "soil and the scene for it go together; choose both with +terrain=crm, for wheeled vehicles only"
+            )
         if self.payload_kg and not isinstance(self.engine, Core):
             raise ValueError("payload_kg changes our assembly only; leave it out, or use engine=core")
         if self.patches and self._ON_SOIL:
@@ -120,7 +124,8 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
         return Policy.control_step_s
 
     def schema(self) -> pa.Schema:
-        names = [*self._PUBLISHED, *(self.sensors.names(self._SPINS) if self.sensors else ())]
+        names = [*self._PUBLISHED, *[REVERSE_COLUMN] * self._reverses]
+        names += self.sensors.names(self._SPINS) if self.sensors else ()
         names += column_names(PowertrainRow) if "powertrain" in self.channels else ()
         names += column_names(self._SUSPENSION) if "suspension" in self.channels else ()
         fields = list(declared_schema(LABELS, names + self._frictions))
@@ -157,6 +162,7 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
         driving, ticks = DrivingScenario.model_validate(scenario), self.ticks(scenario)
         if (policy := driving.policy()) is None:
             return Playback(self._commands(driving, (np.arange(ticks.stop, dtype=np.float64) * self.tick_s).round(10)))
+        policy = self._suited(policy)
         rng, limits_m = np.random.default_rng(driving.driver.seed or 0), world.setup.ground.limits_m
         start = driving.start
         if world.tick:
@@ -204,6 +210,8 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
             )
         if policy := driving.policy():
             self._check_policy(policy)
+        if driving.driver.reverse and not self._reverses:
+            raise ValueError("driver.reverse needs a reverse gear; add scene.reverse=true, in collectors.wheeled")
         self._check_start(driving)
         return driving.model_dump(mode="json", exclude_none=True)
 
@@ -212,9 +220,9 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
             return
         if not isinstance(self.engine, Core):
             raise ValueError("Chrono::Vehicle's models are dropped at the origin; leave start out, or use engine=core")
-        if start.speed_mps > self._FASTEST_START_MPS:
+        if start.speed_mps > self._fastest_start_mps:
             raise ValueError(
-                f"start.speed_mps={start.speed_mps:g} is above the top speed; use {self._FASTEST_START_MPS:g} or less"
+                f"start.speed_mps={start.speed_mps:g} is above the top speed; use {self._fastest_start_mps:g} or less"
             )
         for key, limit_m in zip(("x_m", "y_m"), self.terrain.ground(driving.name).limits_m, strict=True):
             if abs(getattr(start, key)) >= limit_m:
@@ -254,6 +262,17 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
             return earliest(
                 [*flagged(~finite, "a value is not finite", NON_FINITE), *self._impossible_rows(stored, ground)]
             )
+
+    def _suited(self, policy: Policy) -> Policy:
+        return policy
+
+    @property
+    def _reverses(self) -> bool:
+        return False
+
+    @property
+    def _fastest_start_mps(self) -> float:
+        return self._FASTEST_START_MPS
 
     @property
     def _payload(self) -> Payload:

@@ -35,20 +35,20 @@ def unrecorded(ground: Ground, step_s: float) -> Setup:
     return Setup(ground, step_s, _NO_ROWS)
 
 
-def on_ice(ground_m: float) -> Setup:
+def on_ice(ground_m: float, step_s: float = _SETTLING_STEP_S) -> Setup:
     """For settling, so that the wheels keep no sideways preload."""
-    return unrecorded(Ground(np.full((2, 2), ground_m), length_m=1.0, width_m=1.0, friction=1e-3), _SETTLING_STEP_S)
+    return unrecorded(Ground(np.full((2, 2), ground_m), length_m=1.0, width_m=1.0, friction=1e-3), step_s)
 
 
-def resting_poses(world: CoreWorld, duration_s: float) -> list[Pose]:
+def resting_poses(world: CoreWorld, duration_s: float, remedy: str = _REMEDY) -> list[Pose]:
     """Of a world `on_ice`, in the level frame on the ground under its reference point."""
     roll_out(world, BRAKED, round(duration_s / world.tick_s), lambda _: None)
     world.stepper.write()
     chassis = world.assembly.bodies[0]
     if world.end:
-        check_start(world.end.reason, 0, _REMEDY)
+        check_start(world.end.reason, 0, remedy)
     if not chassis.GetAngVelParent().Length() <= _TIPPING_RADPS:
-        raise ValueError(f"the start cannot settle: the vehicle is tipping over; {_REMEDY}")
+        raise ValueError(f"the start cannot settle: the vehicle is tipping over; {remedy}")
     x_m, y_m, _ = xyz(chassis.TransformPointLocalToParent(ch_vector(world.origin_m)))
     level = axes(xyz(chassis.GetRot().GetAxisX()), (0, 0, 1))
     return world.assembly.poses_in(frame((x_m, y_m, world.setup.ground.heights_m[0, 0]), level))
@@ -94,7 +94,7 @@ def _guide(world: CoreWorld, start: Start) -> float:
 
     The pedal soon holds the speed, and then these moves are tiny. Height, tilt and all inner motion are left alone.
     """
-    bodies = world.stepper.exchange.body_states.copy()
+    bodies = world.stepper.body_states.copy()
     attitude = bodies[0, ROTATION].tolist()
     (forward, _, up), arm_m = np.array(frame_axes(attitude)), np.array(rotate(attitude, world.origin_m))
     reference_m, spin_radps = bodies[0, CENTRE] + arm_m, bodies[0, ANGULAR_VELOCITY]

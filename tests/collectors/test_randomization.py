@@ -10,7 +10,7 @@ from collectors import open_dataset, simulate
 from collectors.run.collection import Collection
 from collectors.run.config import COLLECTORS, compose, groups
 from collectors.run.distributions import Distribution
-from scenarios.hmmwv.columns import TIRES
+from scenarios.wheeled.columns import TIRES
 from tests.support import SHORT, collect, contents, error_line, scenario, tool, tool_json
 
 FRICTION, PAYLOAD = "terrain.friction={uniform:[0.3,0.6]}", "scene.payload_kg={choice:[0,200,400]}"

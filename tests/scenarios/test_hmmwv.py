@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 import pytest
+from scenarios.hmmwv.parameters import Build, load_parts
 
 from scenarios import Core, Simulation
 from scenarios.hmmwv import Hmmwv
-from scenarios.hmmwv.columns import TIRES
-from scenarios.hmmwv.model import Model
-from scenarios.hmmwv.parameters import Build, load_parts
 from scenarios.multibody import chrono_stepper
 from scenarios.multibody.installation import native_module
+from scenarios.wheeled.columns import TIRES
+from scenarios.wheeled.model import Model
 from terrain import Bumpy, Flat, Heightmap
 from tests.support import constant, linear, scenario
 

@@ -5,14 +5,14 @@ import io
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
+from scenarios.hmmwv.parameters import RIGID_TIRE_MESH
 
 from collectors import open_dataset
 from collectors.run.collection import Collection
 from collectors.run.config import compose
 from collectors.run.config_files import groups
-from scenarios.hmmwv.columns import TIRES
-from scenarios.hmmwv.parameters import RIGID_TIRE_MESH
 from scenarios.multibody.installation import vehicle_data_file
+from scenarios.wheeled.columns import TIRES
 from terrain.crm.tire_markers import read_triangles, rounded, staircase
 from tests.support import (
     REFERENCE,

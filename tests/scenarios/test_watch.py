@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from collect_base.vectors import area_under, look_up
 from collectors import open_dataset, simulate
 from scenarios.arm import parameters as arm_parameters
-from scenarios.hmmwv.world import HmmwvWorld
 from scenarios.tabletop.model import Model as TabletopModel
+from scenarios.wheeled.world import WheeledWorld
 from terrain import Ground
 from terrain.surface import surface
 from tests.support import collect, constant, error_line, linear, scenario, tool_json, write_scenarios
@@ -84,13 +84,13 @@ def test_steering_that_tears_the_linkage_ends_an_episode():
 
 
 def test_a_shock_that_pushes_is_a_gain_of_energy(monkeypatch):
-    place = HmmwvWorld.place
+    place = WheeledWorld.place
 
     def place_with_reversed_shocks(world, *arguments):
         place(world, *arguments)
         world.vehicle.suspension.damping_nspm[:] *= -1
 
-    monkeypatch.setattr(HmmwvWorld, "place", place_with_reversed_shocks)
+    monkeypatch.setattr(WheeledWorld, "place", place_with_reversed_shocks)
     _, notes = simulate("hmmwv", scenario=scenario(duration_s=2.0, throttle=constant(0.5)))
     assert notes["end_reason"] == "energy_gain"
 

@@ -7,12 +7,17 @@ import pyarrow as pa
 
 from collectors.read.dataset import StoredEpisode
 from collectors.tools.cache.presets import PRESETS, natural_preset
-from scenarios.hmmwv.columns import TIRES
+from scenarios.wheeled.columns import TIRES
 
 _MOST_EPISODES = 200
 _MOST_STATES = 8
 _VEHICLE_PATH = ["pos_x_m", "pos_y_m"]
-_PATHS = {"hmmwv": _VEHICLE_PATH, "m113": _VEHICLE_PATH, "arm": ["ee_x", "ee_y"], "tabletop": ["tip_x_m", "tip_y_m"]}
+_ON_TIRES = "hmmwv", "wheeled"
+_PATHS = {
+    **dict.fromkeys((*_ON_TIRES, "m113"), _VEHICLE_PATH),
+    "arm": ["ee_x", "ee_y"],
+    "tabletop": ["tip_x_m", "tip_y_m"],
+}
 _TIRE_QUANTITIES = (
     *("force_wheel_fz_n", "force_wheel_fx_n", "force_wheel_fy_n", "spindle_omega_radps"),
     *("slip_ratio", "slip_angle_rad", "camber_angle_rad", "deflection_m"),
@@ -42,7 +47,7 @@ def choose_plotted(kind: str | None, schema: pa.Schema) -> Plotted:
     preset = PRESETS[natural_preset(kind)]
     tires = {quantity: {tire: f"{tire}_{quantity}" for tire in TIRES} for quantity in _TIRE_QUANTITIES}
     hidden = [name for name in ("gear", "engine_speed_radps") if name in schema.names]
-    return Plotted(preset.action, preset.state + hidden, _PATHS[kind], tires if kind == "hmmwv" else {})
+    return Plotted(preset.action, preset.state + hidden, _PATHS[kind], tires if kind in _ON_TIRES else {})
 
 
 def draw_sample(episodes: list[StoredEpisode]) -> list[StoredEpisode]:

@@ -120,6 +120,13 @@ def _motor(given: Given) -> Pivot:
     return _weld(given, numbers(applied("cos", half_rad), 0.0, 0.0, applied("sin", half_rad)), rate_radps)
 
 
+def _slider(given: Given) -> Pivot:
+    shift_m, rate_mps = given.target
+    gap_m, axes = given.ends()[2], _frame_axes(given)[1]
+    slips_mps = given.recoveries(axes @ gap_m - numbers(0.0, 0.0, shift_m)) + numbers(0.0, 0.0, rate_mps)
+    return _weld(given)._replace(slip_mps=slips_mps @ axes)
+
+
 def _direction(apart_m: Numbers) -> tuple[Numbers, Value]:
     length_m = applied("sqrt", sum(apart_m * apart_m))
     return (1 / length_m) * apart_m, length_m
@@ -157,13 +164,14 @@ class Kind(NamedTuple):
     conditions: Callable[[Given], list[Condition]] | None = None
 
 
-MOTOR, GEARS = "ChLinkMotorRotationAngle", "ChShaftsPlanetary"
+MOTORS, GEARS = ("ChLinkMotorRotationAngle", "ChLinkMotorLinearPosition"), "ChShaftsPlanetary"
 KINDS = {
     "ChLinkRevolute": Kind(_frames, _hinge),
     "ChLinkUniversal": Kind(_frames, _universal),
     "ChLinkMateSpherical": Kind(_frames, _ball),
     "ChLinkMateFix": Kind(_frames, _weld),
-    MOTOR: Kind(lambda link: [*_frames(link), link.GetAngleOffset()], _motor),
+    "ChLinkMotorRotationAngle": Kind(lambda link: [*_frames(link), link.GetAngleOffset()], _motor),
+    "ChLinkMotorLinearPosition": Kind(_frames, _slider),
     "ChLinkDistance": Kind(
         lambda link: [*xyz(link.GetEndPoint1Rel()), *xyz(link.GetEndPoint2Rel()), link.GetImposedDistance()],
         conditions=_rod,

@@ -6,7 +6,7 @@ import numpy as np
 
 from collect_base.types import Floats
 from scenarios.multibody.assembly import Assembly, xyz
-from scenarios.multibody.compiled.joints import GEARS, KINDS, MOTOR
+from scenarios.multibody.compiled.joints import GEARS, KINDS, MOTORS
 from scenarios.multibody.stepper import Exchanged
 
 # Below this, a size differs from 0 or 1 by the rounding of frames only.
@@ -43,7 +43,7 @@ def read_mechanism(
     assembly: Assembly, exchanged: Exchanged, exchanged_shafts: int, step_s: float
 ) -> tuple[Structure, Floats]:
     """`exchanged` has all bodies and shafts, of which kernels see the first `exchanged_shafts`."""
-    (bodies, shafts, _, base), system, sizes = exchanged, assembly.system, list[float]()
+    (bodies, shafts, _, base, _), system, sizes = exchanged, assembly.system, list[float]()
     numbers = {id(part): number for number, part in enumerate([*bodies, *shafts])}
     items = len(system.GetLinks()) + len(system.GetOtherPhysicsItems())
     if assembly.nodes or (len(bodies), items) != (len(system.GetBodies()), len(assembly.joints)):
@@ -60,7 +60,7 @@ def read_mechanism(
     for link, parts in assembly.joints:
         if (kind := type(link).__name__) not in KINDS:
             raise ValueError(f"the compiled stepper has no {kind}; set engine.solver=direct")
-        motor = sum(each.kind == MOTOR for each in joints) if kind == MOTOR else None
+        motor = sum(each.kind in MOTORS for each in joints) if kind in MOTORS else None
         joints.append(Joint(kind, tuple(numbers[id(part)] for part in parts), placed(*KINDS[kind].sizes(link)), motor))
 
     values = np.array(sizes)

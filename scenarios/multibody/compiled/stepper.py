@@ -55,12 +55,12 @@ class CompiledStepper(Stepper):
 
     def read(self) -> None:
         speeds_radps = [shaft.GetPosDt() for shaft in self._shafts]
-        self.exchange.body_states[:] = states_of(self._bodies)
+        self.body_states[:] = states_of(self._bodies)
         self.exchange.shaft_speeds_radps[:] = speeds_radps[: len(self.exchange.shaft_speeds_radps)]
         self._hidden.all_speeds_radps[:] = speeds_radps
 
     def move(self, body_states: Floats) -> None:
-        self._arrays["body_states"][:] = body_states
+        self.body_states[:] = body_states
 
     def save(self) -> list[Any]:
         return [each.copy() for each in self._carried]
@@ -70,7 +70,7 @@ class CompiledStepper(Stepper):
             ours[:] = theirs
 
     def write(self) -> None:
-        set_states(self._bodies, self.exchange.body_states)
+        set_states(self._bodies, self.body_states)
         for shaft, speed_radps in zip(self._shafts, self._hidden.all_speeds_radps.tolist(), strict=True):
             shaft.SetPosDt(speed_radps)
 

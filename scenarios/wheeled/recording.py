@@ -4,13 +4,19 @@ import math
 
 from collect_base.jit import kernel
 from collect_base.vectors import Vector, X, Y, dot, rotate
-from scenarios.hmmwv.columns import RIGID_TIRE_RADIUS_M, TIRE_RADIUS_M, CornerRow, TireRow
 from scenarios.vehicles.recording import Chassis, record_travel
+from scenarios.wheeled.columns import CornerRow, TireRow
 
 
 @kernel
 def record_wheel(
-    row: TireRow, axis: Vector, centre_mps: Vector, spin_radps: float, load: tuple[Vector, Vector], on_soil: bool
+    row: TireRow,
+    axis: Vector,
+    centre_mps: Vector,
+    spin_radps: float,
+    radius_m: float,
+    load: tuple[Vector, Vector],
+    on_soil: bool,
 ) -> None:
     """All but what only a tire on rigid ground knows: its slips, its camber and its deflection."""
     force_n, moment_nm = load
@@ -18,7 +24,7 @@ def record_wheel(
     level = math.hypot(axis[0], axis[1])
     heading_x, heading_y = axis[1] / level, -axis[0] / level
     forward_mps = centre_mps[0] * heading_x + centre_mps[1] * heading_y
-    rim_mps = spin_radps * (RIGID_TIRE_RADIUS_M if on_soil else TIRE_RADIUS_M)
+    rim_mps = spin_radps * radius_m
     row.force_world_x_n, row.force_world_y_n, row.force_world_z_n = force_n
     row.moment_world_x_nm, row.moment_world_y_nm, row.moment_world_z_nm = moment_nm
     row.force_wheel_fx_n = force_n[0] * heading_x + force_n[1] * heading_y

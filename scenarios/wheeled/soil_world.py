@@ -1,4 +1,4 @@
-"""The HMMWV on rigid tires, over SPH soil. Each step, the soil moves under the wheels and they under its loads."""
+"""A vehicle on rigid tires, over SPH soil. Each step, the soil moves under the wheels and they under its loads."""
 
 import copy
 import dataclasses
@@ -16,10 +16,6 @@ from collect_base.vectors import X, Y, Z, rotate, scale, store, subtract, vector
 from drivers.start import Start
 from scenarios.health.endings import check_start
 from scenarios.health.statuses import BLEW_UP, MET_AN_EDGE
-from scenarios.hmmwv.columns import RIGID_TIRE_RADIUS_M
-from scenarios.hmmwv.layout import CORNERS, SPINDLE
-from scenarios.hmmwv.parameters import RIGID_TIRE_MESH, Build
-from scenarios.hmmwv.world import HmmwvWorld, poses_at_rest
 from scenarios.multibody.assembly import Pose, ch_vector, frame, xyz
 from scenarios.multibody.backends import Solver
 from scenarios.multibody.exchange import Exchange, acceleration, angular_velocity, position, rotation, velocity
@@ -29,15 +25,19 @@ from scenarios.scene import Progress
 from scenarios.vehicles.core_world import Snapshot
 from scenarios.vehicles.spawn import BRAKED, spawn, unrecorded
 from scenarios.vehicles.world import Setup
+from scenarios.wheeled.layout import CORNERS, SPINDLE
+from scenarios.wheeled.parts import Build, Parts, RigidTire
+from scenarios.wheeled.world import WheeledWorld, poses_at_rest
 from terrain.crm import RUT_MAP, Crm
 from terrain.crm.bed import Bed
 from terrain.crm.beds import new_bed
 from terrain.crm.ruts import rut_map, sample_ruts
 from terrain.crm.solver import SPEED, SPIN, WHEEL_ROW
-from terrain.crm.tire_markers import read_triangles, rounded, staircase
+from terrain.crm.tire_markers import read_triangles, ring, rounded, staircase
 from terrain.surface import surface
 
 _SETTLING_S = 1.0
+_LEAST_LAYERS = 3
 # The published vehicle starts in its design pose, this far above the surface, with its tires in the top layer.
 _PUBLISHED_DROP_M = 0.42
 _WORLD = frame((0, 0, 0))
@@ -62,19 +62,19 @@ class SoilSnapshot(NamedTuple):
     soil: _Soil
 
 
-class SoilWorld(HmmwvWorld):
-    def __init__(self, setup: Setup, solver: Solver, build: Build, settings: Crm, bed: Bed) -> None:
-        super().__init__(setup, solver, build, soil_depth_m=settings.surface_m + settings.spacing_m / 2)
+class SoilWorld(WheeledWorld):
+    def __init__(self, setup: Setup, solver: Solver, parts: Parts, build: Build, settings: Crm, bed: Bed) -> None:
+        super().__init__(setup, solver, parts, build, soil_depth_m=settings.surface_m + settings.spacing_m / 2)
         self._settings, self._soil, self._read_wheels = settings, _Soil(bed), with_fixed_types(_read_wheels)
         self._around_wheels, self._wheel_loads = (
-            (plain(self.stepper.exchange), *setup.ground.mesh),
+            (parts.rigid_tire.radius_m, plain(self.stepper.exchange), *setup.ground.mesh),
             self.work.wheel_loads,
         )
 
     def set_down(self, solver: Solver, start: Start | None, progress: Progress) -> None:
         # Its resting pose is that on a soft tire, so the rigid one would start inside the soil.
-        lift_m = self.sag_m + RIGID_TIRE_RADIUS_M - self.vehicle.tire.radius_m
-        spawn(self, poses_at_rest(solver, self.model.build), start, _SETTLING_S, progress, lift_m)
+        lift_m = float((self.sags_m + self.vehicle.rigid_radius_m - self.radii_m).max())
+        spawn(self, poses_at_rest(solver, self.model.parts, self.model.build), start, _SETTLING_S, progress, lift_m)
         self._soil.summed_sinkage_m, self._soil.steps, self._soil.bed.solver.particle_steps = 0.0, 0, 0
 
     def notes(self) -> Json:
@@ -123,26 +123,28 @@ class SoilWorld(HmmwvWorld):
 
 
 def start_world(
-    setup: Setup, solver: Solver, build: Build, settings: Crm, start: Start | None, progress: Progress
+    setup: Setup, solver: Solver, parts: Parts, build: Build, settings: Crm, start: Start | None, progress: Progress
 ) -> SoilWorld:
     if start:
-        world = SoilWorld(setup, solver, build, settings, _new_bed(settings, setup))
+        world = SoilWorld(setup, solver, parts, build, settings, _new_bed(settings, setup, parts))
         world.set_down(solver, start, progress)
         return world
     if settings.method == "chrono":
-        world = SoilWorld(setup, solver, build, settings, _new_bed(settings, setup))
+        world = SoilWorld(setup, solver, parts, build, settings, _new_bed(settings, setup, parts))
         world.place(world.model.poses_in(_WORLD), frame((0, 0, settings.surface_m + _PUBLISHED_DROP_M)))
         return world
-    poses, bed = (_settled if settings.under else _settled_once)(setup, solver, build, settings, progress)
-    world = SoilWorld(setup, solver, build, settings, bed)
+    poses, bed = (_settled if settings.under else _settled_once)(setup, solver, parts, build, settings, progress)
+    world = SoilWorld(setup, solver, parts, build, settings, bed)
     world.place(poses, _WORLD)
     return world
 
 
-def _settled(setup: Setup, solver: Solver, build: Build, settings: Crm, progress: Progress) -> tuple[list[Pose], Bed]:
+def _settled(
+    setup: Setup, solver: Solver, parts: Parts, build: Build, settings: Crm, progress: Progress
+) -> tuple[list[Pose], Bed]:
     """The vehicle standing in the soil at the origin."""
-    bed = _new_bed(settings, setup)
-    world = SoilWorld(unrecorded(setup.ground, setup.step_s), solver, build, settings, bed)
+    bed = _new_bed(settings, setup, parts)
+    world = SoilWorld(unrecorded(setup.ground, setup.step_s), solver, parts, build, settings, bed)
     world.set_down(solver, None, progress)
     roll_out(world, BRAKED, round(_SETTLING_S / setup.step_s), lambda _: progress(0.0))
     if world.end:
@@ -157,31 +159,42 @@ _last_settled: dict[tuple[object, ...], tuple[list[Pose], Bed]] = {}
 
 
 def _settled_once(
-    setup: Setup, solver: Solver, build: Build, settings: Crm, progress: Progress
+    setup: Setup, solver: Solver, parts: Parts, build: Build, settings: Crm, progress: Progress
 ) -> tuple[list[Pose], Bed]:
     """On a level floor it is the same for all episodes."""
-    key = settings, solver, build, setup.step_s
+    key = settings, solver, parts, build, setup.step_s
     if key not in _last_settled:
         _last_settled.clear()
-        _last_settled[key] = _settled(setup, solver, build, settings, progress)
+        _last_settled[key] = _settled(setup, solver, parts, build, settings, progress)
     return copy.deepcopy(_last_settled[key])
 
 
-def _new_bed(settings: Crm, setup: Setup) -> Bed:
-    return new_bed(settings, setup.ground, setup.step_s, _tire_markers_m(settings.tire_markers, settings.spacing_m))
+def _new_bed(settings: Crm, setup: Setup, parts: Parts) -> Bed:
+    markers_m = _tire_markers_m(parts.rigid_tire, settings.tire_markers, settings.spacing_m)
+    return new_bed(settings, setup.ground, setup.step_s, markers_m)
 
 
 @functools.cache
-def _tire_markers_m(layout: str, spacing_m: float) -> Floats:
-    return (rounded if layout == "round" else staircase)(read_triangles(vehicle_data_file(RIGID_TIRE_MESH)), spacing_m)
+def _tire_markers_m(tire: RigidTire, layout: str, spacing_m: float) -> Floats:
+    if tire.mesh:
+        return (rounded if layout == "round" else staircase)(read_triangles(vehicle_data_file(tire.mesh)), spacing_m)
+    # Soil would get through a low tire of one layer.
+    inner_m = max(min(tire.rim_radius_m, tire.radius_m - _LEAST_LAYERS * spacing_m), spacing_m / 4)
+    return ring(tire.radius_m, inner_m, tire.width_m, spacing_m)
 
 
 @kernel
 def _read_wheels(
-    wheels: Floats, step_s: float, exchange: Exchange, heights_m: Floats, length_m: float, width_m: float
+    wheels: Floats,
+    step_s: float,
+    radius_m: float,
+    exchange: Exchange,
+    heights_m: Floats,
+    length_m: float,
+    width_m: float,
 ) -> float:
     """Bring the soil solver's wheel rows up to date. Returns their mean sinkage, or NaN if they have blown up."""
-    sinkage_m = RIGID_TIRE_RADIUS_M
+    sinkage_m = radius_m
     for wheel in range(CORNERS):
         body, row = SPINDLE + wheel, wheels[wheel]
         attitude, spin_radps = rotation(exchange, body), angular_velocity(exchange, body)

@@ -1,12 +1,11 @@
-"""The HMMWV's columns. docs/data-format.md says what each means."""
+"""A wheeled vehicle's columns. docs/data-format.md says what each means."""
 
 from collect_base.records import Row
 from scenarios.vehicles.columns import ChassisRow, PowertrainRow, TravelRow
 
 WHEELS = "fl", "fr", "rl", "rr"
 TIRES = tuple(f"tire_{wheel}" for wheel in WHEELS)
-TIRE_RADIUS_M = 0.4699
-RIGID_TIRE_RADIUS_M = 0.467
+SPINS = tuple(f"{tire}_spindle_omega_radps" for tire in TIRES)
 
 
 class TireRow(Row):
@@ -46,8 +45,9 @@ class SuspensionRow(Row):
     suspension_rr: CornerRow
 
 
-class HmmwvRow(PublishedRow, PowertrainRow, SuspensionRow):
+class WheeledRow(PublishedRow, PowertrainRow, SuspensionRow):
     terrain_friction_fl: float
     terrain_friction_fr: float
     terrain_friction_rl: float
     terrain_friction_rr: float
+    driver_reverse: float

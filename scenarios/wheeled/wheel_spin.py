@@ -11,23 +11,28 @@ from collect_base.jit import inline
 from collect_base.records import Parameters, Scratch, State
 from collect_base.types import Floats
 from collect_base.vectors import cross, dot
-from scenarios.hmmwv.layout import CORNERS
-from scenarios.hmmwv.parameters import Parts
-from scenarios.hmmwv.tire import Contact
-from scenarios.hmmwv.tmeasy import bent_bristle_m, shear_force
 from scenarios.vehicles.brakes import solve_brakes
+from scenarios.wheeled.layout import CORNERS
+from scenarios.wheeled.parts import Parts
+from scenarios.wheeled.tire import Contact
+from scenarios.wheeled.tmeasy import bent_bristle_m, shear_force
 
 _TOLERANCE_N = 0.1
 _MOST_ITERATIONS = 12
 
 
 class Driveline(Parameters):
-    """As the four wheels feel it. The turbine's speed is a weighted sum of theirs."""
+    """As the four wheels feel it. The speed of the gearbox's input is a weighted sum of theirs."""
 
     inertia_by_gear_kgm2: Floats
-    turbine_weights_by_gear: Floats
+    speed_weights_by_gear: Floats
+    torque_weights_by_gear: Floats
     turbine_inertia_kgm2: float
     brake_capacity_nm: Floats
+    # The rest is as in `DrivelineData`.
+    has_shafts: bool
+    biases: Floats
+    least_torque_nm: float
 
 
 class Spin(State):
@@ -52,24 +57,27 @@ class SpinWork(Scratch):
 
 
 def new_driveline(parts: Parts) -> Driveline:
-    inertias, bevel_ratios = parts.driveline["Shaft Inertia"], parts.driveline["Gear Ratio"]
-    own_kgm2 = [parts.spindle_inertia_kgm2(each)[1] + each.suspension["Axle"]["Inertia"] for each in parts.corners]
+    data, converter, ratios = parts.driveline, parts.transmission.converter, parts.transmission.ratios[:, None]
+    driveshaft = data.speed_shares.repeat(2) / 2
     # Each shaft's speed is a weighted sum of the wheels', and adds its inertia along those weights.
-    boxes = {"Front": np.array([0.5, 0.5, 0, 0]), "Rear": np.array([0, 0, 0.5, 0.5])}
-    propellers = {end: box / bevel_ratios[f"{end} Conical Gear"] for end, box in boxes.items()}
-    driveshaft = (propellers["Front"] + propellers["Rear"]) / 2
-    shafts = [(inertias["Driveshaft"], driveshaft)]
-    shafts += [(inertias[f"{end} Differential Box"], boxes[end]) for end in boxes]
-    shafts += [(inertias[f"{end} Driveshaft"], propellers[end]) for end in boxes]
-    driveline_kgm2 = np.diag(own_kgm2) + sum(inertia * np.outer(weights, weights) for inertia, weights in shafts)
+    shafts = []
+    if data.shafts:
+        boxes = [(drive, np.eye(2)[drive.axle].repeat(2) / 2) for drive in data.shafts.drives]
+        shafts += [(data.shafts.driveshaft_kgm2, driveshaft), *((drive.box_kgm2, box) for drive, box in boxes)]
+        shafts += [(drive.propeller_kgm2 or 0.0, box / drive.ratio) for drive, box in boxes]
+    own_kgm2 = np.diag([corner.spindle_kgm2[1] + corner.axle_kgm2 for corner in parts.corners])
+    driveline_kgm2 = own_kgm2 + sum(inertia * np.outer(weights, weights) for inertia, weights in shafts)
 
-    turbine_kgm2 = parts.transmission["Input Shaft Inertia"]
-    turbines = [driveshaft / ratio for ratio in parts.transmission["Gear Box"]["Forward Gear Ratios"]]
+    turbine_kgm2, inputs = converter.turbine_kgm2 if converter else 0.0, driveshaft / ratios
     return Driveline(
-        inertia_by_gear_kgm2=np.array([driveline_kgm2 + turbine_kgm2 * np.outer(each, each) for each in turbines]),
-        turbine_weights_by_gear=np.array(turbines),
+        inertia_by_gear_kgm2=driveline_kgm2 + turbine_kgm2 * (inputs[:, :, None] * inputs[:, None, :]),
+        speed_weights_by_gear=inputs,
+        torque_weights_by_gear=data.torque_shares.repeat(2) / 2 / ratios,
         turbine_inertia_kgm2=turbine_kgm2,
-        brake_capacity_nm=np.array([corner.brake["Maximum Torque"] for corner in parts.corners]),
+        brake_capacity_nm=np.array([corner.brake.capacity_nm for corner in parts.corners]),
+        has_shafts=data.shafts is not None,
+        biases=data.biases,
+        least_torque_nm=data.least_torque_nm,
     )
 
 

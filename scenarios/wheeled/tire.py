@@ -1,43 +1,68 @@
 """One tire on the ground: where it touches, how hard, and the load that it puts on its wheel."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from collect_base.jit import inline
 from collect_base.records import Parameters
 from collect_base.types import Floats
 from collect_base.vectors import ZERO, Vector, Y, add, cross, dot, rotate, scale, subtract
-from scenarios.hmmwv.columns import TireRow
-from scenarios.hmmwv.layout import SPINDLE
-from scenarios.hmmwv.parameters import TIRE_RATED_LOAD_N, TIRE_SECTION_HEIGHT_M, Parts
-from scenarios.hmmwv.tmeasy import BLEND_START_MPS, Grip, grip_of, trail_per_length
 from scenarios.multibody.exchange import Exchange, acceleration, angular_velocity, position, rotation, velocity
 from scenarios.vehicles.columns import STANDSTILL_MPS
 from scenarios.vehicles.course import Course, Disc, disc_contact, friction_at
+from scenarios.wheeled.columns import TireRow
+from scenarios.wheeled.layout import SPINDLE
+from scenarios.wheeled.templates.tires import TireData
+from scenarios.wheeled.tmeasy import BLEND_START_MPS, Grip, Tread, grip_of, trail_per_length
 
 
 class Tire(Parameters):
+    """In Chrono, only the bristle holds a tire that rolls backwards. One that `reverses` is the same both ways."""
+
     radius_m: float
     stiffness_npm: float
+    stiffening_npm2: float
     damping_nspm: float
     rim_contact_m: float
     rim_stiffness_npm: float
     overturning_nm_per_rad: float
+    overturning_n_per_rad: float
     rolling_resistance: float
+    tread: Tread
+    reverses: bool
 
 
-def new_tire(parts: Parts, stiffness_scale: float) -> Tire:
-    design = parts.tire["Design"]
-    # Chrono's rules of thumb: the rated load flattens 16% of the section, and damping is half the critical value.
-    stiffness_npm = stiffness_scale * TIRE_RATED_LOAD_N / (0.16 * TIRE_SECTION_HEIGHT_M)
+def new_tire(data: TireData, stiffness_scale: float, reverses: bool) -> Tire:
+    rating = data.rating
+    stiffness_npm = stiffness_scale * rating.force_n / rating.deflection_m
+    stiffening_npm2 = stiffness_scale * rating.stiffening_npm2
     return Tire(
-        radius_m=design["Unloaded Radius [m]"],
+        radius_m=data.radius_m,
         stiffness_npm=stiffness_npm,
-        damping_nspm=math.sqrt(stiffness_npm * design["Mass [kg]"]),
-        rim_contact_m=TIRE_SECTION_HEIGHT_M - 0.01,
-        rim_stiffness_npm=5 * stiffness_npm,
-        overturning_nm_per_rad=stiffness_npm * design["Width [m]"] ** 2 / 12,
-        rolling_resistance=parts.tire["Rolling Resistance Coefficient"],
+        stiffening_npm2=stiffening_npm2,
+        # Chrono's rule of thumb is half the critical value.
+        damping_nspm=math.sqrt(stiffness_npm * data.mass_kg)
+        if rating.damping_nspm is None
+        else rating.damping_nspm * math.sqrt(stiffness_scale),
+        rim_contact_m=rating.rim_contact_m,
+        rim_stiffness_npm=rating.rim_stiffness_npm or 5 * stiffness_npm,
+        overturning_nm_per_rad=stiffness_npm * data.width_m**2 / 12,
+        overturning_n_per_rad=2 * stiffening_npm2 * data.width_m**2 / 12,
+        rolling_resistance=data.rolling_resistance,
+        reverses=reverses,
+        tread=Tread(
+            nominal_load_n=rating.nominal_load_n,
+            largest_load_n=rating.largest_load_n,
+            test_friction=data.test_friction,
+            **rating.pattern._asdict(),
+        ),
+    )
+
+
+def sag_m(tire: Tire, load_n: float) -> float:
+    return (
+        2 * load_n / (tire.stiffness_npm + math.sqrt(max(tire.stiffness_npm**2 + 4 * tire.stiffening_npm2 * load_n, 0)))
     )
 
 
@@ -74,20 +99,20 @@ def wheel_spin_radps(exchange: Exchange, wheel: int) -> float:
 
 @inline
 def find_contacts(
-    tire: Tire, course: Course, heights_m: Floats, frictions: Floats, exchange: Exchange
+    tires: Sequence[Tire], course: Course, heights_m: Floats, frictions: Floats, exchange: Exchange
 ) -> tuple[Contact, ...]:
     """Each disc is a long chain of roots and divisions. Back to back, the processor works on several at once."""
     discs = (
-        _disc(tire, course, heights_m, exchange, 0),
-        _disc(tire, course, heights_m, exchange, 1),
-        _disc(tire, course, heights_m, exchange, 2),
-        _disc(tire, course, heights_m, exchange, 3),
+        _disc(tires[0], course, heights_m, exchange, 0),
+        _disc(tires[1], course, heights_m, exchange, 1),
+        _disc(tires[2], course, heights_m, exchange, 2),
+        _disc(tires[3], course, heights_m, exchange, 3),
     )
     return (
-        _contact(tire, course, frictions, exchange, discs[0], 0),
-        _contact(tire, course, frictions, exchange, discs[1], 1),
-        _contact(tire, course, frictions, exchange, discs[2], 2),
-        _contact(tire, course, frictions, exchange, discs[3], 3),
+        _contact(tires[0], course, frictions, exchange, discs[0], 0),
+        _contact(tires[1], course, frictions, exchange, discs[1], 1),
+        _contact(tires[2], course, frictions, exchange, discs[2], 2),
+        _contact(tires[3], course, frictions, exchange, discs[3], 3),
     )
 
 
@@ -106,7 +131,8 @@ def _contact(tire: Tire, course: Course, frictions: Floats, exchange: Exchange, 
     velocity_mps = velocity(exchange, body)
     normal_n = 0.0
     if deflection_m > 0.0:
-        normal_n = tire.stiffness_npm * deflection_m - tire.damping_nspm * dot(velocity_mps, up)
+        normal_n = (tire.stiffness_npm + tire.stiffening_npm2 * deflection_m) * deflection_m
+        normal_n -= tire.damping_nspm * dot(velocity_mps, up)
         normal_n = max(normal_n + tire.rim_stiffness_npm * max(deflection_m - tire.rim_contact_m, 0.0), 0.0)
     forward_mps, spin_radps = dot(velocity_mps, forward), dot(angular_velocity(exchange, body), axis)
     friction = friction_at(course, frictions, point_m)
@@ -126,7 +152,7 @@ def _contact(tire: Tire, course: Course, frictions: Floats, exchange: Exchange, 
         math.atan2(dot(axis, up), dot(axis, left)),
         -tire.rolling_resistance * normal_n * tire.radius_m * _tanh(spin_radps),
         friction,
-        grip_of(normal_n, friction, forward_mps),
+        grip_of(tire.tread, normal_n, friction, abs(forward_mps) if tire.reverses else forward_mps),
     )
 
 
@@ -135,10 +161,15 @@ def tire_load(tire: Tire, contact: Contact, x_n: float, y_n: float) -> tuple[Vec
     """World force, and moment about the wheel centre, under these shear forces."""
     if contact.normal_n == 0.0:
         return ZERO, ZERO
-    overturning_nm = -tire.overturning_nm_per_rad * contact.camber_rad
+    overturning_nm = (
+        -(tire.overturning_nm_per_rad + tire.overturning_n_per_rad * contact.deflection_m) * contact.camber_rad
+    )
     aligning_nm = 0.0
-    if contact.forward_mps >= BLEND_START_MPS:
-        trail = trail_per_length(contact.grip, contact.lateral_mps, contact.spin_radps * contact.rolling_radius_m)
+    if contact.forward_mps >= BLEND_START_MPS or (tire.reverses and contact.forward_mps <= -BLEND_START_MPS):
+        rim_mps = contact.spin_radps * contact.rolling_radius_m
+        trail = math.copysign(1.0, contact.forward_mps) * trail_per_length(
+            tire.tread, contact.grip, contact.lateral_mps, rim_mps
+        )
         aligning_nm = -y_n * trail * 2.0 * math.sqrt(tire.radius_m * contact.deflection_m)
     force_n = _in_world(contact, x_n, y_n, contact.normal_n)
     return force_n, add(
@@ -149,7 +180,8 @@ def tire_load(tire: Tire, contact: Contact, x_n: float, y_n: float) -> tuple[Vec
 @inline
 def tire_energy_j(tire: Tire, contact: Contact) -> float:
     on_rim_m = max(contact.deflection_m - tire.rim_contact_m, 0.0)
-    return (tire.stiffness_npm * contact.deflection_m**2 + tire.rim_stiffness_npm * on_rim_m**2) / 2
+    linear_j = (tire.stiffness_npm * contact.deflection_m**2 + tire.rim_stiffness_npm * on_rim_m**2) / 2
+    return linear_j + tire.stiffening_npm2 * contact.deflection_m**3 / 3
 
 
 @inline

@@ -1,15 +1,13 @@
-"""Rill's TMeasy force law with Chrono's truck tire values, and the Dahl bristle that replaces it at low speed."""
+"""Rill's TMeasy force law, and the Dahl bristle that replaces it at low speed."""
 
 import math
 from typing import NamedTuple
 
 from collect_base.jit import inline
+from collect_base.records import Parameters
+from collect_base.types import Floats
 from collect_base.vectors import planar_norm
-from scenarios.hmmwv.parameters import TIRE_RATED_LOAD_N
 
-NOMINAL_LOAD_N = TIRE_RATED_LOAD_N / 2
-_LARGEST_LOAD_N = 3.5 * NOMINAL_LOAD_N
-_TEST_FRICTION = 0.8
 _LEAST_ROLLING_MPS = 0.01
 _BRISTLE_STIFFNESS_NPM = 1e5
 _BRISTLE_DAMPING_NSPM = 5e3
@@ -27,12 +25,15 @@ class Curve(NamedTuple):
     sliding_slip: float
 
 
-# At the nominal load and at twice that. Forces are per unit of load.
-_LONGITUDINAL = Curve(17.7764, 0.89965, 0.46183, 0.10811, 0.66667), Curve(14.5301, 0.77751, 0.42349, 0.12389, 0.66667)
-_LATERAL = Curve(7.4013, 0.75876, 0.68276, 0.33167, 1.0296), Curve(6.8505, 0.72628, 0.65319, 0.33216, 1.0296)
-_TRAIL_PER_LENGTH = 0.178, 0.19
-_TRAIL_REVERSAL_SLIP = 0.36484, 0.36538
-_TRAIL_END_SLIP = 1.0296
+class Tread(Parameters):
+    """The last three are as in a `Pattern`."""
+
+    nominal_load_n: float
+    largest_load_n: float
+    test_friction: float
+    longitudinal: Floats
+    lateral: Floats
+    trail: Floats
 
 
 class Grip(NamedTuple):
@@ -46,12 +47,13 @@ class Grip(NamedTuple):
 
 
 @inline
-def grip_of(normal_n: float, friction: float, forward_mps: float) -> Grip:
-    load_n, scale = min(normal_n, _LARGEST_LOAD_N), friction / _TEST_FRICTION
+def grip_of(tread: Tread, normal_n: float, friction: float, forward_mps: float) -> Grip:
+    load_n, scale = min(normal_n, tread.largest_load_n), friction / tread.test_friction
     share = (forward_mps - BLEND_START_MPS) / (_BLEND_END_MPS - BLEND_START_MPS)
     rolling = share - math.sin(2 * math.pi * share) / (2 * math.pi) if 0 < share < 1 else min(max(share, 0.0), 1.0)
-    longitudinal, lateral = _curve_at(_LONGITUDINAL, load_n, scale), _curve_at(_LATERAL, load_n, scale)
-    return Grip(longitudinal, lateral, load_n / NOMINAL_LOAD_N, load_n * scale, rolling)
+    load = load_n / tread.nominal_load_n
+    longitudinal = _curve_at(tread.longitudinal, load_n, load, scale)
+    return Grip(longitudinal, _curve_at(tread.lateral, load_n, load, scale), load, load_n * scale, rolling)
 
 
 @inline
@@ -86,17 +88,17 @@ def bent_bristle_m(grip: Grip, bristle_m: float, sliding_mps: float, step_s: flo
 
 
 @inline
-def trail_per_length(grip: Grip, lateral_mps: float, rim_mps: float) -> float:
+def trail_per_length(tread: Tread, grip: Grip, lateral_mps: float, rim_mps: float) -> float:
     """How far behind the middle of the contact patch the lateral force acts."""
     slip = abs(lateral_mps) / (abs(rim_mps) + _LEAST_ROLLING_MPS)
-    if slip >= _TRAIL_END_SLIP:
+    initial, reversal = _by_load(tread.trail, 0, grip.load), _by_load(tread.trail, 1, grip.load)
+    end = max(_by_load(tread.trail, 2, grip.load), reversal)
+    if slip >= end:
         return 0.0
-    initial = _by_load(_TRAIL_PER_LENGTH[0], _TRAIL_PER_LENGTH[1], grip.load)
-    reversal = _by_load(_TRAIL_REVERSAL_SLIP[0], _TRAIL_REVERSAL_SLIP[1], grip.load)
-    weight, share = reversal / _TRAIL_END_SLIP, slip / reversal
+    weight, share = reversal / end, slip / reversal
     if share <= 1.0:
         return initial * (1.0 - (1.0 - weight) * share - weight * _smoothstep(share))
-    return initial * (1.0 - weight) * (1.0 - share) * ((_TRAIL_END_SLIP - slip) / (_TRAIL_END_SLIP - reversal)) ** 2
+    return initial * (1.0 - weight) * (1.0 - share) * ((end - slip) / (end - reversal)) ** 2
 
 
 @inline
@@ -106,8 +108,8 @@ def _bristle_force_n(grip: Grip, bristle_m: float, sliding_mps: float, step_s: f
 
 
 @inline
-def _by_load(nominal: float, doubled: float, load: float) -> float:
-    return nominal + (doubled - nominal) * (load - 1.0)
+def _by_load(rows: Floats, column: int, load: float) -> float:
+    return rows[0, column] + (rows[1, column] - rows[0, column]) * (load - 1.0)
 
 
 @inline
@@ -116,16 +118,14 @@ def _smoothstep(share: float) -> float:
 
 
 @inline
-def _curve_at(curves: tuple[Curve, Curve], load_n: float, scale: float) -> Curve:
+def _curve_at(curves: Floats, load_n: float, load: float, scale: float) -> Curve:
     """Friction scales forces and slips alike, which leaves the initial slope."""
-    nominal, doubled = curves
-    load = load_n / NOMINAL_LOAD_N
     return Curve(
-        load_n * _by_load(nominal.slope_n, doubled.slope_n, load),
-        scale * load_n * _by_load(nominal.peak_n, doubled.peak_n, load),
-        scale * load_n * _by_load(nominal.sliding_n, doubled.sliding_n, load),
-        scale * _by_load(nominal.peak_slip, doubled.peak_slip, load),
-        scale * _by_load(nominal.sliding_slip, doubled.sliding_slip, load),
+        load_n * _by_load(curves, 0, load),
+        scale * load_n * _by_load(curves, 1, load),
+        scale * load_n * _by_load(curves, 2, load),
+        scale * _by_load(curves, 3, load),
+        scale * _by_load(curves, 4, load),
     )
 
 

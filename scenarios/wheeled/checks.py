@@ -1,21 +1,17 @@
-"""The kernel's checks that the HMMWV's model still holds."""
+"""The kernel's checks that a wheeled vehicle's model still holds."""
 
 from collect_base.jit import inline
 from collect_base.types import Floats
 from collect_base.vectors import dot, rotate, subtract, vector
 from scenarios.health.statuses import CAME_APART, DUG_THROUGH, GAINED_ENERGY, MET_AN_EDGE, RUNNING
-from scenarios.hmmwv.columns import RIGID_TIRE_RADIUS_M
-from scenarios.hmmwv.layout import CHASSIS, CORNERS, DRAG_LINK, SPINDLE, STEERING, TURBINE
-from scenarios.hmmwv.tire import Contact, tire_energy_j, wheel_spin_radps
-from scenarios.hmmwv.vehicle import Vehicle, VehicleState
 from scenarios.multibody.exchange import Exchange, point_state, position, rotation
 from scenarios.multibody.watch import energy_is_explained, joints_hold, moving_energy_j, turning_energy_j
 from scenarios.vehicles.checks import chassis_status, wheel_fits
 from scenarios.vehicles.course import Course, is_inspected
+from scenarios.wheeled.layout import CHASSIS, CORNERS, SPINDLE, STEERING
+from scenarios.wheeled.tire import Contact, tire_energy_j
+from scenarios.wheeled.vehicle import Steering, Vehicle, VehicleState, VehicleWork
 from terrain.surface import surface
-
-# Both front wheels about their kingpins, rounded up
-_STEERED_INERTIA_KGM2 = 15.0
 
 
 @inline
@@ -31,7 +27,7 @@ def pose_status(
     for wheel in range(CORNERS if vehicle.on_soil else 0):
         x_m, y_m, z_m = position(exchange, SPINDLE + wheel)
         top_m, up = surface(heights_m, course.length_m, course.width_m, x_m, y_m)
-        if (z_m - top_m + vehicle.soil_depth_m) * up[2] < RIGID_TIRE_RADIUS_M:
+        if (z_m - top_m + vehicle.soil_depth_m) * up[2] < vehicle.rigid_radius_m:
             return DUG_THROUGH
     return RUNNING
 
@@ -41,6 +37,7 @@ def tires_status(
     step: int,
     vehicle: Vehicle,
     state: VehicleState,
+    work: VehicleWork,
     course: Course,
     heights_m: Floats,
     exchange: Exchange,
@@ -49,42 +46,42 @@ def tires_status(
     stored_j: float,
 ) -> int:
     for wheel in range(CORNERS):
-        stored_j += tire_energy_j(vehicle.tire, contacts[wheel])
-    explained = accounts_for_energy(vehicle, state, exchange, gear, stored_j, course.step_s)
+        stored_j += tire_energy_j(vehicle.tires[wheel], contacts[wheel])
+    explained = accounts_for_energy(vehicle, state, work, exchange, gear, stored_j, course.step_s)
     if not explained or is_inspected(course, step):  # where the ground is the cause, that is the more useful reason
         for wheel in range(CORNERS):
-            centre_m = position(exchange, SPINDLE + wheel)
-            if not wheel_fits(course, heights_m, state.margins, centre_m, contacts[wheel].axis, vehicle.tire.radius_m):
+            centre_m, radius_m = position(exchange, SPINDLE + wheel), vehicle.tires[wheel].radius_m
+            if not wheel_fits(course, heights_m, state.margins, centre_m, contacts[wheel].axis, radius_m):
                 return MET_AN_EDGE
     return RUNNING if explained else GAINED_ENERGY
 
 
 @inline
 def accounts_for_energy(
-    vehicle: Vehicle, state: VehicleState, exchange: Exchange, gear: int, stored_j: float, step_s: float
+    vehicle: Vehicle,
+    state: VehicleState,
+    work: VehicleWork,
+    exchange: Exchange,
+    gear: int,
+    stored_j: float,
+    step_s: float,
 ) -> bool:
-    """The ledger covers all from the torque converter's turbine on. `stored_j` is what springs and tires hold."""
-    spins_radps = (
-        wheel_spin_radps(exchange, 0),
-        wheel_spin_radps(exchange, 1),
-        wheel_spin_radps(exchange, 2),
-        wheel_spin_radps(exchange, 3),
-    )
-    inertia_kgm2 = vehicle.driveline.inertia_by_gear_kgm2
+    """The ledger covers all from the gearbox's input on. `stored_j` is what springs and tires hold."""
+    spins_radps, inertia_kgm2 = work.wheels_radps, vehicle.driveline.inertia_by_gear_kgm2
     energy_j = stored_j + moving_energy_j(vehicle.watch, exchange) + turning_energy_j(vehicle.watch, exchange, CHASSIS)
     for wheel in range(CORNERS):
         for other in range(CORNERS):
             energy_j += inertia_kgm2[gear, wheel, other] * spins_radps[wheel] * spins_radps[other] / 2
-    supply_j = step_s * exchange.shaft_torques_nm[TURBINE] * exchange.shaft_speeds_radps[TURBINE]
+    supply_j = step_s * work.supply_w
     # The steering's torque is unknown. In one step it gives no more than the energy of the wheels that it swings.
-    swing_j = _STEERED_INERTIA_KGM2 * exchange.motor_targets[STEERING, 1] ** 2 / 2
+    swing_j = vehicle.steering.inertia * exchange.motor_targets[STEERING, 1] ** 2 / 2
     supply_j, state.last_swing_j = supply_j + max(swing_j, state.last_swing_j), swing_j
     return energy_is_explained(vehicle.watch, state.ledger, energy_j, supply_j)
 
 
 @inline
-def idler_gap_m(vehicle: Vehicle, exchange: Exchange) -> float:
+def idler_gap_m(steering: Steering, exchange: Exchange) -> float:
     """How far the idler arm's tip is out of its plane."""
-    root_m = point_state(exchange, CHASSIS, vector(vehicle.idler_root_m))[0]
-    tip_m = point_state(exchange, DRAG_LINK, vector(vehicle.idler_tip_m))[0]
-    return abs(dot(subtract(tip_m, root_m), rotate(rotation(exchange, CHASSIS), vector(vehicle.idler_axis))))
+    root_m = point_state(exchange, CHASSIS, vector(steering.idler_root_m))[0]
+    tip_m = point_state(exchange, steering.link, vector(steering.idler_tip_m))[0]
+    return abs(dot(subtract(tip_m, root_m), rotate(rotation(exchange, CHASSIS), vector(steering.idler_axis))))

@@ -1,0 +1,38 @@
+defaults:
+  - collector
+  - _self_
+  - vehicle: polaris
+  - driver: waypoints
+  - terrain: flat
+  - physics: corrected
+  - soil: null
+  - resolution: null
+  - engine: core
+  - patches: null
+  - sensors: null
+  - randomize: null
+
+vehicle:
+  _target_: scenarios.wheeled.Vehicle
+  # Chrono's JSON files: your own, or relative to its data/vehicle. Unset, those of the named vehicle.
+  file: null
+  engine: null
+  transmission: null
+  tire: null
+  rear_tire: null  # unset, the same as a tire that you set
+
+scene:
+  _target_: scenarios.wheeled.Wheeled
+  vehicle: ${vehicle}
+  terrain: ${terrain}
+  engine: ${engine}
+  simulation: ${simulation}
+  exact_joints: true  # false restores two joint errors that Chrono::Vehicle has
+  reverse: false  # true adds reverse gear as a fourth command, and the column driver_reverse
+  # Also: payload_kg, payload_x_m, payload_y_m, payload_z_m (from the chassis's centre of mass), tire_stiffness_scale
+
+simulation:
+  _target_: scenarios.Simulation
+  step_size_s: 0.001
+  record_step_s: 0.01
+  driver_sample_step_s: 0.01

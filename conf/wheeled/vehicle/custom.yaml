@@ -1,0 +1,2 @@
+# Set vehicle.file, vehicle.engine, vehicle.transmission and vehicle.tire.
+name: custom

@@ -1,0 +1,2 @@
+# A Gator utility vehicle, with no rear suspension.
+name: gator

@@ -1,0 +1,2 @@
+# The vehicle of collectors.hmmwv.
+name: hmmwv

@@ -1,0 +1,2 @@
+# A Nissan Patrol, driven at the front.
+name: patrol

@@ -1,0 +1,2 @@
+# A Polaris off-road buggy, driven at all wheels.
+name: polaris

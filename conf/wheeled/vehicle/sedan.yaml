@@ -1,0 +1,2 @@
+# A saloon car, driven at the rear.
+name: sedan

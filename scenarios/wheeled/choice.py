@@ -1,0 +1,125 @@
+"""Which vehicle: one that has a name here, or any files."""
+
+import dataclasses
+import functools
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field
+from pydantic.dataclasses import dataclass
+
+from collect_base.fields import CHECKED
+from collect_base.plugins import digest
+from collect_base.types import Json
+from scenarios.wheeled.files import ASSETS, Files
+from scenarios.wheeled.hmmwv_overlay import FILES, hmmwv_parts
+from scenarios.wheeled.parts import Parts, Sheets, axles_of, parts_of
+from scenarios.wheeled.sheet import Sheet
+from terrain.base import DATASET_FOLDER
+
+Name = Literal["patrol", "sedan", "polaris", "gator", "hmmwv", "custom"]
+File = Annotated[str, Field(min_length=1)] | None
+
+
+def _in(start: str, *names: str) -> tuple[str, ...]:
+    """The last is the tire of both axles, unless there are two."""
+    return tuple(f"{start}{name}.json" for name in (*names, names[-1])[: len(Sheets._fields)])
+
+
+_SIMPLE_MAP = "AutomaticTransmissionSimpleMap"
+# In the order of `Sheets`
+_NAMED = {
+    "patrol": _in("Nissan_Patrol/json/suv_", "Vehicle", "EngineShafts", "AutomaticTransmissionShafts", "TMeasyTire"),
+    "sedan": _in(
+        "sedan/",
+        *("vehicle/Sedan_Vehicle", "powertrain/Sedan_EngineSimpleMap", f"powertrain/Sedan_{_SIMPLE_MAP}"),
+        "tire/Sedan_TMeasyTire",
+    ),
+    "polaris": _in("Polaris/Polaris", "", "_EngineSimpleMap", f"_{_SIMPLE_MAP}", "_TMeasyTire"),
+    "gator": _in("gator/json/Gator_", "Vehicle", "EngineSimple", _SIMPLE_MAP, "TMeasyTireFront", "TMeasyTireRear"),
+    "hmmwv": FILES,
+}
+
+
+@dataclass(frozen=True, config=CHECKED)
+class Vehicle:
+    """A file that is set replaces the named vehicle's own. `tire` is also the rear one, unless that is set."""
+
+    name: Name = "custom"
+    file: File = None
+    engine: File = None
+    transmission: File = None
+    tire: File = None
+    rear_tire: File = None
+
+    fixed_keys = ("name", *Sheets._fields)
+
+    def __post_init__(self) -> None:
+        if self.name == "custom" and not self.file:
+            raise ValueError("vehicle=custom needs Chrono's JSON files; add vehicle.file=PATH")
+        if self.name == "hmmwv" and not self.is_plain:
+            raise ValueError("vehicle=hmmwv is Chrono's C++ model, and takes no other files; use vehicle=custom")
+
+    @property
+    def is_plain(self) -> bool:
+        """A named vehicle as it comes. Planning for it needs none of Chrono's files."""
+        return not any(getattr(self, key) for key in Sheets._fields)
+
+    @functools.cached_property
+    def parts(self) -> Parts:
+        return _named_parts(self.name) if self.is_plain else self._read()
+
+    def label(self) -> str:
+        """For ids and names. Other files give another label."""
+        if self.is_plain:
+            return self.name
+        stem = self.name if self.name != "custom" else Path(self.file or "").stem
+        words = re.sub(r"[^a-z0-9]+", "_", stem.lower())[:32].strip("_")
+        return "_".join(filter(None, [words, digest(" ".join(self._kept))[:6]]))
+
+    def assets(self) -> dict[str, Callable[[], bytes]]:
+        copies = self.parts.files.copies if self._kept else {}
+        return {f"{ASSETS}/{name}": functools.partial(bytes, content) for name, content in copies.items()}
+
+    def pinned(self) -> Json:
+        """A user's files become the dataset's copies, whose names say what they hold."""
+        places = (
+            f"{DATASET_FOLDER}{ASSETS}/{name}" if name in self.parts.files.copies else name for name in self._kept
+        )
+        return dict(zip(Sheets._fields, places, strict=False))
+
+    @functools.cached_property
+    def _kept(self) -> list[str]:
+        return [] if self.is_plain else [self.parts.files.keep(sheet) for sheet in self.parts.sheets]
+
+    def _read(self) -> Parts:
+        files, given = Files(), dataclasses.asdict(self) | {"rear_tire": self.rear_tire or self.tire}
+        named = dict(zip(Sheets._fields, _NAMED.get(self.name, ()), strict=False))
+
+        def sheet(key: str, section: Sheet | None = None, entry: str = "") -> Sheet:
+            if given[key]:
+                return files.open(given[key], f"vehicle.{key}")
+            if key in named:
+                return files.of_chronos(named[key])
+            if section and section.has(entry):
+                return files.named_in(section, entry)
+            raise ValueError(f"{self.file} names no {key.replace('_', ' ')}; add vehicle.{key}=PATH")
+
+        front, rear = axles_of(vehicle := sheet("file"))
+        powertrain = vehicle.section("Powertrain") if vehicle.has("Powertrain") else None
+        sheets = Sheets(
+            vehicle,
+            *(sheet(key, powertrain, f"{key.title()} Input File") for key in ("engine", "transmission")),
+            *(sheet(key, axle, "Tire Input File") for key, axle in (("tire", front), ("rear_tire", rear))),
+        )
+        parts = parts_of(files, sheets)
+        for each in sheets:  # a dataset's copy may have been changed
+            files.keep(each)
+        return parts
+
+
+@functools.cache
+def _named_parts(name: Name) -> Parts:
+    return hmmwv_parts() if name == "hmmwv" else Vehicle(name)._read()

@@ -1,0 +1,113 @@
+"""Find a vehicle's files, and make the copies of a user's own that go with a dataset."""
+
+import functools
+import json
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from collect_base.plugins import digest
+from collect_base.text import decoded, parse_json
+from scenarios.multibody.installation import vehicle_data_file
+from scenarios.wheeled.sheet import Sheet
+
+ASSETS = "assets/vehicles"
+_COPY = re.compile(r"\w+_[0-9a-f]{16}\.json")
+_DEEPEST = 4
+
+
+class Source(NamedTuple):
+    """`name` is relative to Chrono's `data/vehicle`, and None for a user's own file."""
+
+    path: Path
+    name: str | None
+
+
+class Files:
+    """Reads vehicle files, and remembers which of Chrono's it has read."""
+
+    def __init__(self) -> None:
+        self.of_chrono: set[str] = set()
+        # By their names in `ASSETS`
+        self.copies: dict[str, bytes] = {}
+        self._sources: dict[str, Source] = {}
+
+    def open(self, name: str, key: str) -> Sheet:
+        """The file that a config key names: a path of the user's, or else one of Chrono's."""
+        path = Path(name).expanduser()
+        source = Source(path.absolute(), None) if path.is_file() else _of_chrono(name)
+        if source is None:
+            raise ValueError(f"{key}={name} is no file, here or in Chrono's data/vehicle; check the path")
+        return self._read(source)
+
+    def of_chronos(self, name: str) -> Sheet:
+        return self._read(Source(vehicle_data_file(name), name))
+
+    def named_in(self, sheet: Sheet, key: str) -> Sheet:
+        """A user's file may name others beside it, or from any folder above it, before Chrono's are looked for."""
+        name, parent = sheet.text(key), self._sources[sheet.file]
+        if parent.name is None:
+            found = (Source(folder / name, None) for folder in parent.path.parents if (folder / name).is_file())
+            source = next(found, None) or _of_chrono(name)
+        else:
+            source = _of_chrono(name) or _of_chrono(Path(parent.name).with_name(Path(name).name).as_posix())
+        if source is None:
+            raise sheet.error(key, f"names {name}, which is neither near that file nor in Chrono's data; correct it")
+        return self._read(source)
+
+    def source(self, sheet: Sheet) -> Source:
+        return self._sources[sheet.file]
+
+    def keep(self, sheet: Sheet, depth: int = 0) -> str:
+        """Its name in a dataset. A copy is named by what it says, and names the other copies."""
+        if name := self.source(sheet).name:
+            return name
+        if depth > _DEEPEST:
+            raise ValueError(f"{sheet.file} names itself, directly or through other files; correct it")
+        text = json.dumps(self.renamed(sheet, lambda inner: self.keep(inner, depth + 1)), indent=1, sort_keys=True)
+        name = f"{re.sub(r'\W', '', sheet.text('Template'))[:40]}_{digest(text)}.json"
+        path = self.source(sheet).path
+        if path.parent.as_posix().endswith(ASSETS) and _COPY.fullmatch(path.name) and path.name != name:
+            raise ValueError(f"{path} has changed since its dataset was begun; restore it")
+        self.copies[name] = text.encode()
+        return name
+
+    def renamed(self, sheet: Sheet, name_of: Callable[[Sheet], str]) -> Any:
+        """Its values, with these names for the files that it names."""
+
+        def inner(key: str, value: Any) -> Any:
+            if key.endswith("Input File"):
+                return name_of(self.named_in(sheet, key))
+            if isinstance(value, dict):
+                return self.renamed(sheet.section(key), name_of)
+            if isinstance(value, list) and value and all(isinstance(each, dict) for each in value):
+                return [self.renamed(each, name_of) for each in sheet.sections(key)]
+            return value
+
+        return {key: inner(key, value) for key, value in sheet.values.items()}
+
+    def _read(self, source: Source) -> Sheet:
+        try:
+            values = _parsed(source.path.read_bytes())
+        except (OSError, ValueError) as error:
+            raise ValueError(f"cannot parse {source.path} ({error}); correct it") from None
+        file = source.name or str(source.path)
+        if not isinstance(values, dict):
+            raise ValueError(f"{file} should be one section in braces, as Chrono's vehicle files are; correct it")
+        self._sources[file] = source
+        self.of_chrono |= {source.name} if source.name else set()
+        return Sheet(values, file)
+
+
+@functools.lru_cache(maxsize=64)
+def _parsed(content: bytes) -> Any:
+    return parse_json(decoded(content, "replace"), repeats=True)
+
+
+def _of_chrono(name: str) -> Source | None:
+    try:
+        return Source(vehicle_data_file(name), Path(name).as_posix())
+    except ValueError:
+        vehicle_data_file("hmmwv/vehicle/HMMWV_Vehicle_4WD.json")  # says so, if all of Chrono's files are missing
+        return None

@@ -1,0 +1,15 @@
+"""The sizes that the kernel is compiled for, and the rows of the exchange record that every vehicle has."""
+
+# Front left, front right, rear left, rear right
+CORNERS = 4
+CHASSIS, SPINDLE = 0, 1
+# With double wishbones, tie rods that have mass, two anti-roll bars and a Pitman arm
+MOST_BODIES = 27
+MOST_STRUTS = 2 * CORNERS
+# Without a torque converter, the turbine's row has the driveshaft. Rows for shafts that a vehicle lacks stay unused.
+CRANKSHAFT, TURBINE, HOUSING = range(3)
+STEERING = 0
+# Forward gears count from 0, and this one follows the last that there can be.
+REVERSE = 16
+# The gearbox changes direction once no wheel rolls the other way faster than this.
+TURNING_BACK_MPS = 1.0

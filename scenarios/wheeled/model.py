@@ -1,0 +1,136 @@
+"""A vehicle's bodies, joints and shafts as a Chrono system, assembled with its reference frame at the origin."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pychrono as chrono
+
+from collect_base.rotations import axes
+from collect_base.types import Floats
+from collect_base.units import GRAVITY_MPS2
+from scenarios.multibody.assembly import Assembly, frame
+from scenarios.multibody.backends import Solver
+from scenarios.multibody.stepper import Exchanged, Stepper
+from scenarios.multibody.steppers import new_stepper
+from scenarios.wheeled.layout import CRANKSHAFT, MOST_BODIES, TURBINE
+from scenarios.wheeled.parts import Build, Corner, Parts
+from scenarios.wheeled.templates.drivelines import Shafts
+from scenarios.wheeled.templates.steerings import Idler
+
+# A shaft needs some inertia. This is 0.003% of the HMMWV's in pitch.
+_CARRIER_INERTIA_KGM2 = 0.1
+
+
+class Wheel(NamedTuple):
+    spindle: Any
+    carrier: Any
+    arm: Any
+    axle: Any
+
+
+class Model(Assembly):
+    """Chrono 10's idler joint and bevel gear each put a false torque on the chassis, and the idler joint opens above
+    a yaw rate of 0.8 rad/s. Without `exact_joints` it has both errors, as the published data does (docs/fidelity.md).
+    """
+
+    def __init__(self, parts: Parts, build: Build) -> None:
+        super().__init__()
+        self.parts, self.build = parts, build
+        self.chassis, self.steering = self._add_chassis(), chrono.ChFunctionSetpoint()
+        self.steering_link = parts.steering.build(self)
+        self.wheels = [self._add_corner(corner) for corner in parts.corners]
+        self.bars = {
+            axle: bar.build(self, self.chassis, [wheel.arm for wheel in self.wheels[2 * axle : 2 * axle + 2]])
+            for axle, bar in parts.bars.items()
+        }
+        self._turns_per_axle_turn: list[tuple[Any, Floats]] = []
+        self._add_powertrain(self._add_driveline(parts.driveline.shafts) if parts.driveline.shafts else None)
+        # The rows of `layout` come first.
+        spindles, carriers, arms, _ = zip(*self.wheels, strict=True)
+        named = [self.chassis, *spindles, *carriers, *arms, self.steering_link]
+        self.exchanged_bodies = list({id(body): body for body in named + self.bodies}.values())
+
+    @property
+    def weight_n(self) -> float:
+        return GRAVITY_MPS2 * sum(body.GetMass() for body in self.bodies)
+
+    def row_of(self, body: Any) -> int:
+        return [id(each) for each in self.exchanged_bodies].index(id(body))
+
+    def stepper(self, step_s: float, solver: Solver) -> Stepper:
+        parts = Exchanged(self.exchanged_bodies, self._shafts, [self.steering], self.chassis, MOST_BODIES)
+        return new_stepper(self, parts, step_s, solver)
+
+    def select_gear(self, gear: int) -> None:
+        if self.parts.transmission.converter:
+            ratio = self.parts.transmission.ratios[gear]
+            self._gearbox.SetTransmissionRatios(ratio, -1.0, 1.0 - ratio)
+
+    def spin(self, axles_radps: Floats, gear: int) -> None:
+        """Turn the front and the rear wheels, and with them every shaft up to the crankshaft."""
+        for wheel, wheel_radps in zip(self.wheels, axles_radps.repeat(2).tolist(), strict=True):
+            wheel.spindle.SetAngVelLocal(chrono.ChVector3d(0, wheel_radps, 0))
+            wheel.axle.SetPosDt(-wheel_radps)
+        for shaft, turns in self._turns_per_axle_turn:
+            shaft.SetPosDt(sum(turns * axles_radps))
+        driveshaft_radps = sum(self.parts.driveline.speed_shares * axles_radps)
+        for row in (CRANKSHAFT, TURBINE) if self.parts.transmission.converter else ():
+            self._shafts[row].SetPosDt(driveshaft_radps / self.parts.transmission.ratios[gear])
+
+    def chronos_idler(self, link: Any, idler: Idler) -> None:
+        """Without a tie, since it is meant to open as the published one does."""
+        root_m, axis, tip_m = idler
+        root, length_m = frame(root_m, axes(tip_m - root_m, axis)), float(np.linalg.norm(tip_m - root_m))
+        self.join(chrono.ChLinkRevoluteSpherical(), self.chassis, link, root.GetCoordsys(), length_m)
+
+    def _add_chassis(self) -> Any:
+        """A brake's shaft pitches with it."""
+        (first, *others), masses = self.parts.chassis, self.parts.chassis_masses
+        brakes_kgm2 = sum(corner.brake.shaft_kgm2 for corner in self.parts.corners)
+        if not (others or brakes_kgm2 or self.build.payload.mass_kg):
+            return self.body(first.mass_kg, first.inertia_kgm2, first.centre_m)
+        return self.lump(masses.add(*self.build.payload).add(0.0, first.centre_m, (0, brakes_kgm2, 0)))
+
+    def _add_corner(self, corner: Corner) -> Wheel:
+        suspension = corner.suspension
+        spindle = self.body(corner.spindle_kg, corner.spindle_kgm2, suspension.centre_m, suspension.wheel_rotation)
+        links = suspension.build(self, self.chassis, spindle, self.steering_link if corner.steered else self.chassis)
+        return Wheel(spindle, *links, self.shaft_on(spindle, (0, -1, 0), corner.axle_kgm2))
+
+    def _add_driveline(self, shafts: Shafts) -> Any:
+        """Open differentials and bevel gears. Returns the driveshaft."""
+        propellers = []
+        for drive in shafts.drives:
+            propeller = self.shaft(drive.propeller_kgm2 or shafts.driveshaft_kgm2)
+            box = self.shaft(drive.box_kgm2)
+            self.differential(box, self.wheels[2 * drive.axle].axle, self.wheels[2 * drive.axle + 1].axle)
+            # Python lacks Chrono's bevel gear. Here a shaft that turns with the chassis takes the reaction.
+            ratio, turns = drive.ratio, np.eye(2)[drive.axle]
+            reaction = (-ratio if self.build.exact_joints else ratio) * shafts.driveshaft_axis + shafts.axle_axis
+            carrier = self.shaft_on(self.chassis, reaction, _CARRIER_INERTIA_KGM2)
+            self.gears([propeller, box, carrier], [ratio, 1.0, float(np.linalg.norm(reaction))])
+            propellers.append(propeller)
+            self._turns_per_axle_turn += [(box, -turns), (propeller, turns / ratio)]
+        if len(propellers) == 1:
+            return propellers[0]
+        driveshaft = self.shaft(shafts.driveshaft_kgm2)
+        self.differential(driveshaft, *propellers)
+        self._turns_per_axle_turn.append((driveshaft, self.parts.driveline.speed_shares))
+        return driveshaft
+
+    def _add_powertrain(self, driveshaft: Any) -> None:
+        """The engine and the torque converter are torques on these shafts.
+
+        Chrono::Vehicle overwrites the speeds of the engine's own shaft and of the gearbox's output at every step,
+        so their inertias never act, and are left out.
+        """
+        converter = self.parts.transmission.converter
+        housing_kgm2 = self.parts.engine.block_kgm2 + (converter.block_kgm2 if converter else 0.0)
+        housing = self.shaft_on(self.chassis, (1, 0, 0), housing_kgm2) if housing_kgm2 else self.shaft(1.0)
+        if converter is None:
+            self._shafts = [self.shaft(1.0), driveshaft or self.shaft(1.0), housing]
+            return
+        turbine = self.shaft(converter.turbine_kgm2)
+        self._shafts = [self.shaft(converter.pump_kgm2), turbine, housing]
+        self._gearbox = self.gears([turbine, driveshaft, housing], [1.0, -1.0, 0.0])
+        self.select_gear(0)

@@ -1,0 +1,120 @@
+"""The scenes of any wheeled vehicle, on rigid ground and on soil."""
+
+import dataclasses
+from collections.abc import Callable, Iterable
+from typing import Annotated, ClassVar
+
+import numpy as np
+from pydantic import Field, InstanceOf, StrictBool
+from pydantic.dataclasses import dataclass
+
+from collect_base.fields import CHECKED, Number
+from collect_base.types import Json
+from drivers.policy import Policy
+from scenarios.health.audit import Impossible, Rows
+from scenarios.multibody.backends import Core
+from scenarios.multibody.masses import NO_PAYLOAD, Payload
+from scenarios.rollout import Action
+from scenarios.vehicles.audit import Propulsion, audit_drive
+from scenarios.vehicles.scene import REVERSE_COLUMN, DrivingScene
+from scenarios.wheeled.base_scene import OnWheels
+from scenarios.wheeled.choice import Vehicle
+from scenarios.wheeled.columns import SPINS
+from scenarios.wheeled.parts import Parts
+from scenarios.wheeled.soil_scene import OnSoil
+from terrain import Ground
+
+# The audit knows no settings, so these hold for any vehicle: a g at 100 m/s, and wheels with a fifth of its mass.
+_PROPULSION = Propulsion(1000.0, list(SPINS), 0.05)
+_WITH_REVERSE = Action((*DrivingScene.ACTION.columns, REVERSE_COLUMN), np.array([-1.0, 0, 0, 0]), np.ones(4), 1)
+_FASTEST_START_MPS = 30.0
+
+
+@dataclass(frozen=True, config=CHECKED)
+class Wheeled(OnWheels):
+    """Vehicles' reference frames differ, so the payload's place is from the chassis's centre of mass.
+
+    `reverse` adds a fourth command, and its column.
+    """
+
+    _: dataclasses.KW_ONLY
+    vehicle: InstanceOf[Vehicle]
+    reverse: StrictBool = False
+    payload_x_m: Annotated[Number, Field(ge=-3, le=3)] = 0.0
+    payload_z_m: Annotated[Number, Field(ge=-1, le=1.5)] = 0.0
+
+    KIND = "wheeled"
+    fixed_keys: ClassVar[tuple[str, ...]] = (*OnWheels.fixed_keys, "vehicle", "reverse")
+    _LARGEST_CORE_STEP_S = 0.002
+
+    @property
+    def ACTION(self) -> Action:  # type: ignore[override]
+        return _WITH_REVERSE if self.reverse else DrivingScene.ACTION
+
+    @property
+    def parts(self) -> Parts:
+        return self.vehicle.parts
+
+    def check_installation(self) -> None:
+        """Other files or a payload may make a vehicle that cannot be built, or cannot stand."""
+        super().check_installation()
+        if isinstance(self.engine, Core) and (self.payload_kg or not self.vehicle.is_plain):
+            from scenarios.wheeled.world import poses_at_rest
+
+            poses_at_rest(self.engine.chosen_solver, self.parts, self._build)
+
+    def assets(self) -> dict[str, Callable[[], bytes]]:
+        return super().assets() | self.vehicle.assets()
+
+    def published_config(self) -> Json:
+        return {
+            "vehicle": {"model": self.vehicle.name, "tire_model": "TMEASY"},
+            "terrain": self.terrain.published_config(),
+            "logging": {"include_tire_channels": True},
+        }
+
+    @classmethod
+    def _impossible_rows(cls, rows: Rows, ground: Ground | None) -> Iterable[Impossible]:
+        """The body's shape is a setting, so only the running world holds it against the ground."""
+        return audit_drive(rows, None, None, _PROPULSION)
+
+    @property
+    def _reverses(self) -> bool:
+        return self.reverse
+
+    @property
+    def _fastest_start_mps(self) -> float:
+        return min(round(0.9 * self.parts.handling.top_speed_mps, 1), _FASTEST_START_MPS)
+
+    @property
+    def _payload(self) -> Payload:
+        if not self.payload_kg:
+            return NO_PAYLOAD
+        x_m, y_m, z_m = self.parts.chassis_masses.combined()[1].tolist()
+        return Payload(self.payload_kg, (x_m + self.payload_x_m, y_m + self.payload_y_m, z_m + self.payload_z_m))
+
+    def _suited(self, policy: Policy) -> Policy:
+        return policy.suited_to(self.parts.handling)
+
+
+@dataclass(frozen=True, config=CHECKED)
+class WheeledOnSoil(OnSoil, Wheeled):
+    fixed_keys: ClassVar[tuple[str, ...]] = (*Wheeled.fixed_keys, "tire_stiffness_scale")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.vehicle.name != "hmmwv" and (self._soil.method == "chrono" or self._soil.tire_markers != "round"):
+            raise ValueError(
+                "the published soil method and tire markers are the HMMWV's; "
+                "leave physics=published, terrain.method and terrain.tire_markers out"
+            )
+
+    def check_installation(self) -> None:
+        super().check_installation()
+        self._check_tire(self.parts.rigid_tire)
+        front, rear, spacing_m = self.parts.corners[0].tire, self.parts.corners[2].tire, self._soil.spacing_m
+        if max(2 * abs(front.radius_m - rear.radius_m), abs(front.width_m - rear.width_m)) > spacing_m:
+            raise ValueError(
+                f"on soil all tires have one size, and these differ by more than terrain.spacing_m={spacing_m:g}; "
+                "set vehicle.rear_tire to one like the front's"
+            )

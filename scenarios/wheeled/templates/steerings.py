@@ -1,0 +1,110 @@
+"""Steering mechanisms. A motor moves each, and the tie rods end on its link."""
+
+import math
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from collect_base.rotations import axes
+from collect_base.types import Floats
+from scenarios.wheeled.sheet import Sheet
+from scenarios.wheeled.templates.bodies import add_body
+
+if TYPE_CHECKING:  # it loads PyChrono
+    from scenarios.wheeled.model import Model
+
+_IDLER_ROD_SPREAD_M = 0.13
+# Lock to lock within one entry of the published driver table. Any faster and one step would tear the linkage.
+_FASTEST_ARM_PER_S = 200.0
+# Chrono moves its rack by closing a joint's gap, which it does no faster than this.
+_FASTEST_RACK_MPS = 0.6
+
+
+class Idler(NamedTuple):
+    """An idler arm's pivot, axis and tip."""
+
+    root_m: Floats
+    axis: Floats
+    tip_m: Floats
+
+
+class Steering(ABC):
+    """Points are in the chassis reference frame. `mount` is the vehicle file's entry for it."""
+
+    # The motor's angle or shift at full steering, and the fastest change of the command
+    lock: float
+    fastest_per_s: float
+    # How far the link then moves to the left
+    travel_m: float
+    idler: Idler | None = None
+
+    def __init__(self, sheet: Sheet, mount: Sheet) -> None:
+        self._sheet, self._origin_m, self._rotation = sheet, mount.vector("Location"), mount.rotation("Orientation")
+
+    @abstractmethod
+    def build(self, model: "Model") -> Any:
+        """Returns the link."""
+
+    def _at(self, part: Sheet, key: str) -> Floats:
+        return self._origin_m + self._rotation @ part.vector(key)
+
+
+class PitmanArm(Steering):
+    """A driven arm and a massless idler arm carry the link."""
+
+    idler: Idler
+
+    def __init__(self, sheet: Sheet, mount: Sheet) -> None:
+        super().__init__(sheet, mount)
+        self._pivot, self._cross = sheet.section("Revolute Joint"), sheet.section("Universal Joint")
+        self._axis = self._rotation @ self._pivot.direction("Direction")
+        self.lock, self.fastest_per_s = math.radians(self._pivot.number("Maximum Angle (deg)")), _FASTEST_ARM_PER_S
+        arm_m = self._at(self._cross, "Location") - self._at(self._pivot, "Location")
+        self.travel_m = -math.sin(self.lock) * np.cross(self._axis, arm_m)[1]
+        idler = sheet.section("Revolute-Spherical Joint")
+        axis = self._rotation @ idler.direction("Direction")
+        self.idler = Idler(self._at(idler, "Location Chassis"), axis, self._at(idler, "Location Link"))
+
+    def build(self, model: "Model") -> Any:
+        rotation, in_vehicle_frame = self._rotation, self._sheet.flag("Vehicle-Frame Inertia")
+        link, arm = (
+            add_body(model, part, self._at(part, "COM"), rotation, in_vehicle_frame)
+            for part in map(self._sheet.section, ("Steering Link", "Pitman Arm"))
+        )
+        across = rotation[:, np.argmin(np.abs(self._pivot.direction("Direction")))]
+        model.turn(model.chassis, arm, self._at(self._pivot, "Location"), axes(across, self._axis), model.steering)
+        on_arm, on_link = (rotation @ self._cross.direction(f"Direction {end}") for end in ("Arm", "Link"))
+        model.universal(arm, link, self._at(self._cross, "Location"), axes(on_arm, np.cross(on_arm, on_link)))
+
+        root_m, axis, tip_m = self.idler
+        if model.build.exact_joints:
+            # Two rods from the idler's axis hold its tip on the same circle.
+            for side_m in (-_IDLER_ROD_SPREAD_M, _IDLER_ROD_SPREAD_M):
+                model.rod(model.chassis, link, root_m + side_m * axis, tip_m)
+        else:
+            model.chronos_idler(link, self.idler)
+        return link
+
+
+class RackPinion(Steering):
+    def __init__(self, sheet: Sheet, mount: Sheet) -> None:
+        super().__init__(sheet, mount)
+        pinion = sheet.section("Pinion")
+        self.lock = pinion.number("Radius") * math.radians(pinion.number("Maximum Angle (deg)"))
+        self.fastest_per_s = _FASTEST_RACK_MPS / abs(self.lock) if self.lock else math.inf
+        self.travel_m = -self.lock * self._rotation[1, 1]
+
+    def build(self, model: "Model") -> Any:
+        part, (ahead, along, _) = self._sheet.section("Steering Link"), self._rotation.T
+        centre_m = self._origin_m + part.number("COM") * along
+        rack = add_body(model, part, centre_m, self._rotation)
+        model.slide(model.chassis, rack, centre_m, axes(ahead, along), model.steering)
+        return rack
+
+
+_STEERINGS: dict[str, type[PitmanArm | RackPinion]] = {"PitmanArm": PitmanArm, "RackPinion": RackPinion}
+
+
+def steering_of(sheet: Sheet, mount: Sheet) -> Steering:
+    return _STEERINGS[sheet.template(_STEERINGS)](sheet, mount)

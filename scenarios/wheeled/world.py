@@ -1,0 +1,94 @@
+"""Our own assembly of a wheeled vehicle, running."""
+
+import functools
+
+import numpy as np
+
+from collect_base.types import Floats, Json, Structured
+from drivers.start import Start
+from scenarios.health.statuses import RUNNING
+from scenarios.multibody.assembly import Pose
+from scenarios.multibody.backends import Solver
+from scenarios.scene import Progress
+from scenarios.vehicles.core_world import CoreWorld
+from scenarios.vehicles.spawn import on_ice, resting_poses, spawn
+from scenarios.vehicles.world import Setup
+from scenarios.wheeled.columns import WheeledRow
+from scenarios.wheeled.forces import SHIFTED, take_steps
+from scenarios.wheeled.layout import CORNERS
+from scenarios.wheeled.model import Model
+from scenarios.wheeled.parts import Build, Parts
+from scenarios.wheeled.tire import sag_m
+from scenarios.wheeled.vehicle import VehicleState, VehicleWork, new_vehicle
+
+_SETTLING_S = 3.0
+_LEAD_IN_S = 2.0
+
+
+class WheeledWorld(CoreWorld):
+    """It is made in its design pose."""
+
+    def __init__(
+        self, setup: Setup, solver: Solver, parts: Parts, build: Build, soil_depth_m: float | None = None
+    ) -> None:
+        self.model = Model(parts, build)
+        self.vehicle, self.state, self.work = new_vehicle(self.model, soil_depth_m), VehicleState(), VehicleWork()
+        stepper, records = self.model.stepper(setup.step_s, solver), (self.vehicle, self.state, self.work)
+        super().__init__(setup, WheeledRow, parts.body, self.model, stepper, take_steps, records)
+        self.origin_m, self.wheel_centres_m = self.vehicle.origin_m, self.model.parts.wheel_centres_m
+
+    @property
+    def radii_m(self) -> Floats:
+        """Of the front and the rear tires."""
+        return np.array([tire.radius_m for tire in self.vehicle.tires[::2]])
+
+    @property
+    def sags_m(self) -> Floats:
+        """Of the front and the rear pneumatic tires, under a quarter of the weight."""
+        return np.array([sag_m(tire, self.model.weight_n / CORNERS) for tire in self.vehicle.tires[::2]])
+
+    def spin_up(self, speed_mps: float) -> None:
+        axles_radps, powertrain = speed_mps / (self.radii_m - self.sags_m / 3), self.vehicle.powertrain
+        gears = slice(powertrain.top_gear + 1)
+        input_radps = self.vehicle.driveline.speed_weights_by_gear[gears] @ axles_radps.repeat(2)
+        # Where two gears would both hold, the one that is further from shifting to the other
+        down_radps, up_radps = powertrain.shifts_radps[gears].T
+        too_fast = input_radps[:-1] * input_radps[1:] > up_radps[:-1] * down_radps[1:]
+        self.state.gear, self.state.shift_time_s = int(np.sum(too_fast)), self.tick * self.tick_s
+        self.model.spin(axles_radps, self.state.gear)
+        self._apply_state()
+
+    def clear_health(self) -> None:
+        super().clear_health()
+        self.state.largest_idler_gap_m = 0.0
+
+    def notes(self) -> Json:
+        return {"steering_idler_gap_m": float(self.state.largest_idler_gap_m)} | super().notes()
+
+    def _apply_state(self) -> None:
+        self.model.select_gear(self.state.gear)
+        self.stepper.read_gears()
+
+    def _take_steps(self, commands: Floats, only_look: bool, rows: Structured) -> tuple[int, int, int]:
+        step, taken, status = super()._take_steps(commands, only_look, rows)
+        if status != SHIFTED or only_look:
+            return step, taken, status
+        self._apply_state()
+        self.stepper.step()
+        return step + 1, taken, RUNNING
+
+
+def start_world(
+    setup: Setup, solver: Solver, parts: Parts, build: Build, start: Start | None, progress: Progress
+) -> WheeledWorld:
+    world = WheeledWorld(setup, solver, parts, build)
+    spawn(world, poses_at_rest(solver, parts, build), start, _LEAD_IN_S, progress)
+    return world
+
+
+@functools.lru_cache(maxsize=4)
+def poses_at_rest(solver: Solver, parts: Parts, build: Build) -> list[Pose]:
+    world = WheeledWorld(on_ice(parts.lowest_m, parts.settling_step_s), solver, parts, build)
+    if build.payload.mass_kg:
+        return resting_poses(world, _SETTLING_S)
+    return resting_poses(world, _SETTLING_S, f"check the masses, springs and shocks of {parts.sheets.file.file}")
