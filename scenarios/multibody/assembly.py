@@ -113,6 +113,21 @@ class Assembly:
         self.join(chrono.ChLinkRevolute(), first, second, frame(point_m, axes(across, axis)))
         self.tie(first, second, point_m, point_m)
 
+    def open_hinge(self, first: Any, second: Any, point_m: Floats, axis: ArrayLike, gap_m: Floats) -> None:
+        """The first body's end of it starts `gap_m` away, and the first steps close that."""
+        rotation = axes(np.eye(3)[np.argmin(np.abs(np.asarray(axis)))], axis)
+        self.join(
+            chrono.ChLinkRevolute(), first, second, False, frame(point_m + gap_m, rotation), frame(point_m, rotation)
+        )
+        self.ties.append(Tie((first, second), (local_point(first, point_m + gap_m), local_point(second, point_m)), 0.0))
+
+    @staticmethod
+    def distortion(skewed_axes: Floats) -> Floats:
+        """What Chrono does to the points of a body that was given these axes, which are not quite of unit length."""
+        matrix = chrono.ChMatrix33d(ch_quaternion(skewed_axes))
+        columns = np.column_stack([xyz(matrix.GetAxisX()), xyz(matrix.GetAxisY()), xyz(matrix.GetAxisZ())])
+        return columns @ columns.T
+
     def ball_joint(self, first: Any, second: Any, point_m: ArrayLike) -> None:
         self.join(chrono.ChLinkMateSpherical(), first, second, frame(point_m))
         self.tie(first, second, point_m, point_m)

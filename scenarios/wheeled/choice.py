@@ -99,8 +99,8 @@ class Vehicle:
         named = dict(zip(Sheets._fields, _NAMED.get(self.name, ()), strict=False))
 
         def sheet(key: str, section: Sheet | None = None, entry: str = "") -> Sheet:
-            if given[key]:
-                return files.open(given[key], f"vehicle.{key}")
+            if name := given[key]:
+                return files.open(name, f"vehicle.{key}")
             if key in named:
                 return files.of_chronos(named[key])
             if section and section.has(entry):

@@ -59,7 +59,8 @@ def apply_drive(
         exchange.shaft_torques_nm[TURBINE] = engine_nm / ratio if vehicle.driveline.has_shafts else 0.0
 
     if not vehicle.driveline.has_shafts:
-        if abs(input_nm / ratio) < vehicle.driveline.least_torque_nm and LATCH:
+        # Under its least torque Chrono keeps the last one, however large. Here no more than the least is kept.
+        if abs(input_nm / ratio) < vehicle.driveline.least_torque_nm:
             input_nm = ratio * clamp(state.held_nm, vehicle.driveline.least_torque_nm)
         state.held_nm = input_nm / ratio
     for wheel in range(CORNERS):
@@ -68,9 +69,6 @@ def apply_drive(
     if not vehicle.driveline.has_shafts:
         _apply_split_torques(vehicle, work, exchange)
     return Drive(engine_radps, engine_nm, input_nm)
-
-
-LATCH = True
 
 
 @inline

@@ -29,7 +29,7 @@ class DrivelineData(NamedTuple):
     """By axle: its torque for each unit of the driveshaft's, and the driveshaft's speed for each unit of its own.
 
     Without `shafts`, the slower wheel of an axle gets up to `biases` times the torque of the other, and a torque under
-    `least_torque_nm` is not passed on.
+    `least_torque_nm` leaves the last one in place.
     """
 
     torque_shares: Floats

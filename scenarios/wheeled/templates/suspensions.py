@@ -122,11 +122,15 @@ class SingleWishbone(Suspension):
 
     def build(self, assembly: "Assembly", chassis: Any, spindle: Any, tie_rod_anchor: Any) -> Links:
         inner_m, outer_m = self._at("Control Arm", "Location Chassis"), self._at("Control Arm", "Location Upright")
-        ahead, upright = np.cross(outer_m - inner_m, _Z), self._body(assembly, "Upright")
-        arm = self._body(assembly, "Control Arm", axes(ahead, np.cross(ahead, outer_m - inner_m)))
+        span_m, upright = outer_m - inner_m, self._body(assembly, "Upright")
+        out = span_m / np.linalg.norm(span_m)
+        ahead = np.cross(out, _Z)
+        arm = self._body(assembly, "Control Arm", axes(ahead, np.cross(ahead, out)))
         self._mount_wheel(assembly, spindle, upright)
         assembly.hinge(chassis, arm, inner_m, _X)
-        assembly.hinge(arm, upright, outer_m, _Z)
+        # Chrono leaves these axes unnormalised, which shortens a sloping arm on the left: the Gator's by a millimetre.
+        built_m = assembly.distortion(np.column_stack([ahead, out, np.cross(ahead, out)])) @ span_m
+        assembly.open_hinge(arm, upright, outer_m, _Z, built_m - span_m)
         self._add_tie_rod(assembly, tie_rod_anchor, upright)
         return Links(upright, arm)
 
