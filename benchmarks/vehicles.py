@@ -1,0 +1,72 @@
+"""Each wheeled vehicle's speed beside the HMMWV's, how its drawn episodes end, and which of Chrono's files load."""
+
+import argparse
+from collections import Counter
+from statistics import median
+
+from benchmarks.measure import print_header, print_row
+from benchmarks.speed import real_time_factor
+from collectors.run.collection import Collection
+from collectors.run.config import compose
+from scenarios.health.endings import TIME_LIMIT
+from scenarios.multibody.installation import read_vehicle_json, vehicle_data_file
+from scenarios.wheeled import Vehicle
+from scenarios.wheeled.hmmwv_overlay import FILES
+
+VEHICLES = "patrol", "sedan", "polaris", "gator"
+_ROUNDS = 3
+
+
+def speeds() -> None:
+    """In turns, so that a busy machine slows all alike."""
+    common = ["terrain=bumpy", "terrain.map_count=2", "driver=waypoints", "episodes=4"]
+    cases = {"hmmwv": ("hmmwv", common)} | {name: ("wheeled", [f"vehicle={name}", *common]) for name in VEHICLES}
+    rounds = [{name: real_time_factor(*case) for name, case in cases.items()} for _ in range(_ROUNDS)]
+    factors = {name: median(each[name] for each in rounds) for name in cases}
+    print_header("vehicle", "simulated s per CPU s", "time, the HMMWV's being 1")
+    for name, factor in factors.items():
+        print_row(name, f"{factor:.0f}", f"{factors['hmmwv'] / factor:.2f}")
+
+
+def endings(episodes: int, overrides: list[str]) -> None:
+    print_header("vehicle", "ended early", "why")
+    for name in VEHICLES:
+        collection = Collection(
+            compose("wheeled", [f"vehicle={name}", "terrain=bumpy", f"episodes={episodes}", *overrides])
+        )
+        specs = (spec for shard in collection.shards for spec in collection.specs(shard))
+        reasons = Counter(
+            collection.scene_for(spec).simulate(spec.scenario, lambda _: None).end_reason for spec in specs
+        )
+        del reasons[TIME_LIMIT]
+        print_row(name, f"{reasons.total()} of {episodes}", ", ".join(f"{n} {why}" for why, n in reasons.items()))
+
+
+def files() -> None:
+    """With the HMMWV's tires, and its simple engine and transmission."""
+    folder = vehicle_data_file(FILES[0]).parents[2]
+    powertrain = (f"hmmwv/powertrain/HMMWV_{name}SimpleMap.json" for name in ("Engine", "AutomaticTransmission"))
+    others = *powertrain, FILES[-1]
+    print_header("file", "result")
+    for path in sorted(path for path in folder.rglob("*.json") if b'"Axles"' in path.read_bytes()):
+        if read_vehicle_json(name := path.relative_to(folder).as_posix()).get("Template") == "WheeledVehicle":
+            try:
+                print_row(name, f"wheelbase {Vehicle('custom', name, *others).parts.handling.wheelbase_m:.2f} m")
+            except ValueError as error:
+                print_row(name, error)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=["speed", "endings", "files"])
+    parser.add_argument("overrides", nargs="*", help="for endings, such as driver=maneuvers")
+    parser.add_argument("--episodes", type=int, default=100)
+    arguments = parser.parse_args()
+    if arguments.what == "endings":
+        endings(arguments.episodes, arguments.overrides)
+    else:
+        speeds() if arguments.what == "speed" else files()
+
+
+if __name__ == "__main__":
+    main()
