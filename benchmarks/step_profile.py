@@ -4,12 +4,13 @@ import time
 
 import numba
 import numpy as np
-from scenarios.hmmwv.parameters import Build
 
 from benchmarks.measure import print_header, print_row
 from scenarios.multibody.backends import Solver, best_for_chrono
 from scenarios.multibody.exchange import StepCall, advance
 from scenarios.vehicles.world import Setup
+from scenarios.wheeled.hmmwv_overlay import hmmwv_parts
+from scenarios.wheeled.parts import Build
 from scenarios.wheeled.world import start_world
 from terrain import Flat
 
@@ -24,7 +25,9 @@ def _only_step(call: StepCall) -> None:
 
 def step_times_s(solver: Solver) -> tuple[float, float]:
     """The whole step's, and the stepper's."""
-    world = start_world(Setup(Flat().ground("any"), STEP_S, range(0, STEPS, 10)), solver, Build(), None, lambda _: None)
+    world = start_world(
+        Setup(Flat().ground("any"), STEP_S, range(0, STEPS, 10)), solver, hmmwv_parts(), Build(), None, lambda _: None
+    )
     commands = np.tile([0.2, 0.15, 0.0], (BATCH, 1))
 
     def batch_s() -> tuple[float, float]:

@@ -65,6 +65,8 @@ class Request:
 def compose(
     collector: str, overrides: Sequence[str], config_dir: Path | None = None, primary: Primary = NO_PRIMARY
 ) -> Request:
+    if collector == "wheeled" and "dataset" in dict(map(split, overrides)):
+        raise InputError("the published recipes are those of collectors.hmmwv; leave dataset out, or run that")
     composed, given = hydra_config(collector, overrides, config_dir, primary)
     choices = dict(composed.hydra.runtime.choices)
     choices["under"] = choices.pop(UNDER, None)
@@ -79,8 +81,6 @@ def compose(
         key: None for key, value in contents(BUILT_IN / "collector.yaml").items() if value is None and key in given
     }
     config = construct(CollectorConfig, unset | values, "")  # ~key removes one
-    if config.vehicle and config.dataset:
-        raise InputError("the published recipes are those of collectors.hmmwv; leave dataset out, or run that")
     # The scene gets these only where there are any, because a user's scene need not have the field.
     for group in ("sensors", "patches"):
         if (keys := getattr(config, group)) is not None and config.scene.setdefault(group, keys) != keys:

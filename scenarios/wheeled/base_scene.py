@@ -83,6 +83,11 @@ class OnWheels(DrivingScene):
         return isinstance(self.engine, Core) if self.exact_joints is None else self.exact_joints
 
     @property
+    def _dropped_z_m(self) -> float:
+        """The height in the chassis reference frame that `engine.drop_height_m` is for."""
+        return 0.0
+
+    @property
     def _build(self) -> Build:
         return Build(self._has_exact_joints, self._payload, self.tire_stiffness_scale, self._reverses)
 
@@ -93,7 +98,7 @@ class OnWheels(DrivingScene):
         if isinstance(self.engine, ChronoVehicle):
             from scenarios.wheeled.chrono_vehicle_world import start_on_chrono_vehicle
 
-            return start_on_chrono_vehicle(setup, self.engine, self.parts)
+            return start_on_chrono_vehicle(setup, self.engine, self.parts, self._dropped_z_m)
         from scenarios.wheeled.world import start_world
 
         assert isinstance(self.engine, Core)

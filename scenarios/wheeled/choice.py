@@ -13,7 +13,7 @@ from pydantic.dataclasses import dataclass
 from collect_base.fields import CHECKED
 from collect_base.plugins import digest
 from collect_base.types import Json
-from scenarios.wheeled.files import ASSETS, Files
+from scenarios.wheeled.files import ASSETS, OF_CHRONO, Files
 from scenarios.wheeled.hmmwv_overlay import FILES, hmmwv_parts
 from scenarios.wheeled.parts import Parts, Sheets, axles_of, parts_of
 from scenarios.wheeled.sheet import Sheet
@@ -85,10 +85,10 @@ class Vehicle:
 
     def pinned(self) -> Json:
         """A user's files become the dataset's copies, whose names say what they hold."""
-        places = (
-            f"{DATASET_FOLDER}{ASSETS}/{name}" if name in self.parts.files.copies else name for name in self._kept
-        )
-        return dict(zip(Sheets._fields, places, strict=False))
+        return {
+            key: f"{DATASET_FOLDER}{ASSETS}/{name}" if name in self.parts.files.copies else OF_CHRONO + name
+            for key, name in zip(Sheets._fields, self._kept, strict=False)
+        }
 
     @functools.cached_property
     def _kept(self) -> list[str]:

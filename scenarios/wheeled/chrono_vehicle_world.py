@@ -29,19 +29,21 @@ from scenarios.wheeled.sheet import Sheet
 _PLACES = [(axle, side) for axle in (0, 1) for side in (veh.LEFT, veh.RIGHT)]
 
 
-def start_on_chrono_vehicle(setup: Setup, backend: ChronoVehicle, parts: Parts) -> "ChronoWheeledWorld":
-    """The HMMWV's reference frame starts at the drop height, as published. Of any other, the lowest tire does."""
-    ground_m = height_at(setup.ground, 0, 0)
+def start_on_chrono_vehicle(
+    setup: Setup, backend: ChronoVehicle, parts: Parts, dropped_z_m: float
+) -> "ChronoWheeledWorld":
+    """The point at `dropped_z_m` in the chassis reference frame starts at the drop height."""
+    ground_m = height_at(setup.ground, 0, 0) - dropped_z_m
     if parts is hmmwv_parts():
         hmmwv = _hmmwv(backend, ground_m)
         return ChronoWheeledWorld(setup, parts, hmmwv, hmmwv.GetVehicle())
-    vehicle = _from_files(backend, parts, ground_m - parts.lowest_m)
+    vehicle = _from_files(backend, parts, ground_m)
     return ChronoWheeledWorld(setup, parts, vehicle, vehicle)
 
 
 class ChronoWheeledWorld(ChronoVehicleWorld):
     def __init__(self, setup: Setup, parts: Parts, model: Any, vehicle: Any) -> None:
-        super().__init__(setup, WheeledRow, parts.body, model, restitution=0.01, vehicle=vehicle)
+        super().__init__(setup, WheeledRow, parts.body(parts.wheel_centres_m), model, restitution=0.01, vehicle=vehicle)
         self._design_z_m = parts.wheel_centres_m[:, 2].tolist()
         self._radii_m = [corner.tire.radius_m for corner in parts.corners]
         self._wants_reverse = self._in_reverse = False

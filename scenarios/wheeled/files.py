@@ -13,6 +13,8 @@ from scenarios.multibody.installation import vehicle_data_file
 from scenarios.wheeled.sheet import Sheet
 
 ASSETS = "assets/vehicles"
+# In a record, it marks a name as Chrono's, whatever lies in the working folder.
+OF_CHRONO = "chrono:"
 _COPY = re.compile(r"\w+_[0-9a-f]{16}\.json")
 _DEEPEST = 4
 
@@ -22,6 +24,10 @@ class Source(NamedTuple):
 
     path: Path
     name: str | None
+
+    @property
+    def is_copy(self) -> bool:
+        return self.path.parent.as_posix().endswith(ASSETS) and bool(_COPY.fullmatch(self.path.name))
 
 
 class Files:
@@ -35,6 +41,8 @@ class Files:
 
     def open(self, name: str, key: str) -> Sheet:
         """The file that a config key names: a path of the user's, or else one of Chrono's."""
+        if name.startswith(OF_CHRONO):
+            return self.of_chronos(name.removeprefix(OF_CHRONO))
         path = Path(name).expanduser()
         source = Source(path.absolute(), None) if path.is_file() else _of_chrono(name)
         if source is None:
@@ -48,7 +56,8 @@ class Files:
         """A user's file may name others beside it, or from any folder above it, before Chrono's are looked for."""
         name, parent = sheet.text(key), self._sources[sheet.file]
         if parent.name is None:
-            found = (Source(folder / name, None) for folder in parent.path.parents if (folder / name).is_file())
+            folders = parent.path.parents[: 1 if parent.is_copy else None]
+            found = (Source(folder / name, None) for folder in folders if (folder / name).is_file())
             source = next(found, None) or _of_chrono(name)
         else:
             source = _of_chrono(name) or _of_chrono(Path(parent.name).with_name(Path(name).name).as_posix())
@@ -67,9 +76,8 @@ class Files:
             raise ValueError(f"{sheet.file} names itself, directly or through other files; correct it")
         text = json.dumps(self.renamed(sheet, lambda inner: self.keep(inner, depth + 1)), indent=1, sort_keys=True)
         name = f"{re.sub(r'\W', '', sheet.text('Template'))[:40]}_{digest(text)}.json"
-        path = self.source(sheet).path
-        if path.parent.as_posix().endswith(ASSETS) and _COPY.fullmatch(path.name) and path.name != name:
-            raise ValueError(f"{path} has changed since its dataset was begun; restore it")
+        if self.source(sheet).is_copy and self.source(sheet).path.name != name:
+            raise ValueError(f"{sheet.file} has changed since its dataset was begun; restore it")
         self.copies[name] = text.encode()
         return name
 

@@ -61,7 +61,7 @@ def hmmwv_parts() -> Parts:
     files = Files()
     parts = parts_of(files, Sheets._make(map(files.of_chronos, FILES)))
     corners = [_overlaid(corner, *divmod(place, 2), parts) for place, corner in enumerate(parts.corners)]
-    return dataclasses.replace(parts, corners=corners, body=BODY, rigid_tire=RIGID_TIRE, settling_step_s=0.005)
+    return dataclasses.replace(parts, corners=corners, known_body=BODY, rigid_tire=RIGID_TIRE, settling_step_s=0.005)
 
 
 def _overlaid(corner: Corner, axle: int, right: int, parts: Parts) -> Corner:

@@ -93,8 +93,8 @@ class Parts:
     driveline: DrivelineData
     engine: EngineData
     transmission: TransmissionData
-    body: Body
     rigid_tire: RigidTire
+    known_body: Body | None = None
     settling_step_s: float = 0.001
 
     @property
@@ -108,7 +108,20 @@ class Parts:
 
     @property
     def chassis_masses(self) -> Masses:
-        return _masses(self.chassis)
+        return functools.reduce(lambda masses, each: masses.add(*each), self.chassis, Masses())
+
+    def body(self, wheel_centres_m: Floats) -> Body:
+        """The files give it no shape. So it is a box with its floor at these wheels' centres, as long as their tires.
+
+        It has as many points as the HMMWV's, so that one compiled kernel serves both.
+        """
+        if self.known_body:
+            return self.known_body
+        (front_m, _, rear_m, _), radius_m = wheel_centres_m, self.corners[0].tire.radius_m
+        ahead_m, roof_m = np.array([radius_m, 0, 0]), np.array([front_m, rear_m])
+        floor_m = np.array([front_m + ahead_m, *np.linspace(front_m, rear_m, 9), rear_m - ahead_m])
+        roof_m[:, 2] += 2 * np.maximum(self.chassis_masses.combined()[1][2] - roof_m[:, 2], radius_m)
+        return Body(_ROLLOVER_DEG, across(*np.vstack([floor_m, roof_m]).tolist()))
 
     @functools.cached_property
     def wheel_locks_rad(self) -> list[float]:
@@ -144,11 +157,10 @@ def parts_of(files: Files, sheets: Sheets) -> Parts:
             f"{sheets.transmission.file} has shafts, which Chrono's {driveline_sheet.text('Template')} would turn "
             "backwards; use an AutomaticTransmissionSimpleMap"
         )
-    chassis = chassis_of(files.named_in(vehicle.section("Chassis"), "Input File"))
     return Parts(
         files=files,
         sheets=sheets,
-        chassis=chassis,
+        chassis=chassis_of(files.named_in(vehicle.section("Chassis"), "Input File")),
         corners=corners,
         bars={
             index: _bar(files, axle, corners[2 * index])
@@ -159,7 +171,6 @@ def parts_of(files: Files, sheets: Sheets) -> Parts:
         driveline=driveline,
         engine=engine_of(sheets.engine),
         transmission=transmission,
-        body=_body(corners, _masses(chassis).combined()[1]),
         rigid_tire=RigidTire(
             *np.mean([(each.radius_m, each.rim_radius_m, each.width_m) for each in tires], 0).tolist()
         ),
@@ -172,10 +183,6 @@ def axles_of(vehicle: Sheet) -> list[Sheet]:
         raise vehicle.error("Axles", f"has {len(axles)} entries; only vehicles with two are supported")
     vehicle.refuse("Rear Chassis", "Subchassis")
     return axles
-
-
-def _masses(components: list[Component]) -> Masses:
-    return functools.reduce(lambda masses, each: masses.add(*each), components, Masses())
 
 
 def _corner(files: Files, axle: Sheet, side: int, tire: TireData) -> Corner:
@@ -197,16 +204,3 @@ def _bar(files: Files, axle: Sheet, corner: Corner) -> AntirollBar:
     if not corner.suspension.struts:
         raise axle.error("Antirollbar Input File", "has nothing to act on in a RigidSuspension; remove it")
     return AntirollBar(files.named_in(axle, "Antirollbar Input File"), axle.vector("Antirollbar Location"))
-
-
-def _body(corners: list[Corner], centre_m: Floats) -> Body:
-    """The files give it no shape. This box has its floor at the axles, and its ends and sides at the tires' own.
-
-    It has as many points as the HMMWV's, which the kernel is compiled for.
-    """
-    (front_m, _, rear_m, _), tire = (corner.suspension.centre_m for corner in corners), corners[0].tire
-    ahead_m = np.array([tire.radius_m, 0, 0])
-    floor_m = np.array([front_m + ahead_m, *np.linspace(front_m, rear_m, 9), rear_m - ahead_m])
-    roof_m = np.array([front_m, rear_m])
-    roof_m[:, 2] = np.maximum(2 * centre_m[2] - roof_m[:, 2], roof_m[:, 2] + 2 * tire.radius_m)
-    return Body(_ROLLOVER_DEG, across(*np.vstack([floor_m, roof_m]).tolist()))

@@ -83,6 +83,10 @@ class Wheeled(OnWheels):
         return self.reverse
 
     @property
+    def _dropped_z_m(self) -> float:
+        return self.parts.lowest_m
+
+    @property
     def _fastest_start_mps(self) -> float:
         return min(round(0.9 * self.parts.handling.top_speed_mps, 1), _FASTEST_START_MPS)
 

@@ -10,6 +10,7 @@ from collect_base.types import Floats, Json
 
 # Of a table. Kernels keep each at this length, so that one compiled kernel serves every vehicle.
 MOST_POINTS = 64
+_HUGE = 1e30
 
 
 class Sheet(NamedTuple):
@@ -89,7 +90,7 @@ class Sheet(NamedTuple):
         """None stands for any length but 0."""
         values = np.array(self._given(key, object, what), object)
         fits = values.ndim == len(shape) and all(n in (None, m) for n, m in zip(shape, values.shape, strict=True))
-        if not (fits and values.size and all(type(each) in (int, float) for each in values.flat)):
+        if not (fits and values.size and all(type(each) in (int, float) and abs(each) < _HUGE for each in values.flat)):
             raise self.error(key, f"should be {what}; correct it")
         return values.astype(float)
 

@@ -23,11 +23,11 @@ from scenarios.multibody.installation import vehicle_data_file
 from scenarios.rollout import roll_out
 from scenarios.scene import Progress
 from scenarios.vehicles.core_world import Snapshot
-from scenarios.vehicles.spawn import BRAKED, spawn, unrecorded
+from scenarios.vehicles.spawn import BRAKED, unrecorded
 from scenarios.vehicles.world import Setup
 from scenarios.wheeled.layout import CORNERS, SPINDLE
 from scenarios.wheeled.parts import Build, Parts, RigidTire
-from scenarios.wheeled.world import WheeledWorld, poses_at_rest
+from scenarios.wheeled.world import WheeledWorld
 from terrain.crm import RUT_MAP, Crm
 from terrain.crm.bed import Bed
 from terrain.crm.beds import new_bed
@@ -71,10 +71,10 @@ class SoilWorld(WheeledWorld):
             self.work.wheel_loads,
         )
 
-    def set_down(self, solver: Solver, start: Start | None, progress: Progress) -> None:
+    def set_into_soil(self, solver: Solver, start: Start | None, progress: Progress) -> None:
         # Its resting pose is that on a soft tire, so the rigid one would start inside the soil.
         lift_m = float((self.sags_m + self.vehicle.rigid_radius_m - self.radii_m).max())
-        spawn(self, poses_at_rest(solver, self.model.parts, self.model.build), start, _SETTLING_S, progress, lift_m)
+        self.set_down(solver, start, _SETTLING_S, progress, lift_m)
         self._soil.summed_sinkage_m, self._soil.steps, self._soil.bed.solver.particle_steps = 0.0, 0, 0
 
     def notes(self) -> Json:
@@ -127,7 +127,7 @@ def start_world(
 ) -> SoilWorld:
     if start:
         world = SoilWorld(setup, solver, parts, build, settings, _new_bed(settings, setup, parts))
-        world.set_down(solver, start, progress)
+        world.set_into_soil(solver, start, progress)
         return world
     if settings.method == "chrono":
         world = SoilWorld(setup, solver, parts, build, settings, _new_bed(settings, setup, parts))
@@ -145,7 +145,7 @@ def _settled(
     """The vehicle standing in the soil at the origin."""
     bed = _new_bed(settings, setup, parts)
     world = SoilWorld(unrecorded(setup.ground, setup.step_s), solver, parts, build, settings, bed)
-    world.set_down(solver, None, progress)
+    world.set_into_soil(solver, None, progress)
     roll_out(world, BRAKED, round(_SETTLING_S / setup.step_s), lambda _: progress(0.0))
     if world.end:
         check_start(world.end.reason, 0, "choose firmer soil, more even ground or a lighter payload")

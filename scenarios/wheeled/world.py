@@ -1,13 +1,15 @@
 """Our own assembly of a wheeled vehicle, running."""
 
 import functools
+import math
 
 import numpy as np
 
+from collect_base.rotations import heading
 from collect_base.types import Floats, Json, Structured
 from drivers.start import Start
 from scenarios.health.statuses import RUNNING
-from scenarios.multibody.assembly import Pose
+from scenarios.multibody.assembly import Pose, frame, local_point, xyz
 from scenarios.multibody.backends import Solver
 from scenarios.scene import Progress
 from scenarios.vehicles.core_world import CoreWorld
@@ -34,7 +36,7 @@ class WheeledWorld(CoreWorld):
         self.model = Model(parts, build)
         self.vehicle, self.state, self.work = new_vehicle(self.model, soil_depth_m), VehicleState(), VehicleWork()
         stepper, records = self.model.stepper(setup.step_s, solver), (self.vehicle, self.state, self.work)
-        super().__init__(setup, WheeledRow, parts.body, self.model, stepper, take_steps, records)
+        super().__init__(setup, WheeledRow, parts.body(parts.wheel_centres_m), self.model, stepper, take_steps, records)
         self.origin_m, self.wheel_centres_m = self.vehicle.origin_m, self.model.parts.wheel_centres_m
 
     @property
@@ -57,6 +59,17 @@ class WheeledWorld(CoreWorld):
         self.state.gear, self.state.shift_time_s = int(np.sum(too_fast)), self.tick * self.tick_s
         self.model.spin(axles_radps, self.state.gear)
         self._apply_state()
+
+    def set_down(
+        self, solver: Solver, start: Start | None, lead_in_s: float, progress: Progress, lift_m: float
+    ) -> None:
+        """In the pose in which it rests, which also says where its body's floor is."""
+        model = self.model
+        poses = poses_at_rest(solver, model.parts, model.build)
+        self.place(poses, frame((0, 0, 0)))
+        centres_m = np.array([local_point(model.chassis, xyz(wheel.spindle.GetPos())) for wheel in model.wheels])
+        self.course.outline_m[:] = model.parts.body(centres_m - self.origin_m).outline_m
+        spawn(self, poses, start, lead_in_s, progress, lift_m)
 
     def clear_health(self) -> None:
         super().clear_health()
@@ -82,13 +95,24 @@ def start_world(
     setup: Setup, solver: Solver, parts: Parts, build: Build, start: Start | None, progress: Progress
 ) -> WheeledWorld:
     world = WheeledWorld(setup, solver, parts, build)
-    spawn(world, poses_at_rest(solver, parts, build), start, _LEAD_IN_S, progress)
+    world.set_down(solver, start, _LEAD_IN_S, progress, lift_m=0.0)
     return world
 
 
 @functools.lru_cache(maxsize=4)
 def poses_at_rest(solver: Solver, parts: Parts, build: Build) -> list[Pose]:
     world = WheeledWorld(on_ice(parts.lowest_m, parts.settling_step_s), solver, parts, build)
+    _tilt_onto_both_axles(world)
     if build.payload.mass_kg:
         return resting_poses(world, _SETTLING_S)
     return resting_poses(world, _SETTLING_S, f"check the masses, springs and shocks of {parts.sheets.file.file}")
+
+
+def _tilt_onto_both_axles(world: WheeledWorld) -> None:
+    """One end of a design pose may be far above the ground, and soft springs would not survive the fall."""
+    parts, centres_m = world.model.parts, world.wheel_centres_m[::2]
+    front_m, rear_m = centres_m[:, 2] - world.radii_m
+    if front_m != rear_m:
+        rotation = heading(0.0, math.atan2(rear_m - front_m, parts.handling.wheelbase_m))
+        lift_m = parts.lowest_m - (centres_m @ rotation[2] - world.radii_m).min()
+        world.place(world.model.poses_in(frame((0, 0, 0))), frame((0, 0, lift_m), rotation))

@@ -10,6 +10,7 @@ from tests.support import ROOT, collect, contents, python, read_json, tool, tool
 # Overrides, the number of columns, and the state columns of the scene's cache.
 CASES = {
     "hmmwv": (["+terrain=bumpy", "terrain.map_count=2", "+driver=ou", "driver.duration_s=8"], 105, 7),
+    "wheeled": (["vehicle=gator", "+terrain=bumpy", "terrain.map_count=2", "driver.duration_s=4"], 105, 7),
     "m113": (["+terrain=bumpy", "terrain.map_count=2", "+driver=ou", "driver.duration_s=8"], 42, 3),
     "arm": (["+driver=coverage"], 47, 8),
     "tabletop": (["+cameras=none", "driver.frames_range=[20,30]", "driver.settling_frames=2"], 42, 8),
@@ -44,7 +45,9 @@ def test_from_collecting_to_a_cache(collector, tmp_path):
 @pytest.mark.parametrize("collector", COLLECTORS)
 def test_help_lists_the_groups_and_keys(collector):
     shown = python("-m", f"collectors.{collector}", "--help").stdout
-    assert all(word in shown for word in ("dataset=", "driver=", "scenario_file"))
+    assert all(
+        word in shown for word in ("vehicle=" if collector == "wheeled" else "dataset=", "driver=", "scenario_file")
+    )
 
 
 def test_format_version_1_still_opens():

@@ -36,6 +36,18 @@ _DRIVE = scenario(
     throttle=linear((0, 0.7), (8, 0.7), (8.5, 0)),
     braking=linear((10, 0), (11, 0.3)),
 )
+_GENTLE = scenario(
+    duration_s=6.0,
+    steering=linear((2, 0), (3, 0.15)),
+    throttle=linear((4, 0.3), (4.5, 0)),
+    braking=linear((5, 0), (6, 0.2)),
+)
+_THERE_AND_BACK = scenario(
+    duration_s=8.0,
+    steering=constant(0.2),
+    pedal=linear((2, 0.8), (2.1, -0.5), (3.9, -0.5), (4, 0.6)),
+    reverse=linear((3, 0), (3.1, 1)),
+)
 _LAUNCH = scenario(duration_s=0.7, throttle=constant(0.8), steering=linear((0, 0), (0.7, 0.5)))
 _HILLS = "terrain=bumpy terrain.length_m=250 terrain.width_m=250 scene.payload_kg=200 scene.payload_x_m=-1"
 _ONE_OBJECT = "cameras=none scene.objects=[{kind:%s,x_m:0.0,y_m:0.72}] scene.variation.shift_m=0"
@@ -46,6 +58,8 @@ MODELS = {
     "wheeled": {
         "corrected": Case("hmmwv", f"{_HILLS} scene.exact_joints=true sensors=survey sensors.encoders=null", _DRIVE),
         "published": Case("hmmwv", "scene.exact_joints=false scene.tire_stiffness_scale=0.8", _DRIVE),
+        **{name: Case("wheeled", f"vehicle={name} terrain=bumpy", _GENTLE) for name in ("patrol", "sedan", "polaris")},
+        "gator": Case("wheeled", "vehicle=gator scene.reverse=true", _THERE_AND_BACK),
     },
     "tracked": {
         "reference": Case("m113", _HILLS, _DRIVE),

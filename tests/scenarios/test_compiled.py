@@ -29,7 +29,15 @@ PIVOTS = "hinge", "ball", "universal", "weld", "motor"
 
 
 @pytest.mark.parametrize(
-    "choice", ["hmmwv", "hmmwv physics=published", "hmmwv scene.payload_kg=300 scene.payload_y_m=0.3", "m113"]
+    "choice",
+    [
+        "hmmwv",
+        "hmmwv physics=published",
+        "hmmwv scene.payload_kg=300 scene.payload_y_m=0.3",
+        "m113",
+        "wheeled vehicle=polaris",
+        "wheeled vehicle=gator",
+    ],
 )
 def test_a_vehicle_moves_as_under_chronos_integrator(choice):
     def final_states(solver):
@@ -39,7 +47,7 @@ def test_a_vehicle_moves_as_under_chronos_integrator(choice):
         world = scene.start(DRIVE, lambda _: None)
         roll_out(world, scene.pilot(DRIVE, world), scene.ticks(DRIVE).stop, lambda _: None)
         assert not world.end
-        return world.stepper.exchange.body_states[:, :13]
+        return world.stepper.body_states[:, :13]
 
     assert final_states("compiled") == pytest.approx(final_states("sparse_lu"), abs=1e-7)
 

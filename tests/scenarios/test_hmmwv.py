@@ -4,14 +4,15 @@ import math
 
 import numpy as np
 import pytest
-from scenarios.hmmwv.parameters import Build, load_parts
 
 from scenarios import Core, Simulation
 from scenarios.hmmwv import Hmmwv
 from scenarios.multibody import chrono_stepper
 from scenarios.multibody.installation import native_module
 from scenarios.wheeled.columns import TIRES
+from scenarios.wheeled.hmmwv_overlay import hmmwv_parts
 from scenarios.wheeled.model import Model
+from scenarios.wheeled.parts import Build
 from terrain import Bumpy, Flat, Heightmap
 from tests.support import constant, linear, scenario
 
@@ -42,7 +43,7 @@ def ramp(tmp_path, grade, length_m=400.0):
 
 def test_it_has_chronos_bodies_and_mass():
     # The twentieth body of Chrono's system is the ground.
-    bodies = Model(load_parts(), Build()).bodies
+    bodies = Model(hmmwv_parts(), Build()).bodies
     assert (len(bodies), sum(body.GetMass() for body in bodies)) == (19, pytest.approx(MASS_KG, abs=0.05))
 
 

@@ -5,7 +5,6 @@ import io
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
-from scenarios.hmmwv.parameters import RIGID_TIRE_MESH
 
 from collectors import open_dataset
 from collectors.run.collection import Collection
@@ -13,6 +12,7 @@ from collectors.run.config import compose
 from collectors.run.config_files import groups
 from scenarios.multibody.installation import vehicle_data_file
 from scenarios.wheeled.columns import TIRES
+from scenarios.wheeled.hmmwv_overlay import RIGID_TIRE
 from terrain.crm.tire_markers import read_triangles, rounded, staircase
 from tests.support import (
     REFERENCE,
@@ -43,7 +43,7 @@ def launch():
 
 
 def test_the_tire_layouts():
-    triangles_m = read_triangles(vehicle_data_file(RIGID_TIRE_MESH))
+    triangles_m = read_triangles(vehicle_data_file(RIGID_TIRE.mesh))
     planes_m, counts = np.unique(staircase(triangles_m, 0.08)[:, 1].round(2), return_counts=True)
     assert (planes_m.tolist(), counts.tolist()) == ([-0.07, 0.01, 0.09], [69] * 3)
     radii_m = np.hypot(*rounded(triangles_m, 0.08)[:, ::2].T)

@@ -88,7 +88,7 @@ def test_a_shock_that_pushes_is_a_gain_of_energy(monkeypatch):
 
     def place_with_reversed_shocks(world, *arguments):
         place(world, *arguments)
-        world.vehicle.suspension.damping_nspm[:] *= -1
+        world.vehicle.suspension.struts["damping_nspm"] = -abs(world.vehicle.suspension.struts["damping_nspm"])
 
     monkeypatch.setattr(WheeledWorld, "place", place_with_reversed_shocks)
     _, notes = simulate("hmmwv", scenario=scenario(duration_s=2.0, throttle=constant(0.5)))

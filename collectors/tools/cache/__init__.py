@@ -20,6 +20,7 @@ from collectors.store.tables import spread
 from collectors.tools import add_config_option, add_incomplete_option, require_complete, require_unique, user_path
 from collectors.tools.cache.arrays import normalization, write_split
 from collectors.tools.cache.presets import PRESETS, Fields, natural_preset
+from scenarios.vehicles.scene import REVERSE_COLUMN
 
 _METADATA = "metadata.json"
 _SPLIT_FILES = "states.npy actions.npy targets.npy rollout.npy episode_starts.npy episode_lengths.npy episodes.json"
@@ -56,6 +57,8 @@ def _cache(arguments: Namespace) -> int:
     preset = arguments.preset or natural_preset(datasets[0].kind)
     own = {kind: text.split(",") for kind in Fields._fields if (text := getattr(arguments, kind)) is not None}
     fields = PRESETS[preset]._replace(**own)
+    if "action" not in own and any(REVERSE_COLUMN in dataset.columns for dataset in datasets):
+        fields = fields._replace(action=[*fields.action, REVERSE_COLUMN])
     for dataset in datasets:
         require_complete(dataset.path, dataset.complete or is_release(dataset.path), arguments.allow_incomplete)
         checked_columns([*fields.state, *fields.action, *fields.rollout], dataset.columns)

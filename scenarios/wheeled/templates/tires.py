@@ -157,6 +157,8 @@ def _measured(sheet: Sheet, radius_m: float, rim_m: float) -> Rating:
         per_load = [section.positives(key, 2) / (nominal_n, 2 * nominal_n) for key in forces]
         return np.column_stack([*per_load, *(section.positives(key, 2) for key in slips)])
 
+    if (bottoming_m := vertical.non_negative("Tire Bottoming Radius [m]", 0.0) or rim_m + 0.01) >= radius_m:
+        raise vertical.error("Tire Bottoming Radius [m]", "is not less than the unloaded radius; correct it")
     trail_slips = (aligning.positives(f"Slip sy where Trail {does}", 2) for does in ("Changes Sign", "Tends to Zero"))
     return Rating(
         pattern=Pattern(
@@ -168,7 +170,7 @@ def _measured(sheet: Sheet, radius_m: float, rim_m: float) -> Rating:
         largest_load_n=vertical.positive("Maximum Vertical Force [N]", 3.5 * nominal_n),
         force_n=stiffness_npm,
         deflection_m=1.0,
-        rim_contact_m=radius_m - (vertical.non_negative("Tire Bottoming Radius [m]", 0.0) or rim_m + 0.01),
+        rim_contact_m=radius_m - bottoming_m,
         stiffening_npm2=stiffening_npm2,
         damping_nspm=vertical.non_negative("Tire Vertical Damping [Ns/m]"),
         rim_stiffness_npm=vertical.non_negative("Tire Bottoming Stiffness [N/m]", 0.0) or None,
