@@ -1,5 +1,7 @@
 """A vehicle's bodies, joints and shafts as a Chrono system, assembled with its reference frame at the origin."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,6 +30,15 @@ class Wheel(NamedTuple):
     axle: Any
 
 
+@contextmanager
+def _sound_geometry(file: str) -> Iterator[None]:
+    try:
+        with np.errstate(invalid="raise", divide="raise"):
+            yield
+    except FloatingPointError:
+        raise ValueError(f"{file} has points that coincide, or axes that are parallel; move them apart") from None
+
+
 class Model(Assembly):
     """Chrono 10's idler joint and bevel gear each put a false torque on the chassis, and the idler joint opens above
     a yaw rate of 0.8 rad/s. Without `exact_joints` it has both errors, as the published data does (docs/fidelity.md).
@@ -37,7 +48,8 @@ class Model(Assembly):
         super().__init__()
         self.parts, self.build = parts, build
         self.chassis, self.steering = self._add_chassis(), chrono.ChFunctionSetpoint()
-        self.steering_link = parts.steering.build(self)
+        with _sound_geometry(parts.steering.sheet.file):
+            self.steering_link = parts.steering.build(self)
         self.wheels = [self._add_corner(corner) for corner in parts.corners]
         self.bars = {
             axle: bar.build(self, self.chassis, [wheel.arm for wheel in self.wheels[2 * axle : 2 * axle + 2]])
@@ -94,7 +106,10 @@ class Model(Assembly):
     def _add_corner(self, corner: Corner) -> Wheel:
         suspension = corner.suspension
         spindle = self.body(corner.spindle_kg, corner.spindle_kgm2, suspension.centre_m, suspension.wheel_rotation)
-        links = suspension.build(self, self.chassis, spindle, self.steering_link if corner.steered else self.chassis)
+        with _sound_geometry(suspension.sheet.file):
+            links = suspension.build(
+                self, self.chassis, spindle, self.steering_link if corner.steered else self.chassis
+            )
         return Wheel(spindle, *links, self.shaft_on(spindle, (0, -1, 0), corner.axle_kgm2))
 
     def _add_driveline(self, shafts: Shafts) -> Any:

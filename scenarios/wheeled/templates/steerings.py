@@ -40,7 +40,7 @@ class Steering(ABC):
     idler: Idler | None = None
 
     def __init__(self, sheet: Sheet, mount: Sheet) -> None:
-        self._sheet, self._origin_m, self._rotation = sheet, mount.vector("Location"), mount.rotation("Orientation")
+        self.sheet, self._origin_m, self._rotation = sheet, mount.vector("Location"), mount.rotation("Orientation")
 
     @abstractmethod
     def build(self, model: "Model") -> Any:
@@ -67,10 +67,10 @@ class PitmanArm(Steering):
         self.idler = Idler(self._at(idler, "Location Chassis"), axis, self._at(idler, "Location Link"))
 
     def build(self, model: "Model") -> Any:
-        rotation, in_vehicle_frame = self._rotation, self._sheet.flag("Vehicle-Frame Inertia")
+        rotation, in_vehicle_frame = self._rotation, self.sheet.flag("Vehicle-Frame Inertia")
         link, arm = (
             add_body(model, part, self._at(part, "COM"), rotation, in_vehicle_frame)
-            for part in map(self._sheet.section, ("Steering Link", "Pitman Arm"))
+            for part in map(self.sheet.section, ("Steering Link", "Pitman Arm"))
         )
         across = rotation[:, np.argmin(np.abs(self._pivot.direction("Direction")))]
         model.turn(model.chassis, arm, self._at(self._pivot, "Location"), axes(across, self._axis), model.steering)
@@ -96,7 +96,7 @@ class RackPinion(Steering):
         self.travel_m = -self.lock * self._rotation[1, 1]
 
     def build(self, model: "Model") -> Any:
-        part, (ahead, along, _) = self._sheet.section("Steering Link"), self._rotation.T
+        part, (ahead, along, _) = self.sheet.section("Steering Link"), self._rotation.T
         centre_m = self._origin_m + part.number("COM") * along
         rack = add_body(model, part, centre_m, self._rotation)
         model.slide(model.chassis, rack, centre_m, axes(ahead, along), model.steering)
