@@ -37,7 +37,7 @@ class Hmmwv(OnWheels):
             )
 
     @property
-    def parts(self) -> Parts:
+    def _vehicle_parts(self) -> Parts:
         return hmmwv_parts()
 
     def data_files(self) -> Iterable[str]:

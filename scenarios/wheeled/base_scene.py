@@ -65,7 +65,7 @@ class OnWheels(DrivingScene):
 
     @property
     @abstractmethod
-    def parts(self) -> Parts:
+    def _vehicle_parts(self) -> Parts:
         """This reads the vehicle's files, which planning should not need."""
 
     def check_installation(self) -> None:
@@ -73,7 +73,7 @@ class OnWheels(DrivingScene):
         self.data_files()
 
     def data_files(self) -> Iterable[str]:
-        return self.parts.files.of_chrono
+        return self._vehicle_parts.files.of_chrono
 
     def pinned(self) -> Json:
         return super().pinned() | {"exact_joints": self._has_exact_joints}
@@ -98,14 +98,14 @@ class OnWheels(DrivingScene):
         if isinstance(self.engine, ChronoVehicle):
             from scenarios.wheeled.chrono_vehicle_world import start_on_chrono_vehicle
 
-            return start_on_chrono_vehicle(setup, self.engine, self.parts, self._dropped_z_m)
+            return start_on_chrono_vehicle(setup, self.engine, self._vehicle_parts, self._dropped_z_m)
         from scenarios.wheeled.world import start_world
 
         assert isinstance(self.engine, Core)
-        return start_world(setup, self.engine.chosen_solver, self.parts, self._build, start, progress)
+        return start_world(setup, self.engine.chosen_solver, self._vehicle_parts, self._build, start, progress)
 
     def _notes(self, scenario: Json, world: "VehicleWorld", episode: Episode) -> Json:
-        radii_m = {tire: corner.tire.radius_m for tire, corner in zip(TIRES, self.parts.corners, strict=True)}
+        radii_m = {tire: corner.tire.radius_m for tire, corner in zip(TIRES, self._vehicle_parts.corners, strict=True)}
         return {"driver_entry_count": self._table_entries(scenario), "tire_nominal_radius_m": radii_m}
 
     def _table_entries(self, scenario: Json) -> int:

@@ -52,7 +52,7 @@ class Wheeled(OnWheels):
         return _WITH_REVERSE if self.reverse else DrivingScene.ACTION
 
     @property
-    def parts(self) -> Parts:
+    def _vehicle_parts(self) -> Parts:
         return self.vehicle.parts
 
     def check_installation(self) -> None:
@@ -61,7 +61,7 @@ class Wheeled(OnWheels):
         if isinstance(self.engine, Core) and (self.payload_kg or not self.vehicle.is_plain):
             from scenarios.wheeled.world import poses_at_rest
 
-            poses_at_rest(self.engine.chosen_solver, self.parts, self._build)
+            poses_at_rest(self.engine.chosen_solver, self._vehicle_parts, self._build)
 
     def assets(self) -> dict[str, Callable[[], bytes]]:
         return super().assets() | self.vehicle.assets()
@@ -84,21 +84,21 @@ class Wheeled(OnWheels):
 
     @property
     def _dropped_z_m(self) -> float:
-        return self.parts.lowest_m
+        return self._vehicle_parts.lowest_m
 
     @property
     def _fastest_start_mps(self) -> float:
-        return min(round(0.9 * self.parts.handling.top_speed_mps, 1), _FASTEST_START_MPS)
+        return min(round(0.9 * self._vehicle_parts.handling.top_speed_mps, 1), _FASTEST_START_MPS)
 
     @property
     def _payload(self) -> Payload:
         if not self.payload_kg:
             return NO_PAYLOAD
-        x_m, y_m, z_m = self.parts.chassis_masses.combined()[1].tolist()
+        x_m, y_m, z_m = self._vehicle_parts.chassis_masses.combined()[1].tolist()
         return Payload(self.payload_kg, (x_m + self.payload_x_m, y_m + self.payload_y_m, z_m + self.payload_z_m))
 
     def _suited(self, policy: Policy) -> Policy:
-        return policy.suited_to(self.parts.handling)
+        return policy.suited_to(self._vehicle_parts.handling)
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -115,8 +115,12 @@ class WheeledOnSoil(OnSoil, Wheeled):
 
     def check_installation(self) -> None:
         super().check_installation()
-        self._check_tire(self.parts.rigid_tire)
-        front, rear, spacing_m = self.parts.corners[0].tire, self.parts.corners[2].tire, self._soil.spacing_m
+        self._check_tire(self._vehicle_parts.rigid_tire)
+        front, rear, spacing_m = (
+            self._vehicle_parts.corners[0].tire,
+            self._vehicle_parts.corners[2].tire,
+            self._soil.spacing_m,
+        )
         if max(2 * abs(front.radius_m - rear.radius_m), abs(front.width_m - rear.width_m)) > spacing_m:
             raise ValueError(
                 f"on soil all tires have one size, and these differ by more than terrain.spacing_m={spacing_m:g}; "

@@ -42,11 +42,11 @@ class OnSoil(OnWheels):
 
     def check_installation(self) -> None:
         super().check_installation()
-        if mesh := self.parts.rigid_tire.mesh:
+        if mesh := self._vehicle_parts.rigid_tire.mesh:
             vehicle_data_file(mesh)
 
     def data_files(self) -> Iterable[str]:
-        return {*super().data_files(), *filter(None, [self.parts.rigid_tire.mesh])}
+        return {*super().data_files(), *filter(None, [self._vehicle_parts.rigid_tire.mesh])}
 
     def published_config(self) -> Json:
         config = super().published_config()
@@ -67,7 +67,9 @@ class OnSoil(OnWheels):
         from scenarios.wheeled.soil_world import start_world
 
         assert isinstance(self.engine, Core)
-        return start_world(setup, self.engine.chosen_solver, self.parts, self._build, self._soil, start, progress)
+        return start_world(
+            setup, self.engine.chosen_solver, self._vehicle_parts, self._build, self._soil, start, progress
+        )
 
     def _notes(self, scenario: Json, world: Any, episode: Episode) -> Json:
         soil, (x_m, y_m, z_m) = self._soil, world.position_m()
@@ -79,7 +81,7 @@ class OnSoil(OnWheels):
         return {
             "driver_entry_count": self._table_entries(scenario),
             "driver": scenario["driver"],
-            "tire_nominal_radius_m": dict.fromkeys(TIRES, self.parts.rigid_tire.radius_m),
+            "tire_nominal_radius_m": dict.fromkeys(TIRES, self._vehicle_parts.rigid_tire.radius_m),
             "terrain_type": "crm",
             "tire_force_source": "crm_fsi",
             "crm_particles": math.prod(soil.lattice),

@@ -53,12 +53,14 @@ def yaw_rates(vehicle, *overrides):
 @pytest.mark.parametrize("vehicle", ["patrol", "sedan", "polaris"])
 def test_turns_mirror(vehicle):
     left, right = yaw_rates(vehicle)
-    assert left > 0.1 and right == pytest.approx(-left, rel=0.01)
+    assert left > 0.1
+    assert right == pytest.approx(-left, rel=0.01)
 
 
 def test_the_gator_pulls_to_the_right_as_in_chrono_unless_its_arms_are_level(tmp_path):
     left, right = yaw_rates("gator")
-    assert left > 0.1 and -0.06 < left + right < -0.02
+    assert left > 0.1
+    assert -0.06 < left + right < -0.02
     level = {"Control Arm / Location Upright": [0, 0.48, 0]}
     own = variant(tmp_path, "gator/json/Gator_SingleWishboneFront.json", level, "gator/json/Gator_Vehicle.json")
     left, right = yaw_rates("gator", own)
@@ -245,8 +247,11 @@ def test_it_stops_before_it_reverses_and_then_turns_the_other_way(vehicle):
     }
     rows = drive(vehicle, chosen, "scene.reverse=true", "channels=[powertrain]")
     assert set(rows["driver_reverse"]) == {1}
-    assert rows["gear"][:50].min() >= 1 and rows["speed_mps"][50] < 4.2
-    assert rows["gear"][-1] == -1 and rows["speed_mps"][-1] < -1.5 and rows["engine_speed_radps"][-1] > 0
+    assert rows["gear"][:50].min() >= 1
+    assert rows["speed_mps"][50] < 4.2
+    assert rows["gear"][-1] == -1
+    assert rows["speed_mps"][-1] < -1.5
+    assert rows["engine_speed_radps"][-1] > 0
     forwards, backwards = (rows["yaw_rate_radps"][row] / rows["speed_mps"][row] for row in (50, -1))
     assert backwards == pytest.approx(forwards, rel=0.4)
 
@@ -273,8 +278,10 @@ def test_waypoints_suit_the_vehicle(vehicle):
         "wheeled", f"vehicle={vehicle}", "terrain=bumpy", "terrain.map_count=1", "driver.duration_s=30"
     )
     speeds_mps, throttle = table["speed_mps"].to_numpy(), table["driver_throttle"].to_numpy()
-    assert notes["end_reason"] == "time_limit" and speeds_mps.mean() > 1.5
-    assert speeds_mps.max() < (6.2 if vehicle == "gator" else 17) and throttle.mean() < 0.6
+    assert notes["end_reason"] == "time_limit"
+    assert speeds_mps.mean() > 1.5
+    assert speeds_mps.max() < (6.2 if vehicle == "gator" else 17)
+    assert throttle.mean() < 0.6
 
 
 def test_a_payload_is_placed_from_the_centre_of_mass():
