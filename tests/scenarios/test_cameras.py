@@ -1,5 +1,8 @@
 """The renderer and the contact splat."""
 
+import copy
+
+import imagecodecs
 import numpy as np
 import pytest
 
@@ -8,16 +11,19 @@ from scenarios.channels.rendering.camera import Camera
 from scenarios.channels.rendering.meshes import box
 from scenarios.channels.rendering.renderer import Renderer
 from scenarios.tabletop import appearance, robot
-from scenarios.tabletop.cameras import LAMP, SIDE_CAMERAS, Cameras, ego_camera
+from scenarios.tabletop.cameras import SIDE_CAMERAS, Cameras, ego_camera
 from scenarios.tabletop.contacts import CONTACT
 from scenarios.tabletop.filming import Film
 from scenarios.tabletop.layout import Beams, Placed, Variation, draw_objects
+from scenarios.tabletop.looks import Filming, draw_looks
 from scenarios.tabletop.model import Model
 from scenarios.tabletop.shapes import TABLE_TOP_M
 from scenarios.tabletop.splat import Splat
 from scenarios.tabletop.start import start_states
 from tests.scenarios.tabletop_rigs import scene_of
 
+LOOKS = draw_looks(None, 0, 0, {})
+STAGE = appearance.stage(LOOKS, close_up=False)
 LEVEL = Camera(np.zeros(3), np.eye(3), 1.408)
 EGO = ego_camera(robot.link_poses(robot.joint_angles_rad(np.array([0.2, 0.7, 0.1])))[-1])
 
@@ -39,7 +45,7 @@ def contacts_of(*overrides, actions=((0, 0, 0),) * 5):
 
 
 def picture(mesh, camera):
-    renderer = Renderer([*appearance.scenery(), mesh], LAMP, 256)
+    renderer = Renderer([*appearance.scenery(LOOKS), mesh], STAGE, 256)
     [seen] = renderer.render(np.tile(np.eye(4), (3, 1, 1)), [camera])
     renderer.close()
     return seen.astype(float)
@@ -94,26 +100,46 @@ def test_the_splat_can_leave_the_table_out():
 def test_things_cast_shadows_and_have_smooth_edges():
     centre_m, camera = np.array([0.0, 0.7, 0.15]), SIDE_CAMERAS[0]
     seen = picture(box((0.05,) * 3, (0, 0, 1)).moved(centre_m), camera)
-    shadow_m = LAMP.position_m + (centre_m - LAMP.position_m) * (4 - TABLE_TOP_M) / (4 - centre_m[2])
-    (u0, v0, _), (u1, v1, _) = camera.project(shadow_m + np.array([(0, 0, 0), (0.06, 0, 0)]), 256).astype(int)
-    assert 0 < seen[v0, u0, 0] < 0.6 * seen[v1, u1, 0]
-    assert (
-        (seen[..., 0] > 130) & (seen[..., 0] < 170) & (seen[..., 2] > 85) & (seen[..., 1] > 70) & (seen[..., 1] < 110)
-    ).sum() > 30
+    shadow_m = centre_m + STAGE.lamp.rotation[:, 0] * (TABLE_TOP_M - centre_m[2]) / STAGE.lamp.rotation[2, 0]
+    (u0, v0, _), (u1, v1, _) = camera.project(shadow_m + np.array([(0, 0, 0), (0.08, 0, 0)]), 256).astype(int)
+    assert 0 < seen[v0, u0, 0] < 0.7 * seen[v1, u1, 0]
+    table, floor = seen[v1, u1], np.median(seen[seen[..., 2] > seen[..., 0] + 50], axis=0)
+    assert (np.abs(seen - (table + floor) / 2) < 3).all(axis=2).sum() > 30
 
 
 def test_a_bent_beam_is_drawn_bent():
     drawn = draw_objects([Placed("flashlight", 0.3, 0.65)], Variation(), Beams(), 0)
     drawn = [each | {"hue": 1 / 3 if each is drawn[-1] else 2 / 3} for each in drawn]
     state = Model(drawn, start_states(drawn, None), 1e-3, 20.0).state()
-    film = Film(Cameras(), drawn, state)
+    film = Film(Filming(Cameras(), (), LOOKS), drawn, state)
     u, v, _ = SIDE_CAMERAS[0].project(np.array([[0, 0.79, 0.25]]), 256)[0].astype(int)
 
     def green_above_the_middle():
         red, green, blue = film.seen(state, np.empty(0, CONTACT))["side_1"][v, u]
-        return green > 80 and red == blue == 0
+        return green > 80 and max(red, blue) < green / 2
 
     assert not green_above_the_middle()
     state.beam_nodes_m[3][1, ..., 2] += 0.17
     assert green_above_the_middle()
     film.renderer.close()
+
+
+def test_flow_follows_a_beam_as_it_bends():
+    """Its middle rises by 3 cm and its ends stay, so a point rises in proportion to its distance from an end."""
+    drawn, camera = draw_objects([Placed("flashlight", 0.3, 0.65)], Variation(), Beams(), 0), SIDE_CAMERAS[0]
+    state = Model(drawn, start_states(drawn, None), 1e-3, 20.0).state()
+    bent = copy.deepcopy(state)
+    bent.beam_nodes_m[3][1, ..., 2] += 0.03
+    film = Film(Filming(Cameras(), ("depth", "segmentation", "flow"), LOOKS), drawn, state)
+    stored = film.encoded(state, np.empty(0, CONTACT), bent)
+    depth_m, bodies, flow_px = (
+        imagecodecs.imread(stored[f"side_1_{each}"]) for each in ("depth", "segmentation", "flow")
+    )
+    film.renderer.close()
+    pixels = np.argwhere(bodies == 7)[:, ::-1]
+    rays = np.column_stack([pixels, np.ones(len(pixels))]) @ np.linalg.inv(camera.intrinsics(256)).T
+    points_m = camera.position_m + depth_m[bodies == 7, None] * rays @ camera.pose()[:3, :3].T
+    points_m[:, 2] += 0.03 * (1 - np.abs(points_m[:, 0]) / 0.22)
+    expected_px = camera.project(points_m, 256)[:, :2] - 0.5 - pixels
+    assert np.abs(flow_px[bodies == 7] - expected_px).mean() < 0.25 * np.abs(expected_px).mean()  # its skin turns too
+    assert not flow_px[(bodies >= -2) & (bodies != 7)].any()
