@@ -47,7 +47,7 @@ from collectors.run.overrides import (
 from conf.schema import CollectorConfig
 from drivers import Driver
 
-COLLECTORS = "hmmwv", "m113", "arm", "tabletop"
+COLLECTORS = "hmmwv", "wheeled", "m113", "arm", "tabletop"
 JOINT_KEYS = frozenset({"physics", "scene.exact_joints"})
 # A resolver, such as ${now:...} or ${oc.env:...}, may give another value at another time or place.
 _RESOLVER = re.compile(r"\$\{[\w.]+:")
@@ -74,6 +74,8 @@ class Request:
 def compose(
     collector: str, overrides: Sequence[str], config_dir: Path | None = None, primary: Primary = NO_PRIMARY
 ) -> Request:
+    if collector == "wheeled" and "dataset" in dict(map(split, overrides)):
+        raise InputError("the published recipes are those of collectors.hmmwv; leave dataset out, or run that")
     composed, given = hydra_config(collector, overrides, config_dir, primary)
     choices = dict(composed.hydra.runtime.choices)
     if typed := dict(map(split, overrides)).get("randomize"):
