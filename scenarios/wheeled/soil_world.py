@@ -135,7 +135,7 @@ def start_world(
         return world
     poses, bed = (_settled if settings.under else _settled_once)(setup, solver, parts, build, settings, progress)
     world = SoilWorld(setup, solver, parts, build, settings, bed)
-    world.place(poses, _WORLD)
+    world.rest_in(poses)
     return world
 
 

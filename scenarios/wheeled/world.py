@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -63,13 +64,16 @@ class WheeledWorld(CoreWorld):
     def set_down(
         self, solver: Solver, start: Start | None, lead_in_s: float, progress: Progress, lift_m: float
     ) -> None:
-        """In the pose in which it rests, which also says where its body's floor is."""
+        poses = poses_at_rest(solver, self.model.parts, self.model.build)
+        self.rest_in(poses)
+        spawn(self, poses, start, lead_in_s, progress, lift_m)
+
+    def rest_in(self, poses: Sequence[Pose]) -> None:
+        """They also say where its body's floor is."""
         model = self.model
-        poses = poses_at_rest(solver, model.parts, model.build)
         self.place(poses, frame((0, 0, 0)))
         centres_m = np.array([local_point(model.chassis, xyz(wheel.spindle.GetPos())) for wheel in model.wheels])
         self.course.outline_m[:] = model.parts.body(centres_m - self.origin_m).outline_m
-        spawn(self, poses, start, lead_in_s, progress, lift_m)
 
     def clear_health(self) -> None:
         super().clear_health()

@@ -28,6 +28,7 @@ CASES = {
     name: Case(collector, overrides.split(), control_step_s)
     for name, collector, overrides, control_step_s in [
         ("hmmwv", "hmmwv", f"{_VEHICLE} driver=waypoints driver.duration_s=4 driver.warmup_s=0.5", 0.05),
+        ("wheeled", "wheeled", f"{_VEHICLE} vehicle=polaris driver.duration_s=4 driver.warmup_s=0.5", 0.05),
         ("profile", "hmmwv", f"{_EVERY_STEP} driver=ou driver.duration_s=1 driver.warmup_s=0.2", 0.002),
         ("m113", "m113", f"{_VEHICLE} driver=ou driver.duration_s=3 driver.warmup_s=0.5 start.speed_mps=2", 0.02),
         ("soil", "hmmwv", f"terrain=crm {_CHANNELS} driver=waypoints driver.duration_s=0.6 driver.warmup_s=0", 0.05),
@@ -39,7 +40,7 @@ CASES = {
 every_case = pytest.mark.parametrize(
     "case",
     [
-        pytest.param(case, id=name, marks=[pytest.mark.slow] * (name in ("soil", "beams")))
+        pytest.param(case, id=name, marks=[pytest.mark.slow] * (name in ("wheeled", "soil", "beams")))
         for name, case in CASES.items()
     ],
 )

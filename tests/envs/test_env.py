@@ -39,7 +39,7 @@ def test_an_episodes_actions_give_its_rows_exactly(case):
     assert info["end_reason"] == notes["end_reason"]
 
     # A vehicle's last row has an action too, which no step of the environment takes.
-    rows, ours = len(table) - (case.collector in ("hmmwv", "m113")), env.rows()
+    rows, ours = len(table) - (case.collector in ("hmmwv", "wheeled", "m113")), env.rows()
     assert len(ours) == len(table)
     assert ours.select(observable(table))[:rows].equals(table.select(observable(table))[:rows])
 

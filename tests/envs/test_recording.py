@@ -39,7 +39,7 @@ def test_it_verifies_replays_and_releases(name, tmp_path):
         every = round(case.control_step_s / np.diff(episode.numpy(["time_s"]), axis=0)[0, 0])
         actions = episode.numpy(env.unwrapped.action_columns)[::every]
         assert np.array_equal(actions[:steps], gentle_actions(env, steps, seed).astype(np.float32))
-        assert len(actions) == steps + (case.collector in ("hmmwv", "m113"))
+        assert len(actions) == steps + (case.collector in ("hmmwv", "wheeled", "m113"))
         tool("replay", data, episode.id)
     tool("release", data, "--out", release)
     tool("replay", release, dataset.ids[0])
