@@ -83,6 +83,7 @@ def quick_start(tmp_path):
     return tmp_path
 
 
+@pytest.mark.slow
 def test_the_readmes_path_from_collecting_to_reading(quick_start):
     [report] = [arguments for arguments in commands(PAGES[0]) if "report" in arguments]
     python(*report, cwd=quick_start)

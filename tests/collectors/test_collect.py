@@ -104,6 +104,7 @@ def test_replay_reports_a_difference(hmmwv, tmp_path):
     assert "no finished episode nope" in error_line(tool("replay", copy, "nope", status=2))
 
 
+@pytest.mark.slow
 def test_a_workers_memory_is_flat_over_200_episodes(tmp_path):
     file = write_scenarios(tmp_path / "many.json", *(scenario(f"e{number}", 0.2) for number in range(280)))
     with start("-m", "collectors.hmmwv", f"scenario_file={file}", "jobs=1", f"out={tmp_path / 'out'}") as process:
@@ -135,6 +136,7 @@ def test_someone_elses_shards_are_left_alone(tmp_path):
     assert "holds other data" in error_line(collect(tmp_path, *TOY, status=2))
 
 
+@pytest.mark.slow
 def test_raising_episodes_extends_a_folder(dataset, tmp_path):
     assert "Wrote 2 episodes" in collect(dataset, *PRISTINE, "episodes=24", "shard=0").stdout
     assert [shard["missing"] for shard in tool_json("status", dataset)["shards"]] == [0, 2, 2]
@@ -173,7 +175,7 @@ def test_a_terminal_gets_a_bar(tmp_path):
         "-m", "collectors.hmmwv", *TOY, f"out={tmp_path}", stderr=theirs, env=environment(COLUMNS="99")
     )
     collect_in_terminal.communicate()
-    shown = os.read(ours, 1 << 16).decode()
+    shown = os.read(ours, 1 << 16).decode(errors="ignore")
     assert "%|" in shown
     assert "x real time, ETA" in shown
 

@@ -29,6 +29,7 @@ from tests.support import (
 UNHOOKED = "import sys; sys.meta_path[:] = [each for each in sys.meta_path if 'ScikitBuild' not in type(each).__name__]"
 
 
+@pytest.mark.slow
 def test_multirun_gives_what_separate_runs_give(tmp_path):
     python("-m", "collectors.hmmwv", "--multirun", "seed=1,2", *TOY, "episodes=2", cwd=tmp_path)
     collect(tmp_path / "single", "seed=2", *TOY, "episodes=2")

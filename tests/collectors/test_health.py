@@ -31,6 +31,7 @@ def mixed(tmp_path_factory):
     return folder / "data", result.stdout
 
 
+@pytest.mark.slow
 def test_the_summary_verify_the_report_and_the_card_agree(mixed, tmp_path):
     data, summary = mixed
     speeds_mps = np.concatenate(

@@ -121,6 +121,7 @@ def test_bad_distributions_are_refused_at_once(overrides, words):
         specs(*overrides.split())
 
 
+@pytest.mark.slow
 def test_drawn_values_act_and_are_recorded(tmp_path):
     data, options = tmp_path / "data", [*SHORT, "episodes=3", FRICTION, PAYLOAD]
     collect(data, *options, "limit=1")

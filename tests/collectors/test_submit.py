@@ -109,6 +109,7 @@ def test_rendering_tries_the_allotted_gpu_first_and_without_one_takes_none():
     assert next(candidates({})) == (0, None)
 
 
+@pytest.mark.slow
 def test_parts_in_any_order_make_the_same_dataset(dataset, tmp_path):
     out = tmp_path / "in_parts"
     collect(out, *PRISTINE, "parts=4", "part=3", "jobs=1")

@@ -78,6 +78,7 @@ def test_a_rerun_gives_the_same_pictures_and_cameras_change_no_physics(data, tmp
     assert blind.equals(open_dataset(data)["a"].table().drop_columns(list(STREAMS)))
 
 
+@pytest.mark.slow
 def test_the_release_decodes_as_images_and_holds_the_archives(data, tmp_path):
     release, episode = tmp_path / "release", open_dataset(data)["d"]
     tool("release", data, "--out", release)

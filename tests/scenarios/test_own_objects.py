@@ -113,6 +113,7 @@ def test_a_hollow_is_hollow(arch):
     assert np.abs(states[-1, 0, :3] - states[0, 0, :3]).max() < 5e-4
 
 
+@pytest.mark.slow
 def test_the_robot_pushes_a_mesh_and_the_dataset_keeps_it(arch, tmp_path):
     own = shutil.copy(arch, tmp_path)
     keys = f"scene.objects=[{{file:'{own}',mass_kg:0.4,x_m:0.0,y_m:0.8}}]", "driver=seek", "cameras.size_px=64"
