@@ -159,7 +159,8 @@ def test_it_stalls_on_a_dune_and_the_tools_follow(tmp_path):
     assert -0.33 < np.nanmin(ruts["height_change_m"]) < -0.05
     assert np.nanmedian(ruts["height_change_m"][:, ruts["x_m"] > 4]) == pytest.approx(0, abs=0.005)
     assert np.ptp(ruts["untouched_height_m"]) > 1
-    assert open_dataset(data)[0].metadata["terrain_bounds_m"]["max_x_m"] == 75
+    # The 80 m map ends an episode before the 150 m bed would: at nine tenths of it, which is 5 m inside the bounds.
+    assert episode.metadata["terrain_bounds_m"]["max_x_m"] == 0.9 * 40 + 5
     assert tool_json("verify", data)["ok"]
     tool("report", data)
     assert "Ruts seen from above" in (data / "report.html").read_text()
