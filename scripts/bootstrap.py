@@ -149,7 +149,7 @@ def prepare(with_checks: bool) -> Path:
         return prefix
     with locked() as lock:
         if not created.exists():
-            size = "5.5 GB, with the checks' packages" if packages is everything else "4.2 GB"
+            size = "5.4 GB, with the checks' packages" if packages is everything else "4.2 GB"
             print(f"Creating the environment in {prefix} (once; {size})...", file=sys.stderr)
             create(prefix, packages, lock)
             created.touch()
