@@ -27,6 +27,7 @@ _ANIMATED_FRAMES = 150
 _styled = rc_context(
     {
         "font.size": 9,
+        "axes.formatter.limits": (-3, 5),
         "axes.spines.top": False,
         "axes.spines.right": False,
         "text.parse_math": False,
@@ -142,7 +143,7 @@ def _label_histogram(axes: Any, name: str) -> None:
     axes.set_xlabel(name)
     axes.locator_params("x", nbins=5)
     axes.yaxis.set_major_formatter("{x:,g}")
-    axes.yaxis.set_minor_formatter("")
+    axes.minorticks_off()
 
 
 def _bins(values: Floats) -> Floats:
@@ -152,8 +153,10 @@ def _bins(values: Floats) -> Floats:
 
 
 def _grid(count: int) -> tuple[Figure, list[Any]]:
+    """The margins are fixed, because fitting them to the labels takes longer than drawing."""
     rows = math.ceil(count / _PANELS_ACROSS)
-    figure = Figure((3.2 * _PANELS_ACROSS, 2.2 * rows), layout="constrained")
+    figure = Figure((3.2 * _PANELS_ACROSS, 2.3 * rows))
+    figure.subplots_adjust(left=0.06, right=0.985, bottom=0.21 / rows, top=1 - 0.13 / rows, wspace=0.3, hspace=0.52)
     return figure, [figure.add_subplot(rows, _PANELS_ACROSS, number + 1) for number in range(count)]
 
 
