@@ -24,7 +24,7 @@ def is_frame_data(kind: pa.DataType) -> bool:
 
 
 def decoded(cell: pa.StructScalar) -> NDArray[Any]:
-    return imagecodecs.imread(cell["bytes"].as_py(), codec=["png", "tiff", "jpeg8"])
+    return imagecodecs.imread(cell["bytes"].as_py(), ["png", "tiff", "jpeg8"])
 
 
 def longest_list(column: pa.ChunkedArray) -> int:
