@@ -15,7 +15,18 @@ from collectors.run.config import compose
 from collectors.run.records import completed
 from collectors.run.resume import resumed
 from collectors.store.folder import DatasetFolder
-from tests.support import ROOT, collect, contents, edit_json, error_line, read_json, sidecars, tool, tool_json
+from tests.support import (
+    ROOT,
+    collect,
+    contents,
+    edit_json,
+    error_line,
+    in_process,
+    read_json,
+    sidecars,
+    tool,
+    tool_json,
+)
 
 RELEASED = ROOT / "tests" / "released" / "202ab71"
 COMMANDS = read_json(RELEASED / "commands.json")
@@ -42,15 +53,15 @@ def floats(episode):
 @pytest.mark.parametrize("name", SOUND)
 def test_it_opens_verifies_releases_and_reports(name, tmp_path):
     data = copy(name, tmp_path)
-    tool("release", data, "--out", tmp_path / "release")
+    assert not in_process("release", data, "--out", tmp_path / "release")
     for path in (data, tmp_path / "release"):
-        assert tool_json("verify", path)["ok"]
+        assert in_process("verify", path) == 0
     for kept, released in zip(open_dataset(data), open_dataset(tmp_path / "release"), strict=True):
         assert kept.table().to_pydict() == released.table().to_pydict()
     assert len(open_dataset(data).filter(broke_down=False)) == 2
-    tool("report", data)
+    assert not in_process("report", data)
     if name != "plugin" and len(open_dataset(data).filter(split="train")):
-        tool("cache", data, "--out", tmp_path / "cache")
+        assert not in_process("cache", data, "--out", tmp_path / "cache")
 
 
 @pytest.mark.parametrize(

@@ -124,7 +124,13 @@ def test_a_hung_worker_does_not_outlive_a_killed_parent(tmp_path, faults):
 
 
 @pytest.mark.parametrize(
-    ("fault", "recorded"), [("segfault", "signal 11"), ("kill", "signal 9"), ("hang", "hung"), ("raise", "toy broke")]
+    ("fault", "recorded"),
+    [
+        ("segfault", "signal 11"),
+        ("kill", "signal 9"),
+        pytest.param("hang", "hung", marks=pytest.mark.slow),
+        ("raise", "toy broke"),
+    ],
 )
 def test_a_bad_worker_costs_one_retry_and_then_a_recorded_failure(tmp_path, faults, pristine, fault, recorded):
     out, unlucky, doomed = tmp_path / "out", episode_id(3), episode_id(4)

@@ -10,7 +10,7 @@ from collectors.store.folder import DatasetFolder
 from collectors.store.spec import split_of
 from collectors.tools.verify.dataset import check_dataset
 from tests.envs.cases import CASES, gentle_actions
-from tests.support import contents, python, tool, tool_json
+from tests.support import contents, in_process, python, tool, tool_json
 
 
 def drive(env, seed, steps, **options):
@@ -40,10 +40,10 @@ def test_it_verifies_replays_and_releases(name, tmp_path):
         actions = episode.numpy(env.unwrapped.action_columns)[::every]
         assert np.array_equal(actions[:steps], gentle_actions(env, steps, seed).astype(np.float32))
         assert len(actions) == steps + (case.collector in ("hmmwv", "wheeled", "m113"))
-        tool("replay", data, episode.id)
-    tool("release", data, "--out", release)
+        assert in_process("replay", data, episode.id) == 0
+    assert not in_process("release", data, "--out", release)
     tool("replay", release, dataset.ids[0])
-    assert [tool_json("verify", path)["ok"] for path in (data, release)] == [True, True]
+    assert [in_process("verify", path) for path in (data, release)] == [0, 0]
 
 
 def test_rounds_add_to_a_folder_and_keep_the_split_of_their_start(tmp_path):

@@ -52,6 +52,7 @@ def test_a_vehicle_moves_as_under_chronos_integrator(choice):
     assert final_states("compiled") == pytest.approx(final_states("sparse_lu"), abs=1e-7)
 
 
+@pytest.mark.slow
 def test_the_arm_meets_the_same_contacts_as_under_chronos_integrator():
     ours, chronos = (Collection(compose("arm", [f"engine.solver={each}"])) for each in ("compiled", "sparse_lu"))
     ends = set()

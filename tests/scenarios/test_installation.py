@@ -37,6 +37,7 @@ def test_missing_vehicle_files_are_named_before_chrono_sees_them(tmp_path):
     assert "HMMWV_Vehicle_4WD.json is missing" in line
 
 
+@pytest.mark.slow
 def test_planning_and_the_tools_need_no_pychrono(dataset, tmp_path):
     env = without(tmp_path, "pychrono", "numba", "_chrono_collect_native")
     assert "1,360" in collect(tmp_path / "none", "+dataset=hmmwv_bumpy", "dry_run=true", env=env).stdout
