@@ -308,6 +308,45 @@ def test_chronos_own_vehicle_moves_alike(vehicle):
     assert loads_n(theirs).sum(axis=0).mean() == pytest.approx(MASSES_KG[vehicle] * GRAVITY_MPS2, rel=0.01)
 
 
+_AUDI = [f"audi/json/audi_{name}" for name in ("EngineSimpleMap", "AutomaticTransmissionSimpleMap", "TMeasyTire")]
+_HMMWV = [
+    f"hmmwv/{name}"
+    for name in (
+        "powertrain/HMMWV_EngineShafts",
+        "powertrain/HMMWV_AutomaticTransmissionShafts",
+        "tire/HMMWV_TMeasyTire",
+    )
+]
+
+
+@needs_reference
+@needs_vehicle_module
+@pytest.mark.parametrize(
+    "files",
+    [
+        ["audi/json/audi_Vehicle", *_AUDI],
+        ["hmmwv/vehicle/HMMWV_Vehicle_4WD", *_HMMWV],
+        ["hmmwv/vehicle/HMMWV_Vehicle_mapShock", *_HMMWV],
+        ["generic/vehicle/Vehicle_DoubleWishbones_ARB", *_HMMWV],
+    ],
+    ids=lambda files: files[0],
+)
+def test_other_files_are_within_the_limits_of_chronos_own_vehicle(files):
+    compare, group = runpy.run_path(str(REFERENCE / "compare.py")), REFERENCE / "corrected/sedan"
+    keys = [
+        f"vehicle.{key}={name}.json"
+        for key, name in zip(("file", "engine", "transmission", "tire"), files, strict=True)
+    ]
+    for chosen in json.loads((group / "scenarios.json").read_text())["scenarios"]:
+        ours, theirs = (
+            drive("custom", chosen, "terrain.friction=0.8", *keys, model)
+            for model in ("physics=published", "engine=chrono_vehicle")
+        )
+        assert all(
+            error <= limit for error, limit in compare["figures"](ours, theirs, compare["rules_of"](group)).values()
+        )
+
+
 @needs_vehicle_module
 def test_chronos_own_vehicle_reverses():
     chosen = scenario(duration_s=4.0, throttle=linear((2, 0), (2.5, 0.3)), reverse=constant(1))
