@@ -80,6 +80,13 @@ def clamp(value: float, limit: float) -> float:
 
 
 @inline
+def smoothstep(share: float) -> float:
+    """It rises from 0 to 1 as `share` does, with no slope at either end."""
+    share = min(max(share, 0.0), 1.0)
+    return share * share * (3.0 - 2.0 * share)
+
+
+@inline
 def look_up(table: Floats, x: float) -> float:
     """Interpolate a table of (x, y) rows, holding its end values."""
     if x <= table[0, 0]:

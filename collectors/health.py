@@ -15,7 +15,9 @@ from collectors.errors import InputError
 from collectors.run.records import completed, rebuild
 from collectors.store.spec import origin_of
 from scenarios import Scene
+from scenarios.health.audit import Known, Propulsion
 from scenarios.health.endings import BREAKDOWNS, counted
+from scenarios.wheeled import Vehicle
 from terrain import Ground, Terrain
 
 
@@ -73,7 +75,7 @@ class Inspector:
 
     def __init__(self, dataset: Path, health: Health | None = None) -> None:
         self.health = Health() if health is None else health
-        self._dataset, self._last_terrain = dataset, ("", None)
+        self._dataset, self._last_built = dataset, dict[str, tuple[str, object]]()
 
     def inspect(self, metadata: Json, table: pa.Table) -> str | None:
         """Count the episode in `health`, and say what is impossible in its rows."""
@@ -86,23 +88,35 @@ class Inspector:
         self.health.without_ground += bool(scene and not ground and "terrain" in _scene_record(metadata))
         if scene and not len(table) and end_reason in BREAKDOWNS:
             problem = f"has no rows: its start ended as {end_reason}"
-        elif scene and (found := scene.audit(table, ground)):
+        elif scene and (found := scene.audit(table, Known(ground, self._propulsion(metadata)))):
             problem = f"is impossible from row {found.row} on: {found.what}"
         self.health.impossible += problem is not None
         return problem
 
     def ground(self, metadata: Json) -> Ground | None:
         """None for a plugin's terrain, and where the maps are lost. Its friction may be another episode's."""
-        record = completed(_scene_record(metadata)).get("terrain")
+        with suppress(InputError, ValueError):
+            if isinstance(terrain := self._built(metadata, "terrain"), Terrain):
+                return terrain.ground(origin_of(metadata["spec"]["scenario"], metadata["episode_id"]))
+        return None
+
+    def _propulsion(self, metadata: Json) -> Propulsion | None:
+        """None where the vehicle's files are lost, and under the physics whose powertrains know no bounds."""
+        with suppress(InputError, ValueError):
+            vehicle = self._built(metadata, "vehicle")
+            if isinstance(vehicle, Vehicle) and _scene_record(metadata).get("physics") != "published":
+                return vehicle.propulsion
+        return None
+
+    def _built(self, metadata: Json, key: str) -> object:
+        """A part of the episode's scene, if it is ours. The last is kept, since maps and files are slow to read."""
+        record = completed(_scene_record(metadata)).get(key)
         if not isinstance(record, dict) or not all(map(is_ours, targets_in(record))):
             return None
         shape = json.dumps(record | {"friction": None}, sort_keys=True)
-        with suppress(InputError, ValueError):
-            if shape != self._last_terrain[0]:  # a large map is slow to read
-                self._last_terrain = shape, rebuild(record, "terrain", self._dataset)
-            if isinstance(terrain := self._last_terrain[1], Terrain):
-                return terrain.ground(origin_of(metadata["spec"]["scenario"], metadata["episode_id"]))
-        return None
+        if key not in self._last_built or shape != self._last_built[key][0]:
+            self._last_built[key] = shape, rebuild(record, key, self._dataset)
+        return self._last_built[key][1]
 
 
 def _scene_record(metadata: Json) -> Json:

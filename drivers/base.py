@@ -53,6 +53,11 @@ class Recipe(ABC):
         """The `scenario_generator` section of the shard's resolved config."""
 
 
+def asking_to_suit(scenario: Json) -> Json:
+    """A plan knows nothing of the vehicle, so the scene fits the profiles to it."""
+    return scenario | {"driver": scenario["driver"] | {"suit_vehicle": True}}
+
+
 def integer_seed(seeds: np.random.SeedSequence) -> int:
     """53 bits, so that every JSON reader keeps it exact."""
     return int(seeds.generate_state(1, np.uint64)[0]) >> 11

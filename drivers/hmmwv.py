@@ -4,12 +4,12 @@ import random
 from typing import Annotated, ClassVar
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, StrictBool
 from pydantic.dataclasses import dataclass
 
 from collect_base.fields import CHECKED, Count, NonNegative
 from collect_base.types import Json
-from drivers.base import Driver, DurationRange, Recipe, integer_seed, python_random, shard_suffix
+from drivers.base import Driver, DurationRange, Recipe, asking_to_suit, integer_seed, python_random, shard_suffix
 from drivers.hmmwv_families import FAMILY_NAMES, PUBLISHED_SHARES, Band, family
 from drivers.templates import Family, check_mix, draw_name
 
@@ -22,6 +22,8 @@ class HmmwvManeuvers(Driver):
     bands: Annotated[list[Band], Field(min_length=1)]
     warmup_s: NonNegative = 2.5
     duration_s_range: DurationRange | None = None
+    suit_vehicle: StrictBool = False
+    unrecorded_defaults: ClassVar[tuple[str, ...]] = ("suit_vehicle",)
 
     def __post_init__(self) -> None:
         families = [family(name, band, self.duration_s_range) for name in FAMILY_NAMES for band in self.bands]
@@ -30,7 +32,8 @@ class HmmwvManeuvers(Driver):
     def scenario(self, name: str, seeds: np.random.SeedSequence) -> Json:
         rng = python_random(seeds)
         chosen = draw_name(self.families, rng)
-        return family(chosen, rng.choice(self.bands), self.duration_s_range).scenario(name, self.warmup_s, rng)
+        scenario = family(chosen, rng.choice(self.bands), self.duration_s_range).scenario(name, self.warmup_s, rng)
+        return asking_to_suit(scenario) if self.suit_vehicle else scenario
 
 
 @dataclass(frozen=True, config=CHECKED)

@@ -1,15 +1,15 @@
 """The Ornstein-Uhlenbeck driver: correlated random steering and one pedal axis."""
 
 from dataclasses import asdict
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, StrictBool
 from pydantic.dataclasses import dataclass
 
 from collect_base.fields import CHECKED, NonNegative, Number, Positive
 from collect_base.types import Json
-from drivers.base import Driver, Duration, integer_seed
+from drivers.base import Driver, Duration, asking_to_suit, integer_seed
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -28,6 +28,8 @@ class OrnsteinUhlenbeck(Driver):
     duration_s: Duration
     warmup_s: NonNegative
     step_s: Annotated[Number, Field(ge=0.001)]
+    suit_vehicle: StrictBool = False
+    unrecorded_defaults: ClassVar[tuple[str, ...]] = ("suit_vehicle",)
 
     def __post_init__(self) -> None:
         if self.warmup_s >= self.duration_s:
@@ -36,7 +38,7 @@ class OrnsteinUhlenbeck(Driver):
     def scenario(self, name: str, seeds: np.random.SeedSequence) -> Json:
         processes = {"steering": self.steering, "pedal": self.pedal}
         timing = {"step_s": self.step_s, "start_s": self.warmup_s}
-        return {
+        scenario = {
             "name": name,
             "family": "ou",
             "duration_s": self.duration_s,
@@ -46,3 +48,4 @@ class OrnsteinUhlenbeck(Driver):
                 for (channel, process), stream in zip(processes.items(), seeds.spawn(2), strict=True)
             },
         }
+        return asking_to_suit(scenario) if self.suit_vehicle else scenario

@@ -4,7 +4,7 @@ import math
 from typing import Self
 
 import numpy as np
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel, Field, StrictBool, model_validator
 
 from collect_base.fields import CHECKED, NonNegative
 from collect_base.types import Floats
@@ -17,7 +17,7 @@ from drivers.start import Start
 class Controls(PolicyDriver):
     """A control left out is 0. `pedal` stands for both pedals: throttle where positive, braking where negative.
 
-    `reverse` asks for reverse gear where it is 0.5 or more.
+    `reverse` asks for reverse gear where it is 0.5 or more. `suit_vehicle` tames the others as `suiting` does.
     A `policy`, with its `seed`, takes the place of all controls.
     """
 
@@ -26,6 +26,7 @@ class Controls(PolicyDriver):
     braking: Profile | None = None
     pedal: Profile | None = None
     reverse: Profile | None = None
+    suit_vehicle: StrictBool | None = None
 
     @model_validator(mode="after")
     def _one_way_to_press_pedals(self) -> Self:
@@ -33,6 +34,8 @@ class Controls(PolicyDriver):
             raise ValueError("give either pedal, or throttle and braking")
         if self.policy is not None and (self.steering or self.throttle or self.braking or self.pedal or self.reverse):
             raise ValueError("give either a policy, or profiles")
+        if self.suit_vehicle and (self.policy is not None or self.reverse):
+            raise ValueError("suit_vehicle is for profiles that drive forwards; leave it out")
         return self
 
 

@@ -12,7 +12,7 @@ from pydantic.dataclasses import dataclass
 
 from collect_base.fields import CHECKED, Number
 from collect_base.types import Json
-from scenarios.health.audit import Impossible, Rows, earliest, rows_of
+from scenarios.health.audit import Impossible, Known, Rows, earliest, rows_of
 from terrain import Ground
 
 Step = Annotated[Number, Field(ge=1e-5, le=10)]
@@ -131,12 +131,12 @@ class Scene(ABC):
         return None
 
     @classmethod
-    def audit(cls, table: pa.Table, ground: Ground | None) -> Impossible | None:
-        """The first row that cannot be true. It needs no settings, so that it also serves models that are gone."""
-        return earliest(cls._impossible_rows(rows_of(table), ground)) if len(table) else None
+    def audit(cls, table: pa.Table, known: Known) -> Impossible | None:
+        """The first row that cannot be true. It needs no scene, so that it also serves models that are gone."""
+        return earliest(cls._impossible_rows(rows_of(table), known)) if len(table) else None
 
     @classmethod
-    def _impossible_rows(cls, rows: Rows, ground: Ground | None) -> Iterable[Impossible]:
+    def _impossible_rows(cls, rows: Rows, known: Known) -> Iterable[Impossible]:
         return ()
 
     def assets(self) -> dict[str, Callable[[], bytes]]:

@@ -96,6 +96,8 @@ def compose(
     for group in ("sensors", "patches"):
         if (keys := getattr(config, group)) is not None and config.scene.setdefault(group, keys) != keys:
             raise InputError(f"scene.{group} does not go with the {group} group; write its keys as {group}.KEY")
+    if "physics" not in _fields_of(config.scene.get("_target_"), default={"physics"}) and "scene.physics" not in given:
+        config.scene.pop("physics", None)
     if config.channels:
         if "channels" not in _fields_of(config.scene.get("_target_"), default={"channels"}):
             raise InputError(f"the {collector} collector has no channels; leave the key out")

@@ -6,6 +6,7 @@ from collectors.run.config import Request
 from scenarios import Scene
 from scenarios.stepped import SteppedScene
 from scenarios.wheeled import Wheeled
+from scenarios.wheeled.base_scene import OnWheels
 from terrain import Terrain
 
 # The groups that say where a collection takes place. They name it, and a recipe fixes them.
@@ -44,7 +45,7 @@ def names_of(request: Request, scene: Scene) -> Names:
     presets = map(choices.get, ("resolution", "randomize", "sensors"))
     physics = "published_physics" if choices.get("physics") == "published" else None
     channels = scene.channels if isinstance(scene, SteppedScene) else ()
-    reverse = "reverse" if isinstance(scene, Wheeled) and scene.reverse else None
+    reverse = "reverse" if isinstance(scene, OnWheels) and scene.reverse else None
     variant = [*unnamed, *presets, physics, *channels, reverse, "branched" if config.branches else None]
     vehicle = [scene.vehicle.label()] if isinstance(scene, Wheeled) else []
     return Names(

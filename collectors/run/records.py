@@ -18,8 +18,8 @@ _BARE = {"payload_kg": 0.0, "payload_x_m": 0.0, "payload_y_m": 0.0, "payload_z_m
 _BARE_VEHICLE: Json = {**_BARE, "channels": [], "patch": None, "patches": None, **_UNROUNDED}
 # What a key means where a record lacks it. A new field goes here, with the value that gives the earlier rows.
 _ABSENT: dict[str, Json] = {
-    "scenarios.hmmwv.Hmmwv": {**_BARE_VEHICLE, "tire_stiffness_scale": 1.0},
-    "scenarios.hmmwv.HmmwvOnSoil": {**_BARE_VEHICLE, "tire_stiffness_scale": 1.0},
+    "drivers.HmmwvManeuvers": {"suit_vehicle": False},
+    "drivers.OrnsteinUhlenbeck": {"suit_vehicle": False},
     "scenarios.m113.M113": _BARE_VEHICLE,
     "scenarios.arm.Arm": {"stiffness_scale": 1.0, "damping_scale": 1.0, "sensors": None, **_UNROUNDED},
     "scenarios.tabletop.Tabletop": {**_UNROUNDED, "channels": [], "looks": None},

@@ -18,13 +18,12 @@ from scenarios.arm.audit import audit_arm
 from scenarios.arm.columns import arm_schema
 from scenarios.arm.parameters import CONTROL_STEP_S
 from scenarios.channels.sensors import JointSensors
-from scenarios.health.audit import Impossible, Rows, stacked
+from scenarios.health.audit import Impossible, Known, Rows, stacked
 from scenarios.health.endings import check_start
 from scenarios.multibody.backends import Core
 from scenarios.rollout import Action, Pilot, Playback
 from scenarios.scene import Episode, Progress, Scene, Simulation, check_step
 from scenarios.stepped import SteppedScene
-from terrain import Ground
 
 if TYPE_CHECKING:  # it loads PyChrono
     from scenarios.arm.world import ArmWorld
@@ -124,7 +123,7 @@ class Arm(SteppedScene["ArmWorld"]):
         return int((np.abs(stacked(table, "qd_{}", range(JOINTS))) < _STILL_RADPS).all(axis=1).sum())
 
     @classmethod
-    def _impossible_rows(cls, rows: Rows, ground: Ground | None) -> Iterable[Impossible]:
+    def _impossible_rows(cls, rows: Rows, known: Known) -> Iterable[Impossible]:
         return audit_arm(rows)
 
     @property

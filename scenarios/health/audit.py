@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from collect_base.types import Floats
 from scenarios.health.endings import IMPOSSIBLE_VALUE
+from terrain import Ground
 
 type Rows = Mapping[str, Any]
 
@@ -24,6 +25,30 @@ class Impossible(NamedTuple):
     row: int
     end_reason: str
     what: str
+
+
+class Gearing(NamedTuple):
+    """The speeds at which the engine reaches its limit. The driveline's speed is the spins times `levers_m`."""
+
+    top_speed_mps: float
+    reverse_speed_mps: float
+    levers_m: tuple[float, ...]
+
+
+class Propulsion(NamedTuple):
+    """A vehicle's upper bounds, for each kilogram of it when empty. The inertia is that of each column of `spins`."""
+
+    power_wpkg: float
+    spins: tuple[str, ...]
+    spin_inertia_m2: float
+    gearing: Gearing | None = None
+
+
+class Known(NamedTuple):
+    """What the audit has beside the rows. A scene with only one vehicle knows its propulsion itself."""
+
+    ground: Ground | None = None
+    propulsion: Propulsion | None = None
 
 
 def rows_of(table: pa.Table) -> Rows:

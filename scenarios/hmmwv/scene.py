@@ -7,10 +7,8 @@ from pydantic.dataclasses import dataclass
 from collect_base.fields import CHECKED
 from collect_base.types import Json
 from scenarios.multibody.backends import Core
-from scenarios.vehicles.audit import Propulsion
 from scenarios.wheeled.base_scene import OnWheels
-from scenarios.wheeled.columns import SPINS
-from scenarios.wheeled.hmmwv_overlay import BODY, hmmwv_parts
+from scenarios.wheeled.hmmwv_overlay import BODY, PROPULSION, hmmwv_parts
 from scenarios.wheeled.parts import Parts
 
 # Of the empty vehicle, in the chassis reference frame. Planning must do without Chrono's files.
@@ -25,7 +23,7 @@ class Hmmwv(OnWheels):
     _LARGEST_CORE_STEP_S = 0.005
     _FASTEST_START_MPS = 20.0
     _BODY = BODY
-    _PROPULSION = Propulsion(155_000 / _MASS_KG, list(SPINS), 65.0 / _MASS_KG)
+    _PROPULSION = PROPULSION
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -38,7 +36,7 @@ class Hmmwv(OnWheels):
 
     @property
     def _vehicle_parts(self) -> Parts:
-        return hmmwv_parts()
+        return hmmwv_parts(self._is_published)
 
     def data_files(self) -> Iterable[str]:
         files = super().data_files()

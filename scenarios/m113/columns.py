@@ -1,7 +1,7 @@
 """The M113's columns. docs/data-format.md says what each means."""
 
 from collect_base.records import Row
-from scenarios.vehicles.columns import ChassisRow, PowertrainRow, TravelRow
+from scenarios.vehicles.columns import ActuatorRow, ChassisRow, PowertrainRow, TravelRow
 
 # From front to rear on the left, and then on the right
 WHEELS = tuple(f"{side}{station}" for side in "lr" for station in range(1, 6))
@@ -27,7 +27,7 @@ class SuspensionRow(Row):
     suspension_r5: TravelRow
 
 
-class M113Row(PublishedRow, PowertrainRow, SuspensionRow):
+class M113Row(PublishedRow, PowertrainRow, SuspensionRow, ActuatorRow):
     terrain_friction_l1: float
     terrain_friction_l2: float
     terrain_friction_l3: float

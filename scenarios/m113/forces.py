@@ -144,6 +144,7 @@ def _accounts_for_energy(vehicle: Vehicle, ledger: Ledger, exchange: Exchange, s
 def _record(row: M113Row, command: Vector, vehicle: Vehicle, exchange: Exchange) -> None:
     chassis = chassis_of(exchange, HULL, vector(vehicle.origin_m))
     record_chassis(row, command, chassis)
+    row.applied_steering, row.applied_throttle, row.applied_braking = command
     row.left_sprocket_speed_radps = exchange.shaft_speeds_radps[0]
     row.right_sprocket_speed_radps = exchange.shaft_speeds_radps[1]
     row.gear, row.engine_speed_radps = 1, engine_speed_radps(exchange)

@@ -13,12 +13,12 @@ from collect_base.types import Floats, Json
 from collect_base.versions import only_version
 from drivers.scenario import DrivingScenario
 from drivers.start import Start
+from scenarios.health.audit import Propulsion
 from scenarios.health.endings import NON_FINITE, TIME_LIMIT
 from scenarios.m113.columns import WHEELS, PublishedRow, SuspensionRow
 from scenarios.m113.parameters import BODY, DROP_SETTLING_S, ENGINE_POWER_W, Losses, load_parts
 from scenarios.multibody.backends import ChronoVehicle, Core
 from scenarios.scene import Episode, Progress, Scene, check_step
-from scenarios.vehicles.audit import Propulsion
 from scenarios.vehicles.scene import DrivingScene
 
 if TYPE_CHECKING:  # it loads numba
@@ -54,7 +54,7 @@ class M113(DrivingScene):
     _FASTEST_START_MPS = 9.0
     _SPINS = MappingProxyType({side: f"{side}_sprocket_speed_radps" for side in ("left", "right")})
     _BODY = BODY
-    _PROPULSION = Propulsion(ENGINE_POWER_W / _MASS_KG, list(_SPINS.values()), 80.0 / _MASS_KG)
+    _PROPULSION = Propulsion(ENGINE_POWER_W / _MASS_KG, tuple(_SPINS.values()), 80.0 / _MASS_KG)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -74,10 +74,6 @@ class Stepper(ABC):
         """Bring Chrono's objects up to date, if Chrono does not take the steps."""
         return
 
-    def read_gears(self) -> None:
-        """After a change of their ratios. No other size may change once there is a stepper."""
-        return
-
     def raise_failure(self) -> None:
         """That of the last step which a kernel asked for."""
         return

@@ -16,7 +16,7 @@ from collect_base.types import Json
 from collect_base.versions import only_version
 from drivers.joystick import FRAME_S, TabletopPolicyScenario, TabletopScenario
 from scenarios.channels.sensors import JointSensors
-from scenarios.health.audit import Impossible, Rows
+from scenarios.health.audit import Impossible, Known, Rows
 from scenarios.health.endings import check_start
 from scenarios.multibody.backends import Core, best_for_chrono
 from scenarios.multibody.installation import pychrono_folder
@@ -32,7 +32,6 @@ from scenarios.tabletop.own_shapes import OwnShape
 from scenarios.tabletop.shapes import BEAM_PLACES, FIRST_OBJECT, FRICTION, STATIC_FRICTION
 from scenarios.tabletop.start import check_object_states, start_states
 from scenarios.tabletop.steering import Steering
-from terrain import Ground
 
 if TYPE_CHECKING:  # it loads PyChrono
     from scenarios.tabletop.world import TabletopWorld
@@ -191,7 +190,7 @@ class Tabletop(SteppedScene["TabletopWorld"]):
         return int(is_still(table).sum())
 
     @classmethod
-    def _impossible_rows(cls, rows: Rows, ground: Ground | None) -> Iterable[Impossible]:
+    def _impossible_rows(cls, rows: Rows, known: Known) -> Iterable[Impossible]:
         return audit_tabletop(rows)
 
     def _checked(self, scenario: Json) -> Json:

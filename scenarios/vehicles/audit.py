@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +10,9 @@ from collect_base.rotations import rotated
 from collect_base.types import Floats
 from collect_base.units import GRAVITY_MPS2
 from scenarios.health.audit import (
+    Gearing,
     Impossible,
+    Propulsion,
     Rows,
     absurd_values,
     bad_rotations,
@@ -26,16 +27,10 @@ from terrain import Ground
 
 # For the springs, the engine's own spin, and the distance from the reference frame to the centre of mass
 _UNSEEN_ENERGY_JPKG = 15.0
+# Over the gearing's speeds: a share for the tires' radius and the limiter, and a speed for a turning vehicle
+_OVERSPEED, _OVERSPEED_MPS = 1.1, 2.0
 _BATCH_ROWS = 2048
 _BODY_CHECK_S = 0.05
-
-
-class Propulsion(NamedTuple):
-    """Upper bounds, for each kilogram of the empty vehicle. The inertia is that of each column of `spins`."""
-
-    power_wpkg: float
-    spins: list[str]
-    spin_inertia_m2: float
 
 
 def audit_drive(rows: Rows, ground: Ground | None, body: Body | None, propulsion: Propulsion) -> Iterator[Impossible]:
@@ -48,15 +43,35 @@ def audit_drive(rows: Rows, ground: Ground | None, body: Body | None, propulsion
     yield from motion_mismatch(
         times_s, position_m, velocity_mps, "the position disagrees with the velocity", jolt=1000.0, drift=0.1
     )
-    spin_jpkg = propulsion.spin_inertia_m2 * np.square(stacked(rows, "{}", propulsion.spins)).sum(axis=1) / 2
+    spins_radps, working_s = stacked(rows, "{}", propulsion.spins), times_s
+    if gearing := propulsion.gearing:
+        working_s = _working_times_s(gearing, times_s, np.asarray(rows["vel_body_x_mps"], float))
+        # The ground may turn the wheels faster than the engine can, and they take a while to slow down.
+        fastest_mps = np.maximum.accumulate(np.linalg.norm(velocity_mps, axis=1)) + _unseen_change_mps(times_s)
+        most_mps = _OVERSPEED * fastest_mps.clip(max(gearing.top_speed_mps, gearing.reverse_speed_mps)) + _OVERSPEED_MPS
+        racing = np.abs(spins_radps @ gearing.levers_m) > most_mps
+        yield from flagged(racing, "the wheels turn faster than the engine can turn them")
+    spin_jpkg = propulsion.spin_inertia_m2 * np.square(spins_radps).sum(axis=1) / 2
     released_jpkg = np.maximum(-np.diff(spin_jpkg, prepend=spin_jpkg[0]), 0).cumsum()
     energy_jpkg = np.square(velocity_mps).sum(axis=1) / 2 + GRAVITY_MPS2 * position_m[:, 2]
     # The throttle between two rows is unknown, so it counts as full.
-    gained = rise(energy_jpkg - propulsion.power_wpkg * times_s - released_jpkg) > _UNSEEN_ENERGY_JPKG
+    gained = rise(energy_jpkg - propulsion.power_wpkg * working_s - released_jpkg) > _UNSEEN_ENERGY_JPKG
     yield from flagged(gained, "the vehicle has more energy than its engine can have given it", ENERGY_GAIN)
     if ground and body:
         buried = _is_buried(ground, body, times_s, position_m, attitudes)
         yield from flagged(buried, "the vehicle's body is inside the ground", BODY_IN_GROUND)
+
+
+def _unseen_change_mps(times_s: Floats) -> float:
+    """How far the speed may stray between two rows."""
+    return GRAVITY_MPS2 * float(times_s[1] - times_s[0]) if len(times_s) > 1 else 0.0
+
+
+def _working_times_s(gearing: Gearing, times_s: Floats, forward_mps: Floats) -> Floats:
+    """How long the engine can have pulled, which it cannot while the vehicle outruns it."""
+    top_mps = np.where(forward_mps < 0, gearing.reverse_speed_mps, gearing.top_speed_mps)
+    outruns = np.abs(forward_mps) > _OVERSPEED * top_mps + _OVERSPEED_MPS + _unseen_change_mps(times_s)
+    return np.append(0.0, np.where(outruns[1:] & outruns[:-1], 0.0, np.diff(times_s)).cumsum())
 
 
 def _is_buried(ground: Ground, body: Body, times_s: Floats, position_m: Floats, attitudes: Floats) -> NDArray[np.bool_]:

@@ -97,6 +97,7 @@ class ChronoVehicleWorld(VehicleWorld):
             chassis = *pose, xyz(reference.GetPosDt()), xyz(reference.GetAngVelParent()), xyz(body.GetPosDt2())
             row, engine, gearbox = rows.view(np.recarray)[0], self._vehicle.GetEngine(), self._vehicle.GetTransmission()
             record_chassis(row, command, chassis)
+            row.applied_steering, row.applied_throttle, row.applied_braking = command
             row.gear, row.driveshaft_torque_nm = gearbox.GetCurrentGear(), gearbox.GetOutputDriveshaftTorque()
             row.engine_speed_radps, row.engine_torque_nm = engine.GetMotorSpeed(), engine.GetOutputMotorshaftTorque()
             self._record_running_gear(row, chassis)

@@ -54,6 +54,12 @@ class PowertrainRow(Row):
     driveshaft_torque_nm: float
 
 
+class ActuatorRow(Row):
+    applied_steering: float
+    applied_throttle: float
+    applied_braking: float
+
+
 class TravelRow(Row):
     travel_m: float
     rate_mps: float

@@ -87,14 +87,9 @@ class CoreWorld(VehicleWorld):
     def restore(self, saved: Any) -> bool:
         self.tick, self.end, self.last_command = saved.tick, saved.end, saved.last_command
         self._state_bytes[:] = np.frombuffer(saved.kernel_state, np.uint8)
-        self._apply_state()
         self.stepper.restore(saved.motion)
         self._recall(saved.history)
         return True
-
-    def _apply_state(self) -> None:
-        """Tell the stepper what it must know of the kernel's state."""
-        return
 
     def _take_steps(self, commands: Floats, only_look: bool, rows: Structured) -> tuple[int, int, int]:
         before = self._state_bytes.copy() if only_look else None

@@ -22,16 +22,16 @@ from scenarios.channels.patch import PATCH, Patch
 from scenarios.channels.readers import Readers
 from scenarios.channels.sensors import VehicleSensors
 from scenarios.continuations import split_continuation
-from scenarios.health.audit import Impossible, Rows, earliest, flagged, stacked
+from scenarios.health.audit import Impossible, Known, Propulsion, Rows, earliest, flagged, stacked
 from scenarios.health.endings import NON_FINITE, OUT_OF_BOUNDS, TIME_LIMIT, check_start
 from scenarios.multibody.backends import Backend, Core
 from scenarios.multibody.masses import Payload
 from scenarios.rollout import Action, Feedback, Pilot, Playback
 from scenarios.scene import Episode, Progress, Scene, Simulation, declared_schema
 from scenarios.stepped import SteppedScene
-from scenarios.vehicles.audit import Propulsion, audit_drive
+from scenarios.vehicles.audit import audit_drive
 from scenarios.vehicles.body import Body
-from scenarios.vehicles.columns import LABELS, PowertrainRow
+from scenarios.vehicles.columns import LABELS, ActuatorRow, PowertrainRow
 from scenarios.vehicles.observation import observation_of
 from terrain import Crm, Ground, Terrain
 from terrain.patches import Patches
@@ -39,7 +39,7 @@ from terrain.patches import Patches
 if TYPE_CHECKING:  # it loads numba
     from scenarios.vehicles.world import Setup, VehicleWorld
 
-Channel = Literal["powertrain", "suspension", "terrain"]
+Channel = Literal["powertrain", "suspension", "actuators", "terrain"]
 
 REVERSE_COLUMN = "driver_reverse"
 
@@ -81,7 +81,7 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
     _PUBLISHED: ClassVar[tuple[str, ...]]
     _SUSPENSION: ClassVar[type[Row]]
     _WHEELS: ClassVar[tuple[str, ...]]
-    _BODY: ClassVar[Body]
+    _BODY: ClassVar[Body | None]
     _PROPULSION: ClassVar[Propulsion]
     _FASTEST_START_MPS: ClassVar[float]
     # The column of each encoder's wheel speed
@@ -128,6 +128,7 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
         names += self.sensors.names(self._SPINS) if self.sensors else ()
         names += column_names(PowertrainRow) if "powertrain" in self.channels else ()
         names += column_names(self._SUSPENSION) if "suspension" in self.channels else ()
+        names += column_names(ActuatorRow) if "actuators" in self.channels else ()
         fields = list(declared_schema(LABELS, names + self._frictions))
         fields = [field.with_type(pa.int32()) if field.name == "gear" else field for field in fields]
         return pa.schema(fields + ([pa.field(PATCH, self._patch.arrow_type, nullable=False)] if self._patch else []))
@@ -161,7 +162,12 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
     def pilot(self, scenario: Json, world: "VehicleWorld") -> Pilot:
         driving, ticks = DrivingScenario.model_validate(scenario), self.ticks(scenario)
         if (policy := driving.policy()) is None:
-            return Playback(self._commands(driving, (np.arange(ticks.stop, dtype=np.float64) * self.tick_s).round(10)))
+            commands = self._commands(driving, (np.arange(ticks.stop, dtype=np.float64) * self.tick_s).round(10))
+            if driving.driver.suit_vehicle:
+                first = ticks.start if world.tick else 0  # a branch joins its scenario at the first row
+                [speed_mps] = world.exact("speed_mps") if world.tick else [(driving.start or Start()).speed_mps]
+                commands[first:] = self._suited_commands(commands[first:], abs(speed_mps))
+            return Playback(commands)
         policy = self._suited(policy)
         rng, limits_m = np.random.default_rng(driving.driver.seed or 0), world.setup.ground.limits_m
         start = driving.start
@@ -186,8 +192,8 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
         return int((np.linalg.norm(stacked(table, "vel_world_{}_mps"), axis=1) < _STILL_MPS).sum())
 
     @classmethod
-    def _impossible_rows(cls, rows: Rows, ground: Ground | None) -> Iterable[Impossible]:
-        return audit_drive(rows, ground, cls._BODY, cls._PROPULSION)
+    def _impossible_rows(cls, rows: Rows, known: Known) -> Iterable[Impossible]:
+        return audit_drive(rows, known.ground, cls._BODY, known.propulsion or cls._PROPULSION)
 
     def _where_to_find(self, name: str) -> str:
         for channel in get_args(Channel):
@@ -211,7 +217,7 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
         if policy := driving.policy():
             self._check_policy(policy)
         if driving.driver.reverse and not self._reverses:
-            raise ValueError("driver.reverse needs a reverse gear; add scene.reverse=true, in collectors.wheeled")
+            raise ValueError("driver.reverse needs a reverse gear; add scene.reverse=true, for a wheeled vehicle")
         self._check_start(driving)
         return driving.model_dump(mode="json", exclude_none=True)
 
@@ -259,12 +265,19 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
             if not len(stored["time_s"]):
                 return None
             finite = np.isfinite(sum(0 * each for each in stored.values()))
-            return earliest(
-                [*flagged(~finite, "a value is not finite", NON_FINITE), *self._impossible_rows(stored, ground)]
-            )
+            impossible = self._impossible_rows(stored, Known(ground, self._propulsion))
+            return earliest([*flagged(~finite, "a value is not finite", NON_FINITE), *impossible])
 
     def _suited(self, policy: Policy) -> Policy:
         return policy
+
+    def _suited_commands(self, commands: Floats, speed_mps: float) -> Floats:
+        """The open-loop drivers' ranges are this vehicle's own, unless a scene says otherwise."""
+        return commands
+
+    @property
+    def _propulsion(self) -> Propulsion | None:
+        return None
 
     @property
     def _reverses(self) -> bool:

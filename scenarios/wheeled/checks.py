@@ -8,7 +8,7 @@ from scenarios.multibody.exchange import Exchange, point_state, position, rotati
 from scenarios.multibody.watch import energy_is_explained, joints_hold, moving_energy_j, turning_energy_j
 from scenarios.vehicles.checks import chassis_status, wheel_fits
 from scenarios.vehicles.course import Course, is_inspected
-from scenarios.wheeled.layout import CHASSIS, CORNERS, SPINDLE, STEERING
+from scenarios.wheeled.layout import CHASSIS, CORNERS, SPINDLE
 from scenarios.wheeled.tire import Contact, tire_energy_j
 from scenarios.wheeled.vehicle import Steering, Vehicle, VehicleState, VehicleWork
 from terrain.surface import surface
@@ -42,12 +42,11 @@ def tires_status(
     heights_m: Floats,
     exchange: Exchange,
     contacts: tuple[Contact, ...],
-    gear: int,
     stored_j: float,
 ) -> int:
     for wheel in range(CORNERS):
-        stored_j += tire_energy_j(vehicle.tires[wheel], contacts[wheel])
-    explained = accounts_for_energy(vehicle, state, work, exchange, gear, stored_j, course.step_s)
+        stored_j += tire_energy_j(vehicle.tires[wheel], contacts[wheel], state.spin.shear_m[wheel])
+    explained = accounts_for_energy(vehicle, state, work, exchange, stored_j, course.step_s)
     if not explained or is_inspected(course, step):  # where the ground is the cause, that is the more useful reason
         for wheel in range(CORNERS):
             centre_m, radius_m = position(exchange, SPINDLE + wheel), vehicle.tires[wheel].radius_m
@@ -58,25 +57,19 @@ def tires_status(
 
 @inline
 def accounts_for_energy(
-    vehicle: Vehicle,
-    state: VehicleState,
-    work: VehicleWork,
-    exchange: Exchange,
-    gear: int,
-    stored_j: float,
-    step_s: float,
+    vehicle: Vehicle, state: VehicleState, work: VehicleWork, exchange: Exchange, stored_j: float, step_s: float
 ) -> bool:
-    """The ledger covers all from the gearbox's input on. `stored_j` is what springs and tires hold."""
-    spins_radps, inertia_kgm2 = work.wheels_radps, vehicle.driveline.inertia_by_gear_kgm2
+    """The ledger covers all from the crankshaft on. `stored_j` is what springs and tires hold."""
+    spins_radps, powertrain, steering = work.wheels_radps, vehicle.powertrain, vehicle.steering
     energy_j = stored_j + moving_energy_j(vehicle.watch, exchange) + turning_energy_j(vehicle.watch, exchange, CHASSIS)
+    energy_j += (
+        powertrain.pump_kgm2 * state.crankshaft_radps**2 + powertrain.turbine_kgm2 * state.turbine_radps**2
+    ) / 2
     for wheel in range(CORNERS):
         for other in range(CORNERS):
-            energy_j += inertia_kgm2[gear, wheel, other] * spins_radps[wheel] * spins_radps[other] / 2
-    supply_j = step_s * work.supply_w
-    # The steering's torque is unknown. In one step it gives no more than the energy of the wheels that it swings.
-    swing_j = vehicle.steering.inertia * exchange.motor_targets[STEERING, 1] ** 2 / 2
-    supply_j, state.last_swing_j = supply_j + max(swing_j, state.last_swing_j), swing_j
-    return energy_is_explained(vehicle.watch, state.ledger, energy_j, supply_j)
+            energy_j += vehicle.driveline.inertia_kgm2[wheel, other] * spins_radps[wheel] * spins_radps[other] / 2
+    supply_w = work.supply_w + steering.most_work_j * abs(state.applied.steering_per_s)
+    return energy_is_explained(vehicle.watch, state.ledger, energy_j, step_s * supply_w)
 
 
 @inline

@@ -7,15 +7,19 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Literal
 
+import numpy as np
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 from collect_base.fields import CHECKED
 from collect_base.plugins import digest
 from collect_base.types import Json
+from scenarios.health.audit import Gearing, Propulsion
+from scenarios.wheeled.columns import SPINS
 from scenarios.wheeled.files import ASSETS, OF_CHRONO, Files
-from scenarios.wheeled.hmmwv_overlay import FILES, hmmwv_parts
+from scenarios.wheeled.hmmwv_overlay import FILES, PROPULSION, hmmwv_parts
 from scenarios.wheeled.parts import Parts, Sheets, axles_of, parts_of
+from scenarios.wheeled.performance import SPIN_INERTIA_M2, propulsion_of
 from scenarios.wheeled.sheet import Sheet
 from terrain.base import DATASET_FOLDER
 
@@ -41,6 +45,18 @@ _NAMED = {
     "gator": _in("gator/json/Gator_", "Vehicle", "EngineSimple", _SIMPLE_MAP, "TMeasyTireFront", "TMeasyTireRear"),
     "hmmwv": FILES,
 }
+# As `propulsion_of` gives them, for verifying without Chrono's files
+_PROPULSIONS = {
+    "patrol": Propulsion(58.1, SPINS, SPIN_INERTIA_M2, Gearing(19.2, 2.4, (0.2205, 0.2205, 0.0, 0.0))),
+    "sedan": Propulsion(112.0, SPINS, SPIN_INERTIA_M2, Gearing(66.6, 14.8, (0.0, 0.0, 0.1633, 0.1633))),
+    "polaris": Propulsion(62.5, SPINS, SPIN_INERTIA_M2, Gearing(36.8, 4.0, (0.0826,) * 4)),
+    "gator": Propulsion(15.7, SPINS, SPIN_INERTIA_M2, Gearing(8.0, 4.6, (0.0, 0.0, 0.1588, 0.1588))),
+    "hmmwv": PROPULSION,
+}
+# That of Chrono's C++ model of the same car
+_SEDAN_CHASSIS, _SEDAN_CENTRE_M = "sedan/chassis/Sedan_Chassis.json", (0.0, 0.0, 0.2)
+# Estimates of drag coefficient times frontal area, for each kind of body. The published HMMWV has no drag.
+_DRAG_AREAS_M2 = {"patrol": 1.4, "sedan": 0.65, "polaris": 1.5, "gator": 1.2, "hmmwv": 0.0}
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -69,7 +85,24 @@ class Vehicle:
 
     @functools.cached_property
     def parts(self) -> Parts:
-        return _named_parts(self.name) if self.is_plain else self._read()
+        return _named_parts(self.name, False) if self.is_plain else self._read(published=False)
+
+    @functools.cached_property
+    def published_parts(self) -> Parts:
+        return _named_parts(self.name, True) if self.is_plain else self._read(published=True)
+
+    @property
+    def drag_area_m2(self) -> float:
+        """The files have none. Other files get a drag coefficient of 0.5, on the front of their body's box."""
+        if self.name != "custom":
+            return _DRAG_AREAS_M2[self.name]
+        parts = self.parts
+        _, width_m, top_m = parts.body(parts.wheel_centres_m).outline_m.max(axis=0).tolist()
+        return round(0.5 * 2 * width_m * (top_m - parts.lowest_m), 2)
+
+    @property
+    def propulsion(self) -> Propulsion:
+        return _PROPULSIONS[self.name] if self.is_plain else propulsion_of(self.parts)
 
     def label(self) -> str:
         """For ids and names. Other files give another label."""
@@ -94,7 +127,7 @@ class Vehicle:
     def _kept(self) -> list[str]:
         return [] if self.is_plain else [self.parts.files.keep(sheet) for sheet in self.parts.sheets]
 
-    def _read(self) -> Parts:
+    def _read(self, published: bool) -> Parts:
         files, given = Files(), dataclasses.asdict(self) | {"rear_tire": self.rear_tire or self.tire}
         named = dict(zip(Sheets._fields, _NAMED.get(self.name, ()), strict=False))
 
@@ -114,12 +147,20 @@ class Vehicle:
             *(sheet(key, powertrain, f"{key.title()} Input File") for key in ("engine", "transmission")),
             *(sheet(key, axle, "Tire Input File") for key, axle in (("tire", front), ("rear_tire", rear))),
         )
-        parts = parts_of(files, sheets)
+        parts = parts_of(files, sheets, published)
         for each in sheets:  # a dataset's copy may have been changed
             files.keep(each)
+        return _with_a_sedans_centre(parts) if self.name == "sedan" and not published else parts
+
+
+def _with_a_sedans_centre(parts: Parts) -> Parts:
+    """Chrono's file puts the body's mass 0.92 m above the road, where it rolls over before its tires slide."""
+    if _SEDAN_CHASSIS not in parts.files.of_chrono:
         return parts
+    [body] = parts.chassis
+    return dataclasses.replace(parts, chassis=[body._replace(centre_m=np.array(_SEDAN_CENTRE_M))])
 
 
 @functools.cache
-def _named_parts(name: Name) -> Parts:
-    return hmmwv_parts() if name == "hmmwv" else Vehicle(name)._read()
+def _named_parts(name: Name, published: bool) -> Parts:
+    return hmmwv_parts(published) if name == "hmmwv" else Vehicle(name)._read(published)

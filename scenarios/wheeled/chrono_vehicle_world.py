@@ -34,7 +34,7 @@ def start_on_chrono_vehicle(
 ) -> "ChronoWheeledWorld":
     """The point at `dropped_z_m` in the chassis reference frame starts at the drop height."""
     ground_m = height_at(setup.ground, 0, 0) - dropped_z_m
-    if parts is hmmwv_parts():
+    if parts is hmmwv_parts(True):
         hmmwv = _hmmwv(backend, ground_m)
         return ChronoWheeledWorld(setup, parts, hmmwv, hmmwv.GetVehicle())
     vehicle = _from_files(backend, parts, ground_m)

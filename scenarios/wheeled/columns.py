@@ -1,7 +1,7 @@
 """A wheeled vehicle's columns. docs/data-format.md says what each means."""
 
 from collect_base.records import Row
-from scenarios.vehicles.columns import ChassisRow, PowertrainRow, TravelRow
+from scenarios.vehicles.columns import ActuatorRow, ChassisRow, PowertrainRow, TravelRow
 
 WHEELS = "fl", "fr", "rl", "rr"
 TIRES = tuple(f"tire_{wheel}" for wheel in WHEELS)
@@ -45,7 +45,7 @@ class SuspensionRow(Row):
     suspension_rr: CornerRow
 
 
-class WheeledRow(PublishedRow, PowertrainRow, SuspensionRow):
+class WheeledRow(PublishedRow, PowertrainRow, SuspensionRow, ActuatorRow):
     terrain_friction_fl: float
     terrain_friction_fr: float
     terrain_friction_rl: float

@@ -7,7 +7,9 @@ import functools
 import numpy as np
 
 from collect_base.units import INCH_M, LBF_N
+from scenarios.health.audit import Gearing, Propulsion
 from scenarios.vehicles.body import Body, across
+from scenarios.wheeled.columns import SPINS
 from scenarios.wheeled.files import Files
 from scenarios.wheeled.parts import Corner, Parts, RigidTire, Sheets, parts_of
 from scenarios.wheeled.templates.struts import Law
@@ -45,6 +47,8 @@ _SHOCK_MID_STROKE_M = INCH_M * 12.76, INCH_M * 16.48
 # The JSON tire is rated for 1,000 kg.
 _TIRE_RATING = estimated(TRUCK, 3850 * LBF_N, (37 - 16.5) / 2 * INCH_M)
 RIGID_TIRE = RigidTire(0.467, 0.2095, 0.3, "hmmwv/hmmwv_tire_coarse_closed.obj")
+# Planning and verifying must do without Chrono's files.
+PROPULSION = Propulsion(155_000 / 2573.1, SPINS, 65.0 / 2573.1, Gearing(20.5, 2.6, (0.1175,) * 4))
 # Read off Chrono's chassis mesh: bumpers, frame, sills and roof.
 BODY = Body(
     rollover_deg=60,
@@ -57,9 +61,9 @@ BODY = Body(
 
 
 @functools.cache
-def hmmwv_parts() -> Parts:
+def hmmwv_parts(published: bool) -> Parts:
     files = Files()
-    parts = parts_of(files, Sheets._make(map(files.of_chronos, FILES)))
+    parts = parts_of(files, Sheets._make(map(files.of_chronos, FILES)), published)
     corners = [_overlaid(corner, *divmod(place, 2), parts) for place, corner in enumerate(parts.corners)]
     return dataclasses.replace(parts, corners=corners, known_body=BODY, rigid_tire=RIGID_TIRE, settling_step_s=0.005)
 
@@ -69,7 +73,7 @@ def _overlaid(corner: Corner, axle: int, right: int, parts: Parts) -> Corner:
     for (part, key), points_in in _HARDPOINTS_IN.items():
         sheet.values[part][key] = (INCH_M * np.array(points_in[axle])).tolist()
     location_m = parts.sheets.file.sections("Axles")[axle].vector("Suspension Location")
-    suspension = DoubleWishbone(sheet, location_m, -1 if right else 1)
+    suspension = DoubleWishbone(sheet, location_m, -1 if right else 1, parts.published)
     shock = Law(damping_nspm=_SHOCK_DAMPING_NSPM[axle], mid_stroke_m=_SHOCK_MID_STROKE_M)
     suspension.struts[1] = suspension.struts[1]._replace(law=shock)
     return dataclasses.replace(corner, suspension=suspension, tire=corner.tire._replace(rating=_TIRE_RATING))

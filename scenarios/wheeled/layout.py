@@ -6,8 +6,8 @@ CHASSIS, SPINDLE = 0, 1
 # With double wishbones, tie rods that have mass, two anti-roll bars and a Pitman arm
 MOST_BODIES = 27
 MOST_STRUTS = 2 * CORNERS
-# Without a torque converter, the turbine's row has the driveshaft. Rows for shafts that a vehicle lacks stay unused.
-CRANKSHAFT, TURBINE, HOUSING = range(3)
+# A driveline without shafts leaves this row unused.
+DRIVESHAFT = 0
 STEERING = 0
 # Forward gears count from 0, and this one follows the last that there can be.
 REVERSE = 16

@@ -14,7 +14,7 @@ from scenarios.multibody.assembly import Assembly, frame
 from scenarios.multibody.backends import Solver
 from scenarios.multibody.stepper import Exchanged, Stepper
 from scenarios.multibody.steppers import new_stepper
-from scenarios.wheeled.layout import CRANKSHAFT, MOST_BODIES, TURBINE
+from scenarios.wheeled.layout import MOST_BODIES
 from scenarios.wheeled.parts import Build, Corner, Parts
 from scenarios.wheeled.templates.drivelines import Shafts
 from scenarios.wheeled.templates.steerings import Idler
@@ -56,7 +56,7 @@ class Model(Assembly):
             for axle, bar in parts.bars.items()
         }
         self._turns_per_axle_turn: list[tuple[Any, Floats]] = []
-        self._add_powertrain(self._add_driveline(parts.driveline.shafts) if parts.driveline.shafts else None)
+        self._driveshaft = self._add_driveline(parts.driveline.shafts) if parts.driveline.shafts else self.shaft(1.0)
         # The rows of `layout` come first.
         spindles, carriers, arms, _ = zip(*self.wheels, strict=True)
         named = [self.chassis, *spindles, *carriers, *arms, self.steering_link]
@@ -70,24 +70,16 @@ class Model(Assembly):
         return [id(each) for each in self.exchanged_bodies].index(id(body))
 
     def stepper(self, step_s: float, solver: Solver) -> Stepper:
-        parts = Exchanged(self.exchanged_bodies, self._shafts, [self.steering], self.chassis, MOST_BODIES)
+        parts = Exchanged(self.exchanged_bodies, [self._driveshaft], [self.steering], self.chassis, MOST_BODIES)
         return new_stepper(self, parts, step_s, solver)
 
-    def select_gear(self, gear: int) -> None:
-        if self.parts.transmission.converter:
-            ratio = self.parts.transmission.ratios[gear]
-            self._gearbox.SetTransmissionRatios(ratio, -1.0, 1.0 - ratio)
-
-    def spin(self, axles_radps: Floats, gear: int) -> None:
-        """Turn the front and the rear wheels, and with them every shaft up to the crankshaft."""
+    def spin(self, axles_radps: Floats) -> None:
+        """Turn the front and the rear wheels, and with them every shaft up to the driveshaft."""
         for wheel, wheel_radps in zip(self.wheels, axles_radps.repeat(2).tolist(), strict=True):
             wheel.spindle.SetAngVelLocal(chrono.ChVector3d(0, wheel_radps, 0))
             wheel.axle.SetPosDt(-wheel_radps)
         for shaft, turns in self._turns_per_axle_turn:
             shaft.SetPosDt(sum(turns * axles_radps))
-        driveshaft_radps = sum(self.parts.driveline.speed_shares * axles_radps)
-        for row in (CRANKSHAFT, TURBINE) if self.parts.transmission.converter else ():
-            self._shafts[row].SetPosDt(driveshaft_radps / self.parts.transmission.ratios[gear])
 
     def chronos_idler(self, link: Any, idler: Idler) -> None:
         """Without a tie, since it is meant to open as the published one does."""
@@ -96,12 +88,13 @@ class Model(Assembly):
         self.join(chrono.ChLinkRevoluteSpherical(), self.chassis, link, root.GetCoordsys(), length_m)
 
     def _add_chassis(self) -> Any:
-        """A brake's shaft pitches with it."""
-        (first, *others), masses = self.parts.chassis, self.parts.chassis_masses
-        brakes_kgm2 = sum(corner.brake.shaft_kgm2 for corner in self.parts.corners)
-        if not (others or brakes_kgm2 or self.build.payload.mass_kg):
+        """A brake's shaft pitches with it, and the blocks of engine and gearbox roll with it."""
+        (first, *others), parts, converter = self.parts.chassis, self.parts, self.parts.transmission.converter
+        blocks_kgm2 = parts.engine.block_kgm2 + (converter.block_kgm2 if converter else 0.0)
+        added_kgm2 = blocks_kgm2, sum(corner.brake.shaft_kgm2 for corner in parts.corners), 0.0
+        if not (others or any(added_kgm2) or self.build.payload.mass_kg):
             return self.body(first.mass_kg, first.inertia_kgm2, first.centre_m)
-        return self.lump(masses.add(*self.build.payload).add(0.0, first.centre_m, (0, brakes_kgm2, 0)))
+        return self.lump(parts.chassis_masses.add(*self.build.payload).add(0.0, first.centre_m, added_kgm2))
 
     def _add_corner(self, corner: Corner) -> Wheel:
         suspension = corner.suspension
@@ -132,20 +125,3 @@ class Model(Assembly):
         self.differential(driveshaft, *propellers)
         self._turns_per_axle_turn.append((driveshaft, self.parts.driveline.speed_shares))
         return driveshaft
-
-    def _add_powertrain(self, driveshaft: Any) -> None:
-        """The engine and the torque converter are torques on these shafts.
-
-        Chrono::Vehicle overwrites the speeds of the engine's own shaft and of the gearbox's output at every step,
-        so their inertias never act, and are left out.
-        """
-        converter = self.parts.transmission.converter
-        housing_kgm2 = self.parts.engine.block_kgm2 + (converter.block_kgm2 if converter else 0.0)
-        housing = self.shaft_on(self.chassis, (1, 0, 0), housing_kgm2) if housing_kgm2 else self.shaft(1.0)
-        if converter is None:
-            self._shafts = [self.shaft(1.0), driveshaft or self.shaft(1.0), housing]
-            return
-        turbine = self.shaft(converter.turbine_kgm2)
-        self._shafts = [self.shaft(converter.pump_kgm2), turbine, housing]
-        self._gearbox = self.gears([turbine, driveshaft, housing], [1.0, -1.0, 0.0])
-        self.select_gear(0)

@@ -10,6 +10,7 @@ import numpy as np
 from collect_base.types import Floats
 from drivers.policy import Handling
 from scenarios.multibody.masses import NO_PAYLOAD, Masses, Payload
+from scenarios.vehicles.actuation import Actuation
 from scenarios.vehicles.body import Body, across
 from scenarios.wheeled.files import Files
 from scenarios.wheeled.sheet import Sheet
@@ -34,7 +35,15 @@ class Build(NamedTuple):
     exact_joints: bool = True
     payload: Payload = NO_PAYLOAD
     tire_stiffness_scale: float = 1.0
-    reverse: bool = False
+    drag_area_m2: float = 0.0
+    shift_time_s: float = 0.0
+    drive_reaction: bool = True
+    actuation: Actuation = Actuation()
+
+    @property
+    def for_settling(self) -> "Build":
+        """Without what makes no difference at rest, so that episodes can share one settled pose."""
+        return Build(self.exact_joints, self.payload, self.tire_stiffness_scale)
 
 
 class Sheets(NamedTuple):
@@ -82,8 +91,12 @@ class Corner:
 
 @dataclass(frozen=True, eq=False)
 class Parts:
-    """`corners` go front left, front right, rear left, rear right. `bars` are by axle."""
+    """`corners` go front left, front right, rear left, rear right. `bars` are by axle.
 
+    `published` parts have the defects of Chrono 10's powertrains, drivelines and geometry (docs/vehicles.md).
+    """
+
+    published: bool
     files: Files
     sheets: Sheets
     chassis: list[Component]
@@ -110,6 +123,10 @@ class Parts:
     def chassis_masses(self) -> Masses:
         return functools.reduce(lambda masses, each: masses.add(*each), self.chassis, Masses())
 
+    @property
+    def driveshaft_rad_per_m(self) -> float:
+        return float(self.driveline.torque_shares @ [1 / corner.tire.radius_m for corner in self.corners[::2]])
+
     def body(self, wheel_centres_m: Floats) -> Body:
         """The files give it no shape. So it is a box with its floor at these wheels' centres, as long as their tires.
 
@@ -134,23 +151,24 @@ class Parts:
     def handling(self) -> Handling:
         """The top speed is that at which the engine reaches its own, in the highest gear."""
         wheelbase_m = float(self.wheel_centres_m[0, 0] - self.wheel_centres_m[2, 0])
-        turns_per_m = self.driveline.torque_shares @ [1 / corner.tire.radius_m for corner in self.corners[::2]]
-        top_mps = self.engine.top_speed_radps * self.transmission.forward_ratios.max() / turns_per_m
+        top_mps = self.engine.top_speed_radps * self.transmission.forward_ratios.max() / self.driveshaft_rad_per_m
         return Handling(wheelbase_m, self.wheel_locks_rad[0] - self.wheel_locks_rad[1], float(top_mps))
 
 
-def parts_of(files: Files, sheets: Sheets) -> Parts:
+def parts_of(files: Files, sheets: Sheets, published: bool) -> Parts:
     vehicle, axles = sheets.file, axles_of(sheets.file)
     mounts = vehicle.sections("Steering Subsystems")
     if len(mounts) != 1:
         raise vehicle.error("Steering Subsystems", f"has {len(mounts)} entries; only vehicles with one are supported")
-    tires = tire_of(sheets.tire), tire_of(sheets.rear_tire)
-    corners = [_corner(files, axle, side, tire) for axle, tire in zip(axles, tires, strict=True) for side in (1, -1)]
+    tires = tire_of(sheets.tire, published), tire_of(sheets.rear_tire, published)
+    corners = [
+        _corner(files, axle, side, tire, published) for axle, tire in zip(axles, tires, strict=True) for side in (1, -1)
+    ]
     if corners[0].suspension.centre_m[0] <= corners[2].suspension.centre_m[0]:
         raise vehicle.error("Axles", "should begin with the front one, which has the larger x; swap them")
     steering = steering_of(files.named_in(mounts[0], "Input File"), mounts[0])
     driveline_sheet = files.named_in(vehicle.section("Driveline"), "Input File")
-    driveline = driveline_of(driveline_sheet, vehicle.section("Driveline"))
+    driveline = driveline_of(driveline_sheet, vehicle.section("Driveline"), published)
     transmission = transmission_of(sheets.transmission)
     if transmission.converter and not driveline.shafts:
         raise ValueError(
@@ -158,6 +176,7 @@ def parts_of(files: Files, sheets: Sheets) -> Parts:
             "backwards; use an AutomaticTransmissionSimpleMap"
         )
     return Parts(
+        published=published,
         files=files,
         sheets=sheets,
         chassis=chassis_of(files.named_in(vehicle.section("Chassis"), "Input File")),
@@ -169,7 +188,7 @@ def parts_of(files: Files, sheets: Sheets) -> Parts:
         },
         steering=steering,
         driveline=driveline,
-        engine=engine_of(sheets.engine),
+        engine=engine_of(sheets.engine, published),
         transmission=transmission,
         rigid_tire=RigidTire(
             *np.mean([(each.radius_m, each.rim_radius_m, each.width_m) for each in tires], 0).tolist()
@@ -185,9 +204,9 @@ def axles_of(vehicle: Sheet) -> list[Sheet]:
     return axles
 
 
-def _corner(files: Files, axle: Sheet, side: int, tire: TireData) -> Corner:
+def _corner(files: Files, axle: Sheet, side: int, tire: TireData, published: bool) -> Corner:
     name, location_m = "Left" if side > 0 else "Right", axle.vector("Suspension Location")
-    suspension = suspension_of(files.named_in(axle, "Suspension Input File"), location_m, side)
+    suspension = suspension_of(files.named_in(axle, "Suspension Input File"), location_m, side, published)
     axle.refuse("Wheel Separation")
     if (index := axle.number("Steering Index", -1)) not in (-1, 0):
         raise axle.error("Steering Index", f"is {index:g}, and there is one steering subsystem; make it 0")

@@ -1,59 +1,52 @@
 """The scenes of any wheeled vehicle, on rigid ground and on soil."""
 
 import dataclasses
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Annotated, ClassVar
 
-import numpy as np
-from pydantic import Field, InstanceOf, StrictBool
+from pydantic import Field, InstanceOf
 from pydantic.dataclasses import dataclass
 
 from collect_base.fields import CHECKED, Number
-from collect_base.types import Json
+from collect_base.types import Floats, Json
 from drivers.policy import Policy
-from scenarios.health.audit import Impossible, Rows
+from drivers.suiting import suited
+from scenarios.health.audit import Propulsion
 from scenarios.multibody.backends import Core
 from scenarios.multibody.masses import NO_PAYLOAD, Payload
-from scenarios.rollout import Action
-from scenarios.vehicles.audit import Propulsion, audit_drive
-from scenarios.vehicles.scene import REVERSE_COLUMN, DrivingScene
 from scenarios.wheeled.base_scene import OnWheels
 from scenarios.wheeled.choice import Vehicle
 from scenarios.wheeled.columns import SPINS
 from scenarios.wheeled.parts import Parts
+from scenarios.wheeled.performance import SPIN_INERTIA_M2, performance_of
 from scenarios.wheeled.soil_scene import OnSoil
-from terrain import Ground
 
-# The audit knows no settings, so these hold for any vehicle: a g at 100 m/s, and wheels with a fifth of its mass.
-_PROPULSION = Propulsion(1000.0, list(SPINS), 0.05)
-_WITH_REVERSE = Action((*DrivingScene.ACTION.columns, REVERSE_COLUMN), np.array([-1.0, 0, 0, 0]), np.ones(4), 1)
+_PUBLISHED_DEFECTS = (
+    "physics=published keeps Chrono's simple powertrains, which have no rev limit, and of which one makes energy"
+)
 _FASTEST_START_MPS = 30.0
 
 
 @dataclass(frozen=True, config=CHECKED)
 class Wheeled(OnWheels):
-    """Vehicles' reference frames differ, so the payload's place is from the chassis's centre of mass.
-
-    `reverse` adds a fourth command, and its column.
-    """
+    """Vehicles' reference frames differ, so the payload's place is from the chassis's centre of mass."""
 
     _: dataclasses.KW_ONLY
     vehicle: InstanceOf[Vehicle]
-    reverse: StrictBool = False
     payload_x_m: Annotated[Number, Field(ge=-3, le=3)] = 0.0
     payload_z_m: Annotated[Number, Field(ge=-1, le=1.5)] = 0.0
 
     KIND = "wheeled"
-    fixed_keys: ClassVar[tuple[str, ...]] = (*OnWheels.fixed_keys, "vehicle", "reverse")
+    fixed_keys: ClassVar[tuple[str, ...]] = (*OnWheels.fixed_keys, "vehicle")
     _LARGEST_CORE_STEP_S = 0.002
-
-    @property
-    def ACTION(self) -> Action:  # type: ignore[override]
-        return _WITH_REVERSE if self.reverse else DrivingScene.ACTION
+    # The body's shape is a setting, so only the running world holds it against the ground.
+    _BODY = None
+    # A g at 100 m/s, where the vehicle's files are lost, or it has Chrono's powertrain, which knows no bounds
+    _PROPULSION = Propulsion(1000.0, SPINS, SPIN_INERTIA_M2)
 
     @property
     def _vehicle_parts(self) -> Parts:
-        return self.vehicle.parts
+        return self.vehicle.published_parts if self._is_published else self.vehicle.parts
 
     def check_installation(self) -> None:
         """Other files or a payload may make a vehicle that cannot be built, or cannot stand."""
@@ -61,7 +54,7 @@ class Wheeled(OnWheels):
         if isinstance(self.engine, Core) and (self.payload_kg or not self.vehicle.is_plain):
             from scenarios.wheeled.world import poses_at_rest
 
-            poses_at_rest(self.engine.chosen_solver, self._vehicle_parts, self._build)
+            poses_at_rest(self.engine.chosen_solver, self._vehicle_parts, self._build.for_settling)
 
     def assets(self) -> dict[str, Callable[[], bytes]]:
         return super().assets() | self.vehicle.assets()
@@ -74,13 +67,17 @@ class Wheeled(OnWheels):
         }
 
     @classmethod
-    def _impossible_rows(cls, rows: Rows, ground: Ground | None) -> Iterable[Impossible]:
-        """The body's shape is a setting, so only the running world holds it against the ground."""
-        return audit_drive(rows, None, None, _PROPULSION)
+    def known_defects(cls, settings: Json) -> str | None:
+        is_chronos = settings.get("physics") == "published" and settings["vehicle"]["name"] not in ("hmmwv", "patrol")
+        return super().known_defects(settings) or (_PUBLISHED_DEFECTS if is_chronos else None)
 
     @property
-    def _reverses(self) -> bool:
-        return self.reverse
+    def _propulsion(self) -> Propulsion | None:
+        return None if self._is_published else self.vehicle.propulsion
+
+    @property
+    def _own_drag_area_m2(self) -> float:
+        return self.vehicle.drag_area_m2
 
     @property
     def _dropped_z_m(self) -> float:
@@ -99,6 +96,12 @@ class Wheeled(OnWheels):
 
     def _suited(self, policy: Policy) -> Policy:
         return policy.suited_to(self._vehicle_parts.handling)
+
+    def _suited_commands(self, commands: Floats, speed_mps: float) -> Floats:
+        """To the vehicle as it comes, so that no other key changes a manoeuvre."""
+        if self.vehicle.name == "hmmwv":
+            return commands
+        return suited(commands, self.tick_s, performance_of(self.vehicle.parts, self.vehicle.drag_area_m2), speed_mps)
 
 
 @dataclass(frozen=True, config=CHECKED)

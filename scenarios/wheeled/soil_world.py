@@ -133,7 +133,8 @@ def start_world(
         world = SoilWorld(setup, solver, parts, build, settings, _new_bed(settings, setup, parts))
         world.place(world.model.poses_in(_WORLD), frame((0, 0, settings.surface_m + _PUBLISHED_DROP_M)))
         return world
-    poses, bed = (_settled if settings.under else _settled_once)(setup, solver, parts, build, settings, progress)
+    settled = _settled if settings.under else _settled_once
+    poses, bed = settled(setup, solver, parts, build.for_settling, settings, progress)
     world = SoilWorld(setup, solver, parts, build, settings, bed)
     world.rest_in(poses)
     return world

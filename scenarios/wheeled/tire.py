@@ -7,7 +7,7 @@ from typing import NamedTuple
 from collect_base.jit import inline
 from collect_base.records import Parameters
 from collect_base.types import Floats
-from collect_base.vectors import ZERO, Vector, Y, add, cross, dot, rotate, scale, subtract
+from collect_base.vectors import ZERO, Vector, Y, add, clamp, cross, dot, planar_norm, rotate, scale, subtract
 from scenarios.multibody.exchange import Exchange, acceleration, angular_velocity, position, rotation, velocity
 from scenarios.vehicles.columns import STANDSTILL_MPS
 from scenarios.vehicles.course import Course, Disc, disc_contact, friction_at
@@ -16,10 +16,11 @@ from scenarios.wheeled.layout import SPINDLE
 from scenarios.wheeled.templates.tires import TireData
 from scenarios.wheeled.tmeasy import BLEND_START_MPS, Grip, Tread, grip_of, trail_per_length
 
+# The tread's damping over its stiffness
+_TREAD_LAG_S = 0.025
+
 
 class Tire(Parameters):
-    """In Chrono, only the bristle holds a tire that rolls backwards. One that `reverses` is the same both ways."""
-
     radius_m: float
     stiffness_npm: float
     stiffening_npm2: float
@@ -30,10 +31,10 @@ class Tire(Parameters):
     overturning_n_per_rad: float
     rolling_resistance: float
     tread: Tread
-    reverses: bool
+    width_m: float
 
 
-def new_tire(data: TireData, stiffness_scale: float, reverses: bool) -> Tire:
+def new_tire(data: TireData, stiffness_scale: float) -> Tire:
     rating = data.rating
     stiffness_npm = stiffness_scale * rating.force_n / rating.deflection_m
     stiffening_npm2 = stiffness_scale * rating.stiffening_npm2
@@ -50,11 +51,14 @@ def new_tire(data: TireData, stiffness_scale: float, reverses: bool) -> Tire:
         overturning_nm_per_rad=stiffness_npm * data.width_m**2 / 12,
         overturning_n_per_rad=2 * stiffening_npm2 * data.width_m**2 / 12,
         rolling_resistance=data.rolling_resistance,
-        reverses=reverses,
+        width_m=data.width_m,
         tread=Tread(
             nominal_load_n=rating.nominal_load_n,
             largest_load_n=rating.largest_load_n,
             test_friction=data.test_friction,
+            # A tire is about as stiff along and across the ground as against it.
+            stiffness_npm=stiffness_npm,
+            damping_nspm=_TREAD_LAG_S * stiffness_npm,
             **rating.pattern._asdict(),
         ),
     )
@@ -82,7 +86,6 @@ class Contact(NamedTuple):
     next_forward_mps: float
     lateral_mps: float
     camber_rad: float
-    resisting_nm: float
     friction: float
     grip: Grip
 
@@ -135,7 +138,7 @@ def _contact(tire: Tire, course: Course, frictions: Floats, exchange: Exchange, 
         normal_n -= tire.damping_nspm * dot(velocity_mps, up)
         normal_n = max(normal_n + tire.rim_stiffness_npm * max(deflection_m - tire.rim_contact_m, 0.0), 0.0)
     forward_mps, spin_radps = dot(velocity_mps, forward), dot(angular_velocity(exchange, body), axis)
-    friction = friction_at(course, frictions, point_m)
+    lateral_mps, friction = dot(velocity_mps, left), friction_at(course, frictions, point_m)
     return Contact(
         axis,
         forward,
@@ -148,40 +151,53 @@ def _contact(tire: Tire, course: Course, frictions: Floats, exchange: Exchange, 
         spin_radps,
         forward_mps,
         forward_mps + course.step_s * dot(acceleration(exchange, body), forward),
-        dot(velocity_mps, left),
+        lateral_mps,
         math.atan2(dot(axis, up), dot(axis, left)),
-        -tire.rolling_resistance * normal_n * tire.radius_m * _tanh(spin_radps),
         friction,
-        grip_of(tire.tread, normal_n, friction, abs(forward_mps) if tire.reverses else forward_mps),
+        grip_of(tire.tread, normal_n, friction, planar_norm(forward_mps, lateral_mps)),
     )
 
 
 @inline
-def tire_load(tire: Tire, contact: Contact, x_n: float, y_n: float) -> tuple[Vector, Vector]:
-    """World force, and moment about the wheel centre, under these shear forces."""
+def tire_load(tire: Tire, contact: Contact, x_n: float, y_n: float, resisting_nm: float) -> tuple[Vector, Vector]:
+    """World force, and moment about the wheel centre, under these shear forces and this rolling resistance."""
     if contact.normal_n == 0.0:
         return ZERO, ZERO
-    overturning_nm = (
-        -(tire.overturning_nm_per_rad + tire.overturning_n_per_rad * contact.deflection_m) * contact.camber_rad
-    )
+    overturning_nm_per_rad = tire.overturning_nm_per_rad + tire.overturning_n_per_rad * contact.deflection_m
+    # The load can move out to the tread's edge, and no further.
+    overturning_nm = clamp(-overturning_nm_per_rad * contact.camber_rad, contact.normal_n * tire.width_m / 2)
     aligning_nm = 0.0
-    if contact.forward_mps >= BLEND_START_MPS or (tire.reverses and contact.forward_mps <= -BLEND_START_MPS):
+    if abs(contact.forward_mps) >= BLEND_START_MPS:
         rim_mps = contact.spin_radps * contact.rolling_radius_m
         trail = math.copysign(1.0, contact.forward_mps) * trail_per_length(
             tire.tread, contact.grip, contact.lateral_mps, rim_mps
         )
         aligning_nm = -y_n * trail * 2.0 * math.sqrt(tire.radius_m * contact.deflection_m)
     force_n = _in_world(contact, x_n, y_n, contact.normal_n)
-    return force_n, add(
-        _in_world(contact, overturning_nm, contact.resisting_nm, aligning_nm), cross(contact.arm_m, force_n)
-    )
+    return force_n, add(_in_world(contact, overturning_nm, resisting_nm, aligning_nm), cross(contact.arm_m, force_n))
 
 
 @inline
-def tire_energy_j(tire: Tire, contact: Contact) -> float:
+def rolling_resistance_nm(tire: Tire, contact: Contact, x_n: float) -> float:
+    """The most that it can be. It holds a wheel at rest, as a brake does.
+
+    TMeasy rolls on a longer radius than the one at which `x_n` acts, so a driven tire gives more power than it gets.
+    Slip and the file's resistance outweigh that, but for soft tires, whose resistance has to make up the rest.
+    """
+    if contact.normal_n == 0.0:
+        return 0.0
+    driving_n = x_n if contact.spin_radps > 0.0 else -x_n
+    slip = driving_n / contact.grip.longitudinal.slope_n
+    gained_nm = driving_n * (2.0 / 3.0 * contact.deflection_m - slip * contact.rolling_radius_m)
+    return max(tire.rolling_resistance * contact.normal_n * tire.radius_m, gained_nm)
+
+
+@inline
+def tire_energy_j(tire: Tire, contact: Contact, shear_m: Floats) -> float:
+    tread_j = (1.0 - contact.grip.rolling) * tire.tread.stiffness_npm * (shear_m[0] ** 2 + shear_m[1] ** 2) / 2
     on_rim_m = max(contact.deflection_m - tire.rim_contact_m, 0.0)
     linear_j = (tire.stiffness_npm * contact.deflection_m**2 + tire.rim_stiffness_npm * on_rim_m**2) / 2
-    return linear_j + tire.stiffening_npm2 * contact.deflection_m**3 / 3
+    return tread_j + linear_j + tire.stiffening_npm2 * contact.deflection_m**3 / 3
 
 
 @inline
@@ -197,9 +213,3 @@ def record_contact(row: TireRow, contact: Contact) -> None:
 @inline
 def _in_world(contact: Contact, x: float, y: float, z: float) -> Vector:
     return add(add(scale(x, contact.forward), scale(y, contact.left)), scale(z, contact.up))
-
-
-@inline
-def _tanh(x: float) -> float:
-    """math.tanh keeps the last digits of tiny values, and takes three times as long."""
-    return math.copysign(1.0, x) if abs(x) > 20.0 else 1.0 - 2.0 / (math.exp(2.0 * x) + 1.0)

@@ -1,4 +1,12 @@
-"""Rill's TMeasy force law, and the Dahl bristle that replaces it at low speed."""
+"""Rill's TMeasy force law, and the elastic tread that replaces it at low speed, where slip has no meaning.
+
+The tread is a spring k and a damper c, in series with a slider. With the tread's deflection z and the sliding speed v,
+
+    F = -(k z + c dz/dt),    v - dz/dt = -F |rim speed| / slope,
+
+until F reaches the tire's peak, where the slider gives way. So a rolling tire has TMeasy's slope and sheds its
+deflection, a standing one holds without creeping, and damper and slider can only take energy out.
+"""
 
 import math
 from typing import NamedTuple
@@ -6,11 +14,11 @@ from typing import NamedTuple
 from collect_base.jit import inline
 from collect_base.records import Parameters
 from collect_base.types import Floats
-from collect_base.vectors import planar_norm
+from collect_base.vectors import planar_norm, smoothstep
 
 _LEAST_ROLLING_MPS = 0.01
-_BRISTLE_STIFFNESS_NPM = 1e5
-_BRISTLE_DAMPING_NSPM = 5e3
+# A curve's values are extended linearly beyond the two loads that give them, but not below this share.
+_LEAST_SHARE = 0.1
 BLEND_START_MPS = 1.0
 _BLEND_END_MPS = 3.0
 
@@ -31,43 +39,45 @@ class Tread(Parameters):
     nominal_load_n: float
     largest_load_n: float
     test_friction: float
+    stiffness_npm: float
+    damping_nspm: float
     longitudinal: Floats
     lateral: Floats
     trail: Floats
 
 
 class Grip(NamedTuple):
-    """The force law of one tire for one step. `rolling` is the slip model's share; the bristle has the rest."""
+    """The force law of one tire for one step. `rolling` is the slip model's share; the elastic tread has the rest."""
 
     longitudinal: Curve
     lateral: Curve
     load: float
-    bristle_limit_n: float
     rolling: float
+    stiffness_npm: float
+    damping_nspm: float
 
 
 @inline
-def grip_of(tread: Tread, normal_n: float, friction: float, forward_mps: float) -> Grip:
+def grip_of(tread: Tread, normal_n: float, friction: float, speed_mps: float) -> Grip:
+    """`speed_mps` is the wheel's over the ground, in any direction."""
     load_n, scale = min(normal_n, tread.largest_load_n), friction / tread.test_friction
-    share = (forward_mps - BLEND_START_MPS) / (_BLEND_END_MPS - BLEND_START_MPS)
+    share = (speed_mps - BLEND_START_MPS) / (_BLEND_END_MPS - BLEND_START_MPS)
     rolling = share - math.sin(2 * math.pi * share) / (2 * math.pi) if 0 < share < 1 else min(max(share, 0.0), 1.0)
     load = load_n / tread.nominal_load_n
     longitudinal = _curve_at(tread.longitudinal, load_n, load, scale)
-    return Grip(longitudinal, _curve_at(tread.lateral, load_n, load, scale), load, load_n * scale, rolling)
+    lateral = _curve_at(tread.lateral, load_n, load, scale)
+    return Grip(longitudinal, lateral, load, rolling, tread.stiffness_npm, tread.damping_nspm)
 
 
 @inline
 def shear_force(
-    grip: Grip, sliding_mps: tuple[float, float], rim_mps: float, bristle_m: tuple[float, float], step_s: float
+    grip: Grip, sliding_mps: tuple[float, float], rim_mps: float, shear_m: tuple[float, float], step_s: float
 ) -> tuple[float, float, float]:
     """Longitudinal and lateral force at the end of a step, and a bound on their change with the sliding speed."""
     x_n = y_n = slope_nspm = 0.0
     if grip.rolling < 1.0:
-        x_n = _bristle_force_n(grip, bristle_m[0], sliding_mps[0], step_s)
-        y_n = _bristle_force_n(grip, bristle_m[1], sliding_mps[1], step_s)
-        share = (1.0 - grip.rolling) * grip.bristle_limit_n / max(planar_norm(x_n, y_n), grip.bristle_limit_n)
-        x_n, y_n = share * x_n, share * y_n
-        slope_nspm = share * (_BRISTLE_DAMPING_NSPM + step_s * _BRISTLE_STIFFNESS_NPM)
+        x_n, y_n, slope_nspm = _tread_force(grip, sliding_mps, rim_mps, shear_m, step_s)
+        x_n, y_n, slope_nspm = (1.0 - grip.rolling) * x_n, (1.0 - grip.rolling) * y_n, (1.0 - grip.rolling) * slope_nspm
     if grip.rolling > 0.0:
         speed_mps = planar_norm(sliding_mps[0], sliding_mps[1])
         transport_mps = abs(rim_mps) + _LEAST_ROLLING_MPS
@@ -81,10 +91,16 @@ def shear_force(
 
 
 @inline
-def bent_bristle_m(grip: Grip, bristle_m: float, sliding_mps: float, step_s: float) -> float:
-    """Dahl's law over one step, by backward Euler."""
-    relaxation = step_s * _BRISTLE_STIFFNESS_NPM * abs(sliding_mps) / grip.bristle_limit_n
-    return (bristle_m + step_s * sliding_mps) / (1.0 + relaxation)
+def next_shear_m(
+    grip: Grip, sliding_mps: tuple[float, float], rim_mps: float, shear_m: tuple[float, float], step_s: float
+) -> tuple[float, float]:
+    """The tread's deflection at the end of the step."""
+    x_n, y_n, _ = _tread_force(grip, sliding_mps, rim_mps, shear_m, step_s)
+    lag_s = grip.damping_nspm / grip.stiffness_npm
+    return (
+        (lag_s * shear_m[0] - step_s * x_n / grip.stiffness_npm) / (lag_s + step_s),
+        (lag_s * shear_m[1] - step_s * y_n / grip.stiffness_npm) / (lag_s + step_s),
+    )
 
 
 @inline
@@ -97,14 +113,22 @@ def trail_per_length(tread: Tread, grip: Grip, lateral_mps: float, rim_mps: floa
         return 0.0
     weight, share = reversal / end, slip / reversal
     if share <= 1.0:
-        return initial * (1.0 - (1.0 - weight) * share - weight * _smoothstep(share))
+        return initial * (1.0 - (1.0 - weight) * share - weight * smoothstep(share))
     return initial * (1.0 - weight) * (1.0 - share) * ((end - slip) / (end - reversal)) ** 2
 
 
 @inline
-def _bristle_force_n(grip: Grip, bristle_m: float, sliding_mps: float, step_s: float) -> float:
-    bent_m = bent_bristle_m(grip, bristle_m, sliding_mps, step_s)
-    return -_BRISTLE_STIFFNESS_NPM * bent_m - _BRISTLE_DAMPING_NSPM * (bent_m - bristle_m) / step_s
+def _tread_force(
+    grip: Grip, sliding_mps: tuple[float, float], rim_mps: float, shear_m: tuple[float, float], step_s: float
+) -> tuple[float, float, float]:
+    """As `shear_force`, by backward Euler."""
+    impedance_nspm = grip.damping_nspm + step_s * grip.stiffness_npm
+    kept_x = 1.0 / (1.0 + impedance_nspm * abs(rim_mps) / grip.longitudinal.slope_n)
+    kept_y = 1.0 / (1.0 + impedance_nspm * abs(rim_mps) / grip.lateral.slope_n)
+    x_n = -kept_x * (grip.stiffness_npm * shear_m[0] + impedance_nspm * sliding_mps[0])
+    y_n = -kept_y * (grip.stiffness_npm * shear_m[1] + impedance_nspm * sliding_mps[1])
+    held = 1.0 / max(planar_norm(x_n / grip.longitudinal.peak_n, y_n / grip.lateral.peak_n), 1.0)
+    return held * x_n, held * y_n, held * kept_x * impedance_nspm
 
 
 @inline
@@ -113,19 +137,19 @@ def _by_load(rows: Floats, column: int, load: float) -> float:
 
 
 @inline
-def _smoothstep(share: float) -> float:
-    return share * share * (3.0 - 2.0 * share)
+def _positive_by_load(rows: Floats, column: int, load: float) -> float:
+    return max(_by_load(rows, column, load), _LEAST_SHARE * rows[0, column])
 
 
 @inline
 def _curve_at(curves: Floats, load_n: float, load: float, scale: float) -> Curve:
     """Friction scales forces and slips alike, which leaves the initial slope."""
     return Curve(
-        load_n * _by_load(curves, 0, load),
-        scale * load_n * _by_load(curves, 1, load),
-        scale * load_n * _by_load(curves, 2, load),
-        scale * _by_load(curves, 3, load),
-        scale * _by_load(curves, 4, load),
+        load_n * _positive_by_load(curves, 0, load),
+        scale * load_n * _positive_by_load(curves, 1, load),
+        scale * load_n * _positive_by_load(curves, 2, load),
+        scale * _positive_by_load(curves, 3, load),
+        scale * _positive_by_load(curves, 4, load),
     )
 
 
@@ -155,7 +179,7 @@ def _force_per_slip_n(curve: Curve, slip: float) -> float:
     curvature_n = chord_n * chord_n / (slope_n * curve.peak_slip)
     joint = drop_n / (curvature_n * span)
     if joint > span:
-        return (curve.peak_n - drop_n * _smoothstep(past / span)) / slip
+        return (curve.peak_n - drop_n * smoothstep(past / span)) / slip
     if past <= joint:
         return (curve.peak_n - curvature_n * past * past) / slip
     return (curve.sliding_n + curvature_n * joint / (span - joint) * (span - past) ** 2) / slip

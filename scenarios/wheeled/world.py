@@ -7,9 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from collect_base.rotations import heading
-from collect_base.types import Floats, Json, Structured
+from collect_base.types import Floats, Json
 from drivers.start import Start
-from scenarios.health.statuses import RUNNING
 from scenarios.multibody.assembly import Pose, frame, local_point, xyz
 from scenarios.multibody.backends import Solver
 from scenarios.scene import Progress
@@ -17,7 +16,8 @@ from scenarios.vehicles.core_world import CoreWorld
 from scenarios.vehicles.spawn import on_ice, resting_poses, spawn
 from scenarios.vehicles.world import Setup
 from scenarios.wheeled.columns import WheeledRow
-from scenarios.wheeled.forces import SHIFTED, take_steps
+from scenarios.wheeled.forces import take_steps
+from scenarios.wheeled.gearbox import Gears
 from scenarios.wheeled.layout import CORNERS
 from scenarios.wheeled.model import Model
 from scenarios.wheeled.parts import Build, Parts
@@ -35,7 +35,11 @@ class WheeledWorld(CoreWorld):
         self, setup: Setup, solver: Solver, parts: Parts, build: Build, soil_depth_m: float | None = None
     ) -> None:
         self.model = Model(parts, build)
-        self.vehicle, self.state, self.work = new_vehicle(self.model, soil_depth_m), VehicleState(), VehicleWork()
+        self.vehicle, self.state, self.work = (
+            new_vehicle(self.model, setup.step_s, soil_depth_m),
+            VehicleState(),
+            VehicleWork(),
+        )
         stepper, records = self.model.stepper(setup.step_s, solver), (self.vehicle, self.state, self.work)
         super().__init__(setup, WheeledRow, parts.body(parts.wheel_centres_m), self.model, stepper, take_steps, records)
         self.origin_m, self.wheel_centres_m = self.vehicle.origin_m, self.model.parts.wheel_centres_m
@@ -51,20 +55,20 @@ class WheeledWorld(CoreWorld):
         return np.array([sag_m(tire, self.model.weight_n / CORNERS) for tire in self.vehicle.tires[::2]])
 
     def spin_up(self, speed_mps: float) -> None:
-        axles_radps, powertrain = speed_mps / (self.radii_m - self.sags_m / 3), self.vehicle.powertrain
-        gears = slice(powertrain.top_gear + 1)
-        input_radps = self.vehicle.driveline.speed_weights_by_gear[gears] @ axles_radps.repeat(2)
+        axles_radps, gearbox, state = speed_mps / (self.radii_m - self.sags_m / 3), self.vehicle.gearbox, self.state
+        gears = slice(gearbox.top_gear + 1)
+        input_radps = gearbox.reductions[gears] * (self.vehicle.driveline.speed_weights @ axles_radps.repeat(2))
         # Where two gears would both hold, the one that is further from shifting to the other
-        down_radps, up_radps = powertrain.shifts_radps[gears].T
-        too_fast = input_radps[:-1] * input_radps[1:] > up_radps[:-1] * down_radps[1:]
-        self.state.gear, self.state.shift_time_s = int(np.sum(too_fast)), self.tick * self.tick_s
-        self.model.spin(axles_radps, self.state.gear)
-        self._apply_state()
+        down_radps, up_radps = gearbox.shifts_radps[gears].T
+        gear = int(np.sum(input_radps[:-1] * input_radps[1:] > up_radps[:-1] * down_radps[1:]))
+        state.gears = Gears(gear=gear, shift_began_s=self.tick * self.tick_s)
+        state.crankshaft_radps = state.turbine_radps = input_radps[gear]
+        self.model.spin(axles_radps)
 
     def set_down(
         self, solver: Solver, start: Start | None, lead_in_s: float, progress: Progress, lift_m: float
     ) -> None:
-        poses = poses_at_rest(solver, self.model.parts, self.model.build)
+        poses = poses_at_rest(solver, self.model.parts, self.model.build.for_settling)
         self.rest_in(poses)
         spawn(self, poses, start, lead_in_s, progress, lift_m)
 
@@ -81,18 +85,6 @@ class WheeledWorld(CoreWorld):
 
     def notes(self) -> Json:
         return {"steering_idler_gap_m": float(self.state.largest_idler_gap_m)} | super().notes()
-
-    def _apply_state(self) -> None:
-        self.model.select_gear(self.state.gear)
-        self.stepper.read_gears()
-
-    def _take_steps(self, commands: Floats, only_look: bool, rows: Structured) -> tuple[int, int, int]:
-        step, taken, status = super()._take_steps(commands, only_look, rows)
-        if status != SHIFTED or only_look:
-            return step, taken, status
-        self._apply_state()
-        self.stepper.step()
-        return step + 1, taken, RUNNING
 
 
 def start_world(

@@ -164,7 +164,7 @@ class Kind(NamedTuple):
     conditions: Callable[[Given], list[Condition]] | None = None
 
 
-MOTORS, GEARS = ("ChLinkMotorRotationAngle", "ChLinkMotorLinearPosition"), "ChShaftsPlanetary"
+MOTORS = "ChLinkMotorRotationAngle", "ChLinkMotorLinearPosition"
 KINDS = {
     "ChLinkRevolute": Kind(_frames, _hinge),
     "ChLinkUniversal": Kind(_frames, _universal),
@@ -186,7 +186,7 @@ KINDS = {
         conditions=_idler,
     ),
     "ChShaftBodyRotation": Kind(lambda link: [*xyz(link.GetShaftDirection())], conditions=_shaft_on_body),
-    GEARS: Kind(
+    "ChShaftsPlanetary": Kind(
         lambda link: [link.GetTransmissionR1(), link.GetTransmissionR2(), link.GetTransmissionR3()], conditions=_gears
     ),
 }

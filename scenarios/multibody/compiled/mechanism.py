@@ -6,7 +6,7 @@ import numpy as np
 
 from collect_base.types import Floats
 from scenarios.multibody.assembly import Assembly, xyz
-from scenarios.multibody.compiled.joints import GEARS, KINDS, MOTORS
+from scenarios.multibody.compiled.joints import KINDS, MOTORS
 from scenarios.multibody.stepper import Exchanged
 
 # Below this, a size differs from 0 or 1 by the rounding of frames only.
@@ -66,7 +66,6 @@ def read_mechanism(
     values = np.array(sizes)
     whole = values.round().clip(-1, 1) + 0.0
     is_plain = np.abs(values - whole) < _ROUNDING
-    is_plain[[place for joint in joints if joint.kind == GEARS for place in joint.sizes]] = False  # they may shift
     structure = Structure(
         setting,
         of_bodies,

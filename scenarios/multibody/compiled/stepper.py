@@ -8,7 +8,6 @@ import numpy as np
 from collect_base.records import State, bytes_of
 from collect_base.types import Floats
 from scenarios.multibody.assembly import Assembly
-from scenarios.multibody.compiled.joints import GEARS, KINDS
 from scenarios.multibody.compiled.machine_code import PREPARED, Program, compiled
 from scenarios.multibody.compiled.mechanism import Structure, read_mechanism
 from scenarios.multibody.compiled.step import traced_step
@@ -31,16 +30,12 @@ class CompiledStepper(Stepper):
         super().__init__(assembly, parts)
         self._bodies = parts.bodies
         self._shafts = list({id(shaft): shaft for shaft in [*parts.shafts, *assembly.shafts]}.values())
-        structure, self._sizes = read_mechanism(
-            assembly, parts._replace(shafts=self._shafts), len(parts.shafts), step_s
-        )
-        joints = zip(assembly.joints, structure.joints, strict=True)
-        self._gears = [(link, joint.sizes) for (link, _), joint in joints if joint.kind == GEARS]
+        structure, sizes = read_mechanism(assembly, parts._replace(shafts=self._shafts), len(parts.shafts), step_s)
         self._program = _program(structure)
         self._hidden = _Hidden(
             all_speeds_radps=np.zeros(len(self._shafts)), motor_angles_rad=np.zeros(len(parts.motors))
         )
-        self._arrays: dict[str, Any] = {"sizes": self._sizes, PREPARED: np.zeros(self._program.prepared_size)}
+        self._arrays: dict[str, Any] = {"sizes": sizes, PREPARED: np.zeros(self._program.prepared_size)}
         records: Any = self.exchange, self._hidden
         self._arrays |= {name: record[name] for record in records for name in record.dtype.names}
         self._addresses = np.array([self._arrays[name].ctypes.data for name in self._program.arrays], np.uintp)
@@ -73,11 +68,6 @@ class CompiledStepper(Stepper):
         set_states(self._bodies, self.body_states)
         for shaft, speed_radps in zip(self._shafts, self._hidden.all_speeds_radps.tolist(), strict=True):
             shaft.SetPosDt(speed_radps)
-
-    def read_gears(self) -> None:
-        for link, places in self._gears:
-            self._sizes[places.start : places.stop] = KINDS[GEARS].sizes(link)
-        self._program.prepare(self._argument)
 
 
 @functools.cache

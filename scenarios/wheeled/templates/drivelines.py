@@ -39,8 +39,8 @@ class DrivelineData(NamedTuple):
     least_torque_nm: float = 0.0
 
 
-def driveline_of(sheet: Sheet, mount: Sheet) -> DrivelineData:
-    """`mount` is the vehicle file's entry for it."""
+def driveline_of(sheet: Sheet, mount: Sheet, published: bool) -> DrivelineData:
+    """`mount` is the vehicle file's entry for it. Power is conserved where speed and torque have the same shares."""
     counts, read = _DRIVELINES[template := sheet.template(_DRIVELINES)]
     axles = mount.array("Suspension Indexes", (None,), "a list of axles").tolist()
     if len(axles) not in counts or len(set(axles) & {0, 1}) != len(axles):
@@ -48,7 +48,8 @@ def driveline_of(sheet: Sheet, mount: Sheet) -> DrivelineData:
         raise mount.error(
             "Suspension Indexes", f"should name {count} of the axles 0 and 1 for a {template}; correct it"
         )
-    return read(sheet, list(map(int, axles)))
+    data = read(sheet, list(map(int, axles)))
+    return data if published else data._replace(speed_shares=data.torque_shares, least_torque_nm=0.0)
 
 
 def _by_axle(axles: list[int], values: list[float], otherwise: float = 0.0) -> Floats:
@@ -80,7 +81,7 @@ def _shafts_4wd(sheet: Sheet, axles: list[int]) -> DrivelineData:
 
 
 def _simple(sheet: Sheet, axles: list[int]) -> DrivelineData:
-    """Chrono multiplies the speed by the bevel gear's ratio, where a real gear would divide it."""
+    """As Chrono has it, which multiplies the speed by the bevel gear's ratio, where a real gear would divide it."""
     if (front := sheet.non_negative("Front Torque Fraction")) > 1:
         raise sheet.error("Front Torque Fraction", f"is {front:g}; make it 1 or less")
     shares = _by_axle(axles, [front, 1 - front])

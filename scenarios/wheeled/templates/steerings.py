@@ -15,10 +15,6 @@ if TYPE_CHECKING:  # it loads PyChrono
     from scenarios.wheeled.model import Model
 
 _IDLER_ROD_SPREAD_M = 0.13
-# Lock to lock within one entry of the published driver table. Any faster and one step would tear the linkage.
-_FASTEST_ARM_PER_S = 200.0
-# Chrono moves its rack by closing a joint's gap, which it does no faster than this.
-_FASTEST_RACK_MPS = 0.6
 
 
 class Idler(NamedTuple):
@@ -32,9 +28,8 @@ class Idler(NamedTuple):
 class Steering(ABC):
     """Points are in the chassis reference frame. `mount` is the vehicle file's entry for it."""
 
-    # The motor's angle or shift at full steering, and the fastest change of the command
+    # The motor's angle or shift at full steering
     lock: float
-    fastest_per_s: float
     # How far the link then moves to the left
     travel_m: float
     idler: Idler | None = None
@@ -59,7 +54,7 @@ class PitmanArm(Steering):
         super().__init__(sheet, mount)
         self._pivot, self._cross = sheet.section("Revolute Joint"), sheet.section("Universal Joint")
         self._axis = self._rotation @ self._pivot.direction("Direction")
-        self.lock, self.fastest_per_s = math.radians(self._pivot.number("Maximum Angle (deg)")), _FASTEST_ARM_PER_S
+        self.lock = math.radians(self._pivot.number("Maximum Angle (deg)"))
         arm_m = self._at(self._cross, "Location") - self._at(self._pivot, "Location")
         self.travel_m = -math.sin(self.lock) * np.cross(self._axis, arm_m)[1]
         idler = sheet.section("Revolute-Spherical Joint")
@@ -92,7 +87,6 @@ class RackPinion(Steering):
         super().__init__(sheet, mount)
         pinion = sheet.section("Pinion")
         self.lock = pinion.number("Radius") * math.radians(pinion.number("Maximum Angle (deg)"))
-        self.fastest_per_s = _FASTEST_RACK_MPS / abs(self.lock) if self.lock else math.inf
         self.travel_m = -self.lock * self._rotation[1, 1]
 
     def build(self, model: "Model") -> Any:

@@ -35,12 +35,15 @@ class Links(NamedTuple):
 
 
 class Suspension(ABC):
-    """Points are in the chassis reference frame. `side` is 1 on the left, and -1 on the right."""
+    """Points are in the chassis reference frame. `side` is 1 on the left, and -1 on the right.
+
+    `published` is as in `Parts`.
+    """
 
     STRUTS: ClassVar[tuple[str, ...]] = "Spring", "Shock"
 
-    def __init__(self, sheet: Sheet, location_m: Floats, side: int) -> None:
-        self.sheet, self._location_m, self._side = sheet, location_m, side
+    def __init__(self, sheet: Sheet, location_m: Floats, side: int, published: bool) -> None:
+        self.sheet, self._location_m, self._side, self._published = sheet, location_m, side, published
         for key in (key for key, value in sheet.values.items() if isinstance(value, dict)):
             sheet.section(key).refuse(*_BUSHINGS)
         self.centre_m = self._at("Spindle", "COM")
@@ -128,9 +131,12 @@ class SingleWishbone(Suspension):
         arm = self._body(assembly, "Control Arm", axes(ahead, np.cross(ahead, out)))
         self._mount_wheel(assembly, spindle, upright)
         assembly.hinge(chassis, arm, inner_m, _X)
-        # Chrono leaves these axes unnormalised, which shortens a sloping arm on the left: the Gator's by a millimetre.
-        built_m = assembly.distortion(np.column_stack([ahead, out, np.cross(ahead, out)])) @ span_m
-        assembly.open_hinge(arm, upright, outer_m, _Z, built_m - span_m)
+        if self._published:
+            # Chrono leaves these axes unnormalised, which shortens a sloping arm on the left: the Gator's by 1 mm.
+            built_m = assembly.distortion(np.column_stack([ahead, out, np.cross(ahead, out)])) @ span_m
+            assembly.open_hinge(arm, upright, outer_m, _Z, built_m - span_m)
+        else:
+            assembly.hinge(arm, upright, outer_m, _Z)
         self._add_tie_rod(assembly, tie_rod_anchor, upright)
         return Links(upright, arm)
 
@@ -172,5 +178,5 @@ _SUSPENSIONS: dict[str, type[DoubleWishbone | RigidSuspension | SingleWishbone |
 }
 
 
-def suspension_of(sheet: Sheet, location_m: Floats, side: int) -> Suspension:
-    return _SUSPENSIONS[sheet.template(_SUSPENSIONS)](sheet, location_m, side)
+def suspension_of(sheet: Sheet, location_m: Floats, side: int, published: bool) -> Suspension:
+    return _SUSPENSIONS[sheet.template(_SUSPENSIONS)](sheet, location_m, side, published)

@@ -35,6 +35,8 @@ _OTHER_LOADS_KG = {
     275: 121000,
 }
 _LAST_INDEX = 279
+# Of the ground on which the patterns below were measured
+_PATTERNS_FRICTION = 0.8
 
 
 class Pattern(NamedTuple):
@@ -88,25 +90,28 @@ class TireData(NamedTuple):
     rating: Rating
 
 
-def tire_of(sheet: Sheet) -> TireData:
+def tire_of(sheet: Sheet, published: bool) -> TireData:
     sheet.template(["TMeasyTire"])
     design = sheet.section("Design")
     radius_m, rim_m = design.positive("Unloaded Radius [m]"), design.positive("Rim Radius [m]")
     if rim_m >= radius_m:
         raise design.error("Rim Radius [m]", "is not less than the unloaded radius; correct it")
+    test_friction = sheet.positive("Coefficient of Friction", _PATTERNS_FRICTION)
+    if not (published or sheet.has("Parameters")):
+        # A pattern that was measured at one friction, and is said to be of a lower one, would grip more on any ground.
+        test_friction = max(test_friction, _PATTERNS_FRICTION)
     if sheet.has("Parameters"):
         rating = _measured(sheet.section("Parameters"), radius_m, rim_m)
     elif sheet.has("Load Index"):
         pattern = TRUCK if sheet.text("Vehicle Type") == "Truck" else _CAR
         rating = estimated(pattern, _indexed_load_n(sheet), radius_m - rim_m, _inflation(sheet))
     elif sheet.has("Maximum Bearing Capacity [N]"):
-        # Here Chrono takes the kind from the name, and the rim's radius for its diameter. Its vehicles count on that.
-        pattern, load_n = (
-            TRUCK if sheet.text("Name") == "truck" else _CAR,
-            sheet.positive("Maximum Bearing Capacity [N]"),
-        )
-        rating = estimated(pattern, load_n, radius_m - rim_m, _inflation(sheet))
-        radius_m, rim_m = radius_m - rim_m / 2, rim_m / 2
+        # Here Chrono takes the kind from the name, and the rim's radius for its diameter.
+        key, truck = ("Name", "truck") if published else ("Vehicle Type", "Truck")
+        pattern = TRUCK if sheet.has(key) and sheet.text(key) == truck else _CAR
+        rating = estimated(pattern, sheet.positive("Maximum Bearing Capacity [N]"), radius_m - rim_m, _inflation(sheet))
+        if published:
+            radius_m, rim_m = radius_m - rim_m / 2, rim_m / 2
     else:
         raise sheet.error("Parameters", 'is missing; add it, a "Load Index" or a "Maximum Bearing Capacity [N]"')
     return TireData(
@@ -115,7 +120,7 @@ def tire_of(sheet: Sheet) -> TireData:
         radius_m=radius_m,
         rim_radius_m=rim_m,
         width_m=design.positive("Width [m]"),
-        test_friction=sheet.positive("Coefficient of Friction", 0.8),
+        test_friction=test_friction,
         rolling_resistance=sheet.non_negative(
             "Rolling Resistance Coefficient", 0.01 if sheet.has("Parameters") else 0.015
         ),

@@ -1,0 +1,5 @@
+defaults:
+  - /hmmwv/driver/maneuvers@_here_
+  - _self_
+
+suit_vehicle: true  # hold the commands to what this vehicle can take at the speed that they give it
