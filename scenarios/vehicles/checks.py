@@ -2,7 +2,7 @@
 
 import math
 
-from collect_base.jit import inline, kernel
+from collect_base.jit import inline, kernel, subroutine
 from collect_base.records import State
 from collect_base.types import Floats, Json
 from collect_base.vectors import (
@@ -66,7 +66,10 @@ def chassis_status(
 def wheel_fits(
     course: Course, heights_m: Floats, margins: Margins, centre_m: Vector, axis: Vector, radius_m: float
 ) -> bool:
-    return fits(margins, _wheel_misfit_m(course, heights_m, centre_m, axis, radius_m))
+    """For a wheel that feels the plane which `disc_contact` does."""
+    x_m, y_m, _ = add(centre_m, scale(radius_m, cross(axis, unit(cross(axis, Z)))))
+    height_m, normal = surface(heights_m, course.length_m, course.width_m, x_m, y_m)
+    return fits(margins, wheel_misfit_m(course, heights_m, centre_m, axis, radius_m, (x_m, y_m, height_m), normal))
 
 
 @inline
@@ -92,16 +95,18 @@ def _body_depth_m(course: Course, heights_m: Floats, position_m: Vector, attitud
     return deepest_m
 
 
-@inline
-def _wheel_misfit_m(course: Course, heights_m: Floats, centre_m: Vector, axis: Vector, radius_m: float) -> float:
-    """How much deeper or shallower a wheel is in the real ground than in the one plane that `disc_contact` sees.
+@subroutine
+def wheel_misfit_m(
+    course: Course, heights_m: Floats, centre_m: Vector, axis: Vector, radius_m: float, felt_m: Vector, normal: Vector
+) -> float:
+    """How much deeper or shallower a wheel is in the real ground than in the plane through `felt_m` that it feels.
 
     Both are taken in the wheel's own plane, so they agree on any even slope.
     """
     ahead = unit(cross(axis, Z))
     down = cross(axis, ahead)
     lowest_m = add(centre_m, scale(radius_m, down))
-    height_m, normal = surface(heights_m, course.length_m, course.width_m, lowest_m[0], lowest_m[1])
+    height_m = felt_m[2] - (normal[0] * (lowest_m[0] - felt_m[0]) + normal[1] * (lowest_m[1] - felt_m[1])) / normal[2]
     below_m = dot(subtract((lowest_m[0], lowest_m[1], height_m), centre_m), down)
     to_plane_m = -below_m * dot(normal, down) / planar_norm(dot(normal, down), dot(normal, ahead))
 

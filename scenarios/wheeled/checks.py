@@ -2,11 +2,12 @@
 
 from collect_base.jit import inline
 from collect_base.types import Floats
-from collect_base.vectors import dot, rotate, subtract, vector
+from collect_base.vectors import add, dot, rotate, subtract, vector
+from scenarios.health.endings import LARGEST_MISFIT_M
 from scenarios.health.statuses import CAME_APART, DUG_THROUGH, GAINED_ENERGY, MET_AN_EDGE, RUNNING
 from scenarios.multibody.exchange import Exchange, point_state, position, rotation
 from scenarios.multibody.watch import energy_is_explained, joints_hold, moving_energy_j, turning_energy_j
-from scenarios.vehicles.checks import chassis_status, wheel_fits
+from scenarios.vehicles.checks import chassis_status, fits, wheel_misfit_m
 from scenarios.vehicles.course import Course, is_inspected
 from scenarios.wheeled.layout import CHASSIS, CORNERS, SPINDLE
 from scenarios.wheeled.tire import Contact, tire_energy_j
@@ -45,12 +46,21 @@ def tires_status(
     stored_j: float,
 ) -> int:
     for wheel in range(CORNERS):
-        stored_j += tire_energy_j(vehicle.tires[wheel], contacts[wheel], state.spin.shear_m[wheel])
+        contact = contacts[wheel]
+        stored_j += tire_energy_j(vehicle.tires[wheel], contact, state.spin.shear_m[wheel])
+        # A tire that is suddenly this much deeper in the ground was in it before, and did not feel it.
+        jump_m = contact.deflection_m - state.deflections_m[wheel]
+        if jump_m > LARGEST_MISFIT_M:
+            return MET_AN_EDGE
+        state.deflections_m[wheel] = contact.deflection_m
     explained = accounts_for_energy(vehicle, state, work, exchange, stored_j, course.step_s)
     if not explained or is_inspected(course, step):  # where the ground is the cause, that is the more useful reason
         for wheel in range(CORNERS):
-            centre_m, radius_m = position(exchange, SPINDLE + wheel), vehicle.tires[wheel].radius_m
-            if not wheel_fits(course, heights_m, state.margins, centre_m, contacts[wheel].axis, radius_m):
+            contact, radius_m = contacts[wheel], vehicle.tires[wheel].radius_m
+            centre_m = position(exchange, SPINDLE + wheel)
+            felt_m = add(centre_m, contact.arm_m)
+            misfit_m = wheel_misfit_m(course, heights_m, centre_m, contact.axis, radius_m, felt_m, contact.up)
+            if not fits(state.margins, misfit_m):
                 return MET_AN_EDGE
     return RUNNING if explained else GAINED_ENERGY
 

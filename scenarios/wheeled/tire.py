@@ -7,14 +7,31 @@ from typing import NamedTuple
 from collect_base.jit import inline
 from collect_base.records import Parameters
 from collect_base.types import Floats
-from collect_base.vectors import ZERO, Vector, Y, add, clamp, cross, dot, planar_norm, rotate, scale, subtract
+from collect_base.vectors import (
+    ZERO,
+    Vector,
+    Y,
+    Z,
+    across,
+    add,
+    along,
+    clamp,
+    cross,
+    dot,
+    planar_norm,
+    rotate,
+    scale,
+    subtract,
+    unit,
+)
 from scenarios.multibody.exchange import Exchange, acceleration, angular_velocity, position, rotation, velocity
 from scenarios.vehicles.columns import STANDSTILL_MPS
-from scenarios.vehicles.course import Course, Disc, disc_contact, friction_at
+from scenarios.vehicles.course import Course, Disc, friction_at
 from scenarios.wheeled.columns import TireRow
 from scenarios.wheeled.layout import SPINDLE
 from scenarios.wheeled.templates.tires import TireData
 from scenarios.wheeled.tmeasy import BLEND_START_MPS, Grip, Tread, grip_of, trail_per_length
+from terrain.surface import surface
 
 # The tread's damping over its stiffness
 _TREAD_LAG_S = 0.025
@@ -83,8 +100,10 @@ class Contact(NamedTuple):
     rolling_radius_m: float
     spin_radps: float
     forward_mps: float
-    next_forward_mps: float
     lateral_mps: float
+    # Of the contact, where those two are of the centre. The first is at the end of the step.
+    passing_mps: float
+    drifting_mps: float
     camber_rad: float
     friction: float
     grip: Grip
@@ -121,9 +140,19 @@ def find_contacts(
 
 @inline
 def _disc(tire: Tire, course: Course, heights_m: Floats, exchange: Exchange, wheel: int) -> Disc:
-    return disc_contact(
-        course, heights_m, position(exchange, SPINDLE + wheel), wheel_axis(exchange, wheel), tire.radius_m
-    )
+    """The wheel is a disc, and the ground a plane. The triangle under the disc says where about they touch, and the
+    triangle there gives the plane. The load is then the gradient of the tire's energy, at any camber and slope.
+    """
+    centre_m, axis = position(exchange, SPINDLE + wheel), wheel_axis(exchange, wheel)
+    x_m, y_m, _ = along(centre_m, -tire.radius_m, unit(across(Z, axis)))
+    up = surface(heights_m, course.length_m, course.width_m, x_m, y_m)[1]
+    x_m, y_m, _ = along(centre_m, -tire.radius_m, unit(across(up, axis)))
+    height_m, up = surface(heights_m, course.length_m, course.width_m, x_m, y_m)
+
+    forward = unit(cross(axis, up))
+    deepest_m = along(centre_m, -tire.radius_m, cross(forward, axis))
+    depth_m = dot(subtract((x_m, y_m, height_m), deepest_m), up)
+    return along(deepest_m, depth_m, up), forward, cross(up, forward), up, max(depth_m, 0.0)
 
 
 @inline
@@ -131,27 +160,31 @@ def _contact(tire: Tire, course: Course, frictions: Floats, exchange: Exchange, 
     body = SPINDLE + wheel
     centre_m, axis = position(exchange, body), wheel_axis(exchange, wheel)
     point_m, forward, left, up, deflection_m = disc
-    velocity_mps = velocity(exchange, body)
+    arm_m, velocity_mps = subtract(point_m, centre_m), velocity(exchange, body)
+    spin_radps = dot(angular_velocity(exchange, body), axis)
+    # The wheel's leaning and steering move its contact too.
+    contact_mps = add(velocity_mps, cross(across(angular_velocity(exchange, body), axis), arm_m))
     normal_n = 0.0
     if deflection_m > 0.0:
         normal_n = (tire.stiffness_npm + tire.stiffening_npm2 * deflection_m) * deflection_m
-        normal_n -= tire.damping_nspm * dot(velocity_mps, up)
+        normal_n -= tire.damping_nspm * dot(contact_mps, up)
         normal_n = max(normal_n + tire.rim_stiffness_npm * max(deflection_m - tire.rim_contact_m, 0.0), 0.0)
-    forward_mps, spin_radps = dot(velocity_mps, forward), dot(angular_velocity(exchange, body), axis)
-    lateral_mps, friction = dot(velocity_mps, left), friction_at(course, frictions, point_m)
+    forward_mps, lateral_mps = dot(velocity_mps, forward), dot(velocity_mps, left)
+    friction = friction_at(course, frictions, point_m)
     return Contact(
         axis,
         forward,
         left,
         up,
-        subtract(point_m, centre_m),
+        arm_m,
         deflection_m,
         normal_n,
         tire.radius_m - deflection_m / 3.0,
         spin_radps,
         forward_mps,
-        forward_mps + course.step_s * dot(acceleration(exchange, body), forward),
         lateral_mps,
+        dot(along(contact_mps, course.step_s, acceleration(exchange, body)), forward),
+        dot(contact_mps, left),
         math.atan2(dot(axis, up), dot(axis, left)),
         friction,
         grip_of(tire.tread, normal_n, friction, planar_norm(forward_mps, lateral_mps)),
@@ -170,7 +203,7 @@ def tire_load(tire: Tire, contact: Contact, x_n: float, y_n: float, resisting_nm
     if abs(contact.forward_mps) >= BLEND_START_MPS:
         rim_mps = contact.spin_radps * contact.rolling_radius_m
         trail = math.copysign(1.0, contact.forward_mps) * trail_per_length(
-            tire.tread, contact.grip, contact.lateral_mps, rim_mps
+            tire.tread, contact.grip, contact.drifting_mps, rim_mps
         )
         aligning_nm = -y_n * trail * 2.0 * math.sqrt(tire.radius_m * contact.deflection_m)
     force_n = _in_world(contact, x_n, y_n, contact.normal_n)

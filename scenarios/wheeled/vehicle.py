@@ -73,6 +73,7 @@ class VehicleState(State):
     turbine_radps: float = 0.0
     gearbox_input_nm: float = 0.0
     held_nm: float = 0.0
+    deflections_m: Floats = np.full(CORNERS, np.inf)
     bar_damping_nm: Floats = np.zeros(2)
     ledger: Ledger = Ledger()
     margins: Margins = Margins()

@@ -105,7 +105,7 @@ def _solve_gains(spin: Spin, work: SpinWork) -> None:
 def _end_speeds_mps(contact: Contact, gain_radps: float) -> tuple[tuple[float, float], float]:
     """The tread's sliding over the ground, and the rim's speed."""
     rim_mps = (contact.spin_radps + gain_radps) * contact.rolling_radius_m
-    return (contact.next_forward_mps - rim_mps, contact.lateral_mps), rim_mps
+    return (contact.passing_mps - rim_mps, contact.drifting_mps), rim_mps
 
 
 @inline
