@@ -1,6 +1,7 @@
 """Each wheeled vehicle's speed beside the HMMWV's, how its drawn episodes end, and which of Chrono's files load."""
 
 import argparse
+import re
 from collections import Counter
 from statistics import median
 
@@ -9,11 +10,16 @@ from benchmarks.speed import real_time_factor
 from collectors.run.collection import Collection
 from collectors.run.config import compose
 from scenarios.health.endings import TIME_LIMIT
-from scenarios.multibody.installation import read_vehicle_json, vehicle_data_file
+from scenarios.multibody.installation import vehicle_data_file
 from scenarios.wheeled import Vehicle
 from scenarios.wheeled.hmmwv_overlay import FILES
 
 VEHICLES = "patrol", "sedan", "polaris", "gator"
+# The HMMWV's simple engine and transmission, and its tires, which go with any vehicle file
+SIMPLE_PARTS = (
+    *(f"hmmwv/powertrain/HMMWV_{name}SimpleMap.json" for name in ("Engine", "AutomaticTransmission")),
+    FILES[-1],
+)
 _ROUNDS = 3
 
 
@@ -42,18 +48,21 @@ def endings(episodes: int, overrides: list[str]) -> None:
         print_row(name, f"{reasons.total()} of {episodes}", ", ".join(f"{n} {why}" for why, n in reasons.items()))
 
 
-def files() -> None:
-    """With the HMMWV's tires, and its simple engine and transmission."""
+def chrono_files(*templates: str) -> list[str]:
+    """Those of Chrono's vehicle data that have one of these templates."""
     folder = vehicle_data_file(FILES[0]).parents[2]
-    powertrain = (f"hmmwv/powertrain/HMMWV_{name}SimpleMap.json" for name in ("Engine", "AutomaticTransmission"))
-    others = *powertrain, FILES[-1]
+    pattern = re.compile(rf'"Template"\s*:\s*"({"|".join(templates)})"'.encode())
+    found = (path for path in sorted(folder.rglob("*.json")) if pattern.search(path.read_bytes()))
+    return [path.relative_to(folder).as_posix() for path in found]
+
+
+def files() -> None:
     print_header("file", "result")
-    for path in sorted(path for path in folder.rglob("*.json") if b'"Axles"' in path.read_bytes()):
-        if read_vehicle_json(name := path.relative_to(folder).as_posix()).get("Template") == "WheeledVehicle":
-            try:
-                print_row(name, f"wheelbase {Vehicle('custom', name, *others).parts.handling.wheelbase_m:.2f} m")
-            except ValueError as error:
-                print_row(name, error)
+    for name in chrono_files("WheeledVehicle"):
+        try:
+            print_row(name, f"wheelbase {Vehicle('custom', name, *SIMPLE_PARTS).parts.handling.wheelbase_m:.2f} m")
+        except ValueError as error:
+            print_row(name, error)
 
 
 def main() -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from collect_base.jit import inline
 from collect_base.records import Parameters, State
-from collect_base.types import Floats
+from collect_base.types import Floats, Integers
 from collect_base.vectors import smoothstep
 from scenarios.wheeled.layout import REVERSE
 from scenarios.wheeled.parts import Parts
@@ -17,22 +17,24 @@ from scenarios.wheeled.parts import Parts
 # Of a shift's time
 _TORQUE_PHASE = 0.2
 # The clutches slip for as long as it takes to keep the turbine's push on the vehicle below this share of its weight.
-_MOST_JOLT = 0.2
+_MOST_JOLT = 0.25
+# The share of the rev limit that no shift waits for, or leads beyond
+_REDLINE = 0.98
 # The steepest slope of `_synchronised`
 _PEAK_RATE = 20 / 4 * (3 / 4) ** 3
 
 
 class Gearbox(Parameters):
-    """`shift_time_s` is the least that a shift takes, and 0 makes it instant. The last two are by gear."""
+    """`shift_time_s` is the least that a shift takes, and 0 makes it instant. The last three are by gear."""
 
-    top_gear: int
     shift_time_s: float
     latency_s: float
     # How long a shift takes for each rad/s that the turbine changes by, in a gear whose reduction is 1
     slipping_s_per_radps: float
     reductions: Floats
-    # Down and up
+    # Down and up: the input's speed at which it shifts, and into which gear
     shifts_radps: Floats
+    next_gears: Integers
 
 
 class Gears(State):
@@ -47,24 +49,42 @@ class Gears(State):
 def new_gearbox(parts: Parts, shift_time_s: float, weight_n: float) -> Gearbox:
     transmission = parts.transmission
     turbine_kgm2 = transmission.converter.turbine_kgm2 if transmission.converter and shift_time_s else 0.0
+    shifts_radps, next_gears = _shift_map(parts)
     return Gearbox(
-        top_gear=len(transmission.forward_ratios) - 1,
         shift_time_s=shift_time_s,
         latency_s=transmission.latency_s,
         slipping_s_per_radps=_PEAK_RATE * turbine_kgm2 * parts.driveshaft_rad_per_m / (_MOST_JOLT * weight_n),
         reductions=1 / transmission.ratios,
-        shifts_radps=np.resize(transmission.shifts_radps, (REVERSE + 1, 2)),
+        shifts_radps=shifts_radps,
+        next_gears=next_gears,
     )
+
+
+def _shift_map(parts: Parts) -> tuple[Floats, Integers]:
+    """A gear that there is no way out of has itself as the next."""
+    ratios, limit_radps = parts.transmission.forward_ratios, _REDLINE * parts.engine.top_speed_radps
+    shifts_radps, next_gears = np.zeros((REVERSE + 1, 2)), np.arange(REVERSE + 1).repeat(2).reshape(-1, 2)
+    for gear, (down_radps, up_radps) in enumerate(parts.transmission.shifts_radps):
+        # Chrono takes the neighbours, even where a file has them out of order, and whatever the engine can stand.
+        lower = max((each for each in range(gear) if parts.published or ratios[each] < ratios[gear]), default=gear)
+        higher = (each for each in range(gear + 1, len(ratios)) if parts.published or ratios[each] > ratios[gear])
+        if not parts.published:
+            down_radps = min(down_radps, limit_radps * ratios[lower] / ratios[gear])
+            up_radps = min(up_radps, limit_radps)
+        shifts_radps[gear], next_gears[gear] = (down_radps, up_radps), (lower, min(higher, default=gear))
+    return shifts_radps, next_gears
 
 
 @inline
 def shift_by_speed(gearbox: Gearbox, gears: Gears, output_radps: float, time_s: float) -> None:
-    if gears.gear != REVERSE and time_s - gears.shift_began_s >= max(gearbox.latency_s, gears.shift_time_s):
-        input_radps = gearbox.reductions[gears.gear] * output_radps
-        if input_radps > gearbox.shifts_radps[gears.gear, 1] and gears.gear < gearbox.top_gear:
-            begin_shift(gearbox, gears, gears.gear + 1, output_radps, time_s)
-        elif input_radps < gearbox.shifts_radps[gears.gear, 0] and gears.gear > 0:
-            begin_shift(gearbox, gears, gears.gear - 1, output_radps, time_s)
+    if time_s - gears.shift_began_s >= max(gearbox.latency_s, gears.shift_time_s):
+        gear, input_radps = gears.gear, gearbox.reductions[gears.gear] * output_radps
+        if input_radps > gearbox.shifts_radps[gears.gear, 1]:
+            gear = gearbox.next_gears[gears.gear, 1]
+        elif input_radps < gearbox.shifts_radps[gears.gear, 0]:
+            gear = gearbox.next_gears[gears.gear, 0]
+        if gear != gears.gear:
+            begin_shift(gearbox, gears, gear, output_radps, time_s)
 
 
 @inline

@@ -55,7 +55,7 @@ def engine_torque_nm(
     powertrain: Powertrain, engine_radps: float, throttle: float, turned_kgm2: float, step_s: float
 ) -> float:
     """Less its losses. `turned_kgm2` is the least inertia that it has to turn."""
-    full_nm = look_up(powertrain.torque_radps_nm, engine_radps)
+    full_nm = look_up(powertrain.torque_radps_nm, engine_radps) if engine_radps <= powertrain.rev_limit_radps else 0.0
     if full_nm * engine_radps > powertrain.power_w:
         full_nm = powertrain.power_w / engine_radps
     losses_nm = look_up(powertrain.losses_radps_nm, engine_radps)

@@ -215,14 +215,14 @@ def rolling_resistance_nm(tire: Tire, contact: Contact, x_n: float) -> float:
     """The most that it can be. It holds a wheel at rest, as a brake does.
 
     TMeasy rolls on a longer radius than the one at which `x_n` acts, so a driven tire gives more power than it gets.
-    Slip and the file's resistance outweigh that, but for soft tires, whose resistance has to make up the rest.
+    Where slip does not waste that much, the resistance takes back the rest.
     """
     if contact.normal_n == 0.0:
         return 0.0
     driving_n = x_n if contact.spin_radps > 0.0 else -x_n
     slip = driving_n / contact.grip.longitudinal.slope_n
     gained_nm = driving_n * (2.0 / 3.0 * contact.deflection_m - slip * contact.rolling_radius_m)
-    return max(tire.rolling_resistance * contact.normal_n * tire.radius_m, gained_nm)
+    return tire.rolling_resistance * contact.normal_n * tire.radius_m + max(gained_nm, 0.0)
 
 
 @inline

@@ -56,8 +56,9 @@ class WheeledWorld(CoreWorld):
 
     def spin_up(self, speed_mps: float) -> None:
         axles_radps, gearbox, state = speed_mps / (self.radii_m - self.sags_m / 3), self.vehicle.gearbox, self.state
-        gears = slice(gearbox.top_gear + 1)
-        input_radps = gearbox.reductions[gears] * (self.vehicle.driveline.speed_weights @ axles_radps.repeat(2))
+        gears = slice(len(self.model.parts.transmission.forward_ratios))
+        output_radps = float(self.vehicle.driveline.speed_weights @ axles_radps.repeat(2))
+        input_radps = gearbox.reductions[gears] * output_radps
         # Where two gears would both hold, the one that is further from shifting to the other
         down_radps, up_radps = gearbox.shifts_radps[gears].T
         gear = int(np.sum(input_radps[:-1] * input_radps[1:] > up_radps[:-1] * down_radps[1:]))

@@ -9,6 +9,7 @@ from scenarios.multibody.installation import read_vehicle_json
 from scenarios.wheeled.columns import TIRES
 
 MASSES_KG = {"patrol": 2581.3, "sedan": 1671.3, "polaris": 1378.3, "gator": 906.2}
+NAMED = "hmmwv", *MASSES_KG
 SEDAN = "sedan/vehicle/Sedan_Vehicle.json"
 WISHBONE = "sedan/suspension/Sedan_DoubleWishbone.json"
 CHASSIS = "sedan/chassis/Sedan_Chassis.json"
@@ -22,8 +23,18 @@ def drive(vehicle, chosen, *overrides):
     return {name: table[name].to_numpy() for name in table.column_names[4:]}
 
 
+def tires(rows, suffix):
+    return np.array([rows[f"{tire}_{suffix}"] for tire in TIRES])
+
+
 def loads_n(rows):
-    return np.array([rows[f"{tire}_force_world_z_n"] for tire in TIRES])
+    return tires(rows, "force_world_z_n")
+
+
+def largest_spike_mps2(rows):
+    """How far any row's acceleration lies beyond both of its neighbours'."""
+    each = np.array([rows[f"acc_body_{axis}_mps2"] for axis in "xyz"])
+    return np.abs(each[:, 1:-1] - np.median([each[:, :-2], each[:, 1:-1], each[:, 2:]], axis=0)).max()
 
 
 def edited(folder, name, changes=None):
