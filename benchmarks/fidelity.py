@@ -6,41 +6,64 @@ import sys
 import tempfile
 from pathlib import Path
 from types import ModuleType
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
 
 from benchmarks.measure import print_header, print_row
 from scenarios.multibody.installation import has_vehicle_module
+from scenarios.wheeled import Vehicle
 
 type Rows = dict[str, np.ndarray]
 
+
+class Variant(NamedTuple):
+    """With `before_a_stop`, a trace that ends at rest counts only until Chrono's low-speed tire sets in."""
+
+    overrides: str = ""
+    before_a_stop: bool = False
+
+
 # The groups of traces, under the folder of references
-GROUPS = {"corrected": "corrected/hmmwv_*", "hmmwv": "hmmwv/*", "tracked": "tracked/*"}
+GROUPS = {
+    "corrected": ["corrected/hmmwv_flat", "corrected/hmmwv_hills", "corrected/hmmwv_slippery"],
+    "hmmwv": ["hmmwv/flat", "hmmwv/hills", "hmmwv/slippery"],
+    "wheeled": ["corrected/patrol", "corrected/sedan", "mended/polaris", "mended/gator"],
+    "stock": ["stock/polaris", "stock/gator"],
+    "tracked": ["tracked/flat"],
+}
+# The keys that give our model those defects of Chrono's that a key can
+INSTANT_SHIFTS = "channels=[powertrain] scene.shift_time_s=0"
+AS_TRACED = "scene.drag_area_m2=0 scene.shift_time_s=0 scene.drive_reaction=false"
 VARIANTS = {
     "corrected": {
-        "core, published joints": ["physics=published"],
-        "core": [],
-        "core, 2 ms": ["simulation.step_size_s=0.002"],
+        "instant shifts": Variant(INSTANT_SHIFTS),
+        "the default": Variant("channels=[powertrain]"),
+        "instant shifts, before a stop": Variant(INSTANT_SHIFTS, before_a_stop=True),
     },
     "hmmwv": {
-        "chrono_vehicle, 2 ms": ["engine=chrono_vehicle"],
-        "core, published joints": ["physics=published"],
+        "chrono_vehicle, 2 ms": Variant("engine=chrono_vehicle"),
+        "physics=published": Variant("physics=published"),
+        "the same, before a stop": Variant("physics=published", before_a_stop=True),
     },
+    "wheeled": {"as traced": Variant(AS_TRACED), "the default, without drag": Variant("scene.drag_area_m2=0")},
+    "stock": {"physics=published": Variant()},
     "tracked": {
-        "chrono_vehicle, 0.5 ms": ["engine=chrono_vehicle"],
-        "core": [],
-        "core, Coulomb": ["scene.skid=coulomb"],
+        "chrono_vehicle, 0.5 ms": Variant("engine=chrono_vehicle"),
+        "core": Variant(),
+        "core, Coulomb": Variant("scene.skid=coulomb"),
     },
 }
+_BRISTLE_MPS = 3.0
 PANELS = {
     "corrected": [
         ("launch_brake", "speed_mps"),
         ("step_steer", "yaw_rate_radps"),
         ("hills_turn", "roll_rad"),
-        ("step_steer", "tire_rl_force_wheel_fx_n"),
         ("hills_turn", "tire_fl_force_wheel_fz_n"),
-        ("tight_turn_brake", "tire_fr_camber_angle_rad"),
+        ("full_throttle_coast", "acc_body_x_mps2"),
+        ("launch_brake", "tire_fl_force_wheel_fy_n"),
     ],
     "tracked": [
         ("coast_down", "speed_mps"),
@@ -60,6 +83,31 @@ def load_compare(reference: Path) -> ModuleType:
         sys.exit(f"error: {reference} has no compare.py; give the folder of reference traces with --reference")
     spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
     return module
+
+
+def driven(compare: ModuleType, group: Path, overrides: str) -> dict[str, Rows]:
+    """Our rows for each of the group's traces."""
+    keys = overrides.split()
+    if group.name == "sedan" and overrides == AS_TRACED:  # only as other files does it keep its file's centre of mass
+        sheets = Vehicle("sedan").parts.sheets._asdict()
+        keys += ["vehicle=custom", *(f"vehicle.{key}={sheet.file}" for key, sheet in sheets.items())]
+    with tempfile.TemporaryDirectory() as out:
+        compare.collect(group, Path(out), keys)
+        return {path.stem: compare.read(path) for path in sorted(Path(out).glob("*/episodes/*.parquet"))}
+
+
+def worst_shares(compare: ModuleType, ours: Rows, trace: Path, before_a_stop: bool = False) -> tuple[float, float]:
+    """Of its limit: the largest error in the smoothed columns and the path, and that in row-to-row roughness."""
+    theirs = compare.read(trace)
+    if before_a_stop and abs(theirs["speed_mps"][-1]) < 0.1:
+        count = np.flatnonzero(theirs["speed_mps"] > _BRISTLE_MPS)[-1] + 1
+        ours, theirs = ({name: values[:count] for name, values in rows.items()} for rows in (ours, theirs))
+    figures = compare.figures(ours, theirs, compare.rules_of(trace.parent))
+    smooth, rough = (
+        max(error / limit for key, (error, limit) in figures.items() if key.startswith("roughness") == is_rough)
+        for is_rough in (False, True)
+    )
+    return smooth, rough
 
 
 def plot(panels: list[tuple[str, str]], traces: dict[str, dict[str, Rows]], path: Path) -> None:
@@ -86,33 +134,26 @@ def main() -> None:
     parser.add_argument("--reference", type=Path, default=Path("../shared/reference"))
     parser.add_argument("--plot", type=Path)
     arguments = parser.parse_args()
+    if arguments.plot and arguments.vehicle not in PANELS:
+        parser.error(f"--plot is for {', '.join(PANELS)}")
     compare, variants = load_compare(arguments.reference), VARIANTS[arguments.vehicle]
     variants = {name: each for name, each in variants.items() if has_vehicle_module() or "chrono_vehicle" not in name}
 
     traces: dict[str, dict[str, Rows]] = {}
-    for group in sorted(arguments.reference.resolve().glob(GROUPS[arguments.vehicle])):
-        rules = compare.rules_of(group)  # the same for all of these groups
-        traces |= {path.stem: {"reference": compare.read(path)} for path in sorted(group.glob("*.parquet"))}
-        for name, overrides in variants.items():
-            with tempfile.TemporaryDirectory() as out:
-                compare.collect(group, Path(out), overrides)
-                for path in Path(out).glob("*/episodes/*.parquet"):
-                    traces[path.stem][name] = compare.read(path)
+    table = []
+    for group in (arguments.reference.resolve() / name for name in GROUPS[arguments.vehicle]):
+        ours = {name: driven(compare, group, variant.overrides) for name, variant in variants.items()}
+        for trace in sorted(group.glob("*.parquet")):
+            traces[trace.stem] = {"reference": compare.read(trace)} | {name: ours[name][trace.stem] for name in ours}
+            cells = (
+                "{:.2f} / {:.2f}".format(*worst_shares(compare, ours[name][trace.stem], trace, variant.before_a_stop))
+                for name, variant in variants.items()
+            )
+            table.append([f"{group.name}/{trace.stem}", *cells])
 
     print_header("trace", *variants)
-    for trace, rows in traces.items():
-        cells = []
-        for name in variants:
-            shares = {
-                key: error / limit
-                for key, (error, limit) in compare.figures(rows[name], rows["reference"], rules).items()
-            }
-            worst = (
-                max(share for key, share in shares.items() if key.startswith("roughness") == rough)
-                for rough in (False, True)
-            )
-            cells.append(" / ".join(f"{share:.2f}" for share in worst))
-        print_row(trace, *cells)
+    for row in table:
+        print_row(*row)
     if arguments.plot:
         plot(PANELS[arguments.vehicle], traces, arguments.plot)
 

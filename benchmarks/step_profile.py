@@ -25,9 +25,8 @@ def _only_step(call: StepCall) -> None:
 
 def step_times_s(solver: Solver) -> tuple[float, float]:
     """The whole step's, and the stepper's."""
-    world = start_world(
-        Setup(Flat().ground("any"), STEP_S, range(0, STEPS, 10)), solver, hmmwv_parts(), Build(), None, lambda _: None
-    )
+    setup = Setup(Flat().ground("any"), STEP_S, range(0, STEPS, 10))
+    world = start_world(setup, solver, hmmwv_parts(published=False), Build(), None, lambda _: None)
     commands = np.tile([0.2, 0.15, 0.0], (BATCH, 1))
 
     def batch_s() -> tuple[float, float]:

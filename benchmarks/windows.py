@@ -13,9 +13,10 @@ from torch.utils.data import DataLoader
 from benchmarks.measure import command_cost, print_header, print_row
 from collectors import open_dataset
 from scenarios.hmmwv import Hmmwv
+from scenarios.vehicles.scene import DrivingScene
 
 _BATCH = 256
-_PAPERS = [*Hmmwv.OBSERVED[3:], *Hmmwv.ACTION.columns]
+_PAPERS = [*Hmmwv.OBSERVED[3:], *DrivingScene.ACTION.columns]
 
 
 def rate(loader: DataLoader[Any], most_batches: int | None = None) -> float:

@@ -108,6 +108,10 @@ def linear(*points):
     return {"kind": "piecewise_linear", "points": [list(point) for point in points]}
 
 
+def held(*points):
+    return linear(*points) | {"kind": "hold"}
+
+
 def scenario(name="episode", duration_s=1.0, warmup_s=0.0, **driver):
     return {"name": name, "duration_s": duration_s, "warmup_s": warmup_s, "driver": driver}
 

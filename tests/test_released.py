@@ -1,4 +1,4 @@
-"""What release 202ab71 wrote still opens, and its commands still resume it."""
+"""What releases wrote still opens, and their commands resume it unless its model is gone."""
 
 import dataclasses
 import json
@@ -28,21 +28,34 @@ from tests.support import (
     tool_json,
 )
 
-RELEASED = ROOT / "tests" / "released" / "202ab71"
-COMMANDS = read_json(RELEASED / "commands.json")
-SOUND = [name for name in COMMANDS if not name.startswith("wrong_")]
-# Their model is gone.
-TABLETOPS = ["tabletop", "beams"]
+RELEASES = ROOT / "tests" / "released"
+RELEASED = RELEASES / "202ab71"
+COMMANDS = {
+    f"{path.parent.name}/{name}": command
+    for path in sorted(RELEASES.glob("*/commands.json"))
+    for name, command in read_json(path).items()
+}
+SOUND = [name for name in COMMANDS if "/wrong_" not in name]
+# The datasets whose model is gone, and what their owners are told
+OUTDATED = {
+    name: ("wheeled", "a coasting vehicle stops and rolls back")
+    for name in SOUND
+    if COMMANDS[name][0] in ("hmmwv", "wheeled") and name != "202ab71/plugin"
+} | dict.fromkeys(["202ab71/tabletop", "202ab71/beams"], ("tabletop", "rolling objects speed up by themselves"))
 DEFAULTS = [json.loads(line) for line in (RELEASED / "defaults.jsonl").read_text().splitlines()]
 
 
+def quick_only(names, *quick):
+    return [name if name in quick else pytest.param(name, marks=pytest.mark.slow) for name in names]
+
+
 def copy(name, tmp_path):
-    return shutil.copytree(RELEASED / name, tmp_path / name)
+    return shutil.copytree(RELEASES / name, tmp_path / name)
 
 
 def rerun(name, out, *more, **options):
     collector, *overrides = COMMANDS[name]
-    return collect(out, *overrides, *more, collector=collector, cwd=RELEASED, **options)
+    return collect(out, *overrides, *more, collector=collector, cwd=(RELEASES / name).parent, **options)
 
 
 def floats(episode):
@@ -60,31 +73,20 @@ def test_it_opens_verifies_releases_and_reports(name, tmp_path):
         assert kept.table().to_pydict() == released.table().to_pydict()
     assert len(open_dataset(data).filter(broke_down=False)) == 2
     assert not in_process("report", data)
-    if name != "plugin" and len(open_dataset(data).filter(split="train")):
+    if name != "202ab71/plugin" and len(open_dataset(data).filter(split="train")):
         assert not in_process("cache", data, "--out", tmp_path / "cache")
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        name if name == "hmmwv" else pytest.param(name, marks=pytest.mark.slow)
-        for name in SOUND
-        if name not in TABLETOPS
-    ],
-)
+@pytest.mark.parametrize("name", quick_only([name for name in SOUND if name not in OUTDATED], "202ab71/m113"))
 def test_its_own_command_resumes_it_and_it_replays(name, tmp_path):
-    data, released = copy(name, tmp_path), open_dataset(RELEASED / name)
+    data, released = copy(name, tmp_path), open_dataset(RELEASES / name)
     lost = sidecars(data)[1]
     lost.unlink()
     lost.with_suffix(".parquet").unlink()
-    result = rerun(name, data)
-    assert "Wrote 1 episodes" in result.stdout
-    had_published_joints = COMMANDS[name][0] == "hmmwv" and name != "hmmwv_listed"
-    assert ("scene.exact_joints (False there, True today)" in result.stderr) == had_published_joints
+    assert "Wrote 1 episodes" in rerun(name, data).stdout
     assert tool_json("verify", data)["complete"]
 
-    # Another processor may round otherwise, which soil amplifies.
-    tolerance = 0.05 if name.startswith("soil") else 1e-4
+    tolerance = 1e-4  # another processor may round otherwise
     then, now = floats(released[lost.stem]), floats(open_dataset(data)[lost.stem])
     assert (np.abs(now - then) <= 1e-5 + tolerance * np.abs(then).max(axis=0)).all()
     kept = sidecars(data)[0].stem
@@ -99,11 +101,13 @@ def test_every_option_still_finds_its_folder_and_its_settings(released, tmp_path
     folder = DatasetFolder.create(tmp_path / released["out"], description, {})
     collector, *overrides = released["command"].split()
     collection = resumed(Collection(compose(collector, overrides)))
-    if collector == "tabletop":
-        with pytest.raises(ValueError, match="version 1 of the tabletop model"):
-            collection.find_folder()
-    else:
+    if collector in ("m113", "arm"):
         assert collection.find_folder().path.resolve() == folder.path
+    elif collection.out.resolve() == folder.path:
+        with pytest.raises(ValueError, match=r"version 1 of the (wheeled|tabletop) model"):
+            collection.find_folder()
+    else:  # the name was shared with other data, so today's model starts a folder of its own
+        assert collection.find_folder() is None
 
 
 def test_a_record_leaves_no_key_to_todays_defaults():
@@ -111,7 +115,8 @@ def test_a_record_leaves_no_key_to_todays_defaults():
 
     def check(record):
         kind = pkgutil.resolve_name(record["_target_"])
-        assert record.keys() - {"_target_"} == {field.name for field in dataclasses.fields(kind)}
+        if record.get("model_version") == getattr(kind, "model_version", None):  # no other is ever built
+            assert record.keys() - {"_target_"} == {field.name for field in dataclasses.fields(kind)}
         assert name_of(kind) == record["_target_"]
         for inner in record.values():
             if isinstance(inner, dict) and "_target_" in inner:
@@ -130,10 +135,10 @@ def test_a_class_is_recorded_by_one_name_however_it_is_typed():
     assert stable_name("drivers.waypoints.Waypoints") == "drivers.Waypoints"
 
 
-@pytest.mark.parametrize("typed", ["physics=corrected", "scene.exact_joints=true", "terrain.friction=0.5"])
-def test_a_typed_key_is_never_replaced_by_the_folders(typed, tmp_path):
-    line = error_line(rerun("hmmwv", copy("hmmwv", tmp_path), typed, status=2))
-    assert ("exact_joints" in line, "friction" in line) == ("friction" not in typed, "friction" in typed)
+@pytest.mark.parametrize(("typed", "key"), [("scene.round_actions=true", "round_actions"), ("seed=1", "seed")])
+def test_a_typed_key_is_never_replaced_by_the_folders(typed, key, tmp_path):
+    line = error_line(rerun("202ab71/m113", copy("202ab71/m113", tmp_path), typed, status=2))
+    assert (key in line, "round_actions" in line) == (True, key == "round_actions")
 
 
 def test_a_key_that_was_typed_then_is_needed_now(tmp_path):
@@ -144,51 +149,62 @@ def test_a_key_that_was_typed_then_is_needed_now(tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("name", "part", "model"), [("arm", None, "arm"), ("soil", "terrain", "soil")])
-def test_a_model_that_is_gone_names_the_release_to_use(name, part, model, tmp_path):
+def test_any_model_that_is_gone_names_the_release_to_use(name, part, model, tmp_path):
     def outdated(scene):
         return scene | ({part: scene[part] | {"model_version": 0}} if part else {"model_version": 0})
 
-    data = copy(name, tmp_path)
+    name, data = f"18e218e/{name}", tmp_path / "data"
+    rerun(name, data, "limit=1")
     settings, sidecar = read_json(data / "dataset.json")["settings"], sidecars(data)[0]
     settings["scene"] = outdated(settings["scene"])
     edit_json(data / "dataset.json", settings=settings)
     edit_json(sidecar, spec=(spec := read_json(sidecar)["spec"]) | {"scene": outdated(spec["scene"])})
-    before = contents(data)
     for result in (rerun(name, data, status=2), tool("replay", data, sidecar.stem, status=2)):
         assert f"version 0 of the {model} model" in error_line(result)
-        assert "commit 202ab71" in error_line(result)
-    assert contents(data) == before
     tool("report", data)
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("name", "said", "end_reason"),
-    [("wrong_ditch", "more energy than", "sharp_ground"), ("wrong_wall", "inside the ground", "body_in_ground")],
-)
-def test_its_impossible_rows_are_found_and_repaired(name, said, end_reason, tmp_path):
+@pytest.mark.parametrize("name", quick_only(OUTDATED, "18e218e/gator"))
+def test_the_owner_of_an_outdated_dataset_learns_what_is_wrong_with_it(name, tmp_path):
+    (model, said), data = OUTDATED[name], copy(name, tmp_path)
+    before = contents(data)
+    for result in (rerun(name, data, status=2), tool("replay", data, sidecars(data)[0].stem, status=2)):
+        assert f"version 1 of the {model} model" in error_line(result)
+        assert f"commit {name[:7]}" in error_line(result)
+    assert contents(data) == before
+    verdict = tool("verify", data).stdout
+    assert (said in verdict, "are sound" in verdict) == (True, False)
+    in_process("report", data)
+    assert said in (data / "report.html").read_text()
+
+
+IMPOSSIBLE = {
+    "202ab71/wrong_ditch": "more energy than",
+    "202ab71/wrong_wall": "inside the ground",
+    "18e218e/wrong_polaris": "more energy than",
+    "18e218e/wrong_sedan": "more energy than",
+    "18e218e/wrong_reverse": "faster than the engine can turn them",
+}
+
+
+@pytest.mark.parametrize("name", quick_only(IMPOSSIBLE, "18e218e/wrong_polaris"))
+def test_its_impossible_rows_are_found(name, tmp_path):
     data, release = copy(name, tmp_path), tmp_path / "release"
     assert "1 episode with impossible rows" in tool("release", data, "--out", release).stderr
     assert "1 episode with impossible rows" in (release / "README.md").read_text()
-    assert said in tool("verify", release, status=1).stdout
-    tool("report", data)
-    assert said in (data / "report.html").read_text()
+    assert IMPOSSIBLE[name] in tool("verify", release, status=1).stdout
+    in_process("report", data)
+    assert IMPOSSIBLE[name] in (data / "report.html").read_text()
 
-    assert said in tool("verify", data, "--repair").stdout
-    assert f"1 episode broke down (1 {end_reason})" in rerun(name, data).stdout
-    assert tool_json("verify", data)["health"]["broke_down"] == {end_reason: 1}
-    [then], [now] = open_dataset(RELEASED / name), open_dataset(data)
+
+@pytest.mark.slow
+def test_a_repair_and_a_rerun_end_such_an_episode_in_time(tmp_path):
+    data = copy(name := "202ab71/wrong_wall", tmp_path)
+    assert IMPOSSIBLE[name] in tool("verify", data, "--repair").stdout
+    assert "1 episode broke down (1 body_in_ground)" in rerun(name, data).stdout
+    assert tool_json("verify", data)["health"]["broke_down"] == {"body_in_ground": 1}
+    [then], [now] = open_dataset(RELEASES / name), open_dataset(data)
     assert now.numpy(["pos_x_m", "pos_z_m"]) == pytest.approx(then.numpy(["pos_x_m", "pos_z_m"])[: now.rows], abs=1e-3)
-
-
-@pytest.mark.parametrize("name", [TABLETOPS[0], pytest.param(TABLETOPS[1], marks=pytest.mark.slow)])
-def test_the_owner_of_a_tabletop_dataset_learns_what_is_wrong_with_it(name, tmp_path):
-    data, said = copy(name, tmp_path), "rolling objects speed up by themselves"
-    assert "commit 202ab71" in error_line(rerun(name, data, status=2))
-    verdict = tool("verify", data).stdout
-    assert (said in verdict, "are sound" in verdict) == (True, False)
-    tool("report", data)
-    assert said in (data / "report.html").read_text()
 
 
 def test_its_episodes_without_a_start_are_found():
@@ -204,11 +220,11 @@ def test_a_plugin_derived_from_our_class_is_recorded_as_it_was(tmp_path, monkeyp
 
 
 def test_it_replays_from_a_release_that_it_shares_with_new_episodes(tmp_path):
-    rerun("arm", tmp_path / "new", "seed=1")
+    rerun("202ab71/arm", tmp_path / "new", "seed=1")
     tool("release", RELEASED / "arm", tmp_path / "new", "--out", tmp_path / "release")
     assert not tool("replay", tmp_path / "release", "arm_seed0_000000", "--tolerance", 1e-3).stderr
 
 
 def test_verify_says_when_it_cannot_check_against_the_ground(tmp_path):
-    shutil.rmtree((data := copy("hmmwv_listed", tmp_path)) / "assets")
+    shutil.rmtree((data := copy("202ab71/hmmwv_listed", tmp_path)) / "assets")
     assert "2 episodes not checked against the ground" in tool("verify", data, status=1).stdout

@@ -23,8 +23,8 @@ def resumed(collection: Collection) -> Collection:
     if version >= DEFAULTS_VERSION or not differing:
         return collection
     request = collection.request
-    for later in range(DEFAULTS_VERSION, version, -1):
-        request = _UNDO[later](request)
+    for later in sorted(_UNDO, reverse=True):
+        request = _UNDO[later](request) if later > version else request
     with suppress(InputError):
         former = Collection(request)
         former.out = collection.out
@@ -52,13 +52,9 @@ def _under_its_former_name(collection: Collection) -> Collection | None:
 
 
 def _before_version_2(request: Request) -> Request:
-    """The HMMWV had the published joints, actions were not rounded, and a preset's range ignored the chosen value."""
+    """Plugins got the published joints, actions were not rounded, and a preset's range ignored the chosen value."""
     scene, preset = request.config.scene, request.config.randomize
-    # Our own config sets the key. A user's collector may leave it to the class.
-    left_to_the_class = (
-        stable_name(scene.get("_target_")).startswith("scenarios.hmmwv.") and "exact_joints" not in scene
-    )
-    if left_to_the_class or (request.collector == "hmmwv" and not request.given & JOINT_KEYS):
+    if request.collector == "hmmwv" and not request.given & JOINT_KEYS:
         scene = scene | {"exact_joints": False}
     if is_ours(scene.get("_target_")) and "round_actions" not in scene:
         scene = scene | {"round_actions": False}
@@ -79,20 +75,10 @@ def _before_version_3(request: Request) -> Request:
     return dataclasses.replace(request, config=dataclasses.replace(request.config, scene=scene))
 
 
-def _before_version_4(request: Request) -> Request:
-    """Soil took midpoint steps, and loose particles had no stress."""
-    scene, terrain = request.config.scene, request.config.scene.get("terrain")
-    if isinstance(terrain, dict) and stable_name(terrain.get("_target_")) == "terrain.Crm":
-        for key, (today, former) in {"method": ("staggered", "midpoint"), "free_surface_threshold": (0, 2.0)}.items():
-            if f"terrain.{key}" not in request.given and terrain.get(key, today) == today:
-                terrain = terrain | {key: former}
-        scene = scene | {"terrain": terrain}
-    return dataclasses.replace(request, config=dataclasses.replace(request.config, scene=scene))
-
-
 def _before_version_5(request: Request) -> Request:
     """Other maps, soils and drivers had the same ids."""
     return dataclasses.replace(request, full_names=False)
 
 
-_UNDO = {2: _before_version_2, 3: _before_version_3, 4: _before_version_4, 5: _before_version_5}
+# Version 4 changed only the soil, whose earlier folders have a vehicle model that is gone.
+_UNDO = {2: _before_version_2, 3: _before_version_3, 5: _before_version_5}

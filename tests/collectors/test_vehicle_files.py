@@ -72,7 +72,7 @@ def test_a_bad_file_is_refused_by_name_before_anything_is_written(name, changes,
         ),
         (f"vehicle=hmmwv vehicle.tire={TIRE}", "use vehicle=custom"),
         ("vehicle=polaris vehicle.transmission=generic/powertrain/AutomaticTransmissionShafts.json", "backwards"),
-        ("vehicle=gator start.speed_mps=8", "above the top speed; use 5.9"),
+        ("vehicle=gator start.speed_mps=8", "above the top speed; use 7.2"),
         ("vehicle=gator scene.payload_kg=1500 scene.payload_x_m=-3", "move the payload"),
         ("vehicle=gator terrain=crm physics=published", "are the HMMWV's"),
         ("+dataset=hmmwv_flat", "collectors.hmmwv"),
@@ -102,7 +102,8 @@ def test_a_vehicle_file_may_name_its_own_powertrain_and_tires(tmp_path):
     whole = edited(
         tmp_path, SEDAN, {"Powertrain": powertrain} | {f"Axles / {k} / Tire Input File": TIRE for k in (0, 1)}
     )
-    assert (drive("custom", BRIEF, f"vehicle.file={whole}")["speed_mps"] == drive("sedan", BRIEF)["speed_mps"]).all()
+    own = drive("custom", BRIEF, f"vehicle.file={whole}", "physics=published")
+    assert (own["speed_mps"] == drive("sedan", BRIEF, "physics=published")["speed_mps"]).all()
 
 
 @pytest.mark.slow

@@ -50,14 +50,17 @@ _THERE_AND_BACK = scenario(
 )
 _LAUNCH = scenario(duration_s=0.7, throttle=constant(0.8), steering=linear((0, 0), (0.7, 0.5)))
 _HILLS = "terrain=bumpy terrain.length_m=250 terrain.width_m=250 scene.payload_kg=200 scene.payload_x_m=-1"
+_SLUGGISH = "scene.steering_rate_per_s=0.1 scene.steering_lag_s=0.2 scene.pedal_lag_s=0.3 scene.command_delay_s=0.1"
 _ONE_OBJECT = "cameras=none scene.objects=[{kind:%s,x_m:0.0,y_m:0.72}] scene.variation.shift_m=0"
 _TOPPLE = _moves((2, [0, 0, -0.5]), (14, [0, -1.5, 0]), (12, [0, 0, -3]))
 _PRESS = _moves((3, [0, 0, -3]), (5, [0, -3, 0]), (8, [0, 0, 2]))
 
 MODELS = {
     "wheeled": {
-        "corrected": Case("hmmwv", f"{_HILLS} scene.exact_joints=true sensors=survey sensors.encoders=null", _DRIVE),
-        "published": Case("hmmwv", "scene.exact_joints=false scene.tire_stiffness_scale=0.8", _DRIVE),
+        "corrected": Case("hmmwv", f"{_HILLS} sensors=survey sensors.encoders=null", _DRIVE),
+        "published": Case("hmmwv", "physics=published scene.tire_stiffness_scale=0.8", _DRIVE),
+        "stock_polaris": Case("wheeled", "physics=published", _GENTLE),
+        "sluggish": Case("hmmwv", f"channels=[actuators] {_SLUGGISH}", _DRIVE),
         **{name: Case("wheeled", f"vehicle={name} terrain=bumpy", _GENTLE) for name in ("patrol", "sedan", "polaris")},
         "gator": Case("wheeled", "vehicle=gator scene.reverse=true", _THERE_AND_BACK),
     },
@@ -86,9 +89,10 @@ def path_of(model):
 
 
 def version_of(model):
+    """The soil's rows are a wheeled vehicle's, so they change with either model."""
     case = next(iter(MODELS[model].values()))
     scene = Collection(compose(case.collector, case.overrides.split())).scene
-    return (scene.terrain if model == "soil" else scene).model_version
+    return scene.model_version + (scene.terrain.model_version - 1 if model == "soil" else 0)
 
 
 def rows_of(case):

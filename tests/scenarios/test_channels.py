@@ -32,11 +32,10 @@ def test_channels_only_add_columns(collector):
     assert rich.select(range(plain.num_columns)).equals(plain)
 
 
-def test_gear_shifts_explain_the_jumps_in_wheel_spin(turn):
+def test_gear_shifts_explain_the_drops_in_engine_speed(turn):
     assert turn["gear"][np.flatnonzero(np.diff(turn["gear"], prepend=0))].tolist() == [1, 2, 3]
-    shifts = np.flatnonzero(np.diff(turn["gear"]))
-    assert np.abs(np.abs(np.diff(turn["tire_rl_spindle_omega_radps"], 2)).argmax() - shifts).min() <= 1
-    assert np.abs(np.diff(turn["driveshaft_torque_nm"])).argmax() in shifts
+    since_a_shift = np.diff(turn["engine_speed_radps"]).argmin() - np.flatnonzero(np.diff(turn["gear"]))
+    assert ((since_a_shift >= 0) & (since_a_shift < 30)).any()
 
 
 def test_power_falls_from_the_engine_to_the_driveshaft_to_the_ground(turn):

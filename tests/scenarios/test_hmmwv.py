@@ -20,8 +20,8 @@ MASS_KG = 2573.1
 WEIGHT_N = MASS_KG * 9.81
 
 
-def simulate(duration_s, terrain=None, engine=None, step_s=0.001, record_s=0.01, exact_joints=True, **driver):
-    scene = Hmmwv(terrain or Flat(), engine or Core(), Simulation(step_s, record_s, 0.01), exact_joints=exact_joints)
+def simulate(duration_s, terrain=None, engine=None, step_s=0.001, record_s=0.01, physics="corrected", **driver):
+    scene = Hmmwv(terrain or Flat(), engine or Core(), Simulation(step_s, record_s, 0.01), physics=physics)
     return scene.simulate(scenario(duration_s=duration_s, **driver), lambda _: None)
 
 
@@ -43,7 +43,7 @@ def ramp(tmp_path, grade, length_m=400.0):
 
 def test_it_has_chronos_bodies_and_mass():
     # The twentieth body of Chrono's system is the ground.
-    bodies = Model(hmmwv_parts(), Build()).bodies
+    bodies = Model(hmmwv_parts(published=False), Build()).bodies
     assert (len(bodies), sum(body.GetMass() for body in bodies)) == (19, pytest.approx(MASS_KG, abs=0.05))
 
 
@@ -67,11 +67,10 @@ def test_it_stays_put_after_braking_to_a_stop():
     assert np.abs(tires(rows, "spindle_omega_radps")[:, 1000:]).max() < 1e-3
 
 
-@pytest.mark.parametrize(("exact_joints", "tolerance"), [(False, 0.03), (True, 0.005)])
-def test_left_and_right_turns_mirror(exact_joints, tolerance):
+@pytest.mark.parametrize(("physics", "tolerance"), [("published", 0.03), ("corrected", 0.005)])
+def test_left_and_right_turns_mirror(physics, tolerance):
     left, right = (
-        drive(10, exact_joints=exact_joints, steering=linear((3, 0), (4, peak)), throttle=constant(0.3))
-        for peak in (0.3, -0.3)
+        drive(10, physics=physics, steering=linear((3, 0), (4, peak)), throttle=constant(0.3)) for peak in (0.3, -0.3)
     )
     assert left["yaw_rate_radps"][-1] > 0.3
     for column, sign in (("yaw_rate_radps", -1), ("pos_y_m", -1), ("acc_body_y_mps2", -1), ("speed_mps", 1)):
@@ -80,23 +79,23 @@ def test_left_and_right_turns_mirror(exact_joints, tolerance):
 
 def test_the_sidecar_shows_when_chronos_idler_joint_opens():
     hard_right = {"steering": linear((1, 0), (2, -1)), "throttle": constant(0.3)}
-    published, exact = (simulate(12, exact_joints=each, **hard_right) for each in (False, True))
+    published, exact = (simulate(12, physics=each, **hard_right) for each in ("published", "corrected"))
     assert published.notes["steering_idler_gap_m"] > 0.02
     assert exact.notes["steering_idler_gap_m"] < 1e-4
 
 
-@pytest.mark.parametrize("exact_joints", [False, True])
+@pytest.mark.parametrize("physics", ["published", "corrected"])
 @pytest.mark.parametrize("step_s", [0.001, 0.002, 0.005])
-def test_tire_forces_do_not_flip_from_step_to_step(step_s, exact_joints):
+def test_tire_forces_do_not_flip_from_step_to_step(step_s, physics):
     """Up through the speeds at which the published wheel spin is unstable, and down again to rest."""
     pedals = {"throttle": linear((8, 0.25), (8.4, 0)), "braking": linear((9, 0), (9.5, 0.15))}
-    rows = drive(16, step_s=step_s, record_s=step_s, exact_joints=exact_joints, **pedals)
+    rows = drive(16, step_s=step_s, record_s=step_s, physics=physics, **pedals)
     assert (rows["speed_mps"].max(), rows["speed_mps"][-1]) == (pytest.approx(8.3, abs=0.3), pytest.approx(0, abs=0.01))
     for change_n in np.diff(tires(rows, "force_wheel_fx_n")):
         reverses = (change_n[1:] * change_n[:-1] < 0) & (np.minimum(abs(change_n[1:]), abs(change_n[:-1])) > 20)
-        # A gear shift is one spike. An instability reverses at every step.
-        # With exact joints at the longest step, one downshift rings once more, by 23 N.
-        in_a_row = 3 if exact_joints and step_s == 0.005 else 2
+        # An instant shift is one spike. An instability reverses at every step.
+        # At the longest step, the end of one downshift rings once more, by 90 N.
+        in_a_row = 3 if step_s == 0.005 else 2
         assert np.convolve(reverses, np.ones(in_a_row)).max() < in_a_row
 
 

@@ -6,8 +6,10 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
+from benchmarks.fidelity import AS_TRACED, GROUPS, INSTANT_SHIFTS, driven, load_compare, worst_shares
 from collectors import make_env, open_dataset, simulate
 from scenarios.multibody.installation import has_vehicle_module
+from tests.scenarios.wheeled_rigs import largest_spike_mps2
 from tests.support import (
     REFERENCE,
     ROOT,
@@ -24,21 +26,48 @@ from tests.support import (
 VEHICLE = "engine=chrono_vehicle"
 
 
+def traces_of(group):
+    return sorted((REFERENCE / group).glob("*.parquet"))
+
+
 @needs_reference
 @pytest.mark.parametrize(
-    "command",
+    ("group", "overrides"),
     [
-        *(f"corrected/hmmwv_{ground} channels=[powertrain]" for ground in ("flat", "slippery", "hills")),
-        *(
-            pytest.param(f"hmmwv/{ground} physics=published", marks=pytest.mark.slow)
-            for ground in ("flat", "slippery", "hills")
-        ),
-        "tracked/flat",
+        *((group, INSTANT_SHIFTS) for group in GROUPS["corrected"]),
+        *((group, AS_TRACED) for group in GROUPS["wheeled"]),
+        *(pytest.param(group, "physics=published", marks=pytest.mark.slow) for group in GROUPS["hmmwv"]),
     ],
 )
-def test_the_core_engine_is_within_the_limits(command):
-    group, *overrides = command.split()
-    assert "FAIL" not in python(REFERENCE / "compare.py", REFERENCE / group, *overrides).stdout
+def test_with_the_traces_defects_it_is_within_the_limits(group, overrides):
+    """But for the wound-up tire, which no key restores. The HMMWV's traces count until that sets in."""
+    compare = load_compare(REFERENCE)
+    ours = driven(compare, REFERENCE / group, overrides)
+    for trace in traces_of(group):
+        assert max(worst_shares(compare, ours[trace.stem], trace, before_a_stop="hmmwv" in group)) <= 1, trace.stem
+
+
+@needs_reference
+@pytest.mark.parametrize(
+    "group", ["tracked/flat", *(pytest.param(each, marks=pytest.mark.slow) for each in GROUPS["stock"])]
+)
+def test_it_is_within_the_limits(group):
+    assert "FAIL" not in python(REFERENCE / "compare.py", REFERENCE / group).stdout
+
+
+@needs_reference
+@pytest.mark.parametrize("group", ["corrected/hmmwv_flat", "hmmwv/flat"])
+def test_the_traces_have_the_wound_up_tire_and_the_blow_of_an_instant_shift(group):
+    rows = load_compare(REFERENCE).read(REFERENCE / group / "launch_brake.parquet")
+    assert abs(rows["speed_mps"][-1]) < 0.05
+    assert rows["tire_fl_force_wheel_fy_n"][-1] < -5000 < 5000 < rows["tire_fr_force_wheel_fy_n"][-1]
+    assert largest_spike_mps2(rows) > 2
+
+
+@needs_reference
+@pytest.mark.slow
+def test_it_follows_the_drives_that_were_recorded_in_closed_loop():
+    python(REFERENCE / "compare_recorded.py", "closed_loop_flat")
 
 
 @needs_reference

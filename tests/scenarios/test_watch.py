@@ -32,16 +32,16 @@ def drive(collector, profile_m, tmp_path, duration_s=12.0, overrides=(), **drive
     ("profile_m", "end_reason"),
     [
         (-4.0 * (np.abs(X_M - 20.3) < 0.3), "sharp_ground"),
-        (-4.0 * (np.abs(X_M - 20) < 0.01), "sharp_ground"),
         (0.15 * (X_M > 20), "sharp_ground"),
         (-0.3 * (X_M > 20), "sharp_ground"),
         (3.0 * (X_M > 20), "body_in_ground"),
         (1.0 * (np.abs(X_M - 20.1) < 0.11), "body_in_ground"),
     ],
-    ids=["ditch", "slot", "kerb", "drop", "wall", "fence"],
+    ids=["ditch", "kerb", "drop", "wall", "fence"],
 )
 def test_rows_stop_before_ground_that_the_model_cannot_feel(collector, profile_m, end_reason, tmp_path):
-    rows, notes = drive(collector, profile_m, tmp_path)
+    """At a crawl. A fast wheel is over a ditch, or off a drop, before it would touch the edge."""
+    rows, notes = drive(collector, profile_m, tmp_path, 40.0, throttle=constant(0.6 if collector == "m113" else 0.13))
     assert notes["end_reason"] == end_reason
     assert 17 < rows["pos_x_m"][-1] < 21
     assert np.ptp(rows["pos_z_m"]) < 0.1
@@ -62,6 +62,14 @@ def test_ground_that_it_can_feel_ends_nothing(collector, profile_m, tmp_path):
     assert rows["pos_x_m"][-1] > 22
 
 
+def test_a_tire_bridges_a_narrow_slot_and_a_road_wheel_does_not(tmp_path):
+    slot_m = -4.0 * (np.abs(X_M - 20) < 0.01)
+    rows, notes = drive("hmmwv", slot_m, tmp_path, throttle=constant(0.2))
+    assert (notes["end_reason"], rows["pos_x_m"][-1] > 25) == ("time_limit", True)
+    assert np.abs(rows["acc_world_z_mps2"]).max() < 0.5
+    assert drive("m113", slot_m, tmp_path)[1]["end_reason"] == "sharp_ground"
+
+
 def test_a_jump_is_no_gain_of_energy(tmp_path):
     crest_m = 1.5 * np.exp(-0.5 * ((X_M - 60) / 3) ** 2)
     rows, notes = drive("hmmwv", crest_m, tmp_path, throttle=constant(1.0))
@@ -77,8 +85,15 @@ def test_random_steering_over_the_whole_range_ends_nothing():
     assert simulate("hmmwv", scenario=chosen).metadata["end_reason"] == "time_limit"
 
 
-def test_steering_that_tears_the_linkage_ends_an_episode():
-    chosen = scenario(steering=linear((0.1, 1), (0.5, 1), (0.501, -1)))
+def test_steering_that_tears_the_linkage_ends_an_episode(monkeypatch):
+    place = WheeledWorld.place
+
+    def place_without_a_rate_limit(world, *arguments):
+        place(world, *arguments)
+        world.vehicle.actuators.steering_rate_per_s = 1e4
+
+    monkeypatch.setattr(WheeledWorld, "place", place_without_a_rate_limit)
+    chosen = scenario(steering=linear((0.1, 0), (0.4, 1), (0.5, 1), (0.501, -1)))
     _, notes = simulate("hmmwv", "simulation.step_size_s=0.005", scenario=chosen)
     assert (notes["end_reason"], notes["truncated_duration_s"]) == ("joint_opened", pytest.approx(0.51, abs=0.015))
 

@@ -20,21 +20,6 @@ SWERVE = scenario(duration_s=2.0, steering=linear((0, 0), (0.3, 0.25)), braking=
 SWERVE |= {"start": {"speed_mps": 5.0}}
 
 
-def worst_share(vehicle, *overrides):
-    compare, group, shares = runpy.run_path(str(REFERENCE / "compare.py")), REFERENCE / "corrected" / vehicle, []
-    for chosen in json.loads((group / "scenarios.json").read_text())["scenarios"]:
-        rows, theirs = drive(vehicle, chosen, "terrain.friction=0.8", *overrides), group / f"{chosen['name']}.parquet"
-        figures = compare["figures"](rows, compare["read"](theirs), compare["rules_of"](group))
-        shares += [error / limit for error, limit in figures.values()]
-    return max(shares)
-
-
-@needs_reference
-@every_vehicle
-def test_it_is_within_the_limits_of_chronos_traces(vehicle):
-    assert worst_share(vehicle) <= 1
-
-
 @every_vehicle
 def test_its_tires_carry_chronos_mass(vehicle):
     assert loads_n(drive(vehicle, PARKED))[:, 50:].sum(axis=0) / GRAVITY_MPS2 == pytest.approx(
@@ -42,29 +27,10 @@ def test_its_tires_carry_chronos_mass(vehicle):
     )
 
 
-def yaw_rates(vehicle, *overrides):
-    """While coasting, to the left and to the right."""
-    turns = (
-        scenario(duration_s=1.5, steering=linear((0, 0), (0.3, to))) | {"start": {"speed_mps": 5}} for to in (0.3, -0.3)
-    )
-    return [drive(vehicle, turn, *overrides)["yaw_rate_radps"][-1] for turn in turns]
-
-
-@pytest.mark.parametrize("vehicle", ["patrol", "sedan", "polaris"])
-def test_turns_mirror(vehicle):
-    left, right = yaw_rates(vehicle)
-    assert left > 0.1
-    assert right == pytest.approx(-left, rel=0.01)
-
-
-def test_the_gator_pulls_to_the_right_as_in_chrono_unless_its_arms_are_level(tmp_path):
-    left, right = yaw_rates("gator")
-    assert left > 0.1
-    assert -0.06 < left + right < -0.02
-    level = {"Control Arm / Location Upright": [0, 0.48, 0]}
-    own = variant(tmp_path, "gator/json/Gator_SingleWishboneFront.json", level, "gator/json/Gator_Vehicle.json")
-    left, right = yaw_rates("gator", own)
-    assert right == pytest.approx(-left, rel=1e-3)
+def test_the_gator_runs_straight_and_pulls_to_the_right_only_as_published():
+    flat_out = scenario(duration_s=10.0, throttle=constant(1))
+    assert abs(drive("gator", flat_out)["yaw_rad"][-1]) < 1e-3
+    assert drive("gator", flat_out, "physics=published")["yaw_rate_radps"][-1] < -0.02
 
 
 @every_vehicle
@@ -79,7 +45,7 @@ def test_the_gator_tops_out_at_its_engines_speed_without_chatter():
     every_step = "simulation.record_step_s=0.001", "channels=[powertrain]"
     rows = drive("gator", scenario(duration_s=6.0, throttle=constant(1)), *every_step)
     assert rows["engine_speed_radps"][-500:] == pytest.approx(360, rel=0.002)
-    assert 6 < rows["speed_mps"][-1] < 6.5
+    assert 7.6 < rows["speed_mps"][-1] < 360 * 0.07 * 0.3175
     assert np.abs(np.diff(rows["tire_rl_force_wheel_fx_n"][-500:])).max() < 1
     assert (rows["engine_speed_radps"] * rows["engine_torque_nm"]).max() == pytest.approx(14_000)
 
@@ -205,7 +171,8 @@ def _component(mass_kg, z_m, moments, void=False, orientation=(1, 0, 0, 0)):
     ],
 )
 def test_another_way_to_say_the_same_gives_the_same_motion(name, changes, tmp_path):
-    assert_same_motion(drive("sedan", SWERVE, variant(tmp_path, name, changes)), drive("sedan", SWERVE))
+    changed, unchanged = (variant(tmp_path / at, name, each) for at, each in (("changed", changes), ("same", {})))
+    assert_same_motion(drive("sedan", SWERVE, changed), drive("sedan", SWERVE, unchanged))
 
 
 @pytest.mark.slow
@@ -280,7 +247,7 @@ def test_waypoints_suit_the_vehicle(vehicle):
     speeds_mps, throttle = table["speed_mps"].to_numpy(), table["driver_throttle"].to_numpy()
     assert notes["end_reason"] == "time_limit"
     assert speeds_mps.mean() > 1.5
-    assert speeds_mps.max() < (6.2 if vehicle == "gator" else 17)
+    assert speeds_mps.max() < (7.8 if vehicle == "gator" else 17)
     assert throttle.mean() < 0.6
 
 
