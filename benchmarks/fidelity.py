@@ -2,6 +2,7 @@
 
 import argparse
 import importlib.util
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -12,8 +13,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from benchmarks.measure import print_header, print_row
-from scenarios.multibody.installation import has_vehicle_module
-from scenarios.wheeled import Vehicle
+from scenarios.multibody.installation import has_vehicle_module, vehicle_data_file
 
 type Rows = dict[str, np.ndarray]
 
@@ -56,6 +56,7 @@ VARIANTS = {
     },
 }
 _BRISTLE_MPS = 3.0
+_SEDAN = "sedan/vehicle/Sedan_Vehicle.json"
 PANELS = {
     "corrected": [
         ("launch_brake", "speed_mps"),
@@ -88,10 +89,10 @@ def load_compare(reference: Path) -> ModuleType:
 def driven(compare: ModuleType, group: Path, overrides: str) -> dict[str, Rows]:
     """Our rows for each of the group's traces."""
     keys = overrides.split()
-    if group.name == "sedan" and overrides == AS_TRACED:  # only as other files does it keep its file's centre of mass
-        sheets = Vehicle("sedan").parts.sheets._asdict()
-        keys += ["vehicle=custom", *(f"vehicle.{key}={sheet.file}" for key, sheet in sheets.items())]
-    with tempfile.TemporaryDirectory() as out:
+    with tempfile.TemporaryDirectory() as out, tempfile.TemporaryDirectory() as own:
+        if group.name == "sedan" and overrides == AS_TRACED:  # a user's copy keeps the file's centre of mass
+            copy = shutil.copytree(vehicle_data_file(_SEDAN).parents[1], Path(own, "sedan"))
+            keys.append(f"vehicle.file={copy.parent / _SEDAN}")
         compare.collect(group, Path(out), keys)
         return {path.stem: compare.read(path) for path in sorted(Path(out).glob("*/episodes/*.parquet"))}
 

@@ -96,6 +96,7 @@ def compose(
     for group in ("sensors", "patches"):
         if (keys := getattr(config, group)) is not None and config.scene.setdefault(group, keys) != keys:
             raise InputError(f"scene.{group} does not go with the {group} group; write its keys as {group}.KEY")
+    # physics=published sets this key for our scenes. A user's scene need not have it.
     if "physics" not in _fields_of(config.scene.get("_target_"), default={"physics"}) and "scene.physics" not in given:
         config.scene.pop("physics", None)
     if config.channels:
@@ -128,7 +129,8 @@ def hydra_config(
         _decode_variables(composed)
         # Whichever option names that engine, it has its own joints, and our default is not for it.
         on_chrono_vehicle = stable_name(OmegaConf.select(composed, "engine._target_")) == "scenarios.ChronoVehicle"
-        if on_chrono_vehicle and "exact_joints" in composed.scene and not given & JOINT_KEYS:
+        has_chronos_joints = on_chrono_vehicle or OmegaConf.select(composed, "scene.physics") == "published"
+        if has_chronos_joints and "exact_joints" in composed.scene and not given & JOINT_KEYS:
             composed.scene.exact_joints = False
         for group in ("driver", "terrain"):
             _fit_to_class(composed, group, given)

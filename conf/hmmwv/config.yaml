@@ -18,7 +18,8 @@ scene:
   engine: ${engine}
   simulation: ${simulation}
   exact_joints: true  # false restores two joint errors that Chrono::Vehicle and the published data have
-  # Also: payload_kg, payload_x_m, payload_y_m, payload_z_m, tire_stiffness_scale
+  # Also: reverse, payload_kg, payload_x_m, payload_y_m, payload_z_m, tire_stiffness_scale, drag_area_m2, shift_time_s,
+  # drive_reaction, steering_rate_per_s, steering_lag_s, pedal_lag_s, command_delay_s
 
 simulation:
   _target_: scenarios.Simulation

@@ -29,7 +29,8 @@ scene:
   simulation: ${simulation}
   exact_joints: true  # false restores two joint errors that Chrono::Vehicle has
   reverse: false  # true adds reverse gear as a fourth command, and the column driver_reverse
-  # Also: payload_kg, payload_x_m, payload_y_m, payload_z_m (from the chassis's centre of mass), tire_stiffness_scale
+  # Also: payload_kg, payload_x_m, payload_y_m, payload_z_m (from the chassis's centre of mass), tire_stiffness_scale,
+  # drag_area_m2, shift_time_s, drive_reaction, steering_rate_per_s, steering_lag_s, pedal_lag_s, command_delay_s
 
 simulation:
   _target_: scenarios.Simulation

@@ -150,11 +150,11 @@ class Vehicle:
         parts = parts_of(files, sheets, published)
         for each in sheets:  # a dataset's copy may have been changed
             files.keep(each)
-        return _with_a_sedans_centre(parts) if self.name == "sedan" and not published else parts
+        return parts if published else _with_a_sedans_centre(parts)
 
 
 def _with_a_sedans_centre(parts: Parts) -> Parts:
-    """Chrono's file puts the body's mass 0.92 m above the road, where it rolls over before its tires slide."""
+    """Chrono's own file puts that body's mass 0.92 m above the road, where it rolls over before its tires slide."""
     if _SEDAN_CHASSIS not in parts.files.of_chrono:
         return parts
     [body] = parts.chassis

@@ -21,6 +21,7 @@ from scenarios.wheeled.vehicle import Vehicle, VehicleState, VehicleWork
 class Drive(NamedTuple):
     """`input_nm` is what the gearbox would get if the wheels kept their speed. Reductions are as in `gearbox`."""
 
+    throttle: float
     engine_radps: float
     engine_nm: float
     pump_nm: float
@@ -67,6 +68,8 @@ def begin_drive(
         input_nm = pump_nm = turbine_nm = engine_nm = engine_torque_nm(
             powertrain, engine_radps, throttle, turned_kgm2, step_s
         )
+        if not vehicle.published:  # a clutch slips where the wheels would turn it backwards, or past its limit
+            engine_radps = min(max(engine_radps, 0.0), powertrain.rev_limit_radps)
 
     work.spin.geared_kgm2, work.supply_w = powertrain.turbine_kgm2 * of_speed * of_torque, engine_nm * engine_radps
     if vehicle.driveline.has_shafts:
@@ -78,7 +81,7 @@ def begin_drive(
         _split(vehicle, work, of_torque * input_nm, step_s)
     if not vehicle.driveline.has_shafts:
         _turn_wheels(vehicle, work, exchange)
-    return Drive(engine_radps, engine_nm, pump_nm, turbine_nm, input_nm, of_speed, of_torque)
+    return Drive(throttle, engine_radps, engine_nm, pump_nm, turbine_nm, input_nm, of_speed, of_torque)
 
 
 @inline

@@ -206,12 +206,8 @@ def _record(
 ) -> None:
     chassis = chassis_of(exchange, CHASSIS, vector(vehicle.origin_m))
     record_chassis(row, command[:3], chassis)
-    row.driver_reverse, applied = command[3] >= 0.5, state.applied
-    row.applied_steering, row.applied_throttle, row.applied_braking = (
-        applied.steering,
-        applied.throttle,
-        applied.braking,
-    )
+    row.driver_reverse, row.applied_throttle = command[3] >= 0.5, drive.throttle
+    row.applied_steering, row.applied_braking = state.applied.steering, state.applied.braking
     tires = row.tire_fl, row.tire_fr, row.tire_rl, row.tire_rr
     corners = row.suspension_fl, row.suspension_fr, row.suspension_rl, row.suspension_rr
     for wheel in range(CORNERS):

@@ -54,14 +54,26 @@ def new_powertrain(parts: Parts, driveline: Driveline) -> Powertrain:
 def engine_torque_nm(
     powertrain: Powertrain, engine_radps: float, throttle: float, turned_kgm2: float, step_s: float
 ) -> float:
-    """Less its losses. `turned_kgm2` is the least inertia that it has to turn."""
+    """Less its losses. `turned_kgm2` is the least inertia that it has to turn.
+
+    More than takes it to its rev limit within the step, or to the speed at which it stops pulling, would only chatter.
+    """
+    radps_per_nm, mapped_nm = step_s / turned_kgm2, _mapped_torque_nm(powertrain, engine_radps, throttle)
+    reaching_nm = (powertrain.rev_limit_radps - engine_radps) / radps_per_nm
+    if reaching_nm < 0.0:  # the limiter has cut the fuel
+        return max(min(mapped_nm, 0.0), reaching_nm)
+    torque_nm = min(mapped_nm, reaching_nm)
+    next_radps = min(engine_radps + radps_per_nm * torque_nm, powertrain.rev_limit_radps)
+    next_nm = _mapped_torque_nm(powertrain, next_radps, throttle)
+    return torque_nm * mapped_nm / (mapped_nm - next_nm) if mapped_nm * next_nm < 0.0 else torque_nm
+
+
+@inline
+def _mapped_torque_nm(powertrain: Powertrain, engine_radps: float, throttle: float) -> float:
     full_nm = look_up(powertrain.torque_radps_nm, engine_radps) if engine_radps <= powertrain.rev_limit_radps else 0.0
     if full_nm * engine_radps > powertrain.power_w:
         full_nm = powertrain.power_w / engine_radps
-    losses_nm = look_up(powertrain.losses_radps_nm, engine_radps)
-    # The limiter cuts the fuel. More than it takes to reach the limit within the step would only chatter.
-    reaching_nm = turned_kgm2 * (powertrain.rev_limit_radps - engine_radps) / step_s
-    return min(throttle * full_nm + losses_nm, max(reaching_nm, min(losses_nm, 0.0)))
+    return throttle * full_nm + look_up(powertrain.losses_radps_nm, engine_radps)
 
 
 @inline

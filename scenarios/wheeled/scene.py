@@ -22,7 +22,8 @@ from scenarios.wheeled.performance import SPIN_INERTIA_M2, performance_of
 from scenarios.wheeled.soil_scene import OnSoil
 
 _PUBLISHED_DEFECTS = (
-    "physics=published keeps Chrono's simple powertrains, which have no rev limit, and of which one makes energy"
+    "physics=published keeps Chrono's defects (an engine that is given by maps has no rev limit, "
+    "and a SimpleDriveline makes energy)"
 )
 _FASTEST_START_MPS = 30.0
 

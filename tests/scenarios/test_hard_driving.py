@@ -10,11 +10,13 @@ from benchmarks.wild_driving import KINDS, RATES_HZ, TERRAINS, endings, wild_sce
 from collectors import simulate
 from collectors.run.collection import Collection
 from collectors.run.config import compose
+from scenarios.wheeled import Vehicle
 from tests.scenarios.wheeled_rigs import MASSES_KG, NAMED, drive, largest_spike_mps2, loads_n, tires
 from tests.support import REFERENCE, constant, linear, needs_reference, scenario
 
 every_vehicle = pytest.mark.parametrize("vehicle", NAMED)
 GIVING_UP = {"energy_gain", "joint_opened", "non_finite", "impossible_value"}
+SEDANS_FILES = [f"vehicle.{key}={sheet.file}" for key, sheet in Vehicle("sedan").parts.sheets._asdict().items()]
 HARD_STOP = scenario(duration_s=5.0, braking=linear((0.2, 0), (0.4, 1))) | {"start": {"speed_mps": 16.0}}
 
 
@@ -74,14 +76,14 @@ def test_a_wheel_that_spins_in_the_air_and_lands_gains_nothing(tmp_path):
 
 
 def test_the_sedan_slides_on_flat_ground_and_does_not_roll_over():
-    for peak in (0.3, 1):
+    for peak, chosen in ((0.3, []), (1, []), (1, ["vehicle=custom", *SEDANS_FILES])):
         flick = scenario(duration_s=5.0, steering=linear((0, 0), (0.3, peak), (1, peak), (1.3, -peak)))
-        rows = drive("sedan", flick | {"start": {"speed_mps": 25.0}})
+        rows = drive("sedan", flick | {"start": {"speed_mps": 25.0}}, *chosen)
         assert np.abs(rows["acc_body_y_mps2"]).max() > 7
         assert np.abs(rows["roll_rad"]).max() < 0.1
 
 
-def test_braking_yaws_a_vehicle_only_with_locked_wheels_and_shafts_that_spin_along_it():
+def test_straight_braking_yaws_only_with_locked_wheels_and_something_to_start_it():
     """The shafts' momentum rolls the body as they stop, and locked wheels cannot steer the small yaw back."""
 
     def yaw_deg(chosen, *overrides):

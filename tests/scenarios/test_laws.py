@@ -12,6 +12,7 @@ from collectors.run.collection import Collection
 from collectors.run.config import compose
 from scenarios.wheeled import Vehicle
 from scenarios.wheeled.hmmwv_overlay import FILES
+from scenarios.wheeled.performance import propulsion_of
 from tests.scenarios.wheeled_rigs import NAMED, largest_spike_mps2, loads_n, tires
 from tests.support import constant, linear, scenario
 
@@ -19,6 +20,8 @@ _KEYS = "file", "engine", "transmission", "tire"
 _HMMWV = dict(zip(_KEYS, (FILES[0], *SIMPLE_PARTS), strict=True))
 _AUDI = "EngineSimpleMap", "AutomaticTransmissionSimpleMap", "TMeasyTire"
 _OWN_PARTS = {"audi": {key: f"audi/json/audi_{name}.json" for key, name in zip(_KEYS[1:], _AUDI, strict=True)}}
+# How far the body swings on its tires and springs when the limiter cuts in
+_SURGE_MPS = 0.25
 _NAMED_BY_FOLDER = {"Nissan_Patrol": "patrol", "Polaris": "polaris", "gator": "gator", "sedan": "sedan"}
 
 
@@ -73,6 +76,14 @@ def check_power(vehicle):
         assert (np.cumsum(power_w) * 0.01 <= engine_j + 20).all()
 
 
+def check_smoothness(vehicle):
+    """Rows that are ten steps apart would show an engine that chatters from step to step as a smooth, wrong torque."""
+    rows = drive(f"{vehicle} simulation.record_step_s=0.001", 1.5, throttle=linear((0, 0), (1, 1)))
+    change_nm = np.diff(rows["engine_torque_nm"])
+    flips = (change_nm[1:] * change_nm[:-1] < 0) & (np.minimum(abs(change_nm[1:]), abs(change_nm[:-1])) > 10)
+    assert np.convolve(flips, np.ones(10)).max() < 10
+
+
 def check_coasting(vehicle):
     rows = drive(vehicle, 25.0, 1.5)
     speed_mps, x_m = rows["speed_mps"][50:], rows["pos_x_m"][50:]
@@ -98,6 +109,7 @@ def check_top_speed(vehicle, drag_area_m2=20, duration_s=30.0):
     parts = scene_of(overrides).vehicle.parts
     rows = drive(overrides, duration_s, throttle=linear((0, 0), (3, 1)))
     assert rows["engine_speed_radps"].max() <= 1.02 * parts.engine.top_speed_radps
+    assert rows["speed_mps"].max() <= parts.handling.top_speed_mps + _SURGE_MPS
     # The last 10 s. Against this drag some gearboxes hunt between two gears.
     speed_mps, engine_radps, engine_nm = (
         rows[name][-1000:] for name in ("speed_mps", "engine_speed_radps", "engine_torque_nm")
@@ -118,6 +130,7 @@ def check_reverse(vehicle):
     parts = scene_of(vehicle).vehicle.parts
     rows = drive(vehicle, 5.0, throttle=linear((0, 0), (1, 1)), reverse=constant(1))
     assert rows["engine_speed_radps"].max() <= 1.02 * parts.engine.top_speed_radps
+    assert -rows["speed_mps"].min() <= propulsion_of(parts).gearing.reverse_speed_mps + _SURGE_MPS
     assert rows["pos_x_m"].max() < 0.01 < -rows["pos_x_m"][-1]
 
 
@@ -134,7 +147,8 @@ def check_reaction(vehicle):
 
 @every_vehicle
 @pytest.mark.parametrize(
-    "law", [check_power, check_coasting, check_mirroring, check_top_speed, check_reverse, check_reaction]
+    "law",
+    [check_power, check_smoothness, check_coasting, check_mirroring, check_top_speed, check_reverse, check_reaction],
 )
 def test_it_obeys(vehicle, law):
     law(vehicle)

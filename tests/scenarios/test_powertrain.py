@@ -7,6 +7,8 @@ import pytest
 
 from collect_base.units import AIR_KGPM3, GRAVITY_MPS2
 from collectors import simulate
+from collectors.run.collection import Collection
+from collectors.run.config import compose
 from scenarios.wheeled import Vehicle
 from scenarios.wheeled.performance import propulsion_of
 from tests.scenarios.wheeled_rigs import MASSES_KG, NAMED, drive, largest_spike_mps2
@@ -78,6 +80,28 @@ def test_wheels_that_roll_downhill_turn_a_standing_engine(vehicle):
     assert rows["speed_mps"][-1] > 2
     assert rows["engine_speed_radps"][-1] > 50
     assert rows["engine_torque_nm"][-1] < 0
+
+
+@pytest.mark.parametrize("vehicle", ["sedan", "polaris", "gator"])
+@pytest.mark.parametrize("uphill_deg", [0, 180])
+def test_a_runaway_turns_a_geared_engine_neither_backwards_nor_past_its_limit(vehicle, uphill_deg):
+    slope = "terrain=slope", "terrain.slope_deg=15", f"terrain.uphill_deg={uphill_deg}"
+    rows = drive(vehicle, scenario(duration_s=12.0), "channels=[powertrain]", *slope)
+    assert abs(rows["speed_mps"][-1]) > 10
+    assert rows["engine_speed_radps"].min() >= 0
+    assert rows["engine_speed_radps"].max() <= np.float32(Vehicle(vehicle).parts.engine.top_speed_radps)
+    assert rows["engine_torque_nm"].max() <= 0
+
+
+def test_the_throttle_is_shown_as_cut_until_reverse_is_in():
+    chosen = scenario(throttle=constant(1), reverse=constant(1)) | {"start": {"speed_mps": 8.0}}
+    rows = drive("hmmwv", chosen, "scene.reverse=true", "channels=[actuators]")
+    assert (set(rows["driver_throttle"]), set(rows["applied_throttle"])) == ({1}, {0})
+
+
+def test_the_scenes_own_key_for_physics_chooses_all_that_the_option_does():
+    by_key, by_option = (Collection(compose("wheeled", [f"{at}physics=published"])).settings for at in ("scene.", ""))
+    assert by_key == by_option
 
 
 def test_the_hmmwvs_own_collector_reverses():

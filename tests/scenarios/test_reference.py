@@ -9,7 +9,7 @@ import pytest
 from benchmarks.fidelity import AS_TRACED, GROUPS, INSTANT_SHIFTS, driven, load_compare, worst_shares
 from collectors import make_env, open_dataset, simulate
 from scenarios.multibody.installation import has_vehicle_module
-from tests.scenarios.wheeled_rigs import largest_spike_mps2
+from tests.scenarios.wheeled_rigs import MASSES_KG, drive, largest_spike_mps2, tires
 from tests.support import (
     REFERENCE,
     ROOT,
@@ -19,6 +19,7 @@ from tests.support import (
     needs_reference,
     needs_vehicle_module,
     python,
+    read_json,
     scenario,
     write_scenarios,
 )
@@ -62,6 +63,35 @@ def test_the_traces_have_the_wound_up_tire_and_the_blow_of_an_instant_shift(grou
     assert abs(rows["speed_mps"][-1]) < 0.05
     assert rows["tire_fl_force_wheel_fy_n"][-1] < -5000 < 5000 < rows["tire_fr_force_wheel_fy_n"][-1]
     assert largest_spike_mps2(rows) > 2
+
+
+def polaris_transfer_height_m(rows):
+    """The height of a centre of mass that would move as much load rearwards, while the throttle is down."""
+    rear_n, gain_mps2 = tires(rows, "force_wheel_fz_n")[2:].sum(axis=0), np.gradient(rows["speed_mps"], rows["time_s"])
+    pulling, at_rest = (rows["driver_throttle"] > 0.1) & (gain_mps2 > 0.5), rows["driver_throttle"].cumsum() == 0
+    return (
+        (rear_n[pulling].mean() - rear_n[at_rest].mean()) * 2.715 / (MASSES_KG["polaris"] * gain_mps2[pulling].mean())
+    )
+
+
+def left_less_right_n(rows):
+    return ((1, -1, 1, -1) @ tires(rows, "force_wheel_fz_n"))[rows["driver_throttle"] > 0.1].mean()
+
+
+@needs_reference
+def test_the_mended_traces_lack_the_drives_reaction_and_ours_has_it():
+    """The Polaris's centre of mass is 0.63 m up, to which its wheels' spin and rolling resistance add a little.
+
+    The Gator runs straight, so nothing outside it moves load from one side to the other.
+    """
+    compare = load_compare(REFERENCE)
+    launch = read_json(REFERENCE / "mended/polaris/scenarios.json")["scenarios"][0]
+    polaris, gator = (
+        compare.read(REFERENCE / "mended" / name / "launch_brake.parquet") for name in ("polaris", "gator")
+    )
+    assert polaris_transfer_height_m(polaris) < 0.35
+    assert 0.63 < polaris_transfer_height_m(drive("polaris", launch)) < 0.73
+    assert abs(left_less_right_n(drive("gator", launch))) < 20 < 500 < abs(left_less_right_n(gator))
 
 
 @needs_reference

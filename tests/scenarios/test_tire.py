@@ -45,6 +45,19 @@ def test_after_a_drive_it_stays_where_it_stops(vehicle):
     assert x_m.max() - x_m[-1] < 0.002
 
 
+@pytest.mark.parametrize("vehicle", ["sedan", "gator"])
+def test_tires_that_scrub_in_a_tight_turn_give_back_no_more_than_they_hold(vehicle):
+    """These steer their front wheels almost alike. At the stop, strained tires and springs push it back a little."""
+    rows = drive(vehicle, scenario(duration_s=20.0, steering=constant(1)) | {"start": {"speed_mps": 2.0}})
+    stop, tire = np.argmax(rows["speed_mps"] <= 0), new_tire(Vehicle(vehicle).parts.corners[0].tire, 1.0)
+    back_m = -rows["speed_mps"][stop:].clip(max=0).sum() * 0.01
+    weight_n = MASSES_KG[vehicle] * GRAVITY_MPS2
+    held_j = (tires(rows, "force_wheel_fy_n")[:, stop] ** 2).sum() / (2 * tire.tread.stiffness_npm)
+    held_j += weight_n * (rows["pos_z_m"][stop] - rows["pos_z_m"][-1])
+    assert 0 < back_m < 0.2
+    assert tire.rolling_resistance * weight_n * back_m < held_j
+
+
 def test_a_braked_stop_leaves_the_tires_only_what_the_rising_nose_scrubs():
     """Chrono's HMMWV is left with 6 kN across each front tire, as much as it carries."""
     chosen = scenario(duration_s=8.0, throttle=linear((3, 0.4), (3.2, 0)), braking=linear((3.2, 0), (3.6, 0.3)))
