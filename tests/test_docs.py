@@ -21,7 +21,7 @@ from collectors.store.files import write_file
 from terrain import Bumpy
 from tests.support import INPUTS, ROOT, python, tool_json
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 EXTENDING, TOOLS, ENVIRONMENTS = (ROOT / "docs" / f"{name}.md" for name in ("extending", "tools", "environments"))
 
 
