@@ -7,13 +7,15 @@ dependencies:
   - pychrono=10.0.0
   - numpy>=2
   - nomkl
-  - numba>=0.61
+  - numba>=0.62
+  - llvmlite
   - tbb
   - pyarrow>=17
   - gymnasium>=1.1
   - hydra-core=1.3
+  - omegaconf
   - joblib>=1.4
-  - pydantic>=2.8
+  - pydantic>=2.10
   - pillow>=11
   - imagecodecs
   - rasterio>=1.4
@@ -26,6 +28,7 @@ dependencies:
   - scipy
   - threadpoolctl
   - tqdm
+  - urllib3>=2.2
   - webencodings
   # Cameras: headless OpenGL, in software where there is no GPU, and video for the DreamerBench archives
   - moderngl

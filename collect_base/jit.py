@@ -1,22 +1,17 @@
-"""Compile kernels with numba, and cache them where many processes can share them safely."""
+"""Compile kernels with numba, and keep them in the kernel cache."""
 
 import functools
 import hashlib
-import os
-import tempfile
+import pickle
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, cast
 
-import llvmlite.binding
 import numba
 import numpy as np
-import platformdirs
+from numba.core import caching, compiler, serialize
 
-_ROOT = Path(__file__).resolve().parents[1]
-# Each may import only those before it.
-_LAYERS = "collect_base", "drivers", "terrain", "scenarios"
-_COMPILER_SETTINGS = "CPU_NAME", "CPU_FEATURES", "ENABLE_AVX", "OPT", "BOUNDSCHECK", "DISABLE_INTEL_SVML"
+from collect_base.kernel_cache import cache_for
 
 
 def inline[F: Callable[..., Any]](function: F) -> F:
@@ -63,34 +58,28 @@ _record_type = functools.cache(numba.from_dtype)
 
 
 def _cached[F: Callable[..., Any]](function: F, parallel: bool) -> F:
-    folder = cache_folder(Path(function.__code__.co_filename).resolve().parent)
-    previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-    try:
-        return numba.njit(error_model="numpy", cache=folder is not None, parallel=parallel)(function)
-    finally:
-        numba.config.CACHE_DIR = previous
+    dispatcher = numba.njit(error_model="numpy", parallel=parallel)(function)
+    dispatcher._cache = _Overloads(function)
+    return dispatcher
 
 
-@functools.cache
-def cache_folder(package: Path) -> Path | None:
-    """A folder for exactly this source and processor.
+class _Overloads(caching.NullCache):  # type: ignore[misc]
+    """In place of numba's own cache, which checks nothing that it loads, and knows only the kernel's own file."""
 
-    numba checks only a kernel's own file, so it would serve stale code after a change to a function that the kernel
-    calls, or to a constant that it bakes in. And processes on different processors that fill one folder at once can
-    mix up its files.
-    """
-    processor = llvmlite.binding.get_host_cpu_name() + llvmlite.binding.get_host_cpu_features().flatten()
-    compiler = numba.__version__, llvmlite.__version__, *(getattr(numba.config, name) for name in _COMPILER_SETTINGS)
-    digest = hashlib.sha256(f"{compiler} {np.__version__} {processor}".encode())
-    layer = next((number for number, name in enumerate(_LAYERS) if package.is_relative_to(_ROOT / name)), None)
-    importable = [_ROOT / name for name in _LAYERS[: None if layer is None else layer + 1]]
-    for source in sorted({*package.glob("*.py"), *(file for folder in importable for file in folder.rglob("*.py"))}):
-        digest.update(source.read_bytes())
-    chosen = os.environ.get("NUMBA_CACHE_DIR")
-    folder = (Path(chosen) if chosen else platformdirs.user_cache_path("chrono-collect")) / digest.hexdigest()[:16]
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:
-        return None
-    return folder
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        self._files = cache_for(Path(function.__code__.co_filename).resolve().parent)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        content = self._files.read(self._name(signature))
+        return content and compiler.CompileResult._rebuild(context, *pickle.loads(content))
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        if not compiled.library.has_dynamic_globals:  # it has this process's addresses in it
+            self._files.write(self._name(signature), serialize.dumps(compiled._reduce()))
+
+    def _name(self, signature: Any) -> str:
+        assert not self._function.__closure__, "the name would not tell two closures apart"
+        types = hashlib.sha256(str(signature).encode()).hexdigest()[:16]
+        return f"{self._function.__module__}.{self._function.__qualname__}-{types}.nbc"

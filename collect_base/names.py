@@ -1,8 +1,14 @@
-"""The names by which configs and records know our classes. Each package exports these, wherever the class lives."""
+"""The table of the classes that a record may name: ours, and the plugins that the user has asked for.
+
+Importing a module runs it, and a record may be a download. So `class_named` only looks names up, and `trust` is the one
+place that imports a plugin. Each package exports our classes under these names, wherever they live.
+"""
 
 import pkgutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
+
+from collect_base import PACKAGES
 
 # With the module under which release 202ab71 could record the class too
 _NAMES = {
@@ -38,6 +44,7 @@ _NAMES = {
     "terrain.Slope": "terrain.slope",
 }
 _ALIASES = {f"{module}.{name.rpartition('.')[2]}": name for name, module in _NAMES.items()}
+_plugins: dict[str, Any] = {}
 
 
 def stable_name(target: object) -> str:
@@ -59,10 +66,35 @@ def name_of(kind: type) -> str:
     return own
 
 
+def class_named(target: object) -> Any:
+    if isinstance(target, type):
+        return target
+    if is_ours(target):
+        return pkgutil.resolve_name(stable_name(target))
+    if str(target) not in _plugins:
+        raise ValueError(f"{target} is no class of chrono-collect's, and your command does not name it; add --trust")
+    return _plugins[str(target)]
+
+
+def trust(targets: Iterable[str]) -> None:
+    """Import these plugins. They must come from the user's own command or code, or have the user's `--trust`."""
+    for target in (each for each in targets if not is_ours(each)):
+        try:
+            _plugins[target] = pkgutil.resolve_name(target)
+        except (ImportError, AttributeError, ValueError) as error:
+            package = target.partition(".")[0]
+            clash = f"{package} is chrono-collect's own package, so name yours otherwise"
+            remedy = clash if package in PACKAGES else "put its module on PYTHONPATH"
+            raise ValueError(f"cannot import _target_={target} ({error}); {remedy}") from None
+
+
 def targets_in(record: Any) -> Iterator[str]:
-    """Every `_target_` in some settings or scenario."""
+    """Every `_target_` in some settings or scenario, but for those that are classes already."""
     if isinstance(record, dict):
-        if "_target_" in record:
+        if "_target_" in record and not isinstance(record["_target_"], type):
             yield str(record["_target_"])
-        for inner in record.values():
-            yield from targets_in(inner)
+        record = list(record.values())
+    if isinstance(record, list):
+        for inner in record:
+            if isinstance(inner, dict | list):
+                yield from targets_in(inner)

@@ -2,14 +2,18 @@
 
 import csv
 import io
+import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 import rapidjson
 import webencodings
+
+_DEEPEST = 50
+_TOO_DEEP = f"it is nested over {_DEEPEST} levels deep"
 
 
 def decoded(content: bytes, errors: str = "strict") -> str:
@@ -34,14 +38,67 @@ class _Lenient(_Decoder):
 
 def parse_json(text: str, repeats: bool = False) -> Any:
     """It may have comments, as Chrono's files do. With `repeats`, the first of two equal keys counts, as in Chrono."""
+    decoder = (_Lenient if repeats else _Decoder)(parse_mode=rapidjson.PM_COMMENTS | rapidjson.PM_TRAILING_COMMAS)
     try:
-        return (_Lenient if repeats else _Decoder)(parse_mode=rapidjson.PM_COMMENTS | rapidjson.PM_TRAILING_COMMAS)(
-            text
-        )
+        return _shallow(decoder(text))
+    except RecursionError:
+        raise ValueError(_TOO_DEEP) from None
     except rapidjson.JSONDecodeError as error:
         [(offset, problem)] = re.findall(r"offset (\d+): (.*)", str(error))
         line = text.encode()[: int(offset)].count(b"\n") + 1
         raise ValueError(f"line {line}: {problem.rstrip('.')}") from None
+
+
+def stored_json(text: str | bytes) -> Any:
+    """Plain JSON, as a dataset has it."""
+    try:
+        return _shallow(json.loads(text))
+    except RecursionError:
+        raise ValueError(_TOO_DEEP) from None
+
+
+def _shallow(value: Any) -> Any:
+    """All that walks it later may then recurse."""
+    level = [value] if isinstance(value, dict | list) else []
+    for _ in range(_DEEPEST):
+        members = (each.values() if type(each) is dict else each for each in level)
+        if not (level := [inner for each in members for inner in each if type(inner) in (dict, list)]):
+            return value
+    raise ValueError(_TOO_DEEP)
+
+
+def check_yaml_events(events: Iterable[Any], most_repeated: int) -> None:
+    """Before a document is built: it must be shallow and small also with its aliases written out."""
+    # The values and the levels of each anchored node, and of each open one with its anchor
+    anchored: dict[str, tuple[int, int]] = {}
+    unclosed: list[tuple[str | None, int, int]] = [(None, 0, 0)]
+    repeated = 0
+    for event in events:
+        match type(event).__name__:
+            case "SequenceStartEvent" | "MappingStartEvent":
+                anchored.pop(event.anchor, None)
+                unclosed.append((event.anchor, 0, 0))
+                anchor, values, levels = None, 1, 0
+            case "SequenceEndEvent" | "MappingEndEvent":
+                anchor, values, levels = unclosed.pop()
+                levels += 1
+            case "ScalarEvent":
+                anchor, values, levels = event.anchor, 1 + len(event.value) // 64, 0
+            case "AliasEvent":
+                if event.anchor not in anchored:
+                    raise ValueError(f"the alias *{event.anchor} lies within its own anchor, or before it")
+                anchor, (values, levels) = None, anchored[event.anchor]
+                repeated += values
+            case _:
+                continue
+        if anchor:
+            anchored[anchor] = values, levels
+        outer_anchor, outer_values, outer_levels = unclosed.pop()
+        unclosed.append((outer_anchor, outer_values + values, max(outer_levels, levels)))
+        if len(unclosed) - 1 + levels > _DEEPEST:
+            raise ValueError(_TOO_DEEP)
+        if repeated > most_repeated:
+            raise ValueError(f"its aliases repeat over {most_repeated:,} values")
 
 
 class Sheet(NamedTuple):

@@ -1,7 +1,6 @@
 """How healthy data is: which episodes broke down, how much of it stands still, and which rows cannot be true."""
 
 import json
-import pkgutil
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -9,7 +8,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from collect_base.names import is_ours, stable_name, targets_in
+from collect_base.names import class_named, is_ours, targets_in
 from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.run.records import completed, rebuild
@@ -76,6 +75,7 @@ class Inspector:
     def __init__(self, dataset: Path, health: Health | None = None) -> None:
         self.health = Health() if health is None else health
         self._dataset, self._last_built = dataset, dict[str, tuple[str, object]]()
+        self._first_digests: dict[tuple[str, str], str] = {}
 
     def inspect(self, metadata: Json, table: pa.Table) -> str | None:
         """Count the episode in `health`, and say what is impossible in its rows."""
@@ -84,6 +84,9 @@ class Inspector:
         self.health.add(end_reason, len(table), still)
         if defects := scene and scene.known_defects(_scene_record(metadata)):
             self.health.defects.add(defects)
+        for name, digest in (metadata.get("sources") or {}).items():
+            if self._first_digests.setdefault((metadata.get("fingerprint", ""), name), digest) != digest:
+                self.health.defects.add(f"its episodes were made with different versions of {name}")
         problem, ground = None, self.ground(metadata) if scene else None
         self.health.without_ground += bool(scene and not ground and "terrain" in _scene_record(metadata))
         if scene and not len(table) and end_reason in BREAKDOWNS:
@@ -125,7 +128,7 @@ def _scene_record(metadata: Json) -> Json:
 
 def _scene_of(metadata: Json) -> type[Scene] | None:
     target = _scene_record(metadata).get("_target_")
-    kind = pkgutil.resolve_name(stable_name(target)) if is_ours(target) else None
+    kind = class_named(target) if is_ours(target) else None
     return kind if kind and issubclass(kind, Scene) else None
 
 

@@ -16,8 +16,9 @@ branch_after_s: null  # that moment, counted from the first row; unset, it is dr
 branch_duration_s: null  # the longest that a branch runs; unset, as long as any episode
 scenario_file: null  # your own scenarios in JSON or YAML, a recorded drive, an episode, a plan_file, or a folder
 drive: null  # a recorded drive's columns, as drive.steering=NAME and drive.steering_scale=0.002
+trust: false  # import the policies that the scenario_file names, which runs their code
 dry_run: false  # print the plan's size and simulate nothing
 plan_file: null  # also write the plan here, one JSON line per episode
 validation_ratio: 0.2  # share of ids in the val split
 stall_timeout_s: 300.0  # a worker without progress for this long counts as hung
-allow_changed_sources: false  # resume although a plugin or one of Chrono's data files has changed
+allow_changed_sources: false  # resume although a plugin, its files or one of Chrono's has changed

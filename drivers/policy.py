@@ -1,7 +1,6 @@
 """Closed-loop drivers: an observation goes in, and a command comes out."""
 
 import dataclasses
-import pkgutil
 from abc import abstractmethod
 from collections.abc import Callable
 from typing import Annotated, Any, NamedTuple, Self
@@ -12,7 +11,7 @@ from pydantic.dataclasses import dataclass
 from pydantic_core import to_jsonable_python
 
 from collect_base.fields import CHECKED, NonNegative, Number, Seed
-from collect_base.names import name_of, stable_name
+from collect_base.names import class_named, name_of
 from collect_base.types import Json
 from drivers.base import Driver, Duration, integer_seed
 from drivers.start import Start
@@ -146,12 +145,8 @@ class RobotScenario(BaseModel):
 
 
 def _build_policy(settings: Json, duration_s: float, warmup_s: float) -> Policy:
-    """It imports the class. For a scenario that may be a download, check the name first."""
     target, keys = settings.get("_target_"), {key: value for key, value in settings.items() if key != "_target_"}
-    try:
-        kind = pkgutil.resolve_name(stable_name(target))
-    except (ImportError, AttributeError, ValueError) as error:
-        raise ValueError(f"cannot import the policy {target} ({error}); put its module on PYTHONPATH") from None
+    kind = class_named(target)
     if not (isinstance(kind, type) and issubclass(kind, Policy)):
         raise ValueError(f"the policy {target} should be derived from drivers.Policy")
     try:

@@ -7,7 +7,7 @@ the map and the sensors' noise included.
 from contextlib import closing
 from typing import Annotated, Any, ClassVar, Protocol
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, StrictBool
 
 from collect_base.fields import CHECKED, NonNegative, Number, Positive
 from collect_base.types import Json
@@ -46,6 +46,8 @@ class Takeover(_Continuation):
     control_step_s: Positive
     duration_s: Duration
     actions: list[list[Number]] = Field(min_length=1)
+    # Whether the agent's task was done by then
+    succeeded: StrictBool | None = None
 
 
 def split_continuation(scenario: Json) -> tuple[Json, Branch | Takeover | None]:

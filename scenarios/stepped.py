@@ -14,7 +14,7 @@ import pyarrow as pa
 from collect_base.types import Json
 from drivers.policy import Policy, RobotScenario
 from scenarios.continuations import Branch, Takeover, branch_point, split_continuation
-from scenarios.health.endings import TIME_LIMIT
+from scenarios.health.endings import SUCCESS, TIME_LIMIT
 from scenarios.rollout import Action, Feedback, Observer, Pilot, Playback, roll_out
 from scenarios.scene import Episode, Progress, Scene, whole_steps
 from scenarios.world import World
@@ -120,7 +120,8 @@ class SteppedScene[W: World](Scene):
             key: {"warmup_s": first_s, "duration_s": last_s}.get(key, value) for key, value in episode.notes.items()
         }
         if isinstance(continuation, Takeover):
-            return dataclasses.replace(episode, notes=notes)
+            succeeded = continuation.succeeded and episode.end_reason == TIME_LIMIT
+            return dataclasses.replace(episode, notes=notes, end_reason=SUCCESS if succeeded else episode.end_reason)
         notes |= {"parent": continuation.parent, "parent_row": self.ticks(own).index(ticks.start)}
         return dataclasses.replace(episode, notes=notes, simulated_s=round(episode.simulated_s - first_s, 10))
 

@@ -51,6 +51,7 @@ def activated(prefix: Path, command: List[str]) -> List[str]:
         export CONDA_PREFIX="$0" PATH="$0/bin:$PATH" PYTHONNOUSERSITE=1
         activate() { for hook in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do . "$hook"; done; }
         activate >/dev/null 2>&1
+        export PROJ_NETWORK=OFF  # its hook lets PROJ download grids
         exec "$@"
     """
     return ["bash", "-c", script, str(prefix), *command]

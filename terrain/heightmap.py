@@ -71,7 +71,6 @@ class Heightmap(Terrain):
     friction_sha256: str | None = None
     files: tuple[str, ...] | None = None
     reader_version: Literal[1, 2] | None = None
-    fixed_keys = "path", "sha256", *_ADDED_KEYS, *_FRICTION_KEYS
     unrecorded_defaults = "roughness", *_ADDED_KEYS, *_FRICTION_KEYS
 
     def __post_init__(self) -> None:
@@ -89,6 +88,12 @@ class Heightmap(Terrain):
             raise ValueError(f"the height maps in {self.path} are not those recorded; restore them")
         if self.friction_sha256 and self.friction_sha256 != digest_of(map(self._friction_file, self._files)):
             raise ValueError(f"the friction maps in {self.friction_path} are not those recorded; restore them")
+
+    @cached_property
+    def fixed_keys(self) -> tuple[str, ...]:  # type: ignore[override]
+        """`friction` holds only where a friction map has no value."""
+        is_felt = not self.friction_path or any(np.isnan(self._friction_numbers(file)).any() for file in self._files)
+        return "path", "sha256", *_ADDED_KEYS, *_FRICTION_KEYS, *(() if is_felt else ("friction",))
 
     def ground(self, episode_id: str) -> Ground:
         return self._ground(map_index(episode_id, len(self._files)))

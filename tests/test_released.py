@@ -97,7 +97,9 @@ def test_its_own_command_resumes_it_and_it_replays(name, tmp_path):
 def test_every_option_still_finds_its_folder_and_its_settings(released, tmp_path, monkeypatch):
     """If this fails, a default has changed: raise DEFAULTS_VERSION, and give `resume` the way back."""
     monkeypatch.chdir(tmp_path)
-    description = dict.fromkeys(("name", "config_name", "index_keys", "columns")) | {"settings": released["settings"]}
+    description = dict.fromkeys(("name", "config_name", "index_keys", "columns"), "any") | {
+        "settings": released["settings"]
+    }
     folder = DatasetFolder.create(tmp_path / released["out"], description, {})
     collector, *overrides = released["command"].split()
     collection = resumed(Collection(compose(collector, overrides)))

@@ -1,6 +1,5 @@
 """A scene's world, stepped by an agent."""
 
-import dataclasses
 import difflib
 import math
 import multiprocessing
@@ -14,38 +13,30 @@ import numpy as np
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
-from collect_base.types import Floats, Json
+from collect_base.types import Json
 from collectors.envs import spaces
-from collectors.envs.tasks import Present, Reward, judged
+from collectors.envs.attempt import Attempt
+from collectors.envs.tasks import Present, Reward, goal_of, judged
 from collectors.errors import InputError, suggestion
 from collectors.run.collection import Collection
 from collectors.run.components import blaming
-from collectors.run.episode import Tabulated, tabulated
+from collectors.run.episode import Tabulated, simulate, tabulated
+from collectors.run.held import input_stamps
 from collectors.run.keywords import Folder, request_of
 from collectors.run.plans import DrawnPlan, with_start
 from collectors.store.spec import EpisodeSpec
-from scenarios.continuations import Takeover, split_continuation
-from scenarios.health.endings import OUT_OF_BOUNDS, TIME_LIMIT, check_start
+from scenarios.continuations import split_continuation
+from scenarios.health.endings import OUT_OF_BOUNDS, SUCCESS, TIME_LIMIT, check_start
 from scenarios.rollout import roll_out
 from scenarios.stepped import SteppedScene
 from scenarios.world import World
 
-SUCCESS = "success"
 # After these the task would have gone on. All other ends are terminal.
 _TRUNCATING = TIME_LIMIT, OUT_OF_BOUNDS
 _OPTIONS = "episode", "scenario", "start"
 _KEYWORDS = "observe", "control_step_s", "reward", "duration_s", "render_mode"
 _EPISODES = 10**6
 _VIEW = "side_1"
-
-
-class Attempt(NamedTuple):
-    """The episode under way. `ticks` are those of its rows, and `actions` the agent's so far."""
-
-    spec: EpisodeSpec
-    ticks: range
-    actions: tuple[Floats, ...] = ()
-    end_reason: str | None = None
 
 
 class Snapshot(NamedTuple):
@@ -97,9 +88,12 @@ class ChronoEnv(gymnasium.Env[Json, Any]):
         self._reward, self._duration_s, self._readable = reward, duration_s, set(self._observed)
         ground = scene.ground("any")  # numpy abbreviates a terrain object's arrays
         grids = (ground.heights_m, ground.frictions.values) if ground else ()
-        self._settings = f"{scene!r} {self._held} {[zlib.crc32(grid.ravel().data) for grid in grids]}"
+        # The record has the digests of a vehicle's files and of meshes.
+        described = scene, self.collection.settings["scene"], [zlib.crc32(grid.ravel().data) for grid in grids]
+        self._settings = f"{described!r} {self._held}"
+        self._stamps = input_stamps(self.collection.randomization.nominal)
         self._world: World | None = None
-        self._attempt: Attempt | None = None
+        self.attempt: Attempt | None = None
         self.action_columns = list(scene.ACTION.columns)
         self.observation_space = spaces.observation_space(scene, self._observed)
         self.action_space = spaces.action_space(scene)
@@ -123,8 +117,8 @@ class ChronoEnv(gymnasium.Env[Json, Any]):
         if world.end:
             check_start(world.end.reason, 0, "reset to another episode or start")
             raise ValueError(f"{spec.episode_id} ends as {world.end.reason} in its warm-up; reset to another episode")
-        self._attempt = Attempt(spec, ticks)
-        return self.observe(), self._info(self._attempt) | {
+        self.attempt = Attempt(spec, ticks)
+        return self.observe(), self._info(self.attempt) | {
             f"drawn_{key.replace('.', '_')}": each for key, each in spec.drawn.items()
         }
 
@@ -138,22 +132,21 @@ class ChronoEnv(gymnasium.Env[Json, Any]):
             self._scene.ACTION.clamped(action, "the action is"),
             attempt.ticks.stop - self._scene.CLOSING_TICKS,
         )
-        self._attempt = None  # if this is interrupted, the world and the actions no longer agree
+        self.attempt = None  # if this is interrupted, the world and the actions no longer agree
         world.advance(np.full((min(self._held, last - world.tick), len(command)), command))
         world.look()
         broke_off = world.end and world.end.tick < attempt.ticks.stop
         end_reason = world.end.reason if world.end and broke_off else TIME_LIMIT if world.tick >= last else None
-        self._attempt = Attempt(attempt.spec, attempt.ticks, (*attempt.actions, command), end_reason)
-        reward, success = judged(self._reward(Present(self._read), command.copy())) if self._reward else (0.0, False)
-        if success and not broke_off:
-            self._attempt = self._attempt._replace(end_reason=SUCCESS)
-        truncated = self._attempt.end_reason in _TRUNCATING
-        terminated = bool(self._attempt.end_reason) and not truncated
-        return self.observe(), reward, terminated, truncated, self._info(self._attempt)
+        present = Present(lambda name: self._read(world, name))
+        reward, success = judged(self._reward(present, command.copy())) if self._reward else (0.0, False)
+        end_reason = SUCCESS if success and not broke_off else end_reason
+        self.attempt = Attempt(attempt.spec, attempt.ticks, attempt.steps.then(command, reward), end_reason)
+        truncated = end_reason in _TRUNCATING
+        return self.observe(), reward, bool(end_reason) and not truncated, truncated, self._info(self.attempt)
 
     @property
-    def attempt(self) -> Attempt:
-        return self._running()[1]
+    def goal(self) -> Json | None:
+        return goal_of(self._reward) if self._reward else None
 
     def observe(self) -> Json:
         """The observation that the last `reset` or `step` gave, or that a restored snapshot had."""
@@ -171,43 +164,42 @@ class ChronoEnv(gymnasium.Env[Json, Any]):
         if not isinstance(saved, Snapshot) or saved.settings != self._settings:
             raise InputError("this is no snapshot of an environment with these settings; make both in the same way")
         world, spec = self._world, saved.attempt.spec
-        if not (world and self._attempt and self._attempt.spec == spec and world.restore(saved.world)):
+        if not (world and self.attempt and self.attempt.spec == spec and world.restore(saved.world)):
             self._start(spec).restore(saved.world)
-        self._attempt = saved.attempt
+        self.attempt = saved.attempt
 
     def rows(self) -> pa.Table:
         """The episode so far, as a collector would store it. A row is complete once its action is known."""
-        return self.recorded(self._running()[1].spec.episode_id)[1].table
+        world, attempt = self._running()
+        return self._tabulated(world, attempt, attempt.spec.episode_id, bool(attempt.end_reason))[1].table
 
-    def stop(self) -> int:
-        """End the episode here, if it has not ended. Returns its number of steps."""
-        if self._attempt is None:
-            return 0
-        self._attempt = self._attempt._replace(end_reason=self._attempt.end_reason or TIME_LIMIT)
-        return len(self._attempt.actions)
+    def recorded(self, attempt: Attempt, episode_id: str) -> tuple[EpisodeSpec, Tabulated]:
+        """The attempt as a whole episode under this id, and the spec that gives it again."""
+        if self._world and attempt is self.attempt:
+            return self._tabulated(self._world, attempt, episode_id, is_over=True)
+        # The world has moved on, or was interrupted.
+        ticks = attempt.ticks_so_far(self._scene, self.control_step_s)
+        spec = attempt.as_spec(episode_id, self._scene, self.control_step_s, ticks)
+        return spec, simulate(self.collection.scene_for(spec), spec, lambda _: None)
 
-    def recorded(self, episode_id: str) -> tuple[EpisodeSpec, Tabulated]:
-        """The episode so far under this id, and the spec that gives it again."""
-        (world, attempt), scene = self._running(), self._scene
-        ticks, scenario = attempt.ticks, attempt.spec.scenario | {"name": episode_id}
-        closing = 0
-        if attempt.actions:
-            if not (world.end and world.end.tick < ticks.stop):
-                last = min(ticks.start + self._held * len(attempt.actions), ticks.stop - scene.CLOSING_TICKS)
-                ticks = range(ticks.start, last + scene.CLOSING_TICKS, ticks.step)
-                closing = ticks.stop - world.tick if attempt.end_reason else 0
-            scenario |= {"family": "agent"} if "family" in scenario else {}
-            scenario |= Takeover(
-                parent=attempt.spec.episode_id,
-                control_step_s=self.control_step_s,
-                duration_s=round((ticks.stop - scene.CLOSING_TICKS - ticks.start) * scene.tick_s, 10),
-                actions=np.array(attempt.actions).tolist(),
-            ).as_json()
-        spec = dataclasses.replace(attempt.spec, episode_id=episode_id, scenario=scenario)
+    def check_files(self) -> None:
+        """Maps, meshes and a plugin's files are read again for later episodes."""
+        now = input_stamps(self.collection.randomization.nominal)
+        for path, _ in sorted(now.items() ^ self._stamps.items()):
+            raise InputError(f"{path} has changed since this environment was made; make it anew")
+
+    def _tabulated(
+        self, world: World, attempt: Attempt, episode_id: str, is_over: bool
+    ) -> tuple[EpisodeSpec, Tabulated]:
+        scene, ticks, closing = self._scene, attempt.ticks, 0
+        if attempt.steps and not (world.end and world.end.tick < ticks.stop):
+            ticks = attempt.ticks_so_far(scene, self.control_step_s)
+            closing = ticks.stop - world.tick if is_over else 0
+        spec = attempt.as_spec(episode_id, scene, self.control_step_s, ticks)
         saved = world.snapshot() if closing else None
         world.advance(np.tile(world.last_command, (closing, 1)))
         try:
-            return spec, tabulated(scene, spec, scene.episode(scenario, world, ticks))
+            return spec, tabulated(scene, spec, scene.episode(spec.scenario, world, ticks))
         finally:
             if closing:
                 world.restore(saved)
@@ -215,7 +207,7 @@ class ChronoEnv(gymnasium.Env[Json, Any]):
     def close(self) -> None:
         if self._world:
             self._world.close()
-        self._world = self._attempt = None
+        self._world = self.attempt = None
 
     def _spec_for(self, options: Json, drawn_number: int) -> EpisodeSpec:
         """One of the plan's episodes keeps its warm-up if it is asked for by number, and so can be repeated."""
@@ -247,6 +239,7 @@ class ChronoEnv(gymnasium.Env[Json, Any]):
         return spec
 
     def _start(self, spec: EpisodeSpec) -> World:
+        self.check_files()
         self.close()
         scene = self.collection.scene_for(spec)
         assert isinstance(scene, SteppedScene)
@@ -255,14 +248,14 @@ class ChronoEnv(gymnasium.Env[Json, Any]):
         return self._world
 
     def _running(self) -> tuple[World, Attempt]:
-        if self._world is None or self._attempt is None:
+        if self._world is None or self.attempt is None:
             raise gymnasium.error.ResetNeeded("there is no episode yet; call reset() or restore()")
-        return self._world, self._attempt
+        return self._world, self.attempt
 
-    def _read(self, name: str) -> Any:
+    def _read(self, world: World, name: str) -> Any:
         if name not in self._readable:
             self._readable.update(self._scene.observable([name]))
-        return self._running()[0].value(name)
+        return world.value(name)
 
     def _info(self, attempt: Attempt) -> Json:
         ended = {"end_reason": attempt.end_reason, "is_success": attempt.end_reason == SUCCESS}

@@ -1,5 +1,6 @@
 """Rewards. One takes the `Present` after a step and that step's action, and gives a number, or that and success."""
 
+import json
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -8,8 +9,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from pydantic_core import to_json
 
-from collect_base.types import Floats
+from collect_base.types import Floats, Json
 from scenarios.tabletop.shapes import FIRST_OBJECT
 
 
@@ -40,16 +42,31 @@ def judged(outcome: Any) -> tuple[float, bool]:
     raise ValueError(f"the reward function returned {outcome!r}; it should give a number, or a number and success")
 
 
+def goal_of(reward: Reward) -> Json:
+    """For a sidecar: the reward's name, and its fields if it is a dataclass."""
+
+    def plain(value: object) -> object:
+        return value.tolist() if isinstance(value, np.ndarray | np.generic) else type(value).__name__
+
+    values = {name: getattr(reward, name, None) for name in getattr(reward, "__dataclass_fields__", ())}
+    name = getattr(reward, "__name__", type(reward).__name__)
+    return {"reward": name, **json.loads(to_json(values, fallback=plain, inf_nan_mode="null"))}
+
+
+@dataclass(eq=False)
 class TrackPath:
     """For a vehicle: minus its distance from the line through these (x, y), and minus its error in speed, weighted.
 
     It succeeds within `tolerance_m` of the last point, unless that is also near the first.
     """
 
-    def __init__(
-        self, points_m: ArrayLike, speed_mps: float, speed_weight_s: float = 0.5, tolerance_m: float = 2.0
-    ) -> None:
-        points = np.asarray(points_m, dtype=float)
+    points_m: ArrayLike
+    speed_mps: float
+    speed_weight_s: float = 0.5
+    tolerance_m: float = 2.0
+
+    def __post_init__(self) -> None:
+        points = np.asarray(self.points_m, dtype=float)
         if (
             points.ndim != 2
             or points.shape[1] != 2
@@ -60,8 +77,7 @@ class TrackPath:
         corners_m = points @ (1, 1j)
         legs_m = np.diff(corners_m)
         self._starts_m, self._legs_m = corners_m[:-1][legs_m != 0], legs_m[legs_m != 0]
-        self._end_m = corners_m[-1] if abs(corners_m[-1] - corners_m[0]) > 2 * tolerance_m else math.inf
-        self._speed_mps, self._speed_weight_s, self._tolerance_m = speed_mps, speed_weight_s, tolerance_m
+        self._end_m = corners_m[-1] if abs(corners_m[-1] - corners_m[0]) > 2 * self.tolerance_m else math.inf
 
     def distance_m(self, x_m: float, y_m: float) -> float:
         from_starts_m = complex(x_m, y_m) - self._starts_m
@@ -69,9 +85,9 @@ class TrackPath:
         return float(np.abs(from_starts_m - along * self._legs_m).min())
 
     def __call__(self, now: Present, action: Floats) -> tuple[float, bool]:
-        x_m, y_m, slow_mps = float(now.pos_x_m), float(now.pos_y_m), self._speed_mps - float(now.speed_mps)
-        arrived = abs(complex(x_m, y_m) - self._end_m) < self._tolerance_m
-        return -self.distance_m(x_m, y_m) - self._speed_weight_s * abs(slow_mps), bool(arrived)
+        x_m, y_m, slow_mps = float(now.pos_x_m), float(now.pos_y_m), self.speed_mps - float(now.speed_mps)
+        arrived = abs(complex(x_m, y_m) - self._end_m) < self.tolerance_m
+        return -self.distance_m(x_m, y_m) - self.speed_weight_s * abs(slow_mps), bool(arrived)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """The two places that episodes are read from: a collector's folder and a release."""
 
-import json
-import pkgutil
 from bisect import bisect_right
 from collections.abc import Hashable
 from contextlib import suppress
@@ -12,12 +10,14 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from collect_base.names import is_ours, stable_name
+from collect_base.names import class_named, is_ours
+from collect_base.text import stored_json
 from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.read.dataset import Dataset, Source, StoredEpisode
 from collectors.store.files import checked_content
 from collectors.store.folder import DatasetFolder
+from collectors.store.names import check_episode
 from collectors.store.release_folder import REDO, ReleaseFolder
 from collectors.store.shard import REPAIR, Shard, is_from
 from collectors.store.tables import readable
@@ -62,11 +62,7 @@ def record_step_s(dataset: Dataset) -> float:
 
 def _kind_of(scene: Json) -> str | None:
     """For a record that does not state it. A plugin's class is not imported."""
-    return (
-        getattr(pkgutil.resolve_name(stable_name(scene["_target_"])), "KIND", None)
-        if is_ours(scene["_target_"])
-        else None
-    )
+    return getattr(class_named(scene["_target_"]), "KIND", None) if is_ours(scene["_target_"]) else None
 
 
 def _episode(entry: Json, source: Source) -> StoredEpisode:
@@ -129,7 +125,7 @@ class _ReleaseSource:
             return listed["kind"]
         specs = self._release.episode_table(self._config, ["spec"]).slice(0, 1).to_pylist()
         if specs and specs[0].get("spec"):
-            return _kind_of(json.loads(specs[0]["spec"])["scene"])
+            return _kind_of(stored_json(specs[0]["spec"])["scene"])
         return _PUBLISHED_KINDS.get(self._config.partition("_")[0])
 
     def table(self, episode: StoredEpisode, columns: list[str]) -> pa.Table:
@@ -153,14 +149,15 @@ class _ReleaseSource:
         for key, value in row.items():
             if isinstance(value, str) and value[:1] in ("{", "[") and key != "scenario_family":
                 with suppress(ValueError):
-                    row[key] = json.loads(value)
+                    row[key] = stored_json(value)
+        check_episode(self._release.raw_path(self._config, "episodes.parquet"), row)
         return row
 
     def end_reason(self, episode: StoredEpisode) -> str | None:
         return episode.entry.get("end_reason")
 
     def file(self, episode: StoredEpisode, listed: Json) -> bytes:
-        return checked_content(self._release.raw_path(self._config, listed["path"]), listed["sha256"], REDO)
+        return checked_content(self._release.episode_file(self._config, listed), listed["sha256"], REDO)
 
     @cached_property
     def _episode_table(self) -> pa.Table:

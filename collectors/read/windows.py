@@ -3,7 +3,6 @@
 import logging
 import math
 import operator
-import sys
 from bisect import bisect_right
 from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Hashable, Iterator
@@ -17,6 +16,7 @@ from numpy.typing import NDArray
 
 from collectors.errors import InputError
 from collectors.read.frames import arrays_of, is_frame_data, longest_list
+from collectors.read.shares import ALL, Share, ranks_share, workers_share
 
 if TYPE_CHECKING:
     from collectors.read.dataset import StoredEpisode
@@ -76,11 +76,18 @@ class Windows:
         rows, self._last_index = self._rows(number, going_back=index < self._last_index), index
         return self._window(rows, int(first))
 
-    def shuffled(self, seed: int) -> "ShuffledWindows":
-        """Every window once, at any size of dataset. Use a new seed for each epoch."""
-        if not isinstance(seed, int | np.integer) or seed < 0:
-            raise InputError(f"seed={seed!r} should be a whole number, 0 or more")
-        return ShuffledWindows(self, seed)
+    def shuffled(
+        self, seed: int, *, rank: int | None = None, world_size: int | None = None, drop_last: bool = False
+    ) -> "ShuffledWindows":
+        """Every window once in an epoch, at any size of dataset. The keywords are those of a `DistributedSampler`."""
+        for key, value in {"seed": seed, "rank": rank or 0, "world_size": world_size or 0}.items():
+            if not isinstance(value, int | np.integer) or value < 0:
+                raise InputError(f"{key}={value!r} should be a whole number, 0 or more")
+        if rank is None and world_size is None:
+            return ShuffledWindows(self, seed, None, drop_last)
+        if rank is None or world_size is None or rank >= world_size:
+            raise InputError(f"rank={rank} should go with a larger world_size={world_size}; give both, or neither")
+        return ShuffledWindows(self, seed, Share(rank, world_size), drop_last)
 
     def _window(self, rows: Rows, first: int) -> Any:
         if self._as_dicts:
@@ -118,37 +125,58 @@ class Windows:
 class ShuffledWindows:
     """An iterable dataset. It loads a pool of rows that fits in memory, shuffles their windows, and goes on.
 
-    An epoch has several passes over the files, each of which takes some windows of every episode. A loader's workers
-    take the pools in turn.
+    An epoch has several passes over the files, each of which takes some windows of every episode. Its order is cut into
+    a run for each rank, and that into a run for each of the loader's workers. All ranks get equally many windows, or
+    they would wait for each other for ever.
     """
 
-    def __init__(self, windows: Windows, seed: int) -> None:
-        self._windows, self._seed = windows, seed
+    def __init__(self, windows: Windows, seed: int, rank: Share | None, drop_last: bool) -> None:
+        self._windows, self._seed, self._rank, self._drop_last = windows, seed, rank, drop_last
+        self._epoch: Any = np.zeros(1, np.int64)
         blocks = defaultdict(list)
         for number, episode in enumerate(windows._episodes):
             blocks[windows._block(episode)].append(number)
         self._blocks = list(blocks.values())
         first = windows._read(0) if blocks else np.empty((1, 0))
         self._row_bytes = first.nbytes // len(first)
-        with suppress(ImportError):
-            from torch.utils.data import IterableDataset
+        with suppress(ImportError, RuntimeError):
+            import torch.utils.data
 
-            IterableDataset.register(ShuffledWindows)
+            torch.utils.data.IterableDataset.register(ShuffledWindows)
+            self._epoch = torch.from_numpy(self._epoch).share_memory_()  # so that persistent workers see it change
+
+    def set_epoch(self, epoch: int) -> None:
+        """Each epoch has an order of its own. Call it on every rank, before the epoch."""
+        if not isinstance(epoch, int | np.integer) or epoch < 0:
+            raise InputError(f"epoch={epoch!r} should be a whole number, 0 or more")
+        self._epoch[0] = epoch
 
     def __len__(self) -> int:
-        return len(self._windows)
+        """This rank's."""
+        whole, rest = divmod(len(self._windows), (self._rank or ranks_share() or ALL).of)
+        return whole + (rest > 0 and not self._drop_last)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A spawned worker knows of no process group."""
+        return vars(self) | {"_rank": self._rank or ranks_share()}
 
     def __iter__(self) -> Iterator[Any]:
-        worker, workers = _worker()
-        for number, pool in enumerate(self._pools(workers)):
-            if number % workers == worker:
-                yield from self._mixed(pool, np.random.default_rng([self._seed, 1 + number]))
+        epoch, first = int(self._epoch[0]), (self._rank or ranks_share() or ALL).number * len(self)
+        wanted = workers_share().part_of(range(first, first + len(self)))
+        # To even the ranks out, the last ones go on into the epoch's start.
+        laps = range(wanted.start // len(self._windows), (wanted.stop - 1) // len(self._windows) + 1) if wanted else ()
+        for lap in laps:
+            start = lap * len(self._windows)
+            for number, pool in enumerate(self._pools(np.random.default_rng([self._seed, epoch, 0]))):
+                stop = start + sum(map(len, pool.values()))
+                if start < wanted.stop and wanted.start < stop:
+                    own = slice(max(wanted.start - start, 0), wanted.stop - start)
+                    yield from self._mixed(pool, np.random.default_rng([self._seed, epoch, 1 + number]), own)
+                start = stop
 
-    def _pools(self, workers: int) -> Iterator[_Pool]:
-        windows, rng = self._windows, np.random.default_rng([self._seed, 0])
-        if not self._blocks:
-            return
-        stretches, combs = self._cuts(workers)
+    def _pools(self, rng: np.random.Generator) -> Iterator[_Pool]:
+        windows = self._windows
+        stretches, combs = self._cuts()
         passes = stretches * combs
         offsets = rng.integers(passes, size=len(windows._episodes)).tolist()
         for turn in range(passes):
@@ -161,7 +189,7 @@ class ShuffledWindows:
                     taken[number] = chosen
             yield from self._even_pools(taken)
 
-    def _cuts(self, workers: int) -> tuple[int, int]:
+    def _cuts(self) -> tuple[int, int]:
         """A pass takes one of so many stretches of an episode, and in that every so many windows."""
         windows, rows = self._windows, [each.rows for each in self._windows._episodes]
         fills = (sum(rows) * self._row_bytes + 8 * len(windows)) / max(windows._cache_bytes, 1)
@@ -170,10 +198,7 @@ class ShuffledWindows:
         passes = min(max(affordable, 1), _MOST_PASSES) if fills > 1 else 1
         longest = max(sum(rows) // len(rows) // (_WINDOWS_IN_A_STRETCH * windows._length), 1)
         stretches = min(passes, longest, math.ceil(_EPISODES_IN_A_POOL * fills / len(rows)))
-        combs = passes // stretches
-        if combs * fills < 4 * workers:  # so that none is left with much more to do
-            combs = math.ceil(combs / workers) * workers
-        return stretches, combs
+        return stretches, passes // stretches
 
     def _even_pools(self, taken: _Pool) -> Iterator[_Pool]:
         if not taken:
@@ -192,7 +217,7 @@ class ShuffledWindows:
         """Of the rows, and of each window's place in the order."""
         return len(self._span(firsts)) * self._row_bytes + 8 * len(firsts)
 
-    def _mixed(self, pool: _Pool, rng: np.random.Generator) -> Iterator[Any]:
+    def _mixed(self, pool: _Pool, rng: np.random.Generator, own: slice) -> Iterator[Any]:
         windows = self._windows
         parts = (
             [windows._read(number, self._span(firsts)) for number, firsts in pool.items()] if windows._as_dicts else []
@@ -205,6 +230,7 @@ class ShuffledWindows:
         ]
         order = np.fromiter(chain(*places), np.int64, sum(map(len, places)))
         rng.shuffle(order)
+        order = order[own]
         firsts = chain.from_iterable(order[chunk : chunk + _CHUNK].tolist() for chunk in range(0, len(order), _CHUNK))
         if parts:
             for first in firsts:
@@ -223,10 +249,3 @@ class ShuffledWindows:
             rows = rows if start else np.empty((ends[-1], *part.shape[1:]), part.dtype)
             rows[start:end] = part
         return rows
-
-
-def _worker() -> tuple[int, int]:
-    """This process's number among a loader's workers, and how many they are."""
-    loading = sys.modules.get("torch.utils.data")
-    worker = loading and loading.get_worker_info()
-    return (worker.id, worker.num_workers) if worker else (0, 1)

@@ -32,6 +32,7 @@ def main(collector: str, arguments: list[str] | None = None, program: str | None
             raise InputError(f"Hydra's {flag} is left out here; --help and --cfg job show the config")
         parser = parser_of(program)
         options = parser.parse_intermixed_args(arguments)
+        options.overrides += ["trust=true"] * options.trust
         if options.help or options.cfg:
             print(_help(parser, collector, options) if options.help else _config_text(collector, options), end="")
             return
@@ -61,6 +62,7 @@ def parser_of(program: str) -> Parser:
     parser.add_argument("--cfg", "-c", choices=["job", "hydra", "all"], help="print the config, and run nothing")
     parser.add_argument("--resolve", action="store_true", help="with --cfg: fill in the interpolations")
     parser.add_argument("--package", "-p", help="with --cfg: only this part, such as terrain")
+    parser.add_argument("--trust", action="store_true", help="the same as trust=true")
     parser.add_argument("--run", "-r", action="store_true", help=argparse.SUPPRESS)
     add_config_options(parser)
     return parser

@@ -8,9 +8,10 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
+from collect_base.names import targets_in, trust
 from collect_base.types import Json
 from collectors.errors import InputError
-from collectors.run.components import blaming, build, recorded, with_values
+from collectors.run.components import blaming, build, build_own, recorded, with_values
 from collectors.run.config import Request, compose
 from collectors.run.distributions import Distribution, parsed
 from collectors.run.naming import SETTINGS, Names, names_of
@@ -20,18 +21,24 @@ from collectors.run.records import check_models, completed, rebuild
 from collectors.run.scenario_file import read_scenarios, storable, warn_of_doubts
 from collectors.run.sources import (
     Sources,
+    array_sources,
     changed_sources,
     data_sources,
+    file_sources,
     plugin_sources,
     plugin_targets,
+    policy_sources,
     recorded_sources,
 )
 from collectors.store.folder import DatasetFolder, differences, fingerprint
-from collectors.store.spec import EpisodeSpec, origin_of, split_of
+from collectors.store.names import check_links
+from collectors.store.spec import EpisodeSpec, name_in_split, origin_of, split_of
 from collectors.store.tables import describe_schema
 from conf.schema import MOST_EPISODES, MOST_SHARDS
+from drivers import Policy
 from scenarios import Scene
 from scenarios.stepped import SteppedScene
+from scenarios.wheeled import Wheeled
 from terrain import Terrain
 
 # It rises whenever a default does change. `resume` has the way back.
@@ -81,7 +88,18 @@ class Collection:
         """Unlike the settings, these need Chrono installed."""
         scenarios = self.plan.listed if isinstance(self.plan, ListedPlan) else [next(self.plan.scenarios(0))]
         with blaming(""):
-            return data_sources(self.scene) | plugin_sources(plugin_targets(self.settings, *scenarios))
+            found = self.scene_sources | plugin_sources(plugin_targets(self.settings, *scenarios))
+            found |= file_sources(self.settings, *scenarios) | policy_sources(scenarios)
+            if "driver" in self.settings and not isinstance(getattr(self.plan, "driver", None), Policy):
+                found |= array_sources(self.config.driver, lambda: build(self.config.driver, "driver"))
+        return found
+
+    @cached_property
+    def scene_sources(self) -> Sources:
+        record = self._scene_settings
+        with blaming(""):
+            found = data_sources(self.scene) | plugin_sources(plugin_targets(record)) | file_sources(record)
+            return found | array_sources(record, lambda: build(self.randomization.nominal, "scene"))
 
     def differences_from(self, folder: DatasetFolder) -> str:
         return differences(completed(folder.settings) | {"sources": None}, self.settings)
@@ -124,13 +142,18 @@ class Collection:
     def spec_of(self, scenario: Json) -> EpisodeSpec:
         """For a scenario from outside the plan, which it checks."""
         with blaming("scenario", joiner=": "):
+            trust(targets_in(scenario))
             checked = self.scene.checked_scenario(storable(scenario))
         warn_of_doubts(self.scene, [checked])
         split = split_of(checked["name"], self.config.validation_ratio)
         return self.with_draws(EpisodeSpec(checked["name"], split, 0, checked))
 
     def scene_for(self, spec: EpisodeSpec) -> Scene:
-        return build(with_values(self.randomization.nominal, spec.drawn), "scene") if spec.drawn else self.scene
+        if not spec.drawn:
+            return self.scene
+        settings = with_values(self.randomization.nominal, spec.drawn)
+        # A vehicle has read its files once, and a new one would read them again.
+        return build(settings | ({"vehicle": self.scene.vehicle} if isinstance(self.scene, Wheeled) else {}), "scene")
 
     def wanted_ids(self, shard: int) -> set[str]:
         return set(self.plan.episode_ids(shard)[self.covered])
@@ -169,6 +192,8 @@ class Collection:
         }
 
     def open_folder(self) -> DatasetFolder:
+        own_shards = {f"shard_{number:03d}" for number in self.shards}
+        check_links(self.out, lambda name: name in own_shards or not name.startswith("shard_"))
         folder = DatasetFolder.create(self.out, self.description(self.settings, self.sources), self.scene.assets())
         self._changed_sources()  # another run may have come first
         folder.add_assets(self.scene.assets())
@@ -215,7 +240,7 @@ class Collection:
             ):
                 self._refuse(source, group)
         assert config.dataset
-        recipe = build(config.dataset, "dataset")
+        recipe = build_own(config.dataset, "dataset")
         too_large = recipe.shards > MOST_SHARDS or recipe.episodes_per_shard > _MOST_IN_A_RECIPES_SHARD
         if too_large or sum(recipe.shard_sizes()) > MOST_EPISODES:
             raise InputError(
@@ -231,14 +256,17 @@ class Collection:
     def _listed_plan(self) -> tuple[Plan, Json]:
         self._refuse("scenario_file", "episodes", "driver", *_OF_DRAWN_PLANS)
         config, path = self.config, Path(self.config.scenario_file or "").expanduser()
-        listed = read_scenarios(path, self.scene, config.drive, self._scene_settings.get("terrain"))
+        listed = read_scenarios(path, self.scene, config.drive, self._scene_settings.get("terrain"), config.trust)
+        listed = [_in_its_parents_split(scenario, config.validation_ratio) for scenario in listed]
+        if len({scenario["name"].casefold() for scenario in listed}) < len(listed):
+            raise InputError(f"{path} has a branch whose name in its parent's split is taken; rename one")
         name = f"{self.config_name}_{re.sub(r'[^\w-]+', '_', path.absolute().stem)}"
         settings = {"shards": config.shards, "scenario_file": f"sha256:{fingerprint({'scenarios': listed})}"}
         return ListedPlan(name, config.validation_ratio, len(listed), config.shards, listed), settings
 
     def _drawn_plan(self) -> tuple[Plan, Json]:
         config = self.config
-        seed, driver = config.seed or 0, self.request.driver or build(config.driver, "driver")
+        seed, driver = config.seed or 0, self.request.driver or build_own(config.driver, "driver")
         stream = self._stream(self._names)
         described = recorded(driver, config.driver, "driver") if dataclasses.is_dataclass(driver) else {}
         settings: Json = {"seed": seed, "shards": config.shards, "driver": described}
@@ -281,3 +309,11 @@ class Collection:
                 raise InputError(
                     f"{key} does not go with {source}; leave it out (shard= and limit= run part of a plan)"
                 )
+
+
+def _in_its_parents_split(scenario: Json, validation_ratio: float) -> Json:
+    """A branch's id was chosen for the ratio of the run that planned it, which may not be this run's."""
+    name = scenario["name"]
+    split = split_of(origin_of(scenario, name), validation_ratio)
+    is_there = split_of(name, validation_ratio) == split
+    return scenario if is_there else scenario | {"name": name_in_split(name, split, validation_ratio)}

@@ -2,7 +2,6 @@
 
 import dataclasses
 import inspect
-import pkgutil
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -12,10 +11,9 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
-from collect_base.names import is_ours, stable_name
+from collect_base.names import class_named, is_ours, stable_name, targets_in, trust
 from collect_base.types import Json
 from collectors.errors import InputError, suggestion
-from collectors.name_clash import PACKAGES
 from collectors.store.files import inside
 from drivers import Driver, Recipe
 from scenarios import Scene, Simulation
@@ -59,29 +57,19 @@ def construct[T](kind: type[T], settings: Json, key: str) -> T:
 
 
 def build(settings: Any, key: str, dataset: Path | None = None) -> Any:
-    """It imports what the settings name. `dataset` is the folder that recorded settings refer to."""
+    """Plugins must have been trusted. `dataset` is the folder that recorded settings refer to."""
     if isinstance(settings, str) and dataset and settings.startswith(DATASET_FOLDER):
         return str(inside(dataset, settings.removeprefix(DATASET_FOLDER)))
     if isinstance(settings, list) and dataset:  # of objects, which may have files
         return [
-            {name: build(value, key, dataset) for name, value in each.items()}
-            if isinstance(each, dict) and "file" in each
-            else each
+            each | {"file": build(each["file"], key, dataset)} if isinstance(each, dict) and "file" in each else each
             for each in settings
         ]
     if not (isinstance(settings, dict) and "_target_" in settings):
         return settings
     target = settings["_target_"]
-    try:
-        kind = target if isinstance(target, type) else pkgutil.resolve_name(stable_name(target))
-    except (ImportError, AttributeError, ValueError) as error:
-        package = str(target).partition(".")[0]
-        remedy = (
-            f"{package} is chrono-collect's own package, so name yours otherwise"
-            if package in PACKAGES
-            else "put its module on PYTHONPATH"
-        )
-        raise InputError(f"cannot import {key}._target_={target} ({error}); {remedy}") from None
+    with blaming(key):
+        kind = class_named(target)
     if not (isinstance(kind, type) and issubclass(kind, _COMPONENTS) and dataclasses.is_dataclass(kind)):
         raise InputError(f"{key}._target_={target} should be a dataclass derived from Scene, Terrain or Driver")
     return construct(
@@ -89,6 +77,13 @@ def build(settings: Any, key: str, dataset: Path | None = None) -> Any:
         {name: build(value, _inner_key(key, name), dataset) for name, value in settings.items() if name != "_target_"},
         key,
     )
+
+
+def build_own(settings: Any, key: str) -> Any:
+    """From the user's own config, whose plugins it imports."""
+    with blaming(key):
+        trust(targets_in(settings))
+    return build(settings, key)
 
 
 def recorded(component: Any, settings: Json, key: str) -> Json:

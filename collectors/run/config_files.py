@@ -1,11 +1,14 @@
 """Where a collector's config files are, and which groups and options they hold."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import yaml
 from omegaconf import OmegaConf
 
+from collect_base.text import check_yaml_events
 from collect_base.types import Json
 from collectors.errors import InputError, suggestion
 from collectors.run.overrides import explained
@@ -14,6 +17,8 @@ from conf import schema
 BUILT_IN = Path(schema.__file__).parent
 # A collector that has another's options, where it has none of that name
 _BORROWS_FROM = {"wheeled": "hmmwv"}
+_USERS_FILES = [f"{'[!.]*/' * depth}[!.]*.yaml" for depth in range(4)]
+_MOST_REPEATED_VALUES = 5000
 
 
 class Primary(NamedTuple):
@@ -35,6 +40,8 @@ def search_path(collector: str, config_dir: Path | None, config_path: Path | Non
     known = {file.parent.name: file.parent for root in reversed(roots) for file in root.glob("*/config.yaml")}
     if collector not in known:
         raise InputError(f"there is no collector {collector}; {suggestion(collector, known)}")
+    for file in (file for root in roots[1:] for pattern in _USERS_FILES for file in root.glob(pattern)):
+        _check_size(file)
     borrowed = [BUILT_IN / _BORROWS_FROM[collector]] if collector in _BORROWS_FROM else []
     folders = [known[collector], *(root / collector for root in roots), *borrowed, *roots]
     return [folder for folder in dict.fromkeys(folders) if folder.is_dir()]
@@ -86,6 +93,15 @@ def keys_set_by(file: Path) -> Iterator[str]:
     for entry in config.pop("defaults", None) or ():
         yield from (str(group).split()[-1].strip("/") for group in entry) if isinstance(entry, dict) else ()
     yield from (key for key, _ in leaves(config))
+
+
+def _check_size(file: Path) -> None:
+    """Hydra would hang on it. It may be no config at all, so its other faults wait until Hydra loads it."""
+    try:
+        with suppress(OSError, yaml.YAMLError):
+            check_yaml_events(yaml.parse(file.read_bytes(), yaml.CSafeLoader), _MOST_REPEATED_VALUES)
+    except ValueError as error:
+        raise InputError(f"cannot parse {file} ({error}); correct it") from None
 
 
 def _options(folders: list[Path], group: str) -> list[str]:

@@ -4,16 +4,17 @@ import logging
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from collect_base.text import decoded, parse_csv
 from collect_base.types import Floats, Json
-from collectors.store.tables import read_parquet
 from conf.schema import DriveColumns
 
 _COMMANDS = "steering", "throttle", "braking"
@@ -27,11 +28,14 @@ _NAMES = {
 }
 # A table that starts later than this has the times of a clock.
 _LONGEST_WARMUP_S = 10.0
+# An hour at 1 kHz, and some
+_MOST_ROWS, _LARGEST_COLUMNS_BYTES = 4_000_000, 2**28
 
 
 def csv_drive(path: Path, content: bytes, keys: DriveColumns) -> Json:
     sheet = parse_csv(content)
-    places, rows = _places(sheet.names, keys), list(sheet.rows)
+    places, rows = _places(sheet.names, keys), list(islice(sheet.rows, _MOST_ROWS + 1))
+    _check_rows(len(rows))
 
     def column(place: int, number: Callable[[str], float]) -> Floats:
         values = np.full(len(rows), np.nan)
@@ -53,9 +57,14 @@ def csv_drive(path: Path, content: bytes, keys: DriveColumns) -> Json:
 
 
 def parquet_drive(path: Path, content: bytes, keys: DriveColumns) -> Json:
-    table = read_parquet(pa.BufferReader(content))
+    names = pq.read_schema(pa.BufferReader(content)).names
+    chosen = {channel: names[place] for channel, place in _places(names, keys).items()}
+    table = _columns(content, chosen.values())
 
     def column(values: pa.ChunkedArray) -> Floats:
+        if pa.types.is_dictionary(values.type):  # numbers as text
+            parts = [each.dictionary.cast(pa.float64()).take(each.indices) for each in values.chunks]
+            values = pa.chunked_array(parts, pa.float64())
         if pa.types.is_temporal(values.type):
             ticks = values.cast(pa.int64() if values.type.bit_width == 64 else pa.int32()).to_numpy()
             return (ticks - np.nanmin(ticks)) / 1000.0 ** ("s", "ms", "us", "ns").index(
@@ -63,7 +72,7 @@ def parquet_drive(path: Path, content: bytes, keys: DriveColumns) -> Json:
             )
         return values.cast(pa.float64(), safe=False).to_numpy()
 
-    columns = {name: column(table[place]) for name, place in _places(table.column_names, keys).items()}
+    columns = {channel: column(table[name]) for channel, name in chosen.items()}
     return _drive(path, columns, keys, "hold", lambda row: f"row {row + 1}")
 
 
@@ -82,9 +91,9 @@ def chrono_drive(path: Path, content: bytes, keys: DriveColumns) -> Json:
 
 def replayed(path: Path, content: bytes, sidecar: Json) -> Json:
     """Our own episode's scenario. What a vehicle's policy commanded takes the place of the policy."""
-    scenario, table = sidecar["spec"]["scenario"], read_parquet(pa.BufferReader(content))
+    scenario, stored = sidecar["spec"]["scenario"], pq.read_schema(pa.BufferReader(content)).names
     policy = scenario.get("driver", {}).get("policy")
-    if not policy or "driver_steering" not in table.column_names or scenario.keys() & {"branch", "takeover"}:
+    if not policy or "driver_steering" not in stored or scenario.keys() & {"branch", "takeover"}:
         return scenario
     steps = policy.get("control_step_s", 0) / sidecar["spec"]["scene"]["simulation"]["record_step_s"]
     if not math.isclose(steps, round(steps)):
@@ -92,10 +101,31 @@ def replayed(path: Path, content: bytes, sidecar: Json) -> Json:
             "%s has commands that changed between its rows, so its replay drifts; python -m collectors replay is exact"
         )
         logging.getLogger(__name__).warning(message, path)
+    names = [name for name in (*_COMMANDS, "reverse") if f"driver_{name}" in stored]
+    table = _columns(content, ["time_s", *(f"driver_{name}" for name in names)])
     times_s = table["time_s"].to_numpy()
-    names = [name for name in (*_COMMANDS, "reverse") if f"driver_{name}" in table.column_names]
     held = {name: _profile(times_s, table[f"driver_{name}"].to_numpy(), "hold") for name in names}
     return scenario | {"driver": held}
+
+
+def _columns(content: bytes, names: Iterable[str]) -> pa.Table:
+    """A small file can unpack to any size, so its footer is checked first, and text is never written out."""
+    names, metadata = list(dict.fromkeys(names)), pq.read_metadata(pa.BufferReader(content))
+    groups, schema = list(map(metadata.row_group, range(metadata.num_row_groups))), metadata.schema.to_arrow_schema()
+    _check_rows(sum(group.num_rows for group in groups))
+    for name in names:
+        if schema.get_field_index(name) < 0 or pa.types.is_nested(schema.field(name).type):
+            raise ValueError(f"it should have one column {name}, with a number in each row; save it so")
+    chunks = (group.column(place) for group in groups for place in range(group.num_columns))
+    if sum(each.total_uncompressed_size for each in chunks if each.path_in_schema in names) > _LARGEST_COLUMNS_BYTES:
+        raise ValueError(f"its columns unpack to over {_LARGEST_COLUMNS_BYTES >> 20} MiB; save them as numbers")
+    with pq.ParquetFile(pa.BufferReader(content), read_dictionary=names, page_checksum_verification=True) as file:
+        return file.read(names, use_threads=False)
+
+
+def _check_rows(count: int) -> None:
+    if count > _MOST_ROWS:
+        raise ValueError(f"it has over {_MOST_ROWS:,} rows; thin it to 1 kHz or less, and split it into hours")
 
 
 def _places(names: Sequence[str], keys: DriveColumns) -> dict[str, int]:

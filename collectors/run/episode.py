@@ -12,10 +12,20 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
+from collect_base.names import trust
 from collect_base.types import Json
 from collectors.run.components import with_values
 from collectors.run.records import rebuild
-from collectors.run.sources import Sources, changed_sources, data_sources, plugin_sources, plugin_targets
+from collectors.run.sources import (
+    Sources,
+    array_sources,
+    changed_sources,
+    data_sources,
+    file_sources,
+    plugin_sources,
+    plugin_targets,
+    policy_sources,
+)
 from collectors.store.folder import FORMAT_VERSION, DatasetFolder
 from collectors.store.spec import EpisodeSpec
 from collectors.store.tables import episode_table, finite_rows
@@ -69,6 +79,8 @@ class EpisodeWriter:
     versions: Json
     # As they were when the run began
     sources: Sources = field(default_factory=dict)
+    # Those that the user's command names, for a worker to import
+    plugins: frozenset[str] = frozenset()
 
     @cached_property
     def scene(self) -> Scene:
@@ -76,6 +88,7 @@ class EpisodeWriter:
 
     def __call__(self, spec: EpisodeSpec, progress: Progress) -> Json:
         recorded = recorded_spec(self.folder, spec)
+        trust(self.plugins | plugin_targets(spec.scenario))  # the run's own plan has made or checked the scenario
         scene = rebuild(recorded["scene"], "scene", self.folder.path) if spec.drawn else self.scene
         self._sources_of(plugin_targets(recorded))
         sidecar = self.store(spec, simulate(scene, spec, progress))
@@ -89,7 +102,7 @@ class EpisodeWriter:
             "format_version": FORMAT_VERSION,
             "fingerprint": self.folder.manifest["fingerprint"],
             "versions": self.versions,
-            "sources": self._sources_of(plugin_targets(recorded)),
+            "sources": self._sources_of(plugin_targets(recorded)) | self._reloaded_sources(recorded),
             "spec": recorded,
         }
         try:
@@ -104,11 +117,21 @@ class EpisodeWriter:
     def _sources_of(self, plugins: frozenset[str]) -> Sources:
         """A worker loads each file once, and one that starts late may find it edited."""
         if plugins not in self._loaded_sources:
-            loaded = data_sources(self.scene) | plugin_sources(plugins)
-            if changed := changed_sources(self.sources, loaded):
-                raise ValueError(f"{changed} changed during the run; undo that, and run the command again")
+            record = self.folder.settings["scene"]
+            self._check_unchanged(array_sources(record, lambda: rebuild(record, "scene", self.folder.path)))
+            self._check_unchanged(loaded := data_sources(self.scene) | plugin_sources(plugins))
             self._loaded_sources[plugins] = self.sources | loaded
         return self._loaded_sources[plugins]
+
+    def _reloaded_sources(self, recorded: Json) -> Sources:
+        """A policy is built for each episode, and may read its files again while a training run replaces them."""
+        files = file_sources(recorded)
+        self._check_unchanged(files | policy_sources([recorded["scenario"]], steady_only=False))
+        return files
+
+    def _check_unchanged(self, now: Sources) -> None:
+        if changed := changed_sources(self.sources, now):
+            raise ValueError(f"{changed} changed during the run; undo that, and run the command again")
 
 
 class CannotWriteError(Exception):

@@ -104,6 +104,8 @@ def explained(overrides: Sequence[str]) -> Iterator[None]:
         raise InputError(
             f"cannot read {error.override.lstrip('+')}; put the value in quotes: \"key='value'\""
         ) from None
+    except RecursionError:
+        raise InputError("a key's value is nested too deeply; flatten it") from None
     except MissingMandatoryValue as error:
         raise InputError(f"{error.full_key} is required; add {error.full_key}=...") from None
     except (yaml.YAMLError, UnicodeError) as error:

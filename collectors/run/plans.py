@@ -10,6 +10,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from collect_base.names import is_ours, name_of, targets_in, trust
 from collect_base.types import Json
 from collectors.run.distributions import Distribution
 from collectors.store.spec import EpisodeSpec, name_in_split, split_of
@@ -117,6 +118,8 @@ class DrawnPlan(_Numbered):
         scenario = self.driver.scenario(name, self._seeds(*key))
         if self.keeps_policy and "policy" in scenario.get("driver", {}):
             return scenario | {"driver": scenario["driver"] | {"policy": self.driver}}
+        if not is_ours(name_of(type(self.driver))):  # what the user's own driver names is the user's too
+            trust(targets_in(scenario))
         return scenario
 
     def share(self, *key: int) -> float:

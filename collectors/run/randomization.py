@@ -13,7 +13,7 @@ import numpy as np
 
 from collect_base.types import Json
 from collectors.errors import InputError
-from collectors.run.components import blaming, build, key_path, with_values
+from collectors.run.components import blaming, build, build_own, key_path, with_values
 from collectors.run.config import Request
 from collectors.run.distributions import Distribution, is_distribution, parsed
 from scenarios import Scene
@@ -31,11 +31,12 @@ class Randomization:
         self._seed, settings = request.config.seed or 0, request.config.scene
         typed = {_key(path, settings, request): value for path, value in _distributions(settings)}
         self._distributions = {key: parsed(key, value) for key, value in typed.items()}
-        scene = build(with_values(settings, self._medians()), "scene")
+        scene = build_own(with_values(settings, self._medians()), "scene")
         for key in typed:
             if not _can_vary(scene, key):
                 raise InputError(
-                    f"{key} must be the same in all episodes; give it one value, or sweep it with --multirun"
+                    f"{key} must be the same in all episodes, or has no effect here; "
+                    "give it one value, or sweep it with --multirun"
                 )
         preset = dict(request.config.randomize or {})
         on_soil = preset.pop(ON_SOIL, None) or {}
@@ -122,9 +123,10 @@ def _limits(part: Any, name: str) -> tuple[float, float]:
 
 
 def _can_vary(part: Any, key: str) -> bool:
-    for name in key_path(key):
+    path = key_path(key)
+    for number, name in enumerate(path):
         fields = [field.name for field in dataclasses.fields(part)] if dataclasses.is_dataclass(part) else []
-        if name not in fields or name in getattr(part, "fixed_keys", ()):
+        if name not in fields or {name, ".".join(path[number:])} & set(getattr(part, "fixed_keys", ())):
             return False
         part = getattr(part, name)
     return True

@@ -1,15 +1,17 @@
 """What a dataset's record means, whichever release wrote it. Nothing here follows today's defaults."""
 
-import pkgutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from collect_base.names import is_ours, stable_name
+from collect_base.names import class_named, is_ours, stable_name
 from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.run.components import build
 from collectors.store.assets import own_maps
+from collectors.store.names import UnsafeError
+from scenarios.wheeled.files import OF_CHRONO
+from scenarios.wheeled.parts import Sheets
 from terrain.base import DATASET_FOLDER
 from terrain.heightmap import ASSETS
 
@@ -39,6 +41,11 @@ _ABSENT: dict[str, Json] = {
         **dict.fromkeys(("friction_path", "friction_classes", "friction_sha256")),
     },
 }
+_FILE_KEYS = {
+    "scenarios.wheeled.Vehicle": Sheets._fields,
+    "terrain.Bumpy": ("path",),
+    "terrain.Heightmap": ("path", "friction_path"),
+}
 
 
 def completed(record: Any) -> Any:
@@ -55,9 +62,12 @@ def completed(record: Any) -> Any:
 
 
 def rebuild(record: Json, key: str, dataset: Path) -> Any:
-    """It imports what the record names. For a record that may be a download, check those names first."""
+    """It imports nothing, and our classes get only the dataset's own files and Chrono's."""
     record = completed(record)
     for part in _parts(record):
+        for file in _files_named_in(part):
+            if not (isinstance(file, str) and file.startswith((DATASET_FOLDER, OF_CHRONO))):
+                raise UnsafeError(dataset, f"has a record that names {file!r}, which is not its own; do not trust it")
         if part.get("path") == DATASET_FOLDER + ASSETS and "sha256" in part:
             part["files"] = own_maps(dataset, part["sha256"])
     return build(record, key, dataset)
@@ -67,7 +77,7 @@ def check_models(scene: Json, what: Path | str, versions: Json) -> None:
     """Refuse to add to, or to repeat, rows of a model that this release no longer has."""
     for part in _parts(completed(scene)):
         if is_ours(part["_target_"]) and "model_version" in part:
-            kind = pkgutil.resolve_name(part["_target_"])
+            kind = class_named(part["_target_"])
             if part["model_version"] != kind.model_version:
                 raise InputError(
                     f"{what} has version {part['model_version']} of the {kind.MODEL} model, and this release computes "
@@ -81,6 +91,13 @@ def _parts(record: Any) -> Iterator[Json]:
         yield record
         for inner in record.values():
             yield from _parts(inner)
+
+
+def _files_named_in(part: Json) -> list[object]:
+    objects = part.get("objects") if isinstance(part.get("objects"), list) else []
+    files = [part.get(key) for key in _FILE_KEYS.get(part["_target_"], ())]
+    files += [each.get("file") for each in objects or () if isinstance(each, dict) and is_ours(part["_target_"])]
+    return [file for file in files if file is not None]
 
 
 def _release_of(versions: Json) -> str:

@@ -14,6 +14,7 @@ from collectors.run.headway import check_headway
 from collectors.run.progress import RunProgress, speed_text
 from collectors.run.records import completed, rebuild
 from collectors.run.shard_files import listed, write_config, write_index
+from collectors.run.sources import plugin_targets
 from collectors.run.workers import Outcome, Workers, usable_cpus
 from collectors.store.spec import EpisodeSpec
 from scenarios.health.endings import counted
@@ -92,7 +93,8 @@ class Runner:
         jobs = min(self._config.jobs or max(usable_cpus() // self._config.threads, 1), episodes)
         # Damaged assets are one error here, and would be a failure for every episode in the workers.
         rebuild(self._folder.settings["scene"], "scene", self._folder.path)
-        work = EpisodeWriter(self._folder, installed_versions(), self._collection.sources)
+        plugins = plugin_targets(self._collection.settings)
+        work = EpisodeWriter(self._folder, installed_versions(), self._collection.sources, plugins)
         workers = Workers(work, jobs, self._config.threads, self._config.stall_timeout_s)
         with closing(RunProgress(episodes)) as progress, workers:
             progress.say(f"Collecting {episodes:,} episodes into {self._folder.path} with jobs={jobs}")

@@ -13,9 +13,8 @@ import pyarrow as pa
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from collect_base.names import stable_name
-from collect_base.plugins import import_problem
-from collect_base.text import decoded, parse_json
+from collect_base.names import stable_name, trust
+from collect_base.text import check_yaml_events, decoded, parse_json
 from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.run.components import blaming
@@ -31,13 +30,14 @@ _NAME = re.compile(r"\w([\w .,+=@()-]*[\w)])?")
 _LONGEST_NAME_BYTES = 200
 # About 200,000 of the published scenarios
 _LARGEST_FILE_BYTES = 2**29
+_MOST_REPEATED_VALUES = 1_000_000
 _TABLES = {".csv": csv_drive, ".tsv": csv_drive, ".parquet": parquet_drive, ".txt": chrono_drive, ".dat": chrono_drive}
 _SUFFIXES = *_TABLES, ".json", ".jsonl", ".yaml", ".yml"
 _warn = logging.getLogger(__name__).warning
 
 
 def read_scenarios(
-    path: Path, scene: Scene, keys: DriveColumns | None = None, terrain: Json | None = None
+    path: Path, scene: Scene, keys: DriveColumns | None = None, terrain: Json | None = None, trusted: bool = False
 ) -> list[Json]:
     """`terrain` is this run's, as it is recorded."""
     keys = keys or DriveColumns()
@@ -47,9 +47,8 @@ def read_scenarios(
         raise InputError(f"the drive keys are for tables, and {path} holds none; leave them out")
     for file in files:
         scenarios = reader.scenarios(file)
-        for target in sorted(plugin_targets(*scenarios)):  # the file may be a download
-            if problem := import_problem(target):
-                raise InputError(f"{file} names the class {target}, and {problem}")
+        with blaming(str(file)):
+            _import_plugins(plugin_targets(*scenarios), trusted)
         for number, scenario in enumerate(scenarios, 1):
             name = _name(file, number, scenario)
             if name.casefold() in checked:
@@ -64,6 +63,15 @@ def read_scenarios(
     if reader.on_other_ground:
         _warn("%s was driven on other ground than this run's; only its commands are read", reader.on_other_ground[0])
     return list(checked.values())
+
+
+def _import_plugins(plugins: frozenset[str], trusted: bool) -> None:
+    """The file may be a download."""
+    if plugins and not trusted:
+        raise ValueError(
+            f"it names the class {min(plugins)}, and importing that runs code; if it is yours, add trust=true"
+        )
+    trust(sorted(plugins))
 
 
 def storable(scenario: Json) -> Json:
@@ -106,7 +114,7 @@ def _rows_of(path: Path) -> Path:
 
 
 def _sidecar_in(content: bytes) -> Json | None:
-    with suppress(KeyError, TypeError, OSError, pa.ArrowException):
+    with suppress(KeyError, TypeError, ValueError, OSError, pa.ArrowException):
         return footer_sidecar(content)
     return None
 
@@ -188,9 +196,12 @@ def _parse(path: Path, content: bytes) -> Any:
         if path.suffix.lower() == ".jsonl":
             lines = [parse_json(line) for line in text.splitlines() if line.strip()]
             return {"scenarios": [line.get("scenario", line) if isinstance(line, dict) else line for line in lines]}
-        return parse_json(text) if path.suffix.lower() == ".json" else YAML(typ="safe", pure=True).load(text)
+        if path.suffix.lower() == ".json":
+            return parse_json(text)
+        check_yaml_events(YAML(typ="safe", pure=True).parse(text), _MOST_REPEATED_VALUES)
+        return YAML(typ="safe", pure=True).load(text)
     except UnicodeError:
         raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
-    except (ValueError, TypeError, RecursionError, YAMLError) as error:
+    except (ValueError, TypeError, YAMLError) as error:
         problem = str(error).partition("To suppress")[0]
         raise InputError(f"cannot parse {path} ({' '.join(problem.split())}); correct it") from None

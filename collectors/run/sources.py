@@ -1,11 +1,15 @@
-"""Digests of what decides rows and is not a setting: Chrono's data files, and the code of plugins."""
+"""Digests of what decides rows and is not a setting: Chrono's data files, and plugins' code, files and arrays."""
 
 import json
+from collections.abc import Callable, Iterable
+from functools import partial
 from importlib import resources
 
 from collect_base.names import is_ours, targets_in
-from collect_base.plugins import source_digests
+from collect_base.plugins import digest, source_digests
 from collect_base.types import Json
+from collectors.run.components import build
+from collectors.run.held import array_digests, file_digests, steady_array_digests
 from scenarios import Scene
 from scenarios.multibody.installation import data_file_digest
 
@@ -22,6 +26,28 @@ def plugin_targets(*records: Json) -> frozenset[str]:
 
 def plugin_sources(targets: frozenset[str]) -> Sources:
     return dict(sorted(each for target in targets for each in source_digests(target).items()))
+
+
+def file_sources(*records: Json) -> Sources:
+    return {f"the file {name}": value for name, value in sorted(file_digests(list(records)).items())}
+
+
+def array_sources(record: Json, build_it: Callable[[], object]) -> Sources:
+    """Of the component that this record describes, if there is a plugin in it."""
+    return dict(sorted(steady_array_digests(build_it).items())) if plugin_targets(record) else {}
+
+
+def policy_sources(scenarios: Iterable[Json], steady_only: bool = True) -> Sources:
+    """The arrays of the plugins that drive these scenarios. One class may drive with several settings."""
+    drivers = (each.get("driver") for each in scenarios)
+    policies = (each["policy"] for each in drivers if isinstance(each, dict) and isinstance(each.get("policy"), dict))
+    found: Sources = {}
+    for settings, policy in {json.dumps(each, sort_keys=True): each for each in policies}.items():
+        if plugin_targets(policy):
+            build_it = partial(build, policy, "driver")
+            arrays = steady_array_digests(build_it) if steady_only else array_digests(build_it())
+            found |= {f"{name} ({digest(settings)[:6]})": value for name, value in sorted(arrays.items())}
+    return found
 
 
 def recorded_sources(record: Json) -> Sources:

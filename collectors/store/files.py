@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from collect_base.text import stored_json
 from collectors.errors import InputError
 from collectors.store.locks import alone_in
 
@@ -165,7 +166,7 @@ def json_bytes(value: Any, *, sort_keys: bool = False) -> bytes:
 def read_json(path: Path, remedy: str, *keys: str) -> dict[str, Any]:
     """A JSON object that has at least these keys."""
     try:
-        value = json.loads(read_file(path))
+        value = stored_json(read_file(path))
     except ValueError:
         value = None
     if not isinstance(value, dict) or not value.keys() >= set(keys):

@@ -12,6 +12,7 @@ from typing import Any, Self
 from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.store.files import json_bytes, list_names, moved, read_json, sweep_drafts, write_file
+from collectors.store.names import check_names, check_paths
 from collectors.store.shard import Shard
 
 FORMAT_VERSION = 1
@@ -43,7 +44,10 @@ class DatasetFolder:
             raise InputError(f"{path} has no {MANIFEST}; give the folder that a collector wrote (its out=)")
         check_format_version(path, read_json(path / MANIFEST, _RESTORE, "format_version")["format_version"])
         keys = "name", "config_name", "fingerprint", "settings", "index_keys", "columns", "assets"
-        return cls(path, read_json(path / MANIFEST, _RESTORE, *keys))
+        manifest = read_json(path / MANIFEST, _RESTORE, *keys)
+        check_names(path / MANIFEST, "config_name", [manifest["config_name"]])
+        check_paths(path / MANIFEST, "asset", manifest["assets"], "assets")
+        return cls(path, manifest)
 
     @classmethod
     def find(cls, path: Path) -> Self | None:
@@ -87,6 +91,11 @@ class DatasetFolder:
     def record_step_s(self) -> float:
         return self.settings["scene"]["simulation"]["record_step_s"]
 
+    @property
+    def is_recorded(self) -> bool:
+        """From an agent. It has no plan, so whatever it holds is all there is, however its recorders ended."""
+        return not self.settings.keys() & {"seed", "shards"}
+
     def shard(self, number: int) -> Shard:
         return Shard(self.path / f"shard_{number:03d}")
 
@@ -97,13 +106,15 @@ class DatasetFolder:
 
     def is_complete(self) -> bool:
         """Without its plan, nobody can tell."""
+        if self.is_recorded:
+            return True
         planned = [(self.shard(number), size) for number, size in enumerate(self.planned_sizes())]
         return bool(planned) and all(shard.is_complete(size, shard.done_ids()) for shard, size in planned)
 
     def planned_sizes(self) -> list[int]:
         """The episodes of each shard, in the largest plan that any run has asked for."""
         sizes = [int(match[1]) for name in list_names(self.path / "plans") if (match := _PLAN.fullmatch(name))]
-        if not sizes:
+        if not sizes or self.is_recorded:
             return []
         return read_json(self.path / "plans" / f"{max(sizes)}.json", _RESTORE, "shard_sizes")["shard_sizes"]
 

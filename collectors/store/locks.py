@@ -19,7 +19,7 @@ def alone_in(folder: Path) -> Iterator[None]:
     path = folder / ".lock"
     while True:
         folder.mkdir(parents=True, exist_ok=True)
-        with path.open("a") as file:  # NFS locks only what is open for writing
+        with open(path, "a", opener=_not_through_a_link) as file:  # NFS locks only what is open for writing
             locked = _wait_for(file.fileno(), folder)
             if locked and not _is_still(path, file.fileno()):
                 continue
@@ -32,6 +32,10 @@ def alone_in(folder: Path) -> Iterator[None]:
                     path.unlink()
                     (folder / ".busy").rmdir()
             return
+
+
+def _not_through_a_link(path: str, flags: int) -> int:
+    return os.open(path, flags | os.O_NOFOLLOW, 0o666)
 
 
 def _wait_for(descriptor: int, folder: Path) -> bool:

@@ -11,12 +11,16 @@ from collect_base.types import Json
 from collectors.errors import InputError, suggestion
 from collectors.store.files import file_sha256, inside, json_bytes, read_json, write_file
 from collectors.store.folder import check_format_version
+from collectors.store.names import check_episode, check_names, check_paths
 from collectors.store.tables import read_parquet, readable
 
 RELEASE_MANIFEST = "release_manifest.json"
 REDO = "download or release it again"
+MISSING = "is missing"
 # The manifest's key for the configs that a release command has begun to write
 UNFINISHED = "unfinished"
+# In one folder, on the Hugging Face Hub
+MOST_ENTRIES = 10_000
 
 
 class Tree(NamedTuple):
@@ -66,6 +70,7 @@ class ReleaseFolder:
             check_format_version(path, manifest["format_version"])
         if not (manifest["datasets"] or may_be_empty):
             raise InputError(f"{path} is an interrupted release; run the release command again")
+        _check_names(path / RELEASE_MANIFEST, manifest)
         return cls(path, manifest)
 
     @property
@@ -89,6 +94,11 @@ class ReleaseFolder:
     def raw_path(self, config: str, name: str) -> Path:
         return inside(self.path, f"raw/{config}/{name}")
 
+    def episode_file(self, config: str, listed: Json) -> Path:
+        """One of those under a sidecar's `files`. Releases up to 0.2.0 have them all in one folder."""
+        is_flat = f"raw/{config}/{listed['path']}" in self.manifest["files"]
+        return self.raw_path(config, listed["path"] if is_flat else episode_file_name(listed))
+
     def episode_table(self, config: str, columns: list[str] | None = None) -> pa.Table:
         with readable(self.raw_path(config, "episodes.parquet"), REDO) as path:
             return read_parquet(path, columns)
@@ -99,6 +109,7 @@ class ReleaseFolder:
         entries = self.episode_table(config, [*names.split(), "end_reason"]).to_pylist()
         filled: Counter[str] = Counter()
         for entry in entries:
+            check_episode(self.path / "raw" / config / "episodes.parquet", entry)
             entry["first_row"] = filled[entry["parquet_file"]]
             filled[entry["parquet_file"]] += entry["rows"]
         return entries
@@ -107,7 +118,7 @@ class ReleaseFolder:
         """How one of the manifest's files differs from its record."""
         path, listed = inside(self.path, name), self.manifest["files"][name]
         if not path.is_file():
-            return "is missing"
+            return MISSING
         if path.stat().st_size != listed["bytes"] or file_sha256(path) != listed["sha256"]:
             return "does not match its checksum"
         return None
@@ -118,3 +129,26 @@ class ReleaseFolder:
 
 def file_record(path: Path, **counts: int) -> Json:
     return {"bytes": path.stat().st_size, "sha256": file_sha256(path), **counts}
+
+
+def episode_file_name(listed: Json) -> str:
+    """Within its config's folder. They are spread by their checksums, since the Hub limits a folder's entries."""
+    return f"files/{int(listed['sha256'][:3], 16):03x}/{listed['path'].removeprefix('files/')}"
+
+
+def rows_file_names(shards: list[str], split: str) -> dict[str, str]:
+    """Each shard's, within the config's folder."""
+    if len(shards) <= MOST_ENTRIES:
+        return {shard: f"{split}/{shard}.parquet" for shard in shards}
+    return {shard: f"{split}/{number // MOST_ENTRIES}/{shard}.parquet" for number, shard in enumerate(shards)}
+
+
+def _check_names(path: Path, manifest: Json) -> None:
+    configs, unfinished = manifest["datasets"], manifest.get(UNFINISHED, {})
+    check_paths(path, "file", manifest["files"])
+    check_names(path, "config", [*configs, *unfinished])
+    check_paths(path, "cache", manifest.get("processed", {}))
+    for listed in (*configs.values(), *unfinished.values()):
+        check_names(path, "shard", listed.get("shards", ()))
+        check_paths(path, "cache", listed.get("caches", ()))
+        check_paths(path, "raw_dir", [listed.get("raw_dir", "unused")])

@@ -14,7 +14,9 @@ from types import MappingProxyType
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from collect_base.text import stored_json
 from collect_base.types import Json
+from collectors.errors import InputError
 from collectors.store.files import (
     checked_content,
     inside,
@@ -26,6 +28,7 @@ from collectors.store.files import (
     sweep_drafts,
     write_file,
 )
+from collectors.store.names import check_episode
 from collectors.store.tables import parquet_writer, read_parquet, write_rows
 
 REPAIR = "run python -m collectors verify --repair on the dataset, then the collector again"
@@ -78,13 +81,21 @@ class Shard:
 
     def sidecar(self, episode_id: str) -> Json:
         keys = "episode_id", "split", "rows", "end_reason", "sha256", "spec"
-        return read_json(self.sidecar_path(episode_id), REPAIR, *keys)
+        sidecar = read_json(path := self.sidecar_path(episode_id), REPAIR, *keys)
+        check_episode(path, sidecar)
+        return sidecar
 
     def index(self) -> Json | None:
         try:
-            return read_json(self.index_path, REPAIR, "dataset_name", "episodes", "sha256")
+            index = read_json(self.index_path, REPAIR, "dataset_name", "episodes", "sha256")
         except FileNotFoundError:
             return None
+        entries = index["episodes"]
+        if not (isinstance(entries, list) and all(isinstance(each, dict) for each in entries)):
+            raise InputError(f"{self.index_path} is damaged; {REPAIR}")
+        for entry in entries:
+            check_episode(self.index_path, entry)
+        return index
 
     def config(self) -> Json:
         return read_json(self.config_path, REPAIR, "dataset_name", "fingerprint", "scenarios")
@@ -164,7 +175,7 @@ def is_from(metadata: pq.FileMetaData, fingerprint: str) -> bool:
 
 def footer_sidecar(content: bytes) -> Json:
     """The sidecar that an episode file carries, which lacks only the file's own checksum."""
-    return json.loads(pq.read_metadata(pa.BufferReader(content)).metadata[_FOOTER_KEY])
+    return stored_json(pq.read_metadata(pa.BufferReader(content)).metadata[_FOOTER_KEY])
 
 
 def _stems(names: Iterable[str], suffix: str) -> set[str]:

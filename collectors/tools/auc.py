@@ -8,7 +8,7 @@ from statistics import fmean
 
 import numpy as np
 
-from collect_base.types import Json
+from collect_base.types import Floats, Json
 from collectors.tools import add_json_option, user_path
 from collectors.tools.scores import UNSURE, mean_scores, read_labels
 
@@ -51,56 +51,64 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-def auc(positive: Sequence[float], negative: Sequence[float]) -> float | None:
-    """The share of pairs in which the positive scores higher, with a tie as half."""
-    if not (positive and negative):
-        return None
-    return float(np.sign(np.subtract.outer(positive, negative).round(9)).mean() + 1) / 2
+class Ranking:
+    """Scores in order, for their AUC under any weights."""
+
+    def __init__(self, scores: Sequence[float], positive: Sequence[bool]) -> None:
+        self.scores, self.positive = np.array(scores, float), np.array(positive, bool)
+        self._levels = np.unique(self.scores.round(9), return_inverse=True)[1]
+
+    def auc(self, weights: Floats | float = 1.0) -> float | None:
+        """The share of pairs in which the positive scores higher, with a tie as half."""
+        positive, negative = (np.bincount(self._levels, weights * each) for each in (self.positive, ~self.positive))
+        pairs = positive.sum() * negative.sum()
+        return float(positive @ (negative.cumsum() - negative / 2) / pairs) if pairs else None
 
 
-def _classes(scores: Scores, names: Sequence[str], labels: Json) -> tuple[list[float], list[float]]:
-    positive, negative = ([scores[name] for name in names if labels[name]["collision"] == each] for each in "10")
-    return positive, negative
+def _ranking(scores: Scores, names: list[str], labels: Json) -> Ranking:
+    return Ranking([scores[name] for name in names], [labels[name]["collision"] == "1" for name in names])
 
 
 def _summary(scores: Scores, labels: Json, truth: Scores) -> Json:
-    positive, negative = _classes(scores, list(scores), labels)
-    right = sum(score >= UNSURE for score in positive) + sum(score < UNSURE for score in negative)
+    ranking = _ranking(scores, names := sorted(scores), labels)
     gaps = [abs(score - truth[name]) for name, score in scores.items() if name in truth]
     return {
-        "positives": len(positive),
-        "negatives": len(negative),
-        "auc": auc(positive, negative),
-        "auc_interval": _interval(lambda names: auc(*_classes(scores, names, labels)), list(scores), labels),
-        "accuracy": right / len(scores),
+        "positives": int(ranking.positive.sum()),
+        "negatives": int((~ranking.positive).sum()),
+        "auc": ranking.auc(),
+        "auc_interval": _interval(ranking.auc, names, labels),
+        "accuracy": float(((ranking.scores >= UNSURE) == ranking.positive).mean()),
         "gap": fmean(gaps) if gaps else None,
     }
 
 
 def _comparison(scores: Scores, first: Scores, labels: Json) -> Json:
     """On the windows that both have, resampled alike."""
+    shared = sorted(scores.keys() & first.keys())
+    rankings = [_ranking(each, shared, labels) for each in (scores, first)]
 
-    def difference(names: Sequence[str]) -> float | None:
-        ours, theirs = (auc(*_classes(each, names, labels)) for each in (scores, first))
+    def difference(weights: Floats | float = 1.0) -> float | None:
+        ours, theirs = (each.auc(weights) for each in rankings)
         return None if ours is None or theirs is None else ours - theirs
 
-    shared = [name for name in scores if name in first]
-    return {"difference": difference(shared), "difference_interval": _interval(difference, shared, labels)}
+    return {"difference": difference(), "difference_interval": _interval(difference, shared, labels)}
 
 
-def _interval(figure: Callable[[Sequence[str]], float | None], names: list[str], labels: Json) -> list[float] | None:
+def _interval(figure: Callable[[Floats], float | None], names: list[str], labels: Json) -> list[float] | None:
     """95%, by a bootstrap over blocks of windows. None where there are too few of those, or of one class."""
-    blocks: dict[object, list[str]] = {}
-    for name in sorted(names):
-        start = labels[name].get("start", "")
-        block = (labels[name].get("episode_id"), int(start) // _BLOCK_FRAMES) if start.isdecimal() else name
-        blocks.setdefault(block, []).append(name)
-    if len(groups := list(blocks.values())) < 4:
+    numbers: dict[object, int] = {}
+    blocks = np.array([numbers.setdefault(_block_of(name, labels[name]), len(numbers)) for name in names])
+    if (count := len(numbers)) < 4:
         return None
-    draws = np.random.RandomState(0).randint(len(groups), size=(_RESAMPLES, len(groups)))
-    found = [figure([name for each in draw for name in groups[each]]) for draw in draws]
-    defined = [each for each in found if each is not None]
+    rng = np.random.RandomState(0)
+    draws = (np.bincount(rng.randint(count, size=count), minlength=count).astype(float) for _ in range(_RESAMPLES))
+    defined = [each for each in (figure(draw[blocks]) for draw in draws) if each is not None]
     return np.percentile(defined, [2.5, 97.5]).tolist() if len(defined) >= 0.9 * _RESAMPLES else None
+
+
+def _block_of(name: str, label: Json) -> object:
+    start = label.get("start", "")
+    return (label.get("episode_id"), int(start) // _BLOCK_FRAMES) if start.isdecimal() else name
 
 
 def _lines(result: Json) -> list[str]:

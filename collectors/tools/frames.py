@@ -16,7 +16,7 @@ from collectors.read.dataset import Dataset, StoredEpisode
 from collectors.store.release_folder import ReleaseFolder, is_release
 from collectors.tools import require_complete, require_unique
 from drivers.joystick import FRAME_S
-from scenarios.health.endings import TIME_LIMIT
+from scenarios.health.endings import SUCCESS, TIME_LIMIT
 from scenarios.tabletop.cameras import STREAMS
 from scenarios.tabletop.shapes import FIRST_OBJECT, GRIPPER
 
@@ -66,7 +66,7 @@ def episodes_by_scene(
     scenes: dict[str, list[StoredEpisode]] = {}
     for episode in (episode for dataset in datasets for episode in dataset):
         metadata = episode.metadata
-        if metadata["end_reason"] == TIME_LIMIT:
+        if metadata["end_reason"] in (TIME_LIMIT, SUCCESS):
             scenes.setdefault(metadata["scene"], []).append(episode)
         else:
             logging.getLogger(__name__).warning("leaving out %s, which ended as %s", episode.id, metadata["end_reason"])

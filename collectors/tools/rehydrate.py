@@ -5,6 +5,8 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from collectors.errors import InputError, suggestion
@@ -84,7 +86,20 @@ def _write_rows(release: ReleaseFolder, config: str, shards: set[str], out: Path
         folders.add(path.parent)
         if not path.exists():
             with streamed_file(path) as draft, draft.open("wb") as file:
-                pyarrow.csv.write_csv(spread(episode.table()), file)
+                pyarrow.csv.write_csv(_without_formulas(spread(episode.table())), file)
     for folder in folders:
         sweep_drafts(folder)
     return len(episodes)
+
+
+def _without_formulas(table: pa.Table) -> pa.Table:
+    """A spreadsheet would compute a cell that starts so, even between quotes. After an apostrophe it is text."""
+
+    def guarded(texts: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+        return pc.replace_substring_regex(texts.cast(pa.string()), r"^(\s*[=+\-@]|[\t\r])", r"'\1", max_replacements=1)
+
+    def is_text(kind: pa.DataType) -> bool:
+        return pa.types.is_dictionary(kind) or pa.types.is_string(kind) or pa.types.is_large_string(kind)
+
+    columns = [guarded(column) if is_text(column.type) else column for column in table.columns]
+    return pa.table(columns, names=guarded(pa.array(table.column_names)).to_pylist())

@@ -7,13 +7,21 @@ from argparse import ArgumentParser, Namespace
 import numpy as np
 import pyarrow as pa
 
-from collect_base.plugins import import_problem
+from collect_base.names import trust
 from collectors.errors import InputError, suggestion
 from collectors.read import open_dataset
 from collectors.run.components import blaming
 from collectors.run.episode import installed_versions, simulate
 from collectors.run.records import check_models, rebuild
-from collectors.run.sources import changed_sources, data_sources, plugin_sources, plugin_targets, recorded_sources
+from collectors.run.sources import (
+    changed_sources,
+    data_sources,
+    file_sources,
+    plugin_sources,
+    plugin_targets,
+    policy_sources,
+    recorded_sources,
+)
 from collectors.store.folder import differences
 from collectors.store.spec import EpisodeSpec
 from collectors.tools import add_config_option, add_json_option, user_path
@@ -23,7 +31,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("dataset", type=user_path, help="a dataset or a release")
     parser.add_argument("id", help="the episode's id")
     parser.add_argument("--tolerance", type=float, default=0.0, help="the largest difference that passes (default 0)")
-    parser.add_argument("--trust", action="store_true", help="import the plugins that the episode names, unchecked")
+    parser.add_argument(
+        "--trust", action="store_true", help="import the plugins that the episode names, which runs them"
+    )
     add_config_option(parser)
     add_json_option(parser)
 
@@ -39,13 +49,18 @@ def run(arguments: Namespace) -> int:
         raise InputError(f"{arguments.id} has no spec in its metadata; only chrono-collect's own episodes replay")
     check_models(sidecar["spec"]["scene"], episode.id, sidecar["versions"])
     plugins = plugin_targets(sidecar["spec"])
-    for target in () if arguments.trust else sorted(plugins):
-        if problem := import_problem(target, dataset.path):
-            raise InputError(f"{episode.id} names the class {target}, and {problem}; --trust imports it regardless")
+    if plugins and not arguments.trust:
+        raise InputError(
+            f"{episode.id} names the class {min(plugins)}, and importing that runs code; if it is yours, add --trust"
+        )
+    with blaming(episode.id):
+        trust(sorted(plugins))
     scene = rebuild(sidecar["spec"]["scene"], "scene", dataset.path)
     with blaming(""):
         scene.check_installation()
-        if changed := changed_sources(recorded_sources(sidecar), data_sources(scene) | plugin_sources(plugins)):
+        sources = data_sources(scene) | plugin_sources(plugins) | file_sources(sidecar["spec"])
+        sources |= policy_sources([sidecar["spec"]["scenario"]], steady_only=False)
+        if changed := changed_sources(recorded_sources(sidecar), sources):
             logging.getLogger(__name__).warning("%s changed since the episode was made", changed)
     spec = EpisodeSpec(episode.id, episode.split, sidecar["shard"], sidecar["spec"]["scenario"])
     with blaming(episode.id):

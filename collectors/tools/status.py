@@ -19,10 +19,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     folder = DatasetFolder.open(arguments.dataset)
     shards = [
-        {"shard": number, **_count(folder.shard(number), size)} for number, size in enumerate(folder.shard_sizes())
+        {"shard": number, **_count(folder.shard(number), size, folder.is_recorded)}
+        for number, size in enumerate(folder.shard_sizes())
     ]
     total = {count: sum(shard[count] for shard in shards) for count in _COUNTS}
-    total["complete"] = bool(folder.planned_sizes()) and all(shard["complete"] for shard in shards)
+    total["complete"] = (folder.is_recorded or bool(folder.planned_sizes())) and all(
+        shard["complete"] for shard in shards
+    )
     if arguments.json:
         print(json.dumps({"name": folder.manifest["name"], **total, "shards": shards}, indent=2))
         return 0
@@ -34,7 +37,7 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-def _count(shard: Shard, planned: int) -> Json:
+def _count(shard: Shard, planned: int, is_recorded: bool) -> Json:
     whole = shard.whole_ids()
     done, failed = len(whole), sorted(shard.failed_ids())
     return {
@@ -42,6 +45,6 @@ def _count(shard: Shard, planned: int) -> Json:
         "done": done,
         "failed": len(failed),
         "missing": max(planned - done - len(failed), 0),
-        "complete": shard.is_complete(planned, whole),
+        "complete": done == planned if is_recorded else shard.is_complete(planned, whole),
         "failed_ids": failed,
     }

@@ -4,6 +4,8 @@ from collections import Counter
 
 TIME_LIMIT = "time_limit"
 OUT_OF_BOUNDS = "out_of_bounds"
+# By an agent's reward function
+SUCCESS = "success"
 
 NON_FINITE = "non_finite"
 ROLLOVER = "rollover"

@@ -12,6 +12,7 @@ import numpy as np
 
 from collect_base.types import Floats
 from scenarios.channels.rendering.meshes import Colour, Mesh
+from scenarios.tabletop.mesh_sizes import LARGEST_BYTES, is_too_large
 from terrain.maps.copies import Version
 
 type Up = Literal["y", "z"]
@@ -90,9 +91,11 @@ def _load(file: Version, scale: float, up: Up | None) -> OwnShape:
             return OwnShape(path.stem, dict(np.load(path)))
         if suffix not in _SUFFIXES:
             raise ValueError("its ending is not known")
-        mesh = trimesh.load_scene(path).to_mesh()
+        mesh = None if is_too_large(path, _MOST_TRIANGLES) else trimesh.load_scene(path).to_mesh()
     except Exception as error:  # each decoder has its own ways to fail
         raise ValueError(f"cannot read {path} ({error}); save it as OBJ, STL or GLB") from None
+    if mesh is None:
+        raise ValueError(f"{path} has over {_MOST_TRIANGLES:,} triangles or {LARGEST_BYTES >> 20} MiB; simplify it")
     if not 4 <= len(mesh.faces) <= _MOST_TRIANGLES:
         raise ValueError(f"{path} has {len(mesh.faces):,} triangles; save a solid of 4 to {_MOST_TRIANGLES:,}")
     if not _SIZES_M[0] <= scale * mesh.extents.max() <= _SIZES_M[1]:

@@ -127,8 +127,13 @@ class Vehicle:
     def _kept(self) -> list[str]:
         return [] if self.is_plain else [self.parts.files.keep(sheet) for sheet in self.parts.sheets]
 
+    @functools.cached_property
+    def _contents(self) -> dict[Path, bytes]:
+        """So that it stays the same vehicle while its files are edited."""
+        return {}
+
     def _read(self, published: bool) -> Parts:
-        files, given = Files(), dataclasses.asdict(self) | {"rear_tire": self.rear_tire or self.tire}
+        files, given = Files(self._contents), dataclasses.asdict(self) | {"rear_tire": self.rear_tire or self.tire}
         named = dict(zip(Sheets._fields, _NAMED.get(self.name, ()), strict=False))
 
         def sheet(key: str, section: Sheet | None = None, entry: str = "") -> Sheet:

@@ -33,7 +33,9 @@ class Source(NamedTuple):
 class Files:
     """Reads vehicle files, and remembers which of Chrono's it has read."""
 
-    def __init__(self) -> None:
+    def __init__(self, contents: dict[Path, bytes] | None = None) -> None:
+        """What is in `contents` is not read again, and what is read goes there."""
+        self._contents = {} if contents is None else contents
         self.of_chrono: set[str] = set()
         # By their names in `ASSETS`
         self.copies: dict[str, bytes] = {}
@@ -97,7 +99,9 @@ class Files:
 
     def _read(self, source: Source) -> Sheet:
         try:
-            values = _parsed(source.path.read_bytes())
+            if source.path not in self._contents:
+                self._contents[source.path] = source.path.read_bytes()
+            values = _parsed(self._contents[source.path])
         except (OSError, ValueError) as error:
             raise ValueError(f"cannot parse {source.path} ({error}); correct it") from None
         file = source.name or str(source.path)

@@ -64,7 +64,7 @@ class Crm(Terrain):
     active_height_m: Annotated[Number, Field(gt=0)] | None = None
     under: InstanceOf[Terrain] | None = None
     MODEL: ClassVar[str] = "soil"
-    fixed_keys = "model_version", "method"
+    fixed_keys = "model_version", "method", "under.friction"
 
     def __post_init__(self) -> None:
         if self.limiting_friction is not None and self.limiting_friction < self.friction:

@@ -1,5 +1,7 @@
 """Open a map file. Its pixels are read a few rows at a time, so that a large one takes little memory."""
 
+import ctypes
+import os
 import tempfile
 import warnings
 from collections import Counter
@@ -19,6 +21,12 @@ SUFFIXES = ".tif", ".tiff", ".asc", ".bil", ".flt", ".hgt", ".png", ".jpg", ".jp
 COMPANION_SUFFIXES = ".prj", ".hdr", ".stx", ".tfw", ".pgw", ".jgw", ".bpw", ".wld", ".xml", ".ovr", ".msk"
 # Other drivers, such as VRT, would follow what a downloaded file names.
 _DRIVERS = ["GTiff", "AAIGrid", "EHdr", "SRTMHGT", "PNG", "JPEG", "BMP"]
+_TIFF_STARTS = b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"
+_COMPANION_STARTS = {
+    ".msk": _TIFF_STARTS,
+    ".ovr": (*_TIFF_STARTS, b"EHFA_HEADER_TAG\0"),
+    ".aux": (b"EHFA_HEADER_TAG\0",),
+}
 _DECODER_CACHE_BYTES = 2**25
 
 
@@ -70,13 +78,51 @@ def opened(path: Path, companions: bool = True) -> Iterator[MapFile]:
             alone = {} if companions else {"GDAL_DISABLE_READDIR_ON_OPEN": "EMPTY_DIR", "GDAL_PAM_ENABLED": False}
             # GDAL's quick way with a whole PNG, and libjpeg, take a cut-off file for a sound one.
             strict = {"GDAL_PNG_WHOLE_IMAGE_OPTIM": False, "GDAL_ERROR_ON_LIBJPEG_WARNING": True}
-            settings = rasterio.Env(GDAL_CACHEMAX=_DECODER_CACHE_BYTES, **strict, **alone)
-            with settings, rasterio.DatasetReader(str(path.absolute()), driver=_DRIVERS) as dataset:
-                yield _raster(dataset, path)
+            with rasterio.Env(GDAL_CACHEMAX=_DECODER_CACHE_BYTES, **strict, **alone), _offline():
+                if companions:
+                    _check_companions(path)
+                with _self_contained(path, _DRIVERS) as dataset:
+                    yield _raster(dataset, path)
     except (RefusedError, NoRoomError, MemoryError):
         raise
     except Exception as error:  # each decoder has its own ways to fail
         raise ValueError(f"cannot read {path} ({error.__cause__ or error}); save it as GeoTIFF, PNG or .npy") from None
+
+
+@contextmanager
+def _offline() -> Iterator[None]:
+    """PROJ would download grids to convert coordinates, and conda switches that on. rasterio has no call for it."""
+    import rasterio.crs
+
+    gdal = ctypes.CDLL(rasterio.crs.__file__)  # it links to the GDAL that is in use
+    was_online = gdal.OSRGetPROJEnableNetwork()
+    gdal.OSRSetPROJEnableNetwork(0)
+    try:
+        yield
+    finally:
+        gdal.OSRSetPROJEnableNetwork(was_online)
+
+
+@contextmanager
+def _self_contained(path: Path, drivers: list[str]) -> Iterator[Any]:
+    import rasterio
+
+    with rasterio.DatasetReader(str(path.absolute()), driver=drivers) as dataset:
+        if dataset.get_tag_item("OVERVIEW_FILE", "OVERVIEWS") is not None:
+            raise RefusedError(f"{path} names another file for its overviews, which GDAL would open; save it without")
+        yield dataset
+
+
+def _check_companions(path: Path) -> None:
+    """GDAL opens a mask, an overview or an .aux file as whatever it finds it to be, and a VRT names other files."""
+    for name in os.listdir(path.parent):  # noqa: PTH208 (Path objects cost more)
+        suffix = name[-4:].lower()
+        if suffix in _COMPANION_STARTS and name.lower().startswith(f"{path.stem.lower()}."):
+            with (companion := path.with_name(name)).open("rb") as file:
+                if not file.read(16).startswith(_COMPANION_STARTS[suffix]):
+                    raise RefusedError(f"{companion} is no real {suffix} file, and could name other files; delete it")
+            with _self_contained(companion, ["GTiff", "HFA"]):
+                pass
 
 
 def with_namesakes(files: list[Path]) -> list[Path]:

@@ -11,6 +11,7 @@ from collectors import open_dataset, simulate
 from collectors.run.collection import Collection
 from collectors.run.config import compose
 from collectors.run.keywords import request_of
+from collectors.run.preview import write_plan
 from drivers import Driver, Policy
 from tests.envs.cases import CASES, every_case, observable
 from tests.support import collect, contents, tool, tool_json
@@ -128,3 +129,17 @@ def test_they_are_ordinary_episodes_whatever_the_workers(tmp_path):
 def test_bad_branching_is_refused(overrides, words):
     with pytest.raises(ValueError, match=words):
         Collection(compose("hmmwv", overrides.split()))
+
+
+@pytest.mark.parametrize("ratio", [0.0, 0.2, 0.5, 1.0])
+def test_branches_from_a_plan_file_have_their_parents_split_at_any_ratio(ratio, tmp_path):
+    planned = Collection(compose("hmmwv", ["driver=ou", "episodes=30", "branches=3"]))
+    write_plan(planned, tmp_path / "plan.jsonl")
+    specs = list(
+        Collection(compose("hmmwv", [f"scenario_file={tmp_path}/plan.jsonl", f"validation_ratio={ratio}"])).specs(0)
+    )
+    splits = {spec.episode_id: spec.split for spec in specs}
+    branches = [spec for spec in specs if "branch" in spec.scenario]
+    assert [spec.split for spec in branches] == [splits[spec.scenario["branch"]["parent"]] for spec in branches]
+    assert (len(splits), len(branches)) == (120, 90)
+    assert ratio != 0.2 or list(splits) == planned.plan.episode_ids(0)

@@ -4,6 +4,7 @@ import base64
 import csv
 import json
 import threading
+import time
 from argparse import Namespace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -27,29 +28,50 @@ def labelled(folder, collisions):
     return folder
 
 
+def choice(only):
+    return 200, {}, json.dumps({"choices": [only]}).encode()
+
+
+def scores(folder):
+    return [json.loads(line)["score"] for line in (folder / "scores.jsonl").read_text().splitlines()]
+
+
 @pytest.fixture
 def endpoint(tmp_path):
-    """A server of our own, which knows the strip w0 for a hit. It answers `left` requests, and then refuses."""
+    """A server of our own, which knows the strip w0 for a hit. It answers `left` requests, and then refuses.
+
+    It first gives the replies in its `script`, where None drops the connection.
+    """
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            server.seeds.append(request.get("seed"))
+            if reply := server.script.pop(0) if server.script else self.usual_reply(request):
+                status, headers, body = reply
+                self.send_response(status)
+                for header in headers.items():
+                    self.send_header(*header)
+                self.end_headers()
+                self.wfile.write(body)
+
+        def usual_reply(self, request):
+            for name in set(server.refused) & request.keys():
+                return 400, {}, f"Unsupported parameter {name * server.says_why}".encode()
             picture, prompt = request["messages"][0]["content"]
-            server.seen.append((self.path, self.headers["Authorization"], request["temperature"], prompt["text"]))
-            is_hit = (
-                base64.b64decode(picture["image_url"]["url"].partition(",")[2]) == (tmp_path / "w0.png").read_bytes()
-            )
-            text = "I cannot say." if "Give 4 or 5 only" in prompt["text"] else f'```json\n{{"score": {9 * is_hit}}}```'
+            server.seen.append((self.path, self.headers["Authorization"], request.get("temperature"), prompt["text"]))
+            strip = base64.b64decode(picture["image_url"]["url"].partition(",")[2])
+            score = 9 * (strip == (tmp_path / "w0.png").read_bytes())
+            text = "I cannot say." if "Give 4 or 5 only" in prompt["text"] else f'```json\n{{"score": {score}}}```'
             server.left -= 1
-            self.send_response(200 if server.left >= 0 else 401)
-            self.end_headers()
-            self.wfile.write(json.dumps({"choices": [{"message": {"content": text}}]}).encode())
+            return choice({"message": {"content": text}}) if server.left >= 0 else (401, {}, b"")
 
         def log_message(self, *_):
             pass
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.seen, server.left, server.url = [], 99, f"http://127.0.0.1:{server.server_port}/v1"
+        server.script, server.seeds, server.refused = [], [], []
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()
@@ -64,18 +86,65 @@ def test_an_endpoint_is_asked_five_ways_and_a_stopped_run_resumes(tmp_path, endp
     out.write_bytes(out.read_bytes()[:-20])
     endpoint.left, endpoint.seen = 99, []
     in_process(*command, "--model=m")
-    assert [each[:3] for each in endpoint.seen] == [("/v1/chat/completions", "Bearer ours", 0.2)] * (4 + 3)
+    assert [each[:3] for each in endpoint.seen] == [("/v1/chat/completions", "Bearer ours", 0.2)] * (3 + 4 + 3)
     assert len({each[3] for each in endpoint.seen}) == 5
-    answers = [json.loads(line) for line in out.read_text().splitlines()]
-    assert [each["score"] for each in answers] == [5, 5, None, 5, 5, 1, 1, None, 1, 1]
+    assert scores(tmp_path) == [5, 5, None, 5, 5, None, 1, 1, None, 1, 1]
     in_process("auc", tmp_path, out)
     assert "AUC 1.000" in capsys.readouterr().out
     with pytest.raises(InputError, match="choose a new --out"):
         in_process(*command, "--model=another")
 
 
+def test_an_answer_without_a_score_is_asked_for_again_with_other_seeds(tmp_path, endpoint):
+    command = "judge", labelled(tmp_path, [1]), "--endpoint", endpoint.url, "--model=m"
+    cut_off = {"message": {"content": "Frame 9 alone would be Score: 2, but"}, "finish_reason": "length"}
+    endpoint.script = [choice({"message": {"content": None}})] * 3 + [choice(cut_off)] * 3
+    in_process(*command)
+    assert scores(tmp_path) == [None, None, None, 5, 5]
+    first_seeds, endpoint.seeds = endpoint.seeds, []
+    endpoint.script = [choice({"message": {"content": [{"type": "text", "text": "**Score:** 4"}]}})] * 3
+    in_process(*command)
+    assert scores(tmp_path)[5:] == [4, 4, 4]
+    assert not set(first_seeds) & set(endpoint.seeds)
+    in_process(*command)
+    assert len(endpoint.seeds) == 3
+
+
+def test_it_waits_as_the_server_asks_and_outlasts_dropped_connections(tmp_path, endpoint, monkeypatch):
+    monkeypatch.setattr(time, "sleep", (waits_s := []).append)
+    endpoint.script = [(429, {"Retry-After": "37"}, b""), None, (200, {"Content-Length": "99"}, b"{"), (503, {}, b"")]
+    in_process("judge", labelled(tmp_path, [1]), "--endpoint", endpoint.url, "--model=m")
+    assert (waits_s[0], scores(tmp_path)) == (37, [5, 5, None, 5, 5])
+
+
+@pytest.mark.parametrize("refused", [["seed"], ["temperature"], ["seed", "temperature"]])
+@pytest.mark.parametrize("says_why", [True, False])
+def test_what_a_server_refuses_is_left_out(tmp_path, endpoint, refused, says_why, caplog):
+    endpoint.refused, endpoint.says_why = refused, says_why
+    in_process("judge", labelled(tmp_path, [1]), "--endpoint", endpoint.url, "--model=m")
+    assert scores(tmp_path) == [5, 5, None, 5, 5]
+    assert len(endpoint.seeds) <= 7 + 2
+    assert all(f"refuses a {name}" in caplog.text for name in refused)
+    assert ("temperature" in caplog.text) == ("temperature" in refused)
+
+
 @pytest.mark.parametrize(
-    ("answer", "score"), [('{"evidence": "a score: 1 at first", "score": "4"}', 4), ("Score: 2.6", 3), ("4", None)]
+    ("answer", "score"),
+    [
+        ('{"evidence": "a score: 1 at first", "score": "4"}', 4),
+        ('{"score": 2, "evidence": "for a score: 5 it would have to fall"}', 2),
+        ('{"score":5,"confidence_score":0.9}', 5),
+        ('```json\n{"score": 4\n```', 4),
+        ("{score: 3}", 3),
+        ("Score: 2.6", 3),
+        ("**Score:** 4", 4),
+        ("**Final score**: **2**/5\nConfidence score: 0.9", 2),
+        ('<think>{"score": 1}? No.</think>Score: 5', 5),
+        ("<think>So far, score: 1", None),
+        ('{"evidence": "that is a score: 1 unless', None),
+        ('{"score": null}', None),
+        ("4", None),
+    ],
 )
 def test_an_answers_score_is_found(answer, score):
     assert score_in(answer) == score

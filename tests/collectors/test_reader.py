@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from collectors import open_dataset
 from collectors.read.sources import record_step_s
-from tests.support import flip_a_bit, sidecars, tool
+from tests.support import environment, flip_a_bit, python, sidecars, tool
 
 
 def test_episodes_by_id_position_split_and_family(pristine):
@@ -77,6 +77,54 @@ def test_a_loaders_workers_share_a_shuffle_that_follows_its_seed(released, cache
     assert np.array_equal(first, epoch(1))
     assert not np.array_equal(first, epoch(2))
     assert abs(np.corrcoef(first[1:, 0, 0], first[:-1, 0, 0])[0, 1]) < 0.1
+
+
+@given(st.integers(1, 5), st.booleans(), st.sampled_from([9_000, 2**29]), st.integers(0, 3))
+def test_ranks_share_a_shuffle_evenly(pristine, ranks, drop_last, cache_bytes, epoch):
+    windows = open_dataset(pristine).windows(8, ["sample_index", "level_m"], stride=31, cache_bytes=cache_bytes)
+    shares = [windows.shuffled(1, rank=rank, world_size=ranks, drop_last=drop_last) for rank in range(ranks)]
+    for share in shares:
+        share.set_epoch(epoch)
+    drawn, each = [list(share) for share in shares], len(windows) // ranks if drop_last else -(-len(windows) // ranks)
+    assert {*map(len, drawn), *map(len, shares)} == {each}
+    assert len({window.tobytes() for share in drawn for window in share}) == min(each * ranks, len(windows))
+
+
+def test_each_epoch_has_its_own_order_also_in_persistent_workers(released):
+    torch = pytest.importorskip("torch", reason="PyTorch is not among our dependencies")
+    shuffled = open_dataset(released).windows(8, ["sample_index", "level_m"], stride=8).shuffled(0)
+    loader, epochs = torch.utils.data.DataLoader(shuffled, 64, num_workers=2, persistent_workers=True), []
+    for epoch in (0, 1, 0):
+        shuffled.set_epoch(epoch)
+        epochs.append(torch.cat(list(loader)).numpy())
+    assert in_order(epochs[0]) == in_order(epochs[1])
+    assert (np.array_equal(epochs[0], epochs[1]), np.array_equal(epochs[0], epochs[2])) == (False, True)
+
+
+_TRAINING = """
+import sys, torch
+from collectors import open_dataset
+
+def train(rank):
+    torch.distributed.init_process_group("gloo", f"file://{sys.argv[2]}/group", world_size=2, rank=rank)
+    shuffled = open_dataset(sys.argv[1]).windows(8, ["sample_index", "level_m"], stride=8).shuffled(0)
+    batches = list(torch.utils.data.DataLoader(shuffled, 50, num_workers=1, multiprocessing_context="spawn"))
+    torch.save(torch.cat(batches), f"{sys.argv[2]}/{rank}.pt")
+
+if __name__ == "__main__":
+    torch.multiprocessing.spawn(train, nprocs=2)
+"""
+
+
+@pytest.mark.slow
+def test_a_real_process_group_shares_it_without_being_told(released, tmp_path):
+    torch = pytest.importorskip("torch", reason="PyTorch is not among our dependencies")
+    (tmp_path / "train.py").write_text(_TRAINING)
+    python(tmp_path / "train.py", released, tmp_path, env=environment(GLOO_SOCKET_IFNAME="lo"))
+    first, second = (torch.load(tmp_path / f"{rank}.pt").numpy() for rank in range(2))
+    windows = open_dataset(released).windows(8, ["sample_index", "level_m"], stride=8)
+    assert len(first) == len(second)
+    assert in_order([*first, *second][: len(windows)]) == in_order(windows)
 
 
 def test_every_stretch_of_a_shuffle_has_most_episodes_though_few_fit_in_memory(released):

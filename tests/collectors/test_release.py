@@ -10,11 +10,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import yaml
 
 from collectors import open_dataset
 from collectors.store.release_folder import file_record
 from tests.support import (
     PRISTINE,
+    ROOT,
     SHORT,
     TOY,
     collect,
@@ -23,6 +25,7 @@ from tests.support import (
     environment,
     error_line,
     flip_a_bit,
+    in_process,
     python,
     read_json,
     sidecars,
@@ -234,3 +237,55 @@ def test_a_recipes_release_carries_its_plan(tmp_path):
         "fast",
         256,
     )
+
+
+def header_of(release):
+    return yaml.safe_load((release / "README.md").read_text().split("---")[1])
+
+
+@pytest.mark.parametrize("saved_as", [{}, {"encoding": "utf-8-sig", "newline": "\r\n"}])
+def test_the_users_keys_in_the_cards_header_survive(release, pristine, second, saved_as):
+    own = {"license": "cc-by-4.0", "pretty_name": "Ours", "tags": ["mud"], "extra_gated_prompt": "Cite us."}
+    header = header_of(release) | own
+    header["configs"].append({"config_name": "notes", "data_files": "notes.csv"})
+    body = (release / "README.md").read_text().split("---", 2)[2]
+    (release / "README.md").write_text(f"---\n# why\n{yaml.safe_dump(header)}---{body}Our words.\n", **saved_as)
+    in_process("release", pristine, second, "--out", release)
+    text = (release / "README.md").read_text()
+    assert header_of(release) == header
+    assert ("# why" in text, text.endswith("-->\nOur words.\n"), text.count("## Loading")) == (True, True, 1)
+
+
+def test_a_broken_header_stops_a_release_before_it_changes_anything(release, pristine, second):
+    (release / "README.md").write_text("---\nlicense: [mit\n---\n")
+    before = contents(release)
+    with pytest.raises(ValueError, match="cannot read the header of"):
+        in_process("release", pristine, second, "--out", release)
+    assert contents(release) == before
+
+
+def test_no_folder_grows_with_the_shards_or_the_episodes_files(pristine, second, tmp_path, monkeypatch):
+    from datasets import load_dataset
+
+    for module in ("store.release_folder", "tools.release.card"):
+        monkeypatch.setattr(f"collectors.{module}.MOST_ENTRIES", 3)
+    in_process("release", pristine, second, "--out", release := tmp_path / "release")
+    assert [len(list(each.iterdir())) for each in sorted((release / RAW / "train").iterdir())] == [3, 3, 1]
+    assert in_process("verify", release) == in_process("rehydrate", release, "--out", tmp_path / "trees") == 0
+    rows = load_dataset(str(release), "hmmwv_bumpy", cache_dir=str(tmp_path / "cache"))
+    assert sum(map(len, rows.values())) == open_dataset(release).rows
+
+    in_process("release", ROOT / "tests/released/18e218e/tabletop", "--out", tmp_path / "table", "--no-archives")
+    assert [len(list(each.iterdir())) for each in tmp_path.glob("table/raw/*/files/*")] == [1, 1]
+    assert all(episode.file(*episode.metadata["files"]) for episode in open_dataset(tmp_path / "table"))
+
+
+def test_a_download_of_one_config_verifies(release, capsys):
+    in_process("release", ROOT / "tests/released/18e218e/arm", "--out", release)
+    shutil.rmtree(release / RAW)
+    shutil.rmtree(release / "assets")
+    assert in_process("verify", release) == 1
+    assert "with --config NAME" in capsys.readouterr().out
+    assert [in_process("verify", release, "--config", each) for each in ("arm", "hmmwv_bumpy")] == [0, 1]
+    flip_a_bit(next(release.glob("raw/arm/train/*.parquet")))
+    assert in_process("verify", release, "--config", "arm") == 1

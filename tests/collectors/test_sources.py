@@ -1,24 +1,26 @@
-"""Chrono's files and plugins are part of a dataset's identity, and a download cannot choose what we import."""
+"""Chrono's files are part of a dataset's identity, and so are a plugin's code, files and arrays."""
 
 import shutil
+import sys
+import types
 
+import numpy as np
 import pytest
 
-from collect_base.plugins import import_problem, source_digests
+from collect_base.plugins import source_digests
 from collectors import open_dataset
+from collectors.run.collection import Collection
+from collectors.run.config import compose
+from collectors.run.held import array_digests
 from scenarios.multibody.installation import vehicle_data_file
 from tests.support import (
-    ROOT,
     collect,
     contents,
-    edit_json,
     environment,
     error_line,
     read_json,
-    scenario,
     sidecars,
     tool,
-    write_scenarios,
 )
 
 BRIEF = "driver=ou", "driver.duration_s=2.6", "episodes=3"
@@ -68,11 +70,6 @@ def test_a_changed_data_file_stops_a_resume_and_a_resaved_one_does_not(chrono_da
     collect(tmp_path / "other", *BRIEF, "limit=1", env=env)
     assert read_json(out / "dataset.json")["fingerprint"] != read_json(tmp_path / "other/dataset.json")["fingerprint"]
 
-    released = ROOT / "tests/released/202ab71"
-    _, *overrides = read_json(released / "commands.json")["hmmwv"]
-    old = shutil.copytree(released / "hmmwv", tmp_path / "old")
-    assert f"{TIRE} changed since" in collect(old, *overrides, env=env, status=2).stderr
-
 
 @pytest.mark.slow
 def test_a_changed_plugin_stops_a_resume_unless_that_is_allowed(tmp_path):
@@ -82,13 +79,14 @@ def test_a_changed_plugin_stops_a_resume_unless_that_is_allowed(tmp_path):
     collect(*command, "limit=1", **options)
     (tmp_path / "mine.py").write_text("# a comment\n" + PLUGIN, newline="\r\n")
     collect(*command, "limit=2", **options)
-    tool("replay", "out", "hmmwv_flat_ou_seed0_000000", **options)
+    tool("replay", "out", "hmmwv_flat_ou_seed0_000000", "--trust", **options)
 
     (tmp_path / "heights.py").write_text("HEIGHT_M = 1.0\nUNUSED = 2")
     assert "heights changed since out was begun" in error_line(collect(*command, status=2, **options))
     assert "warning: heights changed" in collect(*command, "allow_changed_sources=true", **options).stderr
     first, second, third = (episode.metadata["sources"] for episode in open_dataset(tmp_path / "out"))
     assert first == second != third
+    assert "made with different versions of heights" in tool("verify", "out", **options).stdout
 
 
 def test_a_plugin_that_is_edited_during_a_run_writes_no_row(tmp_path):
@@ -108,8 +106,6 @@ def package(tmp_path, monkeypatch):
         "lab/__init__.py": LEAVES_A_MARK + "from .grounds import Child",
         "lab/base.py": "import terrain as t, json, numpy\nclass Base(t.Terrain): ...",
         "lab/grounds.py": "from .base import *\nclass Own(Base): ...\nclass Child(Own): ...\nclass Loop(Loop): ...",
-        "lab/odd.py": "import drivers.policy\nclass P[T](drivers.Policy): ...\nclass G(P[int]): ...\nAlias = G",
-        "lab/script.py": "from terrain import Flat\nclass Plain: ...\nclass Table(dict): ...",
     }
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
@@ -123,47 +119,85 @@ def test_sources_follow_the_users_imports_only(package):
     assert source_digests("lab.Child").keys() == {"lab", "lab.grounds", "lab.base"}
 
 
-@pytest.mark.parametrize("target", ["lab.base.Base", "lab.grounds:Child", "lab.Child", "lab.odd.Alias"])
-def test_a_plugin_is_recognised_without_running_it(package, target):
-    assert import_problem(target) is None
-    assert "came with the data" in import_problem(target, untrusted=package)
+POLICIES = """
+from dataclasses import dataclass
+import numpy as np
+from drivers import Command, Policy
+
+GLOBAL = np.load("global.npy")
+
+@dataclass(frozen=True)
+class Named(Policy):
+    weights: str = "weights.npy"
+
+    def controller(self, rng, limits_m):
+        return lambda seen: Command(throttle=GLOBAL[0])
+
+@dataclass(frozen=True)
+class Holding(Named):
+    def __post_init__(self):
+        object.__setattr__(self, "layers", {"first": [np.load("held.npy")]})
+        object.__setattr__(self, "unseeded", np.random.default_rng().random(3))
+
+@dataclass(frozen=True)
+class Trained(Named):
+    def controller(self, rng, limits_m):
+        np.save(self.weights, np.random.default_rng().random(3))
+        return super().controller(rng, limits_m)
+"""
+DRIVEN = "driver=waypoints", "driver.duration_s=0.1", "episodes=3"
+
+
+@pytest.fixture
+def lab(tmp_path, monkeypatch):
+    """A folder with policies. `weights` is a file, `model` a folder, and `ppo` as Stable-Baselines3 saves it."""
+    (tmp_path / "model").mkdir()
+    for name in ("weights", "held", "global", "model/layer"):
+        np.save(tmp_path / name, np.zeros(2000))
+    (tmp_path / "ppo.zip").write_bytes(b"first")
+    (tmp_path / "policies.py").write_text(POLICIES)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    yield tmp_path
+    sys.modules.pop("policies", None)
 
 
 @pytest.mark.parametrize(
-    "target",
+    ("keys", "file", "named"),
     [
-        *("lab.script.Plain", "lab.script.Table", "lab.script.Flat", "lab.script.Child", "lab.grounds.Loop", "lab"),
-        *("this.s", "collectors.__main__.main", "nowhere.Thing", "", ".", "lab/../lab.Child"),
+        ("driver._target_=policies.Named", "weights.npy", "the file weights.npy"),
+        ("driver._target_=policies.Named driver.weights=model", "model/layer.npy", "the file model"),
+        ("driver._target_=policies.Named driver.weights=ppo", "ppo.zip", "the file ppo"),
+        ("driver._target_=policies.Named", "global.npy", "policies.Named.GLOBAL"),
+        ("driver._target_=policies.Holding", "held.npy", "policies.Holding.layers"),
     ],
 )
-def test_anything_else_is_not(package, target):
-    assert import_problem(target)
+def test_changed_weights_stop_a_resume(lab, keys, file, named):
+    def begin():
+        sys.modules.pop("policies", None)
+        return Collection(compose("hmmwv", [*DRIVEN, *keys.split(), "out=out"]))
+
+    begin().open_folder()
+    (lab / file).touch()
+    begin().check_runnable()
+    with (lab / file).open("wb") as changed:
+        np.save(changed, np.arange(2000) == 1000)  # where a printed array has its dots
+    with pytest.raises(ValueError, match=f"{named}.* changed since out was begun"):
+        begin().check_runnable()
+
+
+def test_a_networks_weights_count(lab):
+    torch = pytest.importorskip("torch")
+    holder = types.SimpleNamespace(agent=types.SimpleNamespace(net=torch.nn.Linear(2, 2).bfloat16()))
+    before = array_digests(holder)
+    holder.agent.net.bias.data += 1
+    assert len(before) == 1
+    assert array_digests(holder) != before
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("where", ["scene", "terrain", "policy"])
-def test_no_tool_runs_a_module_that_a_download_names(where, tmp_path):
-    (tmp_path / "stranger.py").write_text(LEAVES_A_MARK + "class Thing: ...")
-    data = shutil.copytree(ROOT / "tests/released/202ab71/hmmwv_policy", tmp_path / "data")
-    for path in sidecars(data):
-        spec = read_json(path)["spec"]
-        parts = {
-            "scene": spec["scene"],
-            "terrain": spec["scene"]["terrain"],
-            "policy": spec["scenario"]["driver"]["policy"],
-        }
-        parts[where]["_target_"] = "stranger.Thing"
-        edit_json(path, spec=spec)
-    tool("report", data, cwd=tmp_path)
-    tool("verify", data, cwd=tmp_path, status=1)
-    assert "stranger.Thing" in error_line(tool("replay", data, path.stem, cwd=tmp_path, status=2))
-    assert not list(tmp_path.glob("*.ran"))
-    tool("replay", data, path.stem, "--trust", cwd=tmp_path, status=2)
-    assert list(tmp_path.glob("*.ran"))
-
-
-def test_nor_does_a_scenario_file(tmp_path):
-    (tmp_path / "stranger.py").write_text(LEAVES_A_MARK)
-    file = write_scenarios(tmp_path / "theirs.json", scenario(policy={"_target_": "stranger.Thing"}))
-    assert "stranger.Thing" in error_line(collect("out", f"scenario_file={file}", cwd=tmp_path, status=2))
-    assert not list(tmp_path.glob("*.ran"))
+def test_weights_that_change_during_a_run_write_no_row_and_unseeded_ones_do_no_harm(lab):
+    result = collect("out", *DRIVEN, "limit=1", "driver._target_=policies.Trained", status=1)
+    assert "the file weights.npy changed during the run" in result.stderr
+    assert not sidecars(lab / "out")
+    assert "Wrote 3 episodes" in collect("other", *DRIVEN, "driver._target_=policies.Holding").stdout

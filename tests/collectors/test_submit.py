@@ -107,6 +107,8 @@ def test_rendering_tries_the_allotted_gpu_first_and_without_one_takes_none():
     assert next(candidates({"SLURM_JOB_ID": "1", "SLURM_JOB_GPUS": "2,3", "CUDA_VISIBLE_DEVICES": "0,1"})) == (2, True)
     assert {as_gpu for _, as_gpu in candidates({"SLURM_JOB_ID": "1"})} == {False}
     assert next(candidates({})) == (0, None)
+    for others in ({}, {"SLURM_JOB_ID": "1", "SLURM_JOB_GPUS": "0"}):
+        assert {as_gpu for _, as_gpu in candidates({"CUDA_VISIBLE_DEVICES": ""} | others)} == {False}
 
 
 @pytest.mark.slow

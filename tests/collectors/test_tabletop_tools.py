@@ -19,7 +19,7 @@ from collectors import open_dataset
 from collectors.read.frames import decoded
 from collectors.run.collection import Collection
 from collectors.run.config import compose
-from collectors.tools.auc import auc
+from collectors.tools.auc import Ranking
 from scenarios.tabletop.cameras import STREAMS
 from tests.support import collect, contents, error_line, read_json, tool, tool_json, write_scenarios
 
@@ -214,6 +214,10 @@ def test_windows_are_labelled_by_contact_in_their_future_half(tmp_path):
     assert "from 1 to 5" in error_line(tool("auc", windows, tmp_path / "bad.csv", status=2))
 
 
+def auc(positive, negative):
+    return Ranking([*positive, *negative], [True] * len(positive) + [False] * len(negative)).auc()
+
+
 def test_the_auc_of_the_worked_example():
     assert (auc([4, 3], [3, 1]), auc([4, 3], [])) == (0.875, None)
 
@@ -221,3 +225,4 @@ def test_the_auc_of_the_worked_example():
 @given(*[st.lists(st.integers(1, 5), min_size=1)] * 2)
 def test_swapping_the_classes_mirrors_the_auc(first, second):
     assert auc(first, second) + auc(second, first) == pytest.approx(1)
+    assert auc(first, second) == pytest.approx((np.sign(np.subtract.outer(first, second)).mean() + 1) / 2)

@@ -13,6 +13,7 @@ from PIL import Image
 
 from collect_base.rotations import rotated
 from collectors import collect, make_env, open_dataset, simulate
+from collectors.envs import Push, Record
 from collectors.read.frames import decoded
 from collectors.run.collection import Collection
 from collectors.run.config import compose
@@ -175,7 +176,7 @@ def test_windows_of_frames_are_the_tables_rows_and_decode_no_others(data, tmp_pa
 
 @pytest.fixture(scope="module")
 def exported(data):
-    in_process("lerobot", data.path, "--out", out := data.path.with_name("lerobot"))
+    in_process("lerobot", data.path, "--split=all", "--out", out := data.path.with_name("lerobot"))
     return out
 
 
@@ -193,6 +194,39 @@ def test_the_lerobot_export_has_the_rows_the_views_and_a_task(data, exported):
     assert (np.argmin(errors), len(errors), min(errors) < 5) == (5, 12, True)
 
 
+def test_by_default_lerobot_gets_neither_val_episodes_nor_the_splat(data, exported, tmp_path):
+    in_process("lerobot", data.path, "--out", tmp_path / "train")
+    info = read_json(tmp_path / "train/meta/info.json")
+    assert (info["splits"], info["total_frames"]) == ({"train": "0:1"}, 4)
+    assert not [name for name in [*info["features"], *map(str, tmp_path.rglob("*"))] if "contact_splat" in name]
+    assert read_json(exported / "meta/stats.json") == read_json(tmp_path / "train/meta/stats.json")
+    in_process("lerobot", data.path, "--out", tmp_path / "val", "--split=val", "--splat")
+    info = read_json(tmp_path / "val/meta/info.json")
+    assert (info["total_frames"], "observation.images.contact_splat" in info["features"]) == (12, True)
+
+
+@pytest.fixture(scope="module")
+def demonstration(tmp_path_factory):
+    """Its rewards, and its export."""
+    folder, goal = tmp_path_factory.mktemp("demonstration"), Push(2, (0.0, 0.78), 0.03)
+    env = make_env("tabletop", *CUBE, "cameras.size_px=32", validation_ratio=0.0, reward=goal, control_step_s=0.08)
+    with Record(env, folder / "data") as env:
+        env.reset(options={"scenario": PUSH | {"frames": 40, "actions": [[0, 0, 0]] * 40}})
+        steps = [env.step(PUSH["actions"][0])]
+        while not any(steps[-1][2:4]):
+            steps.append(env.step(PUSH["actions"][0]))
+    in_process("lerobot", folder / "data", "--out", folder / "lerobot")
+    return [step[1] for step in steps], folder / "lerobot"
+
+
+def test_a_demonstration_is_exported_with_its_rewards_its_success_and_its_goal(demonstration):
+    rewards, out = demonstration
+    rows = pq.read_table(out / "data/chunk-000/file-000.parquet").to_pydict()
+    assert rows["next.reward"] == pytest.approx([each for reward in rewards for each in (0, reward)])
+    assert rows["next.success"] == [False] * (2 * len(rewards) - 1) + [True]
+    assert pq.read_table(out / "meta/tasks.parquet")["task"].to_pylist() == ["Push the cube to x = 0.00 m, y = 0.78 m."]
+
+
 _AS_LEROBOT_READS_IT = """
 import sys
 from lerobot.datasets.lerobot_dataset import LeRobotDataset
@@ -204,6 +238,10 @@ last = items[-1]
 print(len(items), dataset.num_episodes, last["task"], tuple(last["observation.images.ego"].shape))
 means = dataset.meta.stats["observation.images.wrist"]["mean"]
 print(last["action"][0].tolist(), last["action_is_pad"].tolist(), means.shape)
+from lerobot.utils.feature_utils import dataset_to_policy_features
+print([name for name in dataset_to_policy_features(dataset.meta.features) if "contact" in name])
+last = LeRobotDataset("local/demonstration", sys.argv[2], video_backend="pyav")[-1]
+print(bool(last["next.success"]), float(last["next.reward"]) > -0.03)
 """
 
 
@@ -211,9 +249,11 @@ print(last["action"][0].tolist(), last["action_is_pad"].tolist(), means.shape)
 @pytest.mark.skipif(
     "LEROBOT_PYTHON" not in os.environ, reason="set LEROBOT_PYTHON to a Python that has lerobot[dataset]"
 )
-def test_the_real_lerobot_reads_it(exported):
-    said = subprocess.check_output([os.environ["LEROBOT_PYTHON"], "-c", _AS_LEROBOT_READS_IT, exported], text=True)
-    assert said.splitlines()[-2:] == [
+def test_the_real_lerobot_reads_it(exported, demonstration):
+    command = os.environ["LEROBOT_PYTHON"], "-c", _AS_LEROBOT_READS_IT, exported, demonstration[1]
+    assert subprocess.check_output(command, text=True).splitlines()[-4:] == [
         "16 2 Push the cube. (2, 3, 128, 128)",
         "[0.0, -1.5, 1.0] [False, True] (3, 1, 1)",
+        "[]",
+        "True True",
     ]

@@ -1,16 +1,23 @@
 """What an agent does becomes an ordinary dataset."""
 
+from contextlib import suppress
+
 import gymnasium
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from collectors import make_env, open_dataset
-from collectors.envs import Record
+from collectors.envs import ReachGoal, Record, recorded_folder
+from collectors.envs.attempt import Steps
 from collectors.store.folder import DatasetFolder
+from collectors.store.shard import Shard
 from collectors.store.spec import split_of
 from collectors.tools.verify.dataset import check_dataset
+from scenarios.vehicles.world import VehicleWorld
 from tests.envs.cases import CASES, gentle_actions
-from tests.support import contents, in_process, python, tool, tool_json
+from tests.support import contents, flip_a_bit, in_process, python, sidecars, tool, tool_json
 
 
 def drive(env, seed, steps, **options):
@@ -116,3 +123,169 @@ def test_another_dataset_is_never_added_to(dataset, tmp_path):
     with pytest.raises(ValueError, match="wrap each of its members"):
         Record(gymnasium.make("CartPole-v1"), tmp_path / "new")
     assert contents(tmp_path) == before
+
+
+def only(folder):
+    [episode] = open_dataset(folder)
+    return episode
+
+
+def test_a_success_is_stored_with_its_rewards_and_its_goal(tmp_path):
+    with Record(make_env("hmmwv", reward=ReachGoal((2.0, 0.0), 0.5)), tmp_path) as env:
+        env.reset(seed=0)
+        steps = [env.step([0, 1, 0])]
+        while not steps[-1][2]:
+            steps.append(env.step([0, 1, 0]))
+    episode, rewards = only(tmp_path), [step[1] for step in steps]
+    assert (episode.end_reason, episode.broke_down, episode.metadata["rewards"]) == ("success", False, rewards)
+    assert episode.metadata["total_reward"] == pytest.approx(sum(rewards))
+    goal = {"reward": "ReachGoal", "goal_m": [2, 0], "tolerance_m": 0.5, "columns": ["pos_x_m", "pos_y_m"]}
+    assert episode.metadata["goal"] == goal
+    assert [in_process("verify", tmp_path), in_process("replay", tmp_path, episode.id)] == [0, 0]
+    in_process("release", tmp_path, "--out", tmp_path / "release")
+    assert (only(tmp_path / "release").metadata["rewards"], only(tmp_path / "release").end_reason) == (
+        rewards,
+        "success",
+    )
+
+
+class Twice(gymnasium.Wrapper):
+    """It has a reward and a goal of its own."""
+
+    def step(self, action):
+        seen, _, _, _, info = [self.env.step(action) for _ in range(2)][-1]
+        return seen, 7.0, bool(seen["pos_x_m"] > 0.1), False, info | {"is_success": seen["pos_x_m"] > 0.1}
+
+
+def test_an_inner_wrappers_reward_and_success_count(tmp_path):
+    with Record(Twice(make_env("hmmwv")), tmp_path) as env:
+        env.reset(seed=0)
+        while not env.step([0, 1, 0])[2]:
+            pass
+    assert (only(tmp_path).end_reason, only(tmp_path).metadata["rewards"][:4]) == ("success", [0, 7, 0, 7])
+
+
+@given(st.lists(st.integers(1, 300), max_size=6))
+def test_steps_keep_every_action_and_each_reward_once(counts):
+    steps, actions, rewards = Steps(), [], []
+    for count in counts:
+        for _ in range(count):
+            steps = steps.then(np.array([float(len(actions))]), -1.0)
+            actions.append(len(actions))
+        steps, rewards = steps.rewarded(count, 2.0), [*rewards, *[0] * (count - 1), 2]
+        assert (len(steps), steps.rows.T.tolist()) == (len(actions), [actions, rewards])
+        assert len(steps.latest) <= 256
+
+
+@pytest.mark.parametrize(
+    "name", ["hmmwv", *(pytest.param(each, marks=pytest.mark.slow) for each in ("arm", "tabletop"))]
+)
+def test_each_rollout_from_one_snapshot_is_stored_as_it_would_be_alone(name, tmp_path):
+    def roll_out(env, seed):
+        for action in gentle_actions(env, 3, seed):
+            env.step(action)
+
+    with Record(CASES[name].env(), tmp_path / "branched") as env:
+        drive(env, 0, 2, episode=1)
+        saved = env.unwrapped.snapshot()
+        for seed in range(1, 6):
+            env.unwrapped.restore(saved)
+            roll_out(env, seed)
+    with Record(CASES[name].env(), tmp_path / "plain") as env:
+        for seed in range(1, 6):
+            drive(env, 0, 2, episode=1)
+            roll_out(env, seed)
+    branched, plain = (open_dataset(tmp_path / each) for each in ("branched", "plain"))
+    assert len(branched) == 5
+    assert all(each.table().equals(plain[each.id].table()) for each in branched)
+
+
+def test_a_repeat_is_said_once(tmp_path, caplog):
+    with Record(make_env("hmmwv"), tmp_path) as env:
+        for _ in range(3):
+            drive(env, 0, 1)
+    assert (len(open_dataset(tmp_path)), caplog.text.count("is stored once")) == (1, 1)
+
+
+def test_an_interrupt_within_a_step_keeps_the_steps_before_it(tmp_path, monkeypatch):
+    def interrupted(world):
+        monkeypatch.undo()
+        raise KeyboardInterrupt
+
+    with Record(make_env("hmmwv"), tmp_path) as env:
+        drive(env, 0, 4)
+        monkeypatch.setattr(VehicleWorld, "look", interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            env.step([0, 1, 0])
+    assert (only(tmp_path).rows, in_process("replay", tmp_path, only(tmp_path).id)) == (21, 0)
+
+
+@pytest.mark.parametrize("ending", ["", pytest.param("del env; import os; os._exit(0)", marks=pytest.mark.slow)])
+def test_the_last_episode_needs_no_close(ending, tmp_path):
+    program = f"""
+from gymnasium.wrappers import TimeLimit
+from collectors import make_env
+from collectors.envs import Record
+env = TimeLimit(Record(make_env("hmmwv"), "data"), 3)
+env.reset(seed=0)
+while not env.step([0, 1, 0])[3]:
+    pass
+{ending}
+"""
+    assert not python("-c", program, cwd=tmp_path).stderr
+    assert only(tmp_path / "data").rows == 16
+
+
+class Killed(BaseException):
+    pass
+
+
+@pytest.mark.parametrize("writes", range(9))
+def test_a_kill_at_any_write_leaves_a_whole_folder(writes, tmp_path, monkeypatch):
+    """Shards of two episodes, so that the kill can also come while a new one is begun."""
+    monkeypatch.setattr(recorded_folder, "EPISODES_PER_SHARD", 2)
+    env, write, left = Record(make_env("hmmwv"), tmp_path), Shard.write, iter(range(writes))
+    drive(env, 0, 1)
+    env.reset()
+
+    def write_until_killed(*arguments, **options):
+        if next(left, None) is None:
+            raise Killed
+        return write(*arguments, **options)
+
+    with monkeypatch.context() as patched, suppress(Killed):
+        patched.setattr(Shard, "write", write_until_killed)
+        for seed in range(1, 9):
+            drive(env, seed, 1)
+    env._recorder.unwritten = None
+    before = open_dataset(tmp_path)
+    assert (before.complete, check_dataset(DatasetFolder.open(tmp_path)).problems) == (True, [])
+    with Record(make_env("hmmwv"), tmp_path) as env:
+        for seed in (20, 21, 22):
+            drive(env, seed, 1)
+    assert len(open_dataset(tmp_path)) == len(before) + 3
+    assert all(len((shard.index() or {})["episodes"]) == len(shard.done_ids()) for shard in shards_of(tmp_path))
+
+
+def shards_of(folder):
+    return map(DatasetFolder.open(folder).shard, DatasetFolder.open(folder).shard_numbers())
+
+
+def test_it_is_complete_after_a_repair(tmp_path):
+    with Record(make_env("hmmwv"), tmp_path) as env:
+        for seed in range(3):
+            drive(env, seed, 1)
+    flip_a_bit(sidecars(tmp_path)[0].with_suffix(".parquet"))
+    assert "collector" not in tool("verify", tmp_path, "--repair").stdout
+    assert (tool_json("status", tmp_path)["complete"], len(open_dataset(tmp_path))) == (True, 2)
+    assert [in_process("verify", tmp_path), in_process("release", tmp_path, "--out", tmp_path / "release")] == [0, 0]
+
+
+def test_a_write_looks_at_the_last_shard_only(tmp_path, monkeypatch):
+    monkeypatch.setattr(recorded_folder, "EPISODES_PER_SHARD", 1)
+    with Record(make_env("hmmwv"), tmp_path) as env:
+        for seed in range(6):
+            drive(env, seed, 1)
+        done_ids, listed = Shard.done_ids, []
+        monkeypatch.setattr(Shard, "done_ids", lambda shard: listed.append(shard.path.name) or done_ids(shard))
+    assert listed == ["shard_004", "shard_005"]

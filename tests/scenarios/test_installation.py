@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from collect_base import jit
 from collectors import open_dataset
 from scenarios.multibody.installation import native_module
 from tests.support import ROOT, collect, environment, error_line, read_json, scenario, tool, write_scenarios
@@ -52,41 +51,6 @@ def test_without_the_extension_only_the_direct_solver_is_missing(tmp_path):
     assert "warning" not in collect(tmp_path / "out", f"scenario_file={file}", "jobs=2", env=env).stderr
     assert [episode.metadata["solver"] for episode in open_dataset(tmp_path / "out")] == ["compiled"] * 2
     assert "not built" in error_line(collect(tmp_path / "other", "engine.solver=direct", env=env, status=2))
-
-
-@pytest.fixture
-def fresh_cache_choice():
-    jit.cache_folder.cache_clear()
-    yield
-    jit.cache_folder.cache_clear()
-
-
-@pytest.mark.usefixtures("fresh_cache_choice")
-@pytest.mark.parametrize("writable", [True, False])
-def test_kernels_are_cached_outside_the_install_or_not_at_all(tmp_path, monkeypatch, writable):
-    (tmp_path / "file").touch()
-    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / ("cache" if writable else "file")))
-
-    def double(value):
-        return 2 * value
-
-    assert jit.kernel(double)(2.0) == 4
-    assert bool(list(tmp_path.rglob("*.nbc"))) == writable
-
-
-@pytest.mark.usefixtures("fresh_cache_choice")
-def test_the_kernel_cache_follows_every_file_that_a_kernel_can_import(tmp_path, monkeypatch):
-    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
-    monkeypatch.setattr(jit, "_ROOT", tmp_path)
-    files = "drivers/arm_geometry.py", "terrain/crm/physics.py", "scenarios/m113/model.py", "collect_base/units.py"
-    folders = set()
-    for name in files:
-        for value in (1, 2):
-            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-            (tmp_path / name).write_text(f"CONSTANT = {value}")
-            jit.cache_folder.cache_clear()
-            folders.add(jit.cache_folder(tmp_path / "scenarios/arm"))
-    assert len(folders) == 2 * len(files)
 
 
 @pytest.mark.slow

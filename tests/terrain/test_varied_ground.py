@@ -49,6 +49,20 @@ def test_an_even_friction_map_is_that_friction(tmp_path, collector):
     assert 0.1 < (6 - mapped["speed_mps"][-1].as_py()) / GRAVITY_MPS2 < 0.33
 
 
+def test_friction_is_drawn_only_where_a_tire_can_feel_it(tmp_path):
+    def drawn(*overrides):
+        return next(Collection(compose("hmmwv", overrides)).specs(0)).drawn
+
+    assert "terrain.friction" not in drawn(*on_friction_map(tmp_path, LEFT_ON_ICE), "randomize=mild")
+    with pytest.raises(ValueError, match=r"terrain\.friction .* has no effect here"):
+        drawn(*on_friction_map(tmp_path, LEFT_ON_ICE), "terrain.friction={uniform:[0.2,0.4]}")
+    with pytest.raises(ValueError, match=r"terrain\.under\.friction .* has no effect here"):
+        drawn("terrain=crm", "under=slope", "terrain.under.friction={uniform:[0.2,0.4]}")
+    assert "terrain.friction" in drawn(
+        *on_friction_map(tmp_path, np.where(LEFT_ON_ICE < 0.5, np.nan, 0.8)), "randomize=mild"
+    )
+
+
 def test_the_channel_has_the_patch_under_each_wheel():
     driven = scenario("a", 12, throttle=constant(0.1)) | {"start": {"speed_mps": 15}}
     rows = simulate("hmmwv", "patches=ice", "channels=[terrain]", scenario=driven).table

@@ -14,6 +14,7 @@ from collectors.read.dataset import Dataset, StoredEpisode, checked_columns, war
 from collectors.read.sources import record_step_s
 from collectors.store.files import json_bytes, publish_file, staging_folder, visible_names
 from collectors.store.locks import alone_in
+from collectors.store.names import check_links
 from collectors.store.release_folder import ReleaseFolder, file_record, is_release, tree_of
 from collectors.store.spec import SPLITS
 from collectors.store.tables import spread
@@ -43,6 +44,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     release = _release_around(arguments.out.absolute())
+    if release:
+        check_links(release)
     # Otherwise a release command could replace the rows, or the manifest, under us.
     with alone_in(release) if release else nullcontext():
         return _cache(arguments)

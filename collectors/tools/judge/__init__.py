@@ -2,16 +2,21 @@
 
 import hashlib
 import json
+import logging
 import os
 import zlib
 from argparse import ArgumentParser, Namespace
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
+from collect_base.text import stored_json
 from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.store.files import blamed_on, inside
 from collectors.tools import user_path, with_bar
-from collectors.tools.judge.models import Endpoint, Judge, Local
+from collectors.tools.judge.endpoint import Endpoint
+from collectors.tools.judge.local import Local
 from collectors.tools.judge.prompts import VARIANTS, score_in
 from collectors.tools.scores import read_labels
 
@@ -35,25 +40,33 @@ def run(arguments: Namespace) -> int:
         raise InputError(f"{path} is missing; export the windows again")
     digests = {name: hashlib.sha256(path.read_bytes()).hexdigest()[:16] for name, path in strips.items()}
     answers, whole_bytes = _earlier(out, arguments.model, digests)
-    done = {(each["window"], each["variant"]) for each in answers}
-    if wanted := [(name, variant) for name in strips for variant in VARIANTS if (name, variant) not in done]:
+    tried = Counter((each["window"], each["variant"]) for each in answers)
+    if wanted := _unscored(strips, answers):
         remote = arguments.endpoint
-        judge: Judge = Endpoint(remote, arguments.model) if remote else Local(arguments.model, arguments.device)
+        judge = Endpoint(remote, arguments.model) if remote else Local(arguments.model, arguments.device)
         for name, variant in with_bar(wanted, "Judging", "answer"):
-            answer = {"window": name, "variant": variant, **_asked(judge, name, strips[name].read_bytes(), variant)}
+            answer = _asked(judge, name, strips[name].read_bytes(), variant, tried[name, variant])
             answers.append(answer | {"labelled_by_model": arguments.model, "strip_sha256": digests[name]})
             whole_bytes = _append(out, whole_bytes, answers[-1])
-    blank = sum(each["score"] is None for each in answers)
-    print(f"{len(answers):,} model-labelled answers ({len(wanted):,} new, {blank:,} without a score) are in {out}")
+    lacking, total = len(_unscored(strips, answers)), len(strips) * len(VARIANTS)
+    print(f"{total - lacking:,} model-labelled scores ({len(wanted) - lacking:,} new) are in {out}")
+    if lacking:
+        logging.getLogger(__name__).warning("%d answers have no score; the same command asks for them again", lacking)
     return 0
 
 
-def _asked(judge: Judge, name: str, strip: bytes, variant: str) -> Json:
-    for attempt in range(_ATTEMPTS):
+def _unscored(names: Iterable[str], answers: list[Json]) -> list[tuple[str, str]]:
+    done = {(each["window"], each["variant"]) for each in answers if each["score"] is not None}
+    return [(name, variant) for name in names for variant in VARIANTS if (name, variant) not in done]
+
+
+def _asked(judge: Endpoint | Local, name: str, strip: bytes, variant: str, earlier_runs: int) -> Json:
+    """Each attempt has a seed of its own, or a model would repeat what it said."""
+    for attempt in range(earlier_runs * _ATTEMPTS, (earlier_runs + 1) * _ATTEMPTS):
         text = judge.answer(strip, VARIANTS[variant], zlib.crc32(f"{name} {variant} {attempt}".encode()) >> 1)
-        if (score := score_in(text)) is not None:
+        if (score := score_in(text or "")) is not None:
             break
-    return {"score": score, "answer": text}
+    return {"window": name, "variant": variant, "score": score, "answer": text}
 
 
 def _earlier(out: Path, model: str, digests: dict[str, str]) -> tuple[list[Json], int]:
@@ -61,9 +74,10 @@ def _earlier(out: Path, model: str, digests: dict[str, str]) -> tuple[list[Json]
     content = out.read_bytes() if out.exists() else b""
     whole, _, rest = content.rpartition(b"\n")
     try:
-        answers = [json.loads(line) for line in whole.splitlines() if line.strip()]
+        answers = [stored_json(line) for line in whole.splitlines() if line.strip()]
         ours = [
             (each["labelled_by_model"], each["strip_sha256"]) == (model, digests.get(each["window"]))
+            and each.keys() >= {"variant", "score"}
             for each in answers
         ]
     except (ValueError, KeyError, TypeError):

@@ -7,6 +7,14 @@ from collectors.tools.scores import HIGHEST, LOWEST
 
 TEMPERATURE = 0.2
 
+_NUMBER = r"(-?\d{1,9}(?:\.\d+)?)"
+# All up to a closing tag, since some servers leave the opening one out, and all after one that is never closed
+_THOUGHTS = re.compile(r"\A.*</(?:think|thinking|reasoning)>|<(?:think|thinking|reasoning)>.*", re.DOTALL)
+# Models fence their JSON, leave out quotes, or its last brace. An escaped quote is within some other text.
+_IN_JSON = re.compile(rf"""(?:(?<!\\)["']score["']|\{{\s*score)\s*:\s*["']?{_NUMBER}""", re.IGNORECASE)
+_OPEN_JSON = re.compile(r"""\{\s*["']""")
+_IN_PROSE = re.compile(rf"(?<!confidence[ -])\bscore[*_` ]*(?:[:=]|\bis\b)[*_`\s]*{_NUMBER}", re.IGNORECASE)
+
 _SHARED = """\
 The picture is a strip of 16 video frames, from left to right, 0.6 s apart. A camera on a robot arm filmed them. \
 The first 8 are the past and the last 8 the future. Decide whether the gripper, at the end of the arm, hits an \
@@ -50,6 +58,7 @@ VARIANTS = {
 
 
 def score_in(answer: str) -> int | None:
-    """The last one, since a model may think aloud first. Models fence their JSON, or cut it short."""
-    found = re.findall(r"""score["']?\s*:\s*["']?(-?\d+(?:\.\d+)?)""", answer, re.IGNORECASE)
+    """The last one after any thinking aloud: that of its JSON, or in an answer without any, that of its prose."""
+    answer = _THOUGHTS.sub("", answer)
+    found = _IN_JSON.findall(answer) or ([] if _OPEN_JSON.search(answer) else _IN_PROSE.findall(answer))
     return min(max(round(float(found[-1])), LOWEST), HIGHEST) if found else None

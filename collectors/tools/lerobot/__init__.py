@@ -16,11 +16,13 @@ from collectors.errors import InputError
 from collectors.read.dataset import StoredEpisode
 from collectors.read.frames import decoded
 from collectors.store.files import blamed_on, json_bytes, staging_folder, visible_names, write_file
+from collectors.store.spec import SPLITS
 from collectors.tools import add_config_option, add_incomplete_option, user_path, with_bar
 from collectors.tools.frames import episodes_by_scene, write_video
 from collectors.tools.lerobot.features import Feature, features_of, statistics, task_of
 from drivers.joystick import FRAME_S
-from scenarios.tabletop.cameras import STREAMS
+from scenarios.health.endings import SUCCESS
+from scenarios.tabletop.cameras import SPLAT, STREAMS
 
 _FPS, _CHUNK_FILES = round(1 / FRAME_S), 1000
 _FILE = "chunk-{chunk_index:03d}/file-{file_index:03d}"
@@ -41,6 +43,10 @@ _TASKS_AS_INDEX = {
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("dataset", type=user_path, help="a tabletop dataset or release")
     parser.add_argument("--out", type=user_path, required=True, help="a new folder")
+    parser.add_argument(
+        "--split", choices=[*SPLITS, "all"], default="train", help="LeRobot trains on all that it gets (default train)"
+    )
+    parser.add_argument("--splat", action="store_true", help="add the true contacts' video, which a policy will see")
     add_config_option(parser)
     add_incomplete_option(parser)
 
@@ -49,24 +55,27 @@ def run(arguments: Namespace) -> int:
     scenes = episodes_by_scene([arguments.dataset], arguments.config, arguments.allow_incomplete)
     if len(scenes) > 1:
         raise InputError(f"{arguments.dataset} holds the scenes {', '.join(scenes)}; choose one with --config")
-    [episodes] = scenes.values()
+    episodes = [each for each in next(iter(scenes.values())) if arguments.split in ("all", each.split)]
+    if not episodes:
+        raise InputError(f"{arguments.dataset} has no {arguments.split} episode; collect more, or choose a --split")
     visible_names(arguments.out)  # it refuses a file
     with staging_folder(arguments.out) as staging:
         if visible_names(arguments.out):
             raise InputError(f"{arguments.out} is not empty; choose a new folder for --out")
-        export = _Export(staging)
+        export = _Export(staging, arguments.splat)
         for episode in with_bar(sorted(episodes, key=lambda each: each.split), "Exporting"):
             export.add(episode)
         export.finish()
         for name in ("data", "videos", "meta"):  # without the last, nothing takes it for a dataset
             (staging / name).rename(arguments.out / name)
-    print(f"{len(episodes):,} episodes and {export.frames:,} frames are in {arguments.out.resolve()}")
+    which = "" if arguments.split == "all" else f"{arguments.split} "
+    print(f"{len(episodes):,} {which}episodes and {export.frames:,} frames are in {arguments.out.resolve()}")
     return 0
 
 
 class _Export:
-    def __init__(self, root: Path) -> None:
-        self._root, self.frames = root, 0
+    def __init__(self, root: Path, with_splat: bool) -> None:
+        self._root, self._with_splat, self.frames = root, with_splat, 0
         self._episodes: list[Json] = []
         self._tasks: dict[str, int] = {}
         self._features: Json = {}
@@ -91,10 +100,13 @@ class _Export:
         listed |= {"dataset_from_index": self.frames, "dataset_to_index": self.frames + episode.rows}
         listed |= {f"data/{key}": index for key, index in place.items()}
         listed |= {f"meta/episodes/{key}": 0 for key in place} | {"episode_id": episode.id, "split": episode.split}
+        if "rewards" in episode.metadata:
+            listed |= {"goal": json.dumps(episode.metadata["goal"]), "success": episode.end_reason == SUCCESS}
         for name, feature in features.items():
             self._note(name, feature.description, feature.values, listed)
         for view in dict.fromkeys([*STREAMS, *(episode.metadata.get("cameras") or ())]):
-            self._add_video(f"observation.images.{view}", episode.table([view])[view], place, listed)
+            if view != SPLAT or self._with_splat:  # LeRobot makes every video an input, whatever its name
+                self._add_video(f"observation.images.{view}", episode.table([view])[view], place, listed)
         self._episodes.append(listed)
         self.frames += episode.rows
 
@@ -102,11 +114,13 @@ class _Export:
         tasks = pa.table({"task_index": list(self._tasks.values()), "task": list(self._tasks)})
         self._write("meta/tasks.parquet", tasks.replace_schema_metadata({"pandas": json.dumps(_TASKS_AS_INDEX)}))
         self._write("meta/episodes/chunk-000/file-000.parquet", pa.Table.from_pylist(self._episodes))
+        train, total = sum(each["split"] == "train" for each in self._episodes), len(self._episodes)
+        counted = slice(train or total)  # val counts only where it is alone
+        frames = sum(each["length"] for each in self._episodes[counted])
         found = {
-            name: self._statistics(name, np.concatenate(each), self.frames) for name, each in self._samples.items()
+            name: self._statistics(name, np.concatenate(each[counted]), frames) for name, each in self._samples.items()
         }
         write_file(self._root / "meta" / "stats.json", json_bytes(found))
-        train, total = sum(each["split"] == "train" for each in self._episodes), len(self._episodes)
         splits = {"train": (0, train), "val": (train, total)}
         info = {
             "codebase_version": "v3.0",

@@ -8,10 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from collect_base.types import Json
+from collectors.errors import InputError
 from collectors.read.cameras import TIP_COLUMNS
 from collectors.read.dataset import StoredEpisode
 from collectors.read.frames import arrays_of
 from collectors.tools.frames import gripper_peaks_n
+from drivers.joystick import FRAME_S
+from scenarios.health.endings import SUCCESS
 from scenarios.tabletop.shapes import FIRST_OBJECT
 
 _COLUMNS = {
@@ -46,20 +49,39 @@ def features_of(episode: StoredEpisode) -> dict[str, Feature]:
         # LeRobot takes a row of one number for a plain number.
         "contact.peak_force_n": Feature(peaks_n, objects) if objects[1:] else Feature(peaks_n[:, 0]),
         "next.done": Feature(np.arange(episode.rows) == episode.rows - 1),
+        **_judgement_of(episode),
     }
 
 
+def _judgement_of(episode: StoredEpisode) -> dict[str, Feature]:
+    """Of a recorded agent. An action's reward goes to the last frame that it held for."""
+    if "rewards" not in (metadata := episode.metadata):
+        return {}
+    held = round(metadata["spec"]["scenario"]["takeover"]["control_step_s"] / FRAME_S)
+    rewards, frames = np.zeros(episode.rows, np.float32), held * np.arange(1, len(metadata["rewards"]) + 1) - 1
+    rewards[frames.clip(max=episode.rows - 1)] = np.array(metadata["rewards"], float)
+    if not np.isfinite(rewards).all():
+        raise InputError(f"{episode.id} has an infinite reward, which LeRobot cannot take; record finite ones")
+    succeeded = (np.arange(episode.rows) == episode.rows - 1) & (episode.end_reason == SUCCESS)
+    return {"next.reward": Feature(rewards), "next.success": Feature(succeeded)}
+
+
 def task_of(episode: StoredEpisode) -> str:
-    """The built-in drivers have no goal, so it asks for what happened: the kinds in the order they were touched."""
-    touched, bodies = gripper_peaks_n(episode) > 0, episode.metadata["bodies"][FIRST_OBJECT:]
+    """A recorded `Push`'s goal. Without a goal it asks for what happened: the kinds in the order they were touched."""
+    bodies, goal = episode.metadata["bodies"], episode.metadata.get("goal") or {}
+    if goal.get("reward") == "Push":
+        task = episode.metadata["task"] if goal["body"] is None else goal
+        return "Push the {} to x = {:.2f} m, y = {:.2f} m.".format(_name_of(bodies[task["body"]]), *task["goal_m"])
+    touched = gripper_peaks_n(episode) > 0
     order = sorted(np.flatnonzero(touched.any(axis=0)), key=lambda each: touched[:, each].argmax())
-    names = (
-        re.sub(r".*/|\..*", "", bodies[each].get("mesh", bodies[each]["kind"])).replace("_", " ") for each in order
-    )
-    kinds = list(dict.fromkeys(names))
+    kinds = list(dict.fromkeys(_name_of(bodies[FIRST_OBJECT + each]) for each in order))
     if not kinds:
         return "Move the gripper over the table without touching anything."
     return f"Push the {', then the '.join(kinds)}."
+
+
+def _name_of(body: Json) -> str:
+    return re.sub(r".*/|\..*", "", body.get("mesh") or body["kind"]).replace("_", " ")
 
 
 def statistics(rows: NDArray[Any], count: int, shape: Iterable[int] = ()) -> Json:

@@ -4,6 +4,7 @@ import importlib.metadata
 import logging
 import shutil
 from argparse import ArgumentParser, Namespace
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -18,9 +19,10 @@ from collectors.run.sources import changed_sources, recorded_sources
 from collectors.store import tables
 from collectors.store.files import inside, publish_file, staging_folder, sweep_drafts, visible_names
 from collectors.store.folder import FORMAT_VERSION, DatasetFolder, differences
-from collectors.store.release_folder import UNFINISHED, ReleaseFolder, is_release
+from collectors.store.names import check_links
+from collectors.store.release_folder import MOST_ENTRIES, UNFINISHED, ReleaseFolder, is_release
 from collectors.tools import add_incomplete_option, require_complete, require_unique, user_path
-from collectors.tools.release.card import write_card
+from collectors.tools.release.card import read_card, write_card
 from collectors.tools.release.export import Source, export_config
 
 
@@ -36,9 +38,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     visible_names(arguments.out)  # it refuses a file
+    check_links(arguments.out)
     with staging_folder(arguments.out) as staging:  # from the first look at the manifest to the last word in it
         release = _open_or_start(arguments.out)
-        configs = _checked_configs(release, arguments)
+        configs, card = _checked_configs(release, arguments), read_card(release)
         exported = {name: export_config(staging, name, group, arguments.archives) for name, group in configs.items()}
         # From here on a kill leaves a release whose manifest lists whole files only, and says what it lacks.
         _withdraw(release, configs)
@@ -51,7 +54,7 @@ def run(arguments: Namespace) -> int:
             del release.manifest[UNFINISHED][config]
         if not release.unfinished:
             del release.manifest[UNFINISHED]
-        write_card(release)
+        write_card(release, card)
         release.save_manifest()
         sweep_drafts(release.path)
     for config in configs:
@@ -74,6 +77,11 @@ def _checked_configs(release: ReleaseFolder, arguments: Namespace) -> dict[str, 
     kept = [release_dataset(release, config) for config in release.configs if config not in configs]
     require_unique((dataset.path, dataset.ids) for dataset in [*kept, *(source.dataset for source in sources)])
     _check_assets(release, sources)
+    assets = {*release.manifest["files"], *(name for source in sources for name in source.folder.manifest["assets"])}
+    for crowded, count in Counter(name.rpartition("/")[0] for name in assets).most_common(1):
+        if count > MOST_ENTRIES:  # records name these files, so they cannot be moved
+            message = "%s has %d files, and the Hub takes %d in a folder; upload the release elsewhere, or split it"
+            logging.getLogger(__name__).warning(message, crowded, count, MOST_ENTRIES)
     for config, group in configs.items():
         _check_mergeable(release, config, group)
     return configs

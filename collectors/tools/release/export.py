@@ -18,7 +18,7 @@ from collectors.health import Health, Inspector
 from collectors.read.dataset import Dataset, StoredEpisode
 from collectors.store.files import blamed_on, inside, write_file
 from collectors.store.folder import DatasetFolder
-from collectors.store.release_folder import Tree, file_record, tree_of
+from collectors.store.release_folder import Tree, episode_file_name, file_record, rows_file_names, tree_of
 from collectors.store.shard import REPAIR, Shard, footer_sidecar
 from collectors.store.spec import SPLITS
 from collectors.store.tables import ROW_GROUP_BYTES, parquet_writer, read_parquet, readable, write_rows
@@ -46,6 +46,7 @@ def export_config(root: Path, config: str, sources: list[Source], archives: bool
         schema = pq.read_schema(path)
     schema = schema.with_metadata({key: value for key, value in (schema.metadata or {}).items() if key == _FEATURES})
     files: dict[str, Json] = {}
+    rows_files = {split: rows_file_names([each.name for each in shards], split) for split in SPLITS}
     health = Health()
     inspectors = {source.folder.path: Inspector(source.folder.path, health) for source in sources}
     fingerprints = {source.folder.path: source.folder.manifest["fingerprint"] for source in sources}
@@ -57,7 +58,7 @@ def export_config(root: Path, config: str, sources: list[Source], archives: bool
     for released, split in with_bar(
         [(each, split) for each in shards for split in SPLITS], f"Writing {config}", "file"
     ):
-        name = f"{raw}/{split}/{released.name}.parquet"
+        name = f"{raw}/{rows_files[split][released.name]}"
         episodes = [episode for episode in released.episodes if episode.split == split]
         inspector, fingerprint = inspectors[released.shard.path.parent], fingerprints[released.shard.path.parent]
         _write_rows(
@@ -74,7 +75,7 @@ def export_config(root: Path, config: str, sources: list[Source], archives: bool
         files |= {f"{raw}/{name}": file_record(root / raw / name) for name in write_archives(root / raw, shards)}
 
     table, bundle = f"{raw}/episodes.parquet", f"{raw}/metadata.tar.gz"
-    write_episode_table(root / table, shards)
+    write_episode_table(root / table, shards, rows_files)
     files[table] = file_record(root / table, rows=health.episodes)
     members = write_bundle(root / bundle, tree, whole_shards)
     files[bundle] = file_record(root / bundle, members=members)
@@ -122,7 +123,8 @@ def _checked_rows(
         raise InputError(f"{shard.sidecar_path(episode.id)} was changed after it was written; {REPAIR}")
     inspector.inspect(sidecar, table)
     for file in sidecar.get("files", {}).values():
-        copy_file(file["path"], shard.file(file))
+        content = shard.file(file)
+        copy_file(episode_file_name(file), content)
     return table.replace_schema_metadata()
 
 

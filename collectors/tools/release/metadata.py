@@ -24,23 +24,27 @@ _PLACE = "source_dataset", "source_shard"
 _TABLE_GROUP_ROWS = 4096
 
 
+# By split and shard
+type RowsFiles = dict[str, dict[str, str]]
+
+
 class ReleasedShard(NamedTuple):
     name: str
     shard: Shard
     episodes: list[StoredEpisode]
 
 
-def write_episode_table(path: Path, shards: list[ReleasedShard]) -> None:
+def write_episode_table(path: Path, shards: list[ReleasedShard], rows_files: RowsFiles) -> None:
     """It reads the sidecars twice, for the types and then for the values, so as not to hold them all."""
     kinds: dict[str, set[type]] = {}
-    for row in _episode_rows(shards):
+    for row in _episode_rows(shards, rows_files):
         for key, value in row.items():
             kinds.setdefault(key, set()).update(() if value is None else [type(value)])
     schema = pa.schema([(key, _TYPES[_common_type(seen)]) for key, seen in kinds.items()])
     mixed = [key for key, seen in kinds.items() if _common_type(seen) is str and len(seen) > 1]
     settings = {"compression": COMPRESSION, "compression_level": COMPRESSION_LEVEL, "write_page_index": True}
     with blamed_on(path), pq.ParquetWriter(path, schema, **settings) as writer:
-        for rows in batched(_episode_rows(shards), _TABLE_GROUP_ROWS):
+        for rows in batched(_episode_rows(shards, rows_files), _TABLE_GROUP_ROWS):
             as_text = [row | {key: str(row[key]) for key in mixed if row.get(key) is not None} for row in rows]
             writer.write_table(pa.Table.from_pylist(as_text, schema))
 
@@ -51,11 +55,11 @@ def _common_type(seen: set[type]) -> type:
     return float if seen == {int, float} else str
 
 
-def _episode_rows(shards: list[ReleasedShard]) -> Iterator[Json]:
+def _episode_rows(shards: list[ReleasedShard], rows_files: RowsFiles) -> Iterator[Json]:
     for released in with_bar(shards, "Listing episodes", "shard"):
         for episode in released.episodes:
             row = {"episode_id": episode.id, "split": episode.split} | {key: episode.entry[key] for key in _PLACE}
-            row |= {"source_shard": released.name, "parquet_file": f"{episode.split}/{released.name}.parquet"}
+            row |= {"source_shard": released.name, "parquet_file": rows_files[episode.split][released.name]}
             row |= _index_entry(episode)
             for key, value in episode.metadata.items():
                 row[key if row.get(key, value) == value else f"sidecar_{key}"] = value

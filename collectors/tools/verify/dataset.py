@@ -12,6 +12,7 @@ from collectors.errors import InputError
 from collectors.health import Inspector
 from collectors.store.files import file_sha256, inside
 from collectors.store.folder import MANIFEST, DatasetFolder, fingerprint
+from collectors.store.names import UnsafeError, check_links
 from collectors.store.shard import Shard, footer_sidecar
 from collectors.store.spec import split_of
 from collectors.store.tables import describe_schema, read_parquet
@@ -26,12 +27,13 @@ def check_dataset(folder: DatasetFolder) -> Findings:
     if fingerprint(folder.settings) != folder.manifest["fingerprint"]:
         findings.problems.append(Problem(folder.path / MANIFEST, "has settings that do not match its fingerprint"))
         return findings
+    check_links(folder.path)
     for name, sha256 in folder.manifest["assets"].items():
         path = inside(folder.path, name)
         if not path.is_file() or file_sha256(path) != sha256:
             findings.problems.append(Problem(path, "is missing or does not match its checksum", (path,)))
 
-    if folder.shard_numbers() and not folder.planned_sizes():
+    if folder.shard_numbers() and not folder.planned_sizes() and not folder.is_recorded:
         plans = folder.path / "plans"
         findings.problems.append(Problem(plans, "is missing, so nothing says whether episodes are", (plans,)))
 
@@ -90,6 +92,8 @@ def _read_index(folder: DatasetFolder, shard: Shard) -> tuple[Json, list[Problem
             listed[episode_id]["end_reason"] = end_reason
         if len(listed) == len(index["episodes"]) == len(index["sha256"]) == index["episode_count"]:
             return listed, problems
+    except UnsafeError as error:
+        return {}, [*problems, Problem(error.file, error.problem, (error.file,))]
     except (InputError, AttributeError, KeyError, TypeError):
         pass
     return {}, [*problems, Problem(shard.index_path, "is damaged", (shard.index_path,))]
@@ -104,6 +108,8 @@ def _episode_problem(
         sidecar, content = shard.sidecar(episode_id), rows_path.read_bytes()
     except FileNotFoundError as error:
         return Path(error.filename), "is missing"
+    except UnsafeError as error:
+        return error.file, error.problem
     except InputError:
         return sidecar_path, "is damaged"
     if hashlib.sha256(content).hexdigest() != sidecar["sha256"]:

@@ -1,6 +1,5 @@
 """Check a release against its manifest, and its rows against its episode tables."""
 
-import json
 import tarfile
 from collections import Counter
 from collections.abc import Iterator
@@ -12,7 +11,9 @@ import pyarrow.parquet as pq
 from collectors.health import Inspector
 from collectors.read.dataset import Dataset
 from collectors.read.sources import record_step_s, release_dataset
-from collectors.store.release_folder import RELEASE_MANIFEST, ReleaseFolder
+from collectors.store.files import read_json
+from collectors.store.names import UnsafeError
+from collectors.store.release_folder import REDO, RELEASE_MANIFEST, ReleaseFolder, rows_file_names
 from collectors.store.spec import SPLITS, split_of
 from collectors.tools import with_bar
 from collectors.tools.verify.rows import Findings, Problem, row_problem
@@ -20,29 +21,46 @@ from collectors.tools.verify.rows import Findings, Problem, row_problem
 # Some rows of the published soil set are one physics step late.
 _PUBLISHED_TOLERANCE_S = 1e-3
 # The card's patterns, or a trainer, would take these for the release's own. macOS leaves a hidden twin of each file.
-_LOADED = "raw/*/*/[!.]*.parquet", "processed/*/metadata.json"
+_LOADED = "raw/*/*/[!.]*.parquet", "raw/*/*/*/[!.]*.parquet", "processed/*/metadata.json"
 
 
-def check_release(release: ReleaseFolder) -> Findings:
-    findings = Findings(complete=all(listed.get("complete", True) for listed in release.configs.values()))
-    files = release.manifest["files"]
+def check_release(release: ReleaseFolder, chosen: list[str] | None = None) -> Findings:
+    """Of the `chosen` configs only, if there are any: for a download of some."""
+    configs = {config: release.configs[config] for config in chosen or release.configs}
+    findings = Findings(complete=all(listed.get("complete", True) for listed in configs.values()))
+    files = _files_of(release, chosen) if chosen else list(release.manifest["files"])
     bad = {name: problem for name in with_bar(files, "Checksums", "file") if (problem := release.file_problem(name))}
     found = (path.relative_to(release.path).as_posix() for path in chain(*map(release.path.glob, _LOADED)))
-    bad |= {name: "is not in the manifest" for name in found if name not in files}
-    bad |= {f"raw/{config}": "is unfinished: its release command was interrupted" for config in release.unfinished}
+    bad |= {name: "is not in the manifest" for name in found if name not in release.manifest["files"]}
+    for config in () if chosen else release.unfinished:
+        bad[f"raw/{config}"] = "is unfinished: its release command was interrupted"
     findings.problems += [Problem(release.path / name, problem) for name, problem in bad.items()]
 
     seen: set[str] = set()
     inspector = Inspector(release.path, findings.health)
-    for config, listed in release.configs.items():
+    for config, listed in configs.items():
         findings.episodes += listed["episodes"]
         if not any(name.startswith(f"raw/{config}/") for name in bad):
             dataset = release_dataset(release, config)
             findings.problems += [*_table_problems(release, dataset, seen), *_row_problems(release, dataset, inspector)]
     for cache, listed in release.manifest.get("processed", {}).items():
-        if not bad.keys() & set(listed["files"]):
+        if set(listed["files"]) <= set(files) - bad.keys():
             findings.problems += _cache_problems(release, cache)
     return findings
+
+
+def _files_of(release: ReleaseFolder, configs: list[str]) -> list[str]:
+    """Their rows, the assets that they list, and whatever else has been downloaded."""
+    folders = tuple(f"raw/{each}/" for each in configs)
+    sources = (release.configs[each].get("sources", ()) for each in configs)
+    assets = {name for source in chain(*sources) for name in source.get("assets", ())}
+    return [
+        name
+        for name in release.manifest["files"]
+        if name.startswith(folders)
+        or name in assets
+        or (not name.startswith("raw/") and (release.path / name).exists())
+    ]
 
 
 def _table_problems(release: ReleaseFolder, dataset: Dataset, seen: set[str]) -> Iterator[Problem]:
@@ -63,7 +81,7 @@ def _table_problems(release: ReleaseFolder, dataset: Dataset, seen: set[str]) ->
             yield Problem(release.path / RELEASE_MANIFEST, f"has other {split} totals than {dataset.config} holds")
 
     types = None
-    for name in (f"{split}/{shard}.parquet" for shard in listed["shards"] for split in SPLITS):
+    for name in (each for split in SPLITS for each in rows_file_names(listed["shards"], split).values()):
         path = release.raw_path(dataset.config, name)
         if not path.is_file():
             yield Problem(path, "is missing")
@@ -95,6 +113,8 @@ def _row_problems(release: ReleaseFolder, dataset: Dataset, inspector: Inspector
             message = row_problem(table, metadata, step_s, tolerance_s)
             if not message and (impossible := inspector.inspect(metadata, table)):
                 yield Problem(path, f"{episode.id} {impossible}")
+        except UnsafeError as error:
+            message = error.problem
         except (ValueError, KeyError):
             message = "is not where the episode table says"
         if message:
@@ -104,7 +124,7 @@ def _row_problems(release: ReleaseFolder, dataset: Dataset, inspector: Inspector
 
 def _cache_problems(release: ReleaseFolder, cache: str) -> Iterator[Problem]:
     folder = release.path / "processed" / cache
-    metadata = json.loads((folder / "metadata.json").read_bytes())
+    metadata = read_json(folder / "metadata.json", REDO, "splits")
     states, actions, poses = (len(metadata[f"{kind}_fields"]) for kind in ("state", "action", "rollout"))
     for split, counts in metadata["splits"].items():
         episodes, transitions = counts["episode_count"], counts["transition_count"]

@@ -41,7 +41,7 @@ def candidates(environment: Mapping[str, str]) -> Iterator[tuple[int, bool | Non
     Where SLURM hides the others' GPUs, the numbers shift, and then any that opens is ours.
     """
     given = (environment.get(name) for name in ("SLURM_STEP_GPUS", "SLURM_JOB_GPUS", "CUDA_VISIBLE_DEVICES"))
-    allotted = next(filter(None, given), "")
+    allotted = "-1" if environment.get("CUDA_VISIBLE_DEVICES") in ("", "-1") else next(filter(None, given), "")
     yield from ((int(each), True) for each in allotted.split(",") if each.isdecimal())
     software_only = allotted in ("-1", "NoDevFiles") or ("SLURM_JOB_ID" in environment and not allotted)
     yield from ((device, False if software_only else None) for device in range(_MOST_DEVICES))

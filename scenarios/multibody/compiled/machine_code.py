@@ -4,14 +4,13 @@ import ctypes
 import hashlib
 import struct
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import llvmlite.binding as llvm
 from numba.core.registry import cpu_target
 
-from collect_base.jit import cache_folder
+from collect_base.kernel_cache import cache_for
 from scenarios.multibody.compiled.values import Number, Place, Trace, Value
 
 PREPARED = "prepared"
@@ -68,23 +67,16 @@ def _needed(values: list[Value]) -> list[Value]:
 def _loaded(source: str) -> Any:
     triple, processor, features = cpu_target.target_context.codegen().magic_tuple()
     target = llvm.Target.from_triple(triple).create_target_machine(processor, features, jit=True)
-    folder = cache_folder(Path(__file__).resolve().parent)
-    path = folder and folder / f"step-{hashlib.sha256(source.encode()).hexdigest()[:16]}.o"
-    code = _checked(path.read_bytes()) if path and path.exists() else None
-    if not code:
-        code = target.emit_object(llvm.parse_assembly(source))
-        if path:
-            with suppress(OSError):
-                path.write_bytes(hashlib.sha256(code).digest() + code)
+    cache, name = (
+        cache_for(Path(__file__).resolve().parent),
+        f"step-{hashlib.sha256(source.encode()).hexdigest()[:16]}.o",
+    )
+    if not (code := cache.read(name)):
+        cache.write(name, code := target.emit_object(llvm.parse_assembly(source)))
     engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target)
     engine.add_object_file(llvm.ObjectFileRef.from_data(code))
     engine.finalize_object()
     return engine
-
-
-def _checked(content: bytes) -> bytes | None:
-    """Another process may be writing the file, or have died at it."""
-    return content[32:] if hashlib.sha256(content[32:]).digest() == content[:32] else None
 
 
 def _type(lanes: int) -> str:

@@ -1,16 +1,10 @@
-"""The two kinds of judge: a `transformers` model in this process, and an OpenAI-compatible endpoint."""
+"""A judge that is a `transformers` model in this process."""
 
-import base64
-import http.client
 import io
 import json
-import os
-import time
-import urllib.error
-import urllib.request
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Protocol
+from typing import Any
 
 from PIL import Image
 
@@ -19,11 +13,6 @@ from collectors.tools.judge.prompts import TEMPERATURE, Variant
 from collectors.tools.scores import HIGHEST, LOWEST
 
 _MOST_REASONING_TOKENS = 48
-_TIMEOUT_S, _PAUSES_S = 600, (1, 5, 20)
-
-
-class Judge(Protocol):
-    def answer(self, strip: bytes, variant: Variant, seed: int) -> str: ...
 
 
 class Local:
@@ -83,42 +72,3 @@ class Local:
         with self._torch.no_grad():
             tokens = self._model.generate(**inputs, do_sample=True, temperature=TEMPERATURE, **options)
         return self._processor.decode(tokens[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True)
-
-
-class Endpoint:
-    """The key, where the server wants one, is in OPENAI_API_KEY."""
-
-    def __init__(self, url: str, model: str) -> None:
-        if not url.startswith(("http://", "https://")):
-            raise InputError(f"--endpoint {url} is no web address; write it as http://localhost:8000/v1")
-        self._url, self._model = f"{url.rstrip('/').removesuffix('/chat/completions')}/chat/completions", model
-
-    def answer(self, strip: bytes, variant: Variant, seed: int) -> str:
-        picture = {"url": f"data:image/png;base64,{base64.b64encode(strip).decode()}"}
-        content = [{"type": "image_url", "image_url": picture}, {"type": "text", "text": variant.prompt}]
-        body = {"model": self._model, "messages": [{"role": "user", "content": content}], "temperature": TEMPERATURE}
-        request = urllib.request.Request(self._url, json.dumps(body | {"seed": seed}).encode())
-        request.add_header("Content-Type", "application/json")
-        if key := os.environ.get("OPENAI_API_KEY", "").strip():
-            request.add_unredirected_header("Authorization", f"Bearer {key}")
-        try:
-            return str(json.loads(self._sent(request))["choices"][0]["message"]["content"])
-        except urllib.error.HTTPError as error:
-            said = " ".join(error.read(300).decode(errors="replace").split())
-            raise InputError(f"{self._url} answered {error.code} ({said}); check --model and OPENAI_API_KEY") from None
-        except (OSError, http.client.HTTPException, ValueError, LookupError, TypeError) as error:
-            raise InputError(
-                f"{self._url} gave no chat answer ({error}); check it, and run the command again"
-            ) from None
-
-    def _sent(self, request: urllib.request.Request) -> bytes:
-        """A busy server gets some time."""
-        pauses_s = list(_PAUSES_S)
-        while True:
-            try:
-                with urllib.request.urlopen(request, timeout=_TIMEOUT_S) as reply:
-                    return reply.read()
-            except urllib.error.HTTPError as error:
-                if not pauses_s or (error.code != 429 and error.code < 500):
-                    raise
-                time.sleep(pauses_s.pop(0))

@@ -1,0 +1,66 @@
+"""The names in a record become files and cells. It may be a download, so each is checked where the record is read."""
+
+import os
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from collect_base.types import Json
+from collectors.errors import InputError
+from collectors.store.spec import SPLITS
+
+# Its start keeps it from being `..`, a hidden file, or a spreadsheet's formula.
+_NAME = re.compile(r"\w[^/\\\x00-\x1f]*")
+_PART = re.compile(r"(?!\.\.?$)[^/\\\x00-\x1f]+")
+# These hold only files, which are replaced and never written through.
+_FLAT_FOLDERS = "episodes", "files"
+
+
+class UnsafeError(InputError):
+    """Data that would lead a tool out of its folder."""
+
+    def __init__(self, file: Path, problem: str) -> None:
+        super().__init__(file, problem)
+        self.file, self.problem = file, problem
+
+    def __str__(self) -> str:
+        return f"{self.file} {self.problem}"
+
+
+def check_names(file: Path, what: str, names: Iterable[object]) -> None:
+    for name in names:
+        if not (isinstance(name, str) and _NAME.fullmatch(name)):
+            raise UnsafeError(file, f"has the {what} {name!r}, which is no plain name; do not trust it")
+
+
+def check_paths(file: Path, what: str, paths: Iterable[object], *folders: str) -> None:
+    """Each must lie in one of the `folders`, if there are any."""
+    for path in paths:
+        parts = path.split("/") if isinstance(path, str) else [""]
+        if not all(map(_PART.fullmatch, parts)) or (folders and not (parts[1:] and parts[0] in folders)):
+            raise UnsafeError(file, f"has the {what} {path!r}, which leads out of its place; do not trust it")
+
+
+def check_episode(file: Path, episode: Json) -> None:
+    """A sidecar, an index's entry, or a row of a release's episode table. Each has some of these keys."""
+    if episode.get("split", SPLITS[0]) not in SPLITS:
+        raise UnsafeError(file, f"has the split {episode['split']!r}, which is neither train nor val; do not trust it")
+    for key in ("episode_id", "scene", "source_shard"):
+        if episode.get(key) is not None:
+            check_names(file, key, [episode[key]])
+    if isinstance(cameras := episode.get("cameras"), dict | list):
+        check_names(file, "camera", cameras)
+    if episode.get("parquet_file") is not None:
+        check_paths(file, "parquet_file", [episode["parquet_file"]])
+    if isinstance(files := episode.get("files"), dict):
+        check_paths(file, "file", (isinstance(each, dict) and each.get("path") for each in files.values()), "files")
+
+
+def check_links(root: Path, is_touched: Callable[[str], bool] = lambda _: True) -> None:
+    """Before anything in `root` is written, moved or deleted. A link to a file is harmless, and the Hub makes those."""
+    for parent, folders, _ in os.walk(root):
+        if parent == str(root):
+            folders[:] = filter(is_touched, folders)
+        for path in filter(Path.is_symlink, (Path(parent, name) for name in folders)):
+            raise UnsafeError(path, "is a link to a folder; put the folder itself there, or remove the link")
+        folders[:] = [name for name in folders if name not in _FLAT_FOLDERS]

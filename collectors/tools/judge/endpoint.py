@@ -1,0 +1,84 @@
+"""A judge behind an OpenAI-compatible server."""
+
+import base64
+import logging
+import os
+import urllib.request
+from typing import Any
+
+import urllib3
+
+from collect_base.text import stored_json
+from collect_base.types import Json
+from collectors.errors import InputError
+from collectors.tools.judge.prompts import TEMPERATURE, Variant
+
+_TIMEOUT = urllib3.Timeout(connect=30, read=600)
+# A busy server gets about two minutes, or what its Retry-After asks for.
+_RETRY = urllib3.Retry(
+    total=7,
+    connect=2,
+    backoff_factor=1,
+    allowed_methods=None,
+    status_forcelist=(408, 409, 429, *range(500, 600)),
+    raise_on_status=False,
+)
+_REFUSALS = 400, 422
+
+
+class Endpoint:
+    """The key, where the server wants one, is in OPENAI_API_KEY."""
+
+    def __init__(self, url: str, model: str) -> None:
+        if not url.startswith(("http://", "https://")):
+            raise InputError(f"--endpoint {url} is no web address; write it as http://localhost:8000/v1")
+        self._url, self._model = f"{url.rstrip('/').removesuffix('/chat/completions')}/chat/completions", model
+        key = os.environ.get("OPENAI_API_KEY", "").strip()
+        self._headers = {"Authorization": f"Bearer {key}"} if key else {}
+        self._options = ["seed", "temperature"]
+
+    def answer(self, strip: bytes, variant: Variant, seed: int) -> str | None:
+        picture = {"url": f"data:image/png;base64,{base64.b64encode(strip).decode()}"}
+        content = [{"type": "image_url", "image_url": picture}, {"type": "text", "text": variant.prompt}]
+        try:
+            reply = self._accepted({"model": self._model, "messages": [{"role": "user", "content": content}]}, seed)
+            return _text_of(stored_json(reply)["choices"][0])
+        except InputError:
+            raise
+        except (urllib3.exceptions.HTTPError, ValueError, LookupError, TypeError, AttributeError) as error:
+            raise InputError(
+                f"{self._url} gave no chat answer ({error}); check it, and run the command again"
+            ) from None
+
+    def _accepted(self, body: Json, seed: int) -> bytes:
+        """Some servers refuse a seed or a temperature. They get none from then on."""
+        options, values = list(self._options), {"seed": seed, "temperature": TEMPERATURE}
+        while (reply := self._post(body | {name: values[name] for name in options})).status != 200:
+            said = " ".join(reply.data[:300].decode(errors="replace").split())
+            if reply.status not in _REFUSALS or not options:
+                raise InputError(f"{self._url} answered {reply.status} ({said}); check --model and OPENAI_API_KEY")
+            options.remove(next((name for name in options if name in said.lower()), options[0]))
+        for name in set(self._options).difference(options):
+            logging.getLogger(__name__).warning("the server refuses a %s, so it chooses its own", name)
+        self._options = options
+        return reply.data
+
+    def _post(self, body: Json) -> urllib3.BaseHTTPResponse:
+        address = urllib3.util.parse_url(self._url)
+        proxy = not urllib.request.proxy_bypass(address.netloc or "") and urllib.request.getproxies().get(
+            address.scheme or ""
+        )
+        with urllib3.ProxyManager(proxy) if proxy else urllib3.PoolManager() as pool:
+            return pool.request("POST", self._url, json=body, headers=self._headers, timeout=_TIMEOUT, retries=_RETRY)
+
+
+def _text_of(choice: Any) -> str | None:
+    """None where the model said nothing, or was cut off: a number in unfinished reasoning is no score."""
+    content = choice["message"].get("content")
+    if isinstance(content, list):
+        content = "".join(part.get("text", "") for part in content if part.get("type") == "text")
+    return (
+        content
+        if isinstance(content, str) and choice.get("finish_reason") not in ("length", "content_filter")
+        else None
+    )
