@@ -17,7 +17,7 @@ dependencies:
   - joblib>=1.4
   - pydantic>=2.10
   - pillow>=11
-  - imagecodecs
+  - imagecodecs>=2026.1.14
   - rasterio>=1.4
   - matplotlib-base
   - jinja2

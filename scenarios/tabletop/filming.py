@@ -113,9 +113,8 @@ def _tiff(values: NDArray[Any]) -> bytes:
         "extrasample": 0 if values.ndim == 3 else None,
     }
     zeros = bytearray(2 * values.nbytes + 4096)  # libtiff leaves its padding as it finds it
-    return bytes(
-        imagecodecs.tiff_encode(values, compression="adobe_deflate", level=1, predictor=True, out=zeros, **layout)
-    )
+    deflate = imagecodecs.TIFF.COMPRESSION.ADOBE_DEFLATE
+    return bytes(imagecodecs.tiff_encode(values, compression=deflate, level=1, predictor=True, out=zeros, **layout))
 
 
 def _in_place(count: int) -> Floats:
