@@ -76,7 +76,7 @@ def class_named(target: object) -> Any:
     return _plugins[str(target)]
 
 
-def trust(targets: Iterable[str]) -> None:
+def trust(targets: Iterable[str], key: str = "_target_") -> None:
     """Import these plugins. They must come from the user's own command or code, or have the user's `--trust`."""
     for target in (each for each in targets if not is_ours(each)):
         try:
@@ -85,7 +85,7 @@ def trust(targets: Iterable[str]) -> None:
             package = target.partition(".")[0]
             clash = f"{package} is chrono-collect's own package, so name yours otherwise"
             remedy = clash if package in PACKAGES else "put its module on PYTHONPATH"
-            raise ValueError(f"cannot import _target_={target} ({error}); {remedy}") from None
+            raise ValueError(f"cannot import {key}={target} ({error}); {remedy}") from None
 
 
 def targets_in(record: Any) -> Iterator[str]:

@@ -137,8 +137,9 @@ class ChronoEnv(gymnasium.Env[Json, Any]):
         world.look()
         broke_off = world.end and world.end.tick < attempt.ticks.stop
         end_reason = world.end.reason if world.end and broke_off else TIME_LIMIT if world.tick >= last else None
-        present = Present(lambda name: self._read(world, name))
-        reward, success = judged(self._reward(present, command.copy())) if self._reward else (0.0, False)
+        # The step counts even if its reward fails.
+        self.attempt = Attempt(attempt.spec, attempt.ticks, attempt.steps.then(command, math.nan), end_reason)
+        reward, success = judged(self._reward(Present(self._read), command.copy())) if self._reward else (0.0, False)
         end_reason = SUCCESS if success and not broke_off else end_reason
         self.attempt = Attempt(attempt.spec, attempt.ticks, attempt.steps.then(command, reward), end_reason)
         truncated = end_reason in _TRUNCATING
@@ -252,10 +253,10 @@ class ChronoEnv(gymnasium.Env[Json, Any]):
             raise gymnasium.error.ResetNeeded("there is no episode yet; call reset() or restore()")
         return self._world, self.attempt
 
-    def _read(self, world: World, name: str) -> Any:
+    def _read(self, name: str) -> Any:
         if name not in self._readable:
             self._readable.update(self._scene.observable([name]))
-        return world.value(name)
+        return self._running()[0].value(name)
 
     def _info(self, attempt: Attempt) -> Json:
         ended = {"end_reason": attempt.end_reason, "is_success": attempt.end_reason == SUCCESS}

@@ -73,8 +73,9 @@ class _Recorder:
     def write(self) -> None:
         if (attempt := self.unwritten) is None:
             return
-        if self._env.attempt and self._env.attempt.goes_on_from(attempt):
-            attempt = self._env.attempt
+        # Steps may have been taken beside the wrapper. The last has no reward if it was interrupted.
+        if (now := self._env.attempt) and now.goes_on_from(attempt) and not math.isnan(now.steps.latest[-1][-1]):
+            attempt = now
         try:
             self._env.check_files()
             ids = self._ids(self._env.recorded(attempt, attempt.spec.episode_id)[1].table)

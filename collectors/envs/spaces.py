@@ -38,4 +38,5 @@ def _space(kind: pa.DataType, shape: tuple[int, ...]) -> spaces.Space[Any]:
         return spaces.Dict([(field.name, _space(field.type, shape)) for field in kind])
     if pa.types.is_fixed_size_list(kind):
         return _space(kind.value_type, (*shape, kind.list_size))
-    return spaces.Box(-LARGEST_VALUE, LARGEST_VALUE, shape, kind.to_pandas_dtype())
+    dtype = np.dtype(f"{'f' if pa.types.is_floating(kind) else 'i'}{kind.byte_width}")  # Arrow's own way needs pandas
+    return spaces.Box(-LARGEST_VALUE, LARGEST_VALUE, shape, dtype.type)

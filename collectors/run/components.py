@@ -81,9 +81,16 @@ def build(settings: Any, key: str, dataset: Path | None = None) -> Any:
 
 def build_own(settings: Any, key: str) -> Any:
     """From the user's own config, whose plugins it imports."""
-    with blaming(key):
-        trust(targets_in(settings))
+    _import_plugins(settings, key)
     return build(settings, key)
+
+
+def _import_plugins(settings: Any, key: str) -> None:
+    if isinstance(settings, dict):
+        for name, inner in settings.items():
+            _import_plugins(inner, _inner_key(key, name))
+        with blaming(""):
+            trust(targets_in(settings), f"{key}._target_")
 
 
 def recorded(component: Any, settings: Json, key: str) -> Json:

@@ -208,7 +208,7 @@ def test_by_default_lerobot_gets_neither_val_episodes_nor_the_splat(data, export
 @pytest.fixture(scope="module")
 def demonstration(tmp_path_factory):
     """Its rewards, and its export."""
-    folder, goal = tmp_path_factory.mktemp("demonstration"), Push(2, (0.0, 0.78), 0.03)
+    folder, goal = tmp_path_factory.mktemp("demonstration"), Push(3, (0.0, 0.78), 0.03)
     env = make_env("tabletop", *CUBE, "cameras.size_px=32", validation_ratio=0.0, reward=goal, control_step_s=0.08)
     with Record(env, folder / "data") as env:
         env.reset(options={"scenario": PUSH | {"frames": 40, "actions": [[0, 0, 0]] * 40}})
