@@ -18,7 +18,7 @@ dependencies:
   - pydantic>=2.10
   - pillow>=11
   - imagecodecs>=2026.1.14
-  - rasterio>=1.4
+  - rasterio>=1.4.4
   - matplotlib-base
   - jinja2
   - platformdirs

@@ -177,7 +177,7 @@ def test_a_step_counts_even_if_its_reward_fails(outcome):
             env.step([0, throttle, 0])
     seen = plain(env.observe())
     assert env.rows()["driver_throttle"].to_pylist() == [0.25] * 5 + [0.5] * 6
-    assert (len(env.attempt.actions), plain(env.observe())) == (2, seen)
+    assert (len(env.attempt.steps), plain(env.observe())) == (2, seen)
 
 
 def test_resets_keep_to_the_settings():
