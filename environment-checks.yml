@@ -14,3 +14,4 @@ dependencies:
   - ruff
   - mypy
   - types-pyyaml
+  - types-requests

@@ -24,6 +24,7 @@ dependencies:
   - platformdirs
   - python-rapidjson
   - pyyaml
+  - requests
   - ruamel.yaml
   - scipy
   - threadpoolctl

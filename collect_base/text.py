@@ -85,9 +85,9 @@ def check_yaml_events(events: Iterable[Any], most_repeated: int) -> None:
             case "ScalarEvent":
                 anchor, values, levels = event.anchor, 1 + len(event.value) // 64, 0
             case "AliasEvent":
-                if event.anchor not in anchored:
-                    raise ValueError(f"the alias *{event.anchor} lies within its own anchor, or before it")
-                anchor, (values, levels) = None, anchored[event.anchor]
+                if event.anchor not in anchored and any(event.anchor == each[0] for each in unclosed):
+                    raise ValueError(f"the alias *{event.anchor} lies within its own anchor")
+                anchor, (values, levels) = None, anchored.get(event.anchor, (1, 0))
                 repeated += values
             case _:
                 continue

@@ -70,8 +70,8 @@ class Attempt(NamedTuple):
         last = self.ticks.start + scene.ticks_in(control_step_s, "control_step_s") * len(self.steps)
         return range(self.ticks.start, min(last + scene.CLOSING_TICKS, self.ticks.stop), self.ticks.step)
 
-    def as_spec(self, episode_id: str, scene: SteppedScene[Any], control_step_s: float, ticks: range) -> EpisodeSpec:
-        scenario = self.spec.scenario | {"name": episode_id}
+    def as_spec(self, scene: SteppedScene[Any], control_step_s: float, ticks: range) -> EpisodeSpec:
+        scenario = dict(self.spec.scenario)
         if self.steps:
             scenario |= {"family": "agent"} if "family" in scenario else {}
             scenario |= Takeover(
@@ -81,4 +81,4 @@ class Attempt(NamedTuple):
                 actions=self.steps.rows[:, :-1].tolist(),
                 succeeded=self.end_reason == SUCCESS or None,
             ).as_json()
-        return dataclasses.replace(self.spec, episode_id=episode_id, scenario=scenario)
+        return dataclasses.replace(self.spec, scenario=scenario)

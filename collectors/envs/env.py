@@ -20,11 +20,13 @@ from collectors.envs.tasks import Present, Reward, goal_of, judged
 from collectors.errors import InputError, suggestion
 from collectors.run.collection import Collection
 from collectors.run.components import blaming
-from collectors.run.episode import Tabulated, simulate, tabulated
+from collectors.run.episode import tabulated
 from collectors.run.held import input_stamps
 from collectors.run.keywords import Folder, request_of
 from collectors.run.plans import DrawnPlan, with_start
+from collectors.run.sources import file_sources
 from collectors.store.spec import EpisodeSpec
+from scenarios import Episode
 from scenarios.continuations import split_continuation
 from scenarios.health.endings import OUT_OF_BOUNDS, SUCCESS, TIME_LIMIT, check_start
 from scenarios.rollout import roll_out
@@ -89,7 +91,8 @@ class ChronoEnv(gymnasium.Env[Json, Any]):
         ground = scene.ground("any")  # numpy abbreviates a terrain object's arrays
         grids = (ground.heights_m, ground.frictions.values) if ground else ()
         # The record has the digests of a vehicle's files and of meshes.
-        described = scene, self.collection.settings["scene"], [zlib.crc32(grid.ravel().data) for grid in grids]
+        self._contents = self.collection.settings["scene"], file_sources(self.collection.settings["scene"])
+        described = scene, self._contents, [zlib.crc32(grid.ravel().data) for grid in grids]
         self._settings = f"{described!r} {self._held}"
         self._stamps = input_stamps(self.collection.randomization.nominal)
         self._world: World | None = None
@@ -172,35 +175,35 @@ class ChronoEnv(gymnasium.Env[Json, Any]):
     def rows(self) -> pa.Table:
         """The episode so far, as a collector would store it. A row is complete once its action is known."""
         world, attempt = self._running()
-        return self._tabulated(world, attempt, attempt.spec.episode_id, bool(attempt.end_reason))[1].table
+        spec, episode = self._episode_in(world, attempt, is_over=bool(attempt.end_reason))
+        return tabulated(self._scene, spec, episode).table
 
-    def recorded(self, attempt: Attempt, episode_id: str) -> tuple[EpisodeSpec, Tabulated]:
-        """The attempt as a whole episode under this id, and the spec that gives it again."""
+    def recorded(self, attempt: Attempt) -> tuple[EpisodeSpec, Episode]:
+        """The attempt as a whole episode, and the spec that gives it again."""
         if self._world and attempt is self.attempt:
-            return self._tabulated(self._world, attempt, episode_id, is_over=True)
-        # The world has moved on, or was interrupted.
-        ticks = attempt.ticks_so_far(self._scene, self.control_step_s)
-        spec = attempt.as_spec(episode_id, self._scene, self.control_step_s, ticks)
-        return spec, simulate(self.collection.scene_for(spec), spec, lambda _: None)
+            return self._episode_in(self._world, attempt, is_over=True)
+        self.check_files()  # the world has moved on, or was interrupted
+        spec = attempt.as_spec(self._scene, self.control_step_s, attempt.ticks_so_far(self._scene, self.control_step_s))
+        return spec, self.collection.scene_for(spec).simulate(spec.scenario, lambda _: None)
 
     def check_files(self) -> None:
         """Maps, meshes and a plugin's files are read again for later episodes."""
         now = input_stamps(self.collection.randomization.nominal)
-        for path, _ in sorted(now.items() ^ self._stamps.items()):
-            raise InputError(f"{path} has changed since this environment was made; make it anew")
+        if touched := now.items() ^ self._stamps.items():
+            if self.collection.scene_as_its_files_are_now() != self._contents:
+                raise InputError(f"{min(touched)[0]} has changed since this environment was made; make it anew")
+            self._stamps = now
 
-    def _tabulated(
-        self, world: World, attempt: Attempt, episode_id: str, is_over: bool
-    ) -> tuple[EpisodeSpec, Tabulated]:
+    def _episode_in(self, world: World, attempt: Attempt, is_over: bool) -> tuple[EpisodeSpec, Episode]:
         scene, ticks, closing = self._scene, attempt.ticks, 0
         if attempt.steps and not (world.end and world.end.tick < ticks.stop):
             ticks = attempt.ticks_so_far(scene, self.control_step_s)
             closing = ticks.stop - world.tick if is_over else 0
-        spec = attempt.as_spec(episode_id, scene, self.control_step_s, ticks)
+        spec = attempt.as_spec(scene, self.control_step_s, ticks)
         saved = world.snapshot() if closing else None
         world.advance(np.tile(world.last_command, (closing, 1)))
         try:
-            return spec, tabulated(scene, spec, scene.episode(spec.scenario, world, ticks))
+            return spec, scene.episode(spec.scenario, world, ticks)
         finally:
             if closing:
                 world.restore(saved)

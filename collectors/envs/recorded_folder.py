@@ -2,8 +2,10 @@
 
 import dataclasses
 import fcntl
+import hashlib
+import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -11,14 +13,16 @@ from pathlib import Path
 from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.run.collection import Collection
-from collectors.run.episode import CannotWriteError, EpisodeWriter, Tabulated, installed_versions
+from collectors.run.episode import CannotWriteError, EpisodeWriter, installed_versions, tabulated
 from collectors.run.plans import EPISODES_PER_SHARD
 from collectors.run.records import check_models, completed
 from collectors.run.shard_files import listed, write_config, write_index
 from collectors.run.sources import changed_sources
-from collectors.store.folder import DatasetFolder, differences
+from collectors.store.folder import DatasetFolder, differences, written_folders
 from collectors.store.names import check_links
-from collectors.store.spec import EpisodeSpec
+from collectors.store.spec import EpisodeSpec, name_in_split, split_of
+from scenarios import Episode
+from scenarios.health.endings import SUCCESS
 from scenarios.stepped import SteppedScene
 
 
@@ -33,25 +37,46 @@ class RecordedFolder:
         self._sources = collection.scene_sources
         if folder := DatasetFolder.find(out):
             self._check_fits(folder)
-        # The last shard, what its index lists, and the ids of all shards before it
-        self._shard, self._listed, self._earlier_ids = 0, dict[str, Json](), set[str]()
+        # The last shard, what its index lists, and by their motion the ids in all shards before it
+        self._shard, self._listed, self._earlier_ids = 0, dict[str, Json](), dict[str, list[str]]()
 
-    def add(self, spec: EpisodeSpec, episode: Tabulated, its_ids: Iterable[str]) -> bool:
-        """False if the folder has it already, under any of its ids."""
-        folder = self._writer.folder
+    @property
+    def is_open(self) -> bool:
+        return "_writer" in vars(self)
+
+    def add(self, spec: EpisodeSpec, episode: Episode, judgement: Json) -> bool:
+        """False if the folder has it already. Ids follow from the content, so that folders merge."""
+        rows = tabulated(self.scene, spec, episode).table
+        motion = _digest(
+            self.settings, rows.select(["time_s", *self.scene.ACTION.columns, *self.scene.OBSERVED]).to_pydict()
+        )
+        is_judged = judgement["goal"] or any(judgement["rewards"]) or episode.end_reason == SUCCESS
+        stem = f"{self.settings['name']}_{motion}" + f"_{_digest(judgement, episode.end_reason)[:8]}" * bool(is_judged)
+        folder, ratio = self._writer.folder, self.settings["validation_ratio"]
         with _alone_in(folder.path):  # or two that make the same episode at once would both keep it
             done = self._find_room(folder)
-            if any(each in done or each in self._earlier_ids for each in its_ids):
+            alike = [*self._earlier_ids.get(motion, ()), *(each for each in done if self._motion_of(each) == motion)]
+            split = split_of(alike[0], ratio) if alike else spec.split  # no motion may be in both
+            if (name := name_in_split(stem, split, ratio)) in alike:
                 return False
-            if not folder.shard(self._shard).config_path.exists():
-                write_config(folder, self._shard, self._shard_name, self.scene, {}, [])
-            try:
-                sidecar = self._writer.store(dataclasses.replace(spec, shard=self._shard), episode)
-            except CannotWriteError as error:
-                raise error.args[0] from None
-            self._listed[spec.episode_id] = listed(self.scene, sidecar)
-            self._write_index(folder, done | {spec.episode_id})
+            self._store(
+                EpisodeSpec(name, split, self._shard, spec.scenario | {"name": name}, spec.drawn), episode, judgement
+            )
+            self._write_index(folder, done | {name})
         return True
+
+    def _store(self, spec: EpisodeSpec, episode: Episode, judgement: Json) -> None:
+        if not self._writer.folder.shard(self._shard).config_path.exists():
+            write_config(self._writer.folder, self._shard, self._shard_name, self.scene, {}, [])
+        judged = dataclasses.replace(episode, notes=episode.notes | judgement)
+        try:
+            sidecar = self._writer.store(spec, tabulated(self.scene, spec, judged))
+        except CannotWriteError as error:
+            raise error.args[0] from None
+        self._listed[spec.episode_id] = listed(self.scene, sidecar)
+
+    def _motion_of(self, episode_id: str) -> str:
+        return episode_id.removeprefix(f"{self.settings['name']}_").partition("_")[0]
 
     def _find_room(self, folder: DatasetFolder) -> set[str]:
         """Go on to the shard that takes the next episode, and give its ids. Those on the way are mended."""
@@ -65,7 +90,8 @@ class RecordedFolder:
             if done and not shard.is_complete(len(done), done):
                 self._write_index(folder, done)
             self._shard, self._listed = self._shard + 1, {}
-            self._earlier_ids |= done
+            for episode_id in done:
+                self._earlier_ids.setdefault(self._motion_of(episode_id), []).append(episode_id)
 
     def _write_index(self, folder: DatasetFolder, done: set[str]) -> None:
         for episode_id in sorted(done - self._listed.keys()):
@@ -83,7 +109,7 @@ class RecordedFolder:
 
     @cached_property
     def _writer(self) -> EpisodeWriter:
-        check_links(self._out)
+        check_links(self._out, written_folders(self._out))
         description = self._collection.description(self.settings, self._sources)
         self._check_fits(folder := DatasetFolder.create(self._out, description, self.scene.assets()))
         folder.add_assets(self.scene.assets())
@@ -100,6 +126,10 @@ class RecordedFolder:
             raise InputError(
                 f"{self._out} was recorded with other settings: {differing}; match them or choose a new folder"
             )
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
 
 
 @contextmanager

@@ -1,7 +1,5 @@
 """Write what an agent does as an ordinary dataset."""
 
-import hashlib
-import json
 import logging
 import math
 import weakref
@@ -9,7 +7,6 @@ from pathlib import Path
 from typing import Any, SupportsFloat
 
 import gymnasium
-import pyarrow as pa
 
 from collect_base.types import Json
 from collectors.envs.attempt import Attempt
@@ -17,7 +14,6 @@ from collectors.envs.env import ChronoEnv
 from collectors.envs.recorded_folder import RecordedFolder
 from collectors.errors import InputError
 from collectors.run.keywords import Folder, check_recordable
-from collectors.store.spec import name_in_split
 from scenarios.health.endings import SUCCESS, TIME_LIMIT
 
 _warn = logging.getLogger(__name__).warning
@@ -46,6 +42,8 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
         before, unwritten = self._inner.attempt, self._recorder.unwritten
         if unwritten and not (before and before.goes_on_from(unwritten)):
             self._recorder.write()
+        if not self._recorder.unwritten:  # the user may set the next goal before this episode is written
+            self._recorder.goal = self._inner.goal
         observation, reward, terminated, truncated, info = super().step(action)
         if before and (after := self._inner.attempt) and len(after.steps) > len(before.steps):
             # A wrapper in between may have its own reward, and its own idea of success.
@@ -68,26 +66,21 @@ class _Recorder:
     def __init__(self, env: ChronoEnv, out: Path) -> None:
         self._env, self._folder = env, RecordedFolder(env.collection, out)
         self.unwritten: Attempt | None = None
+        self.goal: Json | None = None
         self._has_repeated = False
 
     def write(self) -> None:
         if (attempt := self.unwritten) is None:
             return
-        # Steps may have been taken beside the wrapper. The last has no reward if it was interrupted.
-        if (now := self._env.attempt) and now.goes_on_from(attempt) and not math.isnan(now.steps.latest[-1][-1]):
-            attempt = now
         try:
-            self._env.check_files()
-            ids = self._ids(self._env.recorded(attempt, attempt.spec.episode_id)[1].table)
-            spec, episode = self._env.recorded(attempt, ids[attempt.spec.split])
+            if not self._folder.is_open:  # it is about to copy the maps
+                self._env.check_files()
+            spec, episode = self._env.recorded(attempt)
         except ValueError as error:
             _warn("an episode is not recorded: %s", error)
         else:
-            episode.notes.update(self._judgement(attempt))
-            if not self._folder.add(spec, episode, ids.values()) and not self._has_repeated:
-                _warn(
-                    "an episode repeats the motion of %s, and is stored once; so are further repeats", spec.episode_id
-                )
+            if not self._folder.add(spec, episode, self._judgement(attempt)) and not self._has_repeated:
+                _warn("an episode repeats one in the folder exactly, and is stored once; so are further repeats")
                 self._has_repeated = True
         self.unwritten = None
 
@@ -95,13 +88,4 @@ class _Recorder:
         """JSON has no infinity."""
         rewards = attempt.steps.rows[:, -1].tolist()
         *rewards, total = (each if math.isfinite(each) else None for each in (*rewards, sum(rewards)))
-        return {"goal": self._env.goal, "total_reward": total, "rewards": rewards}
-
-    def _ids(self, rows: pa.Table) -> dict[str, str]:
-        """For each split. They follow from the true motion, so that folders merge and a repeat is known as one."""
-        scene, settings = self._folder.scene, self._folder.settings
-        motion = rows.select(["time_s", *scene.ACTION.columns, *scene.OBSERVED]).to_pydict()
-        digest = hashlib.sha256(json.dumps([settings, motion]).encode()).hexdigest()[:16]
-        ratio = settings["validation_ratio"]
-        splits = [split for split, share in (("train", 1 - ratio), ("val", ratio)) if share]
-        return {split: name_in_split(f"{settings['name']}_{digest}", split, ratio) for split in splits}
+        return {"goal": self.goal, "total_reward": total, "rewards": rewards}

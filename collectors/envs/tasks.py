@@ -50,7 +50,7 @@ def goal_of(reward: Reward) -> Json:
 
     values = {name: getattr(reward, name, None) for name in getattr(reward, "__dataclass_fields__", ())}
     name = getattr(reward, "__name__", type(reward).__name__)
-    return {"reward": name, **json.loads(to_json(values, fallback=plain, inf_nan_mode="null"))}
+    return {"reward": name, **json.loads(to_json(values, fallback=plain, bytes_mode="hex", inf_nan_mode="null"))}
 
 
 @dataclass(eq=False)

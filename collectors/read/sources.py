@@ -17,7 +17,7 @@ from collectors.errors import InputError
 from collectors.read.dataset import Dataset, Source, StoredEpisode
 from collectors.store.files import checked_content
 from collectors.store.folder import DatasetFolder
-from collectors.store.names import check_episode
+from collectors.store.names import check_episode, check_notes
 from collectors.store.release_folder import REDO, ReleaseFolder
 from collectors.store.shard import REPAIR, Shard, is_from
 from collectors.store.tables import readable
@@ -60,6 +60,10 @@ def record_step_s(dataset: Dataset) -> float:
     return round(float(times_s[1, 0] - times_s[0, 0]), 9)
 
 
+def kind_of_folder(manifest: Json) -> str | None:
+    return manifest.get("kind") or _kind_of(manifest["settings"]["scene"])
+
+
 def _kind_of(scene: Json) -> str | None:
     """For a record that does not state it. A plugin's class is not imported."""
     return getattr(class_named(scene["_target_"]), "KIND", None) if is_ours(scene["_target_"]) else None
@@ -79,7 +83,7 @@ class _FolderSource:
 
     @cached_property
     def kind(self) -> str | None:
-        return self._manifest.get("kind") or _kind_of(self._manifest["settings"]["scene"])
+        return kind_of_folder(self._manifest)
 
     def table(self, episode: StoredEpisode, columns: list[str]) -> pa.Table:
         with readable(self._shard(episode).rows_path(episode.id), REPAIR) as path:
@@ -93,7 +97,9 @@ class _FolderSource:
         return episode.id
 
     def metadata(self, episode: StoredEpisode) -> Json:
-        return self._shard(episode).sidecar(episode.id)
+        sidecar = self._shard(episode).sidecar(episode.id)
+        check_notes(self._shard(episode).sidecar_path(episode.id), self.kind, sidecar)
+        return sidecar
 
     def end_reason(self, episode: StoredEpisode) -> str:
         """From the shard's index where that lists it, which spares opening every sidecar."""
@@ -150,7 +156,8 @@ class _ReleaseSource:
             if isinstance(value, str) and value[:1] in ("{", "[") and key != "scenario_family":
                 with suppress(ValueError):
                     row[key] = stored_json(value)
-        check_episode(self._release.raw_path(self._config, "episodes.parquet"), row)
+        check_episode(path := self._release.raw_path(self._config, "episodes.parquet"), row)
+        check_notes(path, self.kind, row)
         return row
 
     def end_reason(self, episode: StoredEpisode) -> str | None:

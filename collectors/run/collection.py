@@ -8,12 +8,13 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
-from collect_base.names import targets_in, trust
+from collect_base.names import class_named, targets_in, trust
 from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.run.components import blaming, build, build_own, recorded, with_values
 from collectors.run.config import Request, compose
 from collectors.run.distributions import Distribution, parsed
+from collectors.run.held import note_shared_arrays
 from collectors.run.naming import SETTINGS, Names, names_of
 from collectors.run.plans import BranchedPlan, DrawnPlan, ListedPlan, Plan, RecipePlan
 from collectors.run.randomization import Randomization
@@ -30,7 +31,7 @@ from collectors.run.sources import (
     policy_sources,
     recorded_sources,
 )
-from collectors.store.folder import DatasetFolder, differences, fingerprint
+from collectors.store.folder import WRITTEN_FOLDERS, DatasetFolder, differences, fingerprint
 from collectors.store.names import check_links
 from collectors.store.spec import EpisodeSpec, name_in_split, origin_of, split_of
 from collectors.store.tables import describe_schema
@@ -77,6 +78,7 @@ class Collection:
         # The episodes of each shard that this run is to cover
         self.covered = slice(None, self.config.limit) if part is None else slice(part, self.config.limit, parts)
         self._check_scenarios()
+        note_shared_arrays(map(class_named, plugin_targets(self.randomization.nominal)))
 
     @cached_property
     def settings(self) -> Json:
@@ -149,9 +151,15 @@ class Collection:
         return self.with_draws(EpisodeSpec(checked["name"], split, 0, checked))
 
     def scene_for(self, spec: EpisodeSpec) -> Scene:
-        if not spec.drawn:
-            return self.scene
-        settings = with_values(self.randomization.nominal, spec.drawn)
+        return self._built_anew(spec.drawn) if spec.drawn else self.scene
+
+    def scene_as_its_files_are_now(self) -> tuple[Json, Sources]:
+        """Its record, which has the digests of maps and meshes, and those of its plugins' files."""
+        record = recorded(self._built_anew({}), self.randomization.nominal, "scene")
+        return record, file_sources(record)
+
+    def _built_anew(self, drawn: Json) -> Scene:
+        settings = with_values(self.randomization.nominal, drawn)
         # A vehicle has read its files once, and a new one would read them again.
         return build(settings | ({"vehicle": self.scene.vehicle} if isinstance(self.scene, Wheeled) else {}), "scene")
 
@@ -192,8 +200,7 @@ class Collection:
         }
 
     def open_folder(self) -> DatasetFolder:
-        own_shards = {f"shard_{number:03d}" for number in self.shards}
-        check_links(self.out, lambda name: name in own_shards or not name.startswith("shard_"))
+        check_links(self.out, [*WRITTEN_FOLDERS, *(f"shard_{number:03d}" for number in self.shards)])
         folder = DatasetFolder.create(self.out, self.description(self.settings, self.sources), self.scene.assets())
         self._changed_sources()  # another run may have come first
         folder.add_assets(self.scene.assets())
@@ -267,6 +274,7 @@ class Collection:
     def _drawn_plan(self) -> tuple[Plan, Json]:
         config = self.config
         seed, driver = config.seed or 0, self.request.driver or build_own(config.driver, "driver")
+        note_shared_arrays([type(driver)])
         stream = self._stream(self._names)
         described = recorded(driver, config.driver, "driver") if dataclasses.is_dataclass(driver) else {}
         settings: Json = {"seed": seed, "shards": config.shards, "driver": described}

@@ -12,9 +12,10 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from collect_base.names import trust
+from collect_base.names import class_named, trust
 from collect_base.types import Json
 from collectors.run.components import with_values
+from collectors.run.held import note_shared_arrays
 from collectors.run.records import rebuild
 from collectors.run.sources import (
     Sources,
@@ -81,6 +82,7 @@ class EpisodeWriter:
     sources: Sources = field(default_factory=dict)
     # Those that the user's command names, for a worker to import
     plugins: frozenset[str] = frozenset()
+    allow_changed_sources: bool = False
 
     @cached_property
     def scene(self) -> Scene:
@@ -89,6 +91,7 @@ class EpisodeWriter:
     def __call__(self, spec: EpisodeSpec, progress: Progress) -> Json:
         recorded = recorded_spec(self.folder, spec)
         trust(self.plugins | plugin_targets(spec.scenario))  # the run's own plan has made or checked the scenario
+        note_shared_arrays(map(class_named, self.plugins | plugin_targets(spec.scenario)))
         scene = rebuild(recorded["scene"], "scene", self.folder.path) if spec.drawn else self.scene
         self._sources_of(plugin_targets(recorded))
         sidecar = self.store(spec, simulate(scene, spec, progress))
@@ -130,8 +133,11 @@ class EpisodeWriter:
         return files
 
     def _check_unchanged(self, now: Sources) -> None:
-        if changed := changed_sources(self.sources, now):
-            raise ValueError(f"{changed} changed during the run; undo that, and run the command again")
+        if (changed := changed_sources(self.sources, now)) and not self.allow_changed_sources:
+            raise ValueError(
+                f"{changed} changed during the run; undo that and run the command again, "
+                "or if no row depends on it, add allow_changed_sources=true"
+            )
 
 
 class CannotWriteError(Exception):

@@ -4,7 +4,7 @@ import hashlib
 import inspect
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache, lru_cache
 from itertools import chain, islice
@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from collect_base import PACKAGES
-from collect_base.names import is_ours, name_of
+from collect_base.names import class_named, is_ours, name_of
 from collectors.store.files import file_sha256
 from collectors.store.folder import MANIFEST
 from terrain.maps.copies import Version, joint_digest
@@ -78,10 +78,20 @@ def steady_array_digests(build: Callable[[], object]) -> dict[str, str]:
     return dict(first.items() & array_digests(build()).items()) if first else {}
 
 
+def note_shared_arrays(kinds: Iterable[Any]) -> None:
+    """Before any episode, which may use such an array as scratch space."""
+    for kind in kinds:
+        if isinstance(kind, type) and not is_ours(name_of(kind)):
+            _shared_digests(kind)
+
+
 def _plugins_texts(record: Any, of_plugin: bool = False) -> Iterator[str]:
     if isinstance(record, dict):
-        of_plugin = not is_ours(record["_target_"]) if "_target_" in record else of_plugin
-        record = [value for key, value in record.items() if key != "_target_"]
+        target, unwatched = record.get("_target_"), ("_target_",)
+        of_plugin = of_plugin if target is None else not is_ours(target)
+        if target is not None and of_plugin:
+            unwatched += tuple(getattr(class_named(target), "unwatched", ()))
+        record = [value for key, value in record.items() if key not in unwatched]
     if isinstance(record, list):
         for inner in record:
             if isinstance(inner, dict | list | str):
@@ -101,7 +111,7 @@ def _sha256_of(file: Version) -> str:
 
 @cache
 def _shared_digests(kind: type) -> dict[str, str]:
-    """Of NumPy arrays in the class, and in the globals that its methods use. They are made once, at the import."""
+    """Of NumPy arrays in the class, and in the globals that its methods use, as they were when first seen."""
     shared: dict[str, Any] = {}
     for base in (each for each in reversed(kind.__mro__) if each.__module__.partition(".")[0] not in PACKAGES):
         used = {name for each in vars(base).values() if inspect.isfunction(each) for name in _names(each.__code__)}
@@ -119,7 +129,7 @@ def _names(code: Any) -> Iterator[str]:
 def _digests(attributes: dict[str, Any], owner: object) -> dict[str, str]:
     kind, found = owner if isinstance(owner, type) else type(owner), {}
     for name, value in attributes.items():
-        if arrays := list(_arrays(value, _DEEPEST)):
+        if name not in getattr(kind, "unwatched", ()) and (arrays := list(_arrays(value, _DEEPEST))):
             digest = hashlib.sha256(repr([(each.dtype, each.shape) for each in arrays]).encode())
             for each in arrays:
                 digest.update(each.tobytes())
@@ -131,7 +141,9 @@ def _arrays(value: Any, depth: int) -> Iterator[np.ndarray[Any, Any]]:
     """NumPy's and PyTorch's, also in collections and in a model."""
     torch = sys.modules.get("torch")
     if torch and isinstance(value, torch.Tensor):
-        yield value.detach().cpu().contiguous().flatten().view(torch.uint8).numpy()
+        with suppress(RuntimeError, TypeError, ValueError):  # a lazy layer's has no values yet
+            dense = value.detach().cpu().to_dense()
+            yield (dense.float() if dense.dtype == torch.bfloat16 else dense).numpy()
     elif isinstance(value, np.ndarray):
         yield from [value] * (value.dtype != object)
     elif depth and not (inspect.ismodule(value) or inspect.isroutine(value) or isinstance(value, type)):

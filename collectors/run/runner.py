@@ -94,7 +94,9 @@ class Runner:
         # Damaged assets are one error here, and would be a failure for every episode in the workers.
         rebuild(self._folder.settings["scene"], "scene", self._folder.path)
         plugins = plugin_targets(self._collection.settings)
-        work = EpisodeWriter(self._folder, installed_versions(), self._collection.sources, plugins)
+        work = EpisodeWriter(
+            self._folder, installed_versions(), self._collection.sources, plugins, self._config.allow_changed_sources
+        )
         workers = Workers(work, jobs, self._config.threads, self._config.stall_timeout_s)
         with closing(RunProgress(episodes)) as progress, workers:
             progress.say(f"Collecting {episodes:,} episodes into {self._folder.path} with jobs={jobs}")

@@ -17,9 +17,16 @@ from collectors.store.shard import Shard
 
 FORMAT_VERSION = 1
 MANIFEST = "dataset.json"
+QUARANTINE = "quarantine"
+# Beside its shards
+WRITTEN_FOLDERS = "assets", "plans", "logs", QUARANTINE
 _PLAN = re.compile(r"(\d+)\.json")
 _SHARD = re.compile(r"shard_(\d{3,})")
 _RESTORE = "restore it, or collect into a new folder"
+
+
+def written_folders(path: Path) -> list[str]:
+    return [*WRITTEN_FOLDERS, *filter(_SHARD.fullmatch, list_names(path))]
 
 
 def fingerprint(settings: Json) -> str:
@@ -128,11 +135,10 @@ class DatasetFolder:
         if not (self.path / MANIFEST).is_file():
             raise moved(self.path)
 
-    def record_plan(self, shard_sizes: list[int]) -> Path:
+    def record_plan(self, shard_sizes: list[int]) -> None:
         path = self.path / "plans" / f"{sum(shard_sizes)}.json"
         if not path.exists():
             write_file(path, json_bytes({"shard_sizes": shard_sizes}), replace=False, within=self.path)
-        return path
 
     def tidy(self) -> None:
         for folder in {

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
 from collect_base.types import Json
@@ -12,8 +12,6 @@ from collectors.store.spec import SPLITS
 # Its start keeps it from being `..`, a hidden file, or a spreadsheet's formula.
 _NAME = re.compile(r"\w[^/\\\x00-\x1f]*")
 _PART = re.compile(r"(?!\.\.?$)[^/\\\x00-\x1f]+")
-# These hold only files, which are replaced and never written through.
-_FLAT_FOLDERS = "episodes", "files"
 
 
 class UnsafeError(InputError):
@@ -43,24 +41,26 @@ def check_paths(file: Path, what: str, paths: Iterable[object], *folders: str) -
 
 def check_episode(file: Path, episode: Json) -> None:
     """A sidecar, an index's entry, or a row of a release's episode table. Each has some of these keys."""
+    check_names(file, "episode_id", [episode.get("episode_id")])
     if episode.get("split", SPLITS[0]) not in SPLITS:
         raise UnsafeError(file, f"has the split {episode['split']!r}, which is neither train nor val; do not trust it")
-    for key in ("episode_id", "scene", "source_shard"):
-        if episode.get(key) is not None:
-            check_names(file, key, [episode[key]])
-    if isinstance(cameras := episode.get("cameras"), dict | list):
-        check_names(file, "camera", cameras)
-    if episode.get("parquet_file") is not None:
-        check_paths(file, "parquet_file", [episode["parquet_file"]])
     if isinstance(files := episode.get("files"), dict):
         check_paths(file, "file", (isinstance(each, dict) and each.get("path") for each in files.values()), "files")
 
 
-def check_links(root: Path, is_touched: Callable[[str], bool] = lambda _: True) -> None:
-    """Before anything in `root` is written, moved or deleted. A link to a file is harmless, and the Hub makes those."""
-    for parent, folders, _ in os.walk(root):
-        if parent == str(root):
-            folders[:] = filter(is_touched, folders)
-        for path in filter(Path.is_symlink, (Path(parent, name) for name in folders)):
-            raise UnsafeError(path, "is a link to a folder; put the folder itself there, or remove the link")
-        folders[:] = [name for name in folders if name not in _FLAT_FOLDERS]
+def check_notes(file: Path, kind: str | None, sidecar: Json) -> None:
+    """Those that tools name files after. Another kind of scene may use these keys as it likes."""
+    if kind == "tabletop":
+        check_names(file, "scene", [sidecar.get("scene")])
+        check_names(file, "camera", sidecar.get("cameras") or ())
+
+
+def check_links(root: Path, folders: Iterable[str]) -> None:
+    """Before anything in these is written, moved or deleted. A link to a file is harmless, and the Hub makes those."""
+    waiting = [root / name for name in folders]
+    while waiting:
+        if (folder := waiting.pop()).is_symlink():
+            raise UnsafeError(folder, "is a link to a folder; put the folder itself there, or remove the link")
+        is_flat = folder.name == "episodes" and folder.parent.parent == root and folder.parent.name.startswith("shard_")
+        if folder.is_dir() and not is_flat:  # that one is long, and nothing is written below its files
+            waiting += [Path(each.path) for each in os.scandir(folder) if each.is_dir()]

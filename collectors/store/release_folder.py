@@ -16,6 +16,7 @@ from collectors.store.tables import read_parquet, readable
 
 RELEASE_MANIFEST = "release_manifest.json"
 REDO = "download or release it again"
+WRITTEN_FOLDERS = "raw", "assets", "processed"
 MISSING = "is missing"
 # The manifest's key for the configs that a release command has begun to write
 UNFINISHED = "unfinished"
@@ -107,9 +108,11 @@ class ReleaseFolder:
         """Where each episode lies: the episode table's first columns, its end, and `first_row` within its file."""
         names = "episode_id split rows scenario_family collision_kind source_dataset source_shard parquet_file"
         entries = self.episode_table(config, [*names.split(), "end_reason"]).to_pylist()
-        filled: Counter[str] = Counter()
+        table, filled = self.raw_path(config, "episodes.parquet"), Counter[str]()
         for entry in entries:
-            check_episode(self.path / "raw" / config / "episodes.parquet", entry)
+            check_episode(table, entry)
+            check_names(table, "source_shard", [entry["source_shard"]])
+            check_paths(table, "parquet_file", [entry["parquet_file"]])
             entry["first_row"] = filled[entry["parquet_file"]]
             filled[entry["parquet_file"]] += entry["rows"]
         return entries

@@ -184,6 +184,15 @@ def test_nor_in_a_release_that_is_added_to(tmp_path):
         in_process("release", RELEASED / "m113", "--out", release)
 
 
+def test_links_where_no_tool_writes_and_a_plugins_own_notes_are_its_own_affair(dataset, tmp_path):
+    forge(dataset, lambda sidecar: sidecar.update(scene="maps/town", cameras=[{"name": "front"}]))
+    (tmp_path / "release/.venv").mkdir(parents=True)
+    for link in (dataset / "my_release", tmp_path / "release/.venv/lib64"):
+        link.symlink_to(tmp_path / "release")
+    in_process("release", dataset, "--out", tmp_path / "release")
+    assert [in_process("verify", dataset), in_process("verify", tmp_path / "release")] == [0, 0]
+
+
 def test_files_may_be_links_as_in_the_hubs_cache(tmp_path):
     shutil.copytree(
         RELEASED / "m113", data := tmp_path / "data", copy_function=lambda old, new: Path(new).symlink_to(old)

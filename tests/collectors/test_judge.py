@@ -112,9 +112,9 @@ def test_an_answer_without_a_score_is_asked_for_again_with_other_seeds(tmp_path,
 
 def test_it_waits_as_the_server_asks_and_outlasts_dropped_connections(tmp_path, endpoint, monkeypatch):
     monkeypatch.setattr(time, "sleep", (waits_s := []).append)
-    endpoint.script = [(429, {"Retry-After": "37"}, b""), None, (200, {"Content-Length": "99"}, b"{"), (503, {}, b"")]
+    endpoint.script = [(429, {"Retry-After": "37.5"}, b""), None, (200, {"Content-Length": "99"}, b"{"), (503, {}, b"")]
     in_process("judge", labelled(tmp_path, [1]), "--endpoint", endpoint.url, "--model=m")
-    assert (waits_s[0], scores(tmp_path)) == (37, [5, 5, None, 5, 5])
+    assert (waits_s[0], scores(tmp_path)) == (37.5, [5, 5, None, 5, 5])
 
 
 @pytest.mark.parametrize("refused", [["seed"], ["temperature"], ["seed", "temperature"]])
@@ -136,6 +136,12 @@ def test_what_a_server_refuses_is_left_out(tmp_path, endpoint, refused, says_why
         ('{"score":5,"confidence_score":0.9}', 5),
         ('```json\n{"score": 4\n```', 4),
         ("{score: 3}", 3),
+        ('{"score":5,"confidence":{"score":0.9}}', 5),
+        ("Score: 5\nCertainty score: 0.9", 5),
+        ("The score is 1 to 5, and I cannot see the picture.", None),
+        ('Score: 4/5. {"note":"x"}', 4),
+        ("## Score\n4", 4),
+        ("I would give a score of 3.", 3),
         ("Score: 2.6", 3),
         ("**Score:** 4", 4),
         ("**Final score**: **2**/5\nConfidence score: 0.9", 2),

@@ -144,6 +144,17 @@ class Trained(Named):
     def controller(self, rng, limits_m):
         np.save(self.weights, np.random.default_rng().random(3))
         return super().controller(rng, limits_m)
+
+SCRATCH = np.zeros(3)
+
+@dataclass(frozen=True)
+class Logging(Holding):
+    unwatched = ("weights",)
+
+    def controller(self, rng, limits_m):
+        SCRATCH[:] = rng.random(3)
+        np.save(self.weights, SCRATCH)
+        return super().controller(rng, limits_m)
 """
 DRIVEN = "driver=waypoints", "driver.duration_s=0.1", "episodes=3"
 
@@ -189,6 +200,7 @@ def test_changed_weights_stop_a_resume(lab, keys, file, named):
 def test_a_networks_weights_count(lab):
     torch = pytest.importorskip("torch")
     holder = types.SimpleNamespace(agent=types.SimpleNamespace(net=torch.nn.Linear(2, 2).bfloat16()))
+    holder.agent.odd = torch.eye(3).to_sparse(), torch.ones(1, 3)[:, 0], torch.nn.LazyLinear(2)
     before = array_digests(holder)
     holder.agent.net.bias.data += 1
     assert len(before) == 1
@@ -196,8 +208,8 @@ def test_a_networks_weights_count(lab):
 
 
 @pytest.mark.slow
-def test_weights_that_change_during_a_run_write_no_row_and_unseeded_ones_do_no_harm(lab):
+def test_weights_that_change_during_a_run_write_no_row_and_scratch_space_does_no_harm(lab):
     result = collect("out", *DRIVEN, "limit=1", "driver._target_=policies.Trained", status=1)
     assert "the file weights.npy changed during the run" in result.stderr
     assert not sidecars(lab / "out")
-    assert "Wrote 3 episodes" in collect("other", *DRIVEN, "driver._target_=policies.Holding").stdout
+    assert "Wrote 3 episodes" in collect("other", *DRIVEN, "driver._target_=policies.Logging", "jobs=1").stdout

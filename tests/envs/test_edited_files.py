@@ -32,6 +32,7 @@ def test_an_edited_map_is_refused_and_spoils_no_recording(tmp_path, caplog):
     with Record(
         make_env("hmmwv", "terrain=heightmap", f"terrain.path={path}", "terrain.length_m=50"), tmp_path / "data"
     ) as env:
+        path.touch()
         env.reset(seed=0)
         env.step([0, 1, 0])
         np.save(path, np.ones((3, 3)))

@@ -1,6 +1,7 @@
 """What an agent does becomes an ordinary dataset."""
 
 from contextlib import suppress
+from dataclasses import dataclass
 
 import gymnasium
 import numpy as np
@@ -147,6 +148,33 @@ def test_a_success_is_stored_with_its_rewards_and_its_goal(tmp_path):
         rewards,
         "success",
     )
+
+
+@dataclass
+class Line:
+    x_m: float
+
+    def __call__(self, now, action):
+        return -abs(now.pos_x_m - self.x_m), self.x_m == 0
+
+
+def test_one_motion_is_stored_under_each_goal_that_it_had_and_in_one_split(tmp_path):
+    with Record(make_env("hmmwv", reward=(line := Line(0)), validation_ratio=0.5), tmp_path) as env:
+        for number, line.x_m in enumerate((10, 0, 20, 30, 30)):
+            drive(env, 0, 1, episode=number, start={})
+    found = [
+        (each.metadata["goal"]["x_m"], round(each.metadata["total_reward"]), each.end_reason)
+        for each in open_dataset(tmp_path)
+    ]
+    assert found == [(10, -10, "time_limit"), (0, 0, "success"), (20, -20, "time_limit"), (30, -30, "time_limit")]
+    assert len({each.split for each in open_dataset(tmp_path)}) == 1
+
+
+def test_a_trial_that_is_never_undone_is_not_recorded_either(tmp_path):
+    with Record(make_env("hmmwv"), tmp_path) as env:
+        drive(env, 0, 3)
+        env.unwrapped.step([1, 1, 0])
+    assert len(only(tmp_path).metadata["rewards"]) == 3
 
 
 class Twice(gymnasium.Wrapper):

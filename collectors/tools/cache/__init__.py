@@ -45,7 +45,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     release = _release_around(arguments.out.absolute())
     if release:
-        check_links(release)
+        check_links(release, ["processed"])
     # Otherwise a release command could replace the rows, or the manifest, under us.
     with alone_in(release) if release else nullcontext():
         return _cache(arguments)

@@ -3,9 +3,9 @@
 import base64
 import logging
 import os
-import urllib.request
 from typing import Any
 
+import requests
 import urllib3
 
 from collect_base.text import stored_json
@@ -13,9 +13,17 @@ from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.tools.judge.prompts import TEMPERATURE, Variant
 
-_TIMEOUT = urllib3.Timeout(connect=30, read=600)
+_CONNECT_S, _READ_S = 30, 600
+
+
+class _Retry(urllib3.Retry):
+    def parse_retry_after(self, retry_after: str) -> float:
+        """Servers send fractions too."""
+        return super().parse_retry_after(retry_after) if ":" in retry_after else max(float(retry_after), 0.0)
+
+
 # A busy server gets about two minutes, or what its Retry-After asks for.
-_RETRY = urllib3.Retry(
+_RETRY = _Retry(
     total=7,
     connect=2,
     backoff_factor=1,
@@ -33,8 +41,9 @@ class Endpoint:
         if not url.startswith(("http://", "https://")):
             raise InputError(f"--endpoint {url} is no web address; write it as http://localhost:8000/v1")
         self._url, self._model = f"{url.rstrip('/').removesuffix('/chat/completions')}/chat/completions", model
-        key = os.environ.get("OPENAI_API_KEY", "").strip()
-        self._headers = {"Authorization": f"Bearer {key}"} if key else {}
+        self._session = requests.Session()
+        self._session.mount(self._url, requests.adapters.HTTPAdapter(max_retries=_RETRY))
+        self._session.auth = _with_key
         self._options = ["seed", "temperature"]
 
     def answer(self, strip: bytes, variant: Variant, seed: int) -> str | None:
@@ -43,9 +52,11 @@ class Endpoint:
         try:
             reply = self._accepted({"model": self._model, "messages": [{"role": "user", "content": content}]}, seed)
             return _text_of(stored_json(reply)["choices"][0])
+        except requests.exceptions.ChunkedEncodingError:  # the connection dropped within the answer
+            return None
         except InputError:
             raise
-        except (urllib3.exceptions.HTTPError, ValueError, LookupError, TypeError, AttributeError) as error:
+        except (requests.RequestException, ValueError, LookupError, TypeError, AttributeError) as error:
             raise InputError(
                 f"{self._url} gave no chat answer ({error}); check it, and run the command again"
             ) from None
@@ -53,23 +64,24 @@ class Endpoint:
     def _accepted(self, body: Json, seed: int) -> bytes:
         """Some servers refuse a seed or a temperature. They get none from then on."""
         options, values = list(self._options), {"seed": seed, "temperature": TEMPERATURE}
-        while (reply := self._post(body | {name: values[name] for name in options})).status != 200:
-            said = " ".join(reply.data[:300].decode(errors="replace").split())
-            if reply.status not in _REFUSALS or not options:
-                raise InputError(f"{self._url} answered {reply.status} ({said}); check --model and OPENAI_API_KEY")
+        while (reply := self._post(body | {name: values[name] for name in options})).status_code != 200:
+            said = " ".join(reply.content[:300].decode(errors="replace").split())
+            if reply.status_code not in _REFUSALS or not options:
+                raise InputError(f"{self._url} answered {reply.status_code} ({said}); check --model and OPENAI_API_KEY")
             options.remove(next((name for name in options if name in said.lower()), options[0]))
         for name in set(self._options).difference(options):
             logging.getLogger(__name__).warning("the server refuses a %s, so it chooses its own", name)
         self._options = options
-        return reply.data
+        return reply.content
 
-    def _post(self, body: Json) -> urllib3.BaseHTTPResponse:
-        address = urllib3.util.parse_url(self._url)
-        proxy = not urllib.request.proxy_bypass(address.netloc or "") and urllib.request.getproxies().get(
-            address.scheme or ""
-        )
-        with urllib3.ProxyManager(proxy) if proxy else urllib3.PoolManager() as pool:
-            return pool.request("POST", self._url, json=body, headers=self._headers, timeout=_TIMEOUT, retries=_RETRY)
+    def _post(self, body: Json) -> requests.Response:
+        return self._session.post(self._url, json=body, timeout=(_CONNECT_S, _READ_S))
+
+
+def _with_key(request: requests.PreparedRequest) -> requests.PreparedRequest:
+    if key := os.environ.get("OPENAI_API_KEY", "").strip():
+        request.headers["Authorization"] = f"Bearer {key}"
+    return request
 
 
 def _text_of(choice: Any) -> str | None:

@@ -1,8 +1,10 @@
 """What the judge is asked, and how its answer is read."""
 
+import json
 import re
 from typing import NamedTuple
 
+from collect_base.types import Json
 from collectors.tools.scores import HIGHEST, LOWEST
 
 TEMPERATURE = 0.2
@@ -10,10 +12,15 @@ TEMPERATURE = 0.2
 _NUMBER = r"(-?\d{1,9}(?:\.\d+)?)"
 # All up to a closing tag, since some servers leave the opening one out, and all after one that is never closed
 _THOUGHTS = re.compile(r"\A.*</(?:think|thinking|reasoning)>|<(?:think|thinking|reasoning)>.*", re.DOTALL)
-# Models fence their JSON, leave out quotes, or its last brace. An escaped quote is within some other text.
-_IN_JSON = re.compile(rf"""(?:(?<!\\)["']score["']|\{{\s*score)\s*:\s*["']?{_NUMBER}""", re.IGNORECASE)
+# Models leave out their JSON's quotes, or its last brace. An escaped quote is within some other text.
+_IN_BROKEN_JSON = re.compile(rf"""(?:(?<!\\)["']score["']|\{{\s*score)\s*:\s*["']?{_NUMBER}""", re.IGNORECASE)
 _OPEN_JSON = re.compile(r"""\{\s*["']""")
-_IN_PROSE = re.compile(rf"(?<!confidence[ -])\bscore[*_` ]*(?:[:=]|\bis\b)[*_`\s]*{_NUMBER}", re.IGNORECASE)
+# The word before it must not make it another score, such as of confidence. Nor is a range a score.
+_IN_PROSE = re.compile(
+    rf"(?:(?<![\w-])(?<!\w )|\b(?:a|the|my|final|overall|collision|hit) )score[*_` ]*(?:[:=\n]|\bis\b|\bof\b)[*_`\s]*"
+    rf"{_NUMBER}(?![.\d]*\s*(?:to|-)\s*\d)",
+    re.IGNORECASE,
+)
 
 _SHARED = """\
 The picture is a strip of 16 video frames, from left to right, 0.6 s apart. A camera on a robot arm filmed them. \
@@ -58,7 +65,22 @@ VARIANTS = {
 
 
 def score_in(answer: str) -> int | None:
-    """The last one after any thinking aloud: that of its JSON, or in an answer without any, that of its prose."""
-    answer = _THOUGHTS.sub("", answer)
-    found = _IN_JSON.findall(answer) or ([] if _OPEN_JSON.search(answer) else _IN_PROSE.findall(answer))
+    """The last one after any thinking aloud: that of its JSON, or else that of its prose."""
+    objects, rest = _split_off_json(_THOUGHTS.sub("", answer))
+    own = (str(value) for each in objects for key, value in each.items() if key.lower() == "score")
+    found = [number[0] for value in own if (number := re.match(_NUMBER, value))] or _IN_BROKEN_JSON.findall(rest)[:1]
+    found = found or _IN_PROSE.findall(_OPEN_JSON.split(rest)[0])
     return min(max(round(float(found[-1])), LOWEST), HIGHEST) if found else None
+
+
+def _split_off_json(text: str) -> tuple[list[Json], str]:
+    """Its whole outermost objects, and all else."""
+    objects, before = [], ""
+    while start := _OPEN_JSON.search(text):
+        try:
+            value, end = json.JSONDecoder().raw_decode(text, start.start())
+        except (ValueError, RecursionError):
+            break
+        objects.append(value)
+        before, text = f"{before}{text[: start.start()]}\n", text[end:]
+    return objects, before + text

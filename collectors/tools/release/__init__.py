@@ -20,7 +20,7 @@ from collectors.store import tables
 from collectors.store.files import inside, publish_file, staging_folder, sweep_drafts, visible_names
 from collectors.store.folder import FORMAT_VERSION, DatasetFolder, differences
 from collectors.store.names import check_links
-from collectors.store.release_folder import MOST_ENTRIES, UNFINISHED, ReleaseFolder, is_release
+from collectors.store.release_folder import MOST_ENTRIES, UNFINISHED, WRITTEN_FOLDERS, ReleaseFolder, is_release
 from collectors.tools import add_incomplete_option, require_complete, require_unique, user_path
 from collectors.tools.release.card import read_card, write_card
 from collectors.tools.release.export import Source, export_config
@@ -38,7 +38,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     visible_names(arguments.out)  # it refuses a file
-    check_links(arguments.out)
+    check_links(arguments.out, WRITTEN_FOLDERS)
     with staging_folder(arguments.out) as staging:  # from the first look at the manifest to the last word in it
         release = _open_or_start(arguments.out)
         configs, card = _checked_configs(release, arguments), read_card(release)
@@ -77,8 +77,8 @@ def _checked_configs(release: ReleaseFolder, arguments: Namespace) -> dict[str, 
     kept = [release_dataset(release, config) for config in release.configs if config not in configs]
     require_unique((dataset.path, dataset.ids) for dataset in [*kept, *(source.dataset for source in sources)])
     _check_assets(release, sources)
-    assets = {*release.manifest["files"], *(name for source in sources for name in source.folder.manifest["assets"])}
-    for crowded, count in Counter(name.rpartition("/")[0] for name in assets).most_common(1):
+    files = {*release.manifest["files"], *(name for source in sources for name in source.folder.manifest["assets"])}
+    for crowded, count in Counter(name.rpartition("/")[0] for name in files).most_common(1):
         if count > MOST_ENTRIES:  # records name these files, so they cannot be moved
             message = "%s has %d files, and the Hub takes %d in a folder; upload the release elsewhere, or split it"
             logging.getLogger(__name__).warning(message, crowded, count, MOST_ENTRIES)

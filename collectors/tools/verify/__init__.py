@@ -5,11 +5,11 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from collectors.errors import InputError
-from collectors.store.folder import DatasetFolder
+from collectors.store.folder import QUARANTINE, DatasetFolder
 from collectors.store.names import UnsafeError
 from collectors.store.release_folder import MISSING, ReleaseFolder, is_release
 from collectors.tools import add_json_option, user_path
-from collectors.tools.verify.dataset import QUARANTINE, check_dataset, set_aside
+from collectors.tools.verify.dataset import check_dataset, set_aside
 from collectors.tools.verify.release import check_release
 from collectors.tools.verify.rows import Findings, Problem
 
@@ -28,7 +28,7 @@ def run(arguments: Namespace) -> int:
     try:
         findings = _check(path, arguments.config)
     except UnsafeError as error:
-        findings = Findings(complete=False, problems=[Problem(error.file, error.problem)])
+        findings = Findings(complete=False, problems=[Problem(error.file, error.problem, has_remedy=True)])
     problems = findings.problems
     repaired = bool(arguments.repair and problems and all(problem.set_aside for problem in problems))
     is_recorded = repaired and DatasetFolder.open(path).is_recorded
@@ -52,7 +52,9 @@ def run(arguments: Namespace) -> int:
         elif problems:
             repairable = all(problem.set_aside for problem in problems)
             remedy = "--repair sets them aside" if repairable else "restore them, or make the folder anew"
-            if is_release(path) and all(problem.message == MISSING for problem in problems):
+            if all(problem.has_remedy for problem in problems):
+                remedy = "see above"
+            elif is_release(path) and all(problem.message == MISSING for problem in problems):
                 remedy = "download them, or check only the configs that you have, with --config NAME"
             elif is_release(path) and findings.health.impossible:
                 remedy = "repair the datasets that have impossible rows, and release them again"

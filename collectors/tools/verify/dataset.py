@@ -10,16 +10,15 @@ import pyarrow as pa
 from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.health import Inspector
+from collectors.read.sources import kind_of_folder
 from collectors.store.files import file_sha256, inside
-from collectors.store.folder import MANIFEST, DatasetFolder, fingerprint
-from collectors.store.names import UnsafeError, check_links
+from collectors.store.folder import MANIFEST, QUARANTINE, DatasetFolder, fingerprint, written_folders
+from collectors.store.names import UnsafeError, check_links, check_notes
 from collectors.store.shard import Shard, footer_sidecar
 from collectors.store.spec import split_of
 from collectors.store.tables import describe_schema, read_parquet
 from collectors.tools import with_bar
 from collectors.tools.verify.rows import Findings, Problem, row_problem
-
-QUARANTINE = "quarantine"
 
 
 def check_dataset(folder: DatasetFolder) -> Findings:
@@ -27,7 +26,10 @@ def check_dataset(folder: DatasetFolder) -> Findings:
     if fingerprint(folder.settings) != folder.manifest["fingerprint"]:
         findings.problems.append(Problem(folder.path / MANIFEST, "has settings that do not match its fingerprint"))
         return findings
-    check_links(folder.path)
+    try:
+        check_links(folder.path, written_folders(folder.path))
+    except UnsafeError as error:
+        findings.problems.append(Problem(error.file, error.problem, has_remedy=True))
     for name, sha256 in folder.manifest["assets"].items():
         path = inside(folder.path, name)
         if not path.is_file() or file_sha256(path) != sha256:
@@ -106,6 +108,7 @@ def _episode_problem(
     sidecar_path, rows_path = shard.sidecar_path(episode_id), shard.rows_path(episode_id)
     try:
         sidecar, content = shard.sidecar(episode_id), rows_path.read_bytes()
+        check_notes(sidecar_path, kind_of_folder(folder.manifest), sidecar)
     except FileNotFoundError as error:
         return Path(error.filename), "is missing"
     except UnsafeError as error:

@@ -20,6 +20,8 @@ class Problem:
     file: Path
     message: str
     set_aside: tuple[Path, ...] = ()
+    # Whether the message says what to do
+    has_remedy: bool = False
 
 
 @dataclass
