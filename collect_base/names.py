@@ -76,6 +76,13 @@ def class_named(target: object) -> Any:
     return _plugins[str(target)]
 
 
+def recorded_name(target: object) -> str:
+    """A class that the caller's own code hands over, such as a notebook's, is trusted under this name."""
+    if isinstance(target, type):
+        _plugins[str(target)] = target
+    return stable_name(target)
+
+
 def trust(targets: Iterable[str], key: str = "_target_") -> None:
     """Import these plugins. They must come from the user's own command or code, or have the user's `--trust`."""
     for target in (each for each in targets if not is_ours(each)):

@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
-from collect_base.names import class_named, is_ours, stable_name, targets_in, trust
+from collect_base.names import class_named, is_ours, recorded_name, targets_in, trust
 from collect_base.types import Json
 from collectors.errors import InputError, suggestion
 from collectors.store.files import inside
@@ -95,7 +95,7 @@ def _import_plugins(settings: Any, key: str) -> None:
 
 def recorded(component: Any, settings: Json, key: str) -> Json:
     """The settings with defaults filled in and loose ends pinned: `build` makes the same component from them later."""
-    record: Json = {"_target_": stable_name(settings["_target_"])}
+    record: Json = {"_target_": recorded_name(settings["_target_"])}
     unrecorded = () if is_ours(settings["_target_"]) else getattr(component, "unrecorded_defaults", ())
     for field in dataclasses.fields(component):
         value = getattr(component, field.name)
