@@ -40,6 +40,8 @@ dependencies:
   # Objects from mesh files
   - trimesh
   - coacd
+  - rtree
+  - networkx
   # To build the direct solver
   - pip
   - cxx-compiler

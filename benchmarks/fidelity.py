@@ -90,8 +90,10 @@ def driven(compare: ModuleType, group: Path, overrides: str) -> dict[str, Rows]:
     """Our rows for each of the group's traces."""
     keys = overrides.split()
     with tempfile.TemporaryDirectory() as out, tempfile.TemporaryDirectory() as own:
-        if group.name == "sedan" and overrides == AS_TRACED:  # a user's copy keeps the file's centre of mass
+        if group.name == "sedan" and overrides == AS_TRACED:  # under another name, its body keeps the file's centre
             copy = shutil.copytree(vehicle_data_file(_SEDAN).parents[1], Path(own, "sedan"))
+            chassis = copy / "chassis/Sedan_Chassis.json"
+            chassis.write_text(chassis.read_text().replace("Sedan", "Traced", 1))
             keys.append(f"vehicle.file={copy.parent / _SEDAN}")
         compare.collect(group, Path(out), keys)
         return {path.stem: compare.read(path) for path in sorted(Path(out).glob("*/episodes/*.parquet"))}

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 from typing import Any, NamedTuple
 
 import rapidjson
@@ -16,9 +17,9 @@ _DEEPEST = 50
 _TOO_DEEP = f"it is nested over {_DEEPEST} levels deep"
 
 
-def decoded(content: bytes, errors: str = "strict") -> str:
-    """UTF-8, or what a byte order mark says."""
-    return webencodings.decode(content, webencodings.UTF8, errors)[0]
+def decoded(content: bytes, errors: str = "strict", encoding: str = "utf-8") -> str:
+    """A byte order mark wins over `encoding`."""
+    return webencodings.decode(content, encoding, errors)[0]
 
 
 class _Decoder(rapidjson.Decoder):
@@ -107,31 +108,38 @@ class Sheet(NamedTuple):
     names: list[str]
     rows: Iterator[tuple[int, list[str]]]
     delimiter: str
+    has_decimal_commas: bool
 
     def number(self, cell: str) -> float:
         """Spreadsheets take semicolons where the comma is the decimal mark."""
+        if self.has_decimal_commas and re.fullmatch(r"[-+]?[1-9]\d{0,2}\.\d{3}", cell):
+            raise ValueError(f"{cell!r} may have a thousands separator, since others have a decimal comma; remove it")
         with suppress(ValueError):
             return float(cell.replace(",", ".") if self.delimiter == ";" else cell)
         remedy = "; a decimal comma needs semicolons between the columns" if "," in cell else ""
         raise ValueError(f"{cell!r} is not a number{remedy}")
 
 
-def parse_csv(content: bytes) -> Sheet:
-    # Names and numbers are ASCII. A stray byte of a code page, in a unit or a comment, does no harm.
-    text = decoded(content, "replace")
+def parse_csv(text: str, header_line: int = 0) -> Sheet:
+    """The header is the first line with anything in it, from `header_line` on, which counts from 0."""
+    file = io.StringIO(text, newline="")
+    header = next(filter(str.strip, islice(io.StringIO(text, newline=""), header_line, None)), "")
+    for _ in range(header_line):
+        file.readline()
     try:
-        delimiter = csv.Sniffer().sniff(text.strip().partition("\n")[0], ",;\t").delimiter
+        delimiter = csv.Sniffer().sniff(header.strip(), ",;\t" if re.search("[,;\t]", header) else " ").delimiter
     except csv.Error:
         raise ValueError("its first line should name the columns, between commas, semicolons or tabs") from None
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True)
     filled = ([cell.strip() for cell in row] for row in reader if any(map(str.strip, row)))
     names = next(filled, [])
 
     def rows() -> Iterator[tuple[int, list[str]]]:
         for cells in filled:
+            line = header_line + reader.line_num
             if any(cells[len(names) :]) or len(cells) < len(names) - (not names[-1]):
                 cause = "; is a comma its decimal mark?" if delimiter == "," and len(cells) > len(names) else ""
-                raise ValueError(f"line {reader.line_num} has {len(cells)} cells for {len(names)} columns{cause}")
-            yield reader.line_num, [*cells, ""][: len(names)]
+                raise ValueError(f"line {line} has {len(cells)} cells for {len(names)} columns{cause}")
+            yield line, [*cells, ""][: len(names)]
 
-    return Sheet(names, rows(), delimiter)
+    return Sheet(names, rows(), delimiter, delimiter == ";" and bool(re.search(r"(?m)(^|;)[-+ ]?\d+,\d", text)))

@@ -15,7 +15,7 @@ branches: 0  # this many more episodes go on from one moment of each, under comm
 branch_after_s: null  # that moment, counted from the first row; unset, it is drawn
 branch_duration_s: null  # the longest that a branch runs; unset, as long as any episode
 scenario_file: null  # your own scenarios in JSON or YAML, a recorded drive, an episode, a plan_file, or a folder
-drive: null  # a recorded drive's columns, as drive.steering=NAME and drive.steering_scale=0.002
+drive: null  # how to read a recorded drive, as drive.steering=NAME, drive.steering_scale=0.002 or drive.rate_hz=10
 trust: false  # import the policies that the scenario_file names, which runs their code
 dry_run: false  # print the plan's size and simulate nothing
 plan_file: null  # also write the plan here, one JSON line per episode

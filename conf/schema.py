@@ -2,12 +2,15 @@
 
 from typing import Annotated, Any, Literal
 
+import webencodings
 from pydantic import ConfigDict, Field
 from pydantic.dataclasses import dataclass
 
 type Group = dict[str, Any]
 
 MOST_EPISODES, MOST_SHARDS = 10_000_000, 100_000
+# In place of a column's name: the drive has no such channel.
+NO_COLUMN = "none"
 
 
 @dataclass(frozen=True, config=ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True))
@@ -20,13 +23,22 @@ class DriveColumns:
     braking: str | None = None
     pedal: str | None = None
     reverse: str | None = None
-    time_scale: Annotated[float, Field(gt=0)] = 1.0
-    steering_scale: float = 1.0
-    throttle_scale: float = 1.0
-    braking_scale: float = 1.0
-    pedal_scale: float = 1.0
-    reverse_scale: float = 1.0
+    # Unset, a factor follows from the column's unit.
+    time_scale: Annotated[float, Field(gt=0)] | None = None
+    steering_scale: float | None = None
+    throttle_scale: float | None = None
+    braking_scale: float | None = None
+    pedal_scale: float | None = None
+    reverse_scale: float | None = None
     between: Literal["hold", "linear"] | None = None
+    rate_hz: Annotated[float, Field(gt=0)] | None = None
+    encoding: str = "utf-8"
+
+    def __post_init__(self) -> None:
+        if self.rate_hz and (self.time or self.time_scale):
+            raise ValueError("rate_hz takes the place of a column for time; leave one out")
+        if not webencodings.lookup(self.encoding):
+            raise ValueError(f"there is no encoding {self.encoding}; give one such as cp1252, shift_jis or utf-16le")
 
 
 @dataclass(frozen=True, config=ConfigDict(extra="forbid", allow_inf_nan=False))

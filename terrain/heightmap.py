@@ -182,7 +182,8 @@ class Heightmap(Terrain):
     @property
     def _reading(self) -> Reading:
         crop = Crop(self.window, self.bounds)
-        return Reading(self.height_min_m is not None, self.height_scale_m, crop, companions=self.sha256 is None)
+        # A file that is kept as it is has no companions in the dataset, so it is surveyed without them too.
+        return Reading(self.height_min_m is not None, self.height_scale_m, crop, companions=self._converts)
 
     @property
     def _shaping(self) -> Shaping:
@@ -197,7 +198,8 @@ class Heightmap(Terrain):
         surveys, warnings, plain = [], list(self._listing[1]), not self._converts
         for index, file in enumerate(self._files):
             ground, heights = self._ground(index), load_heights(file, self._reading, self._shaping)
-            surveys.append(survey.survey_of(file.name, ground))
+            covered = float(np.isfinite(self._mapped_frictions(file)).mean()) if self.friction_path else None
+            surveys.append(survey.survey_of(file.name, ground, covered))
             doubts = survey.doubts(surveys[-1], ground, heights.level_m)
             warnings += [f"{file} {each}" for each in (*heights.raster.warnings, *doubts)]
             plain &= heights.plain
@@ -223,14 +225,20 @@ class Heightmap(Terrain):
         )
 
     def _friction_map(self, file: Path, length_m: float, width_m: float) -> FrictionMap:
+        rows, columns = (values := self._mapped_frictions(file)).shape
+        return FrictionMap(np.nan_to_num(values, nan=self.friction), (length_m / (columns - 1), width_m / (rows - 1)))
+
+    def _mapped_frictions(self, file: Path) -> Floats:
+        """NaN where the raster has none."""
         source = self._friction_file(file)
         key = Version.of(file), Version.of(source), self._reading, repr(self.friction_classes)
         if key not in _last_friction:
             _last_friction.clear()
-            _last_friction[key] = friction.coefficients(self._friction_numbers(file), self.friction_classes, source)
-        values = _last_friction[key]
-        rows, columns = values.shape
-        return FrictionMap(np.nan_to_num(values, nan=self.friction), (length_m / (columns - 1), width_m / (rows - 1)))
+            numbers = self._friction_numbers(file)
+            if self.friction_classes is None and self.friction_sha256 is None:  # a dataset's own is what it is
+                friction.refuse_classes(numbers, source)
+            _last_friction[key] = friction.coefficients(numbers, self.friction_classes, source)
+        return _last_friction[key]
 
     def _friction_numbers(self, file: Path) -> Floats:
         raster = load_heights(file, self._reading, self._shaping).raster

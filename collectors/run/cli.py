@@ -88,7 +88,7 @@ def _run(collection: "Collection") -> bool:
     from collectors.run.runner import Runner
     from terrain.bumpy import NOT_PUBLISHED, Bumpy
 
-    for line in collection.terrain.survey_lines() if collection.terrain else ():
+    for line in collection.survey_lines():
         print(line, flush=True)
     if collection.config.plan_file:
         write_plan(collection, Path(collection.config.plan_file).expanduser())

@@ -54,6 +54,7 @@ class Collection:
 
     def __init__(self, request: Request) -> None:
         self.request, self.config = request, request.config
+        self._readings: list[str] = []
         self.randomization = Randomization(request)
         self.scene: Scene = build(self.randomization.nominal, "scene")
         self._scene_settings = recorded(self.scene, self.randomization.nominal, "scene")
@@ -171,6 +172,12 @@ class Collection:
         terrain = getattr(self.scene, "terrain", None)
         return terrain if isinstance(terrain, Terrain) else None
 
+    def survey_lines(self) -> list[str]:
+        """How the user's files were understood: the vehicle, the maps and the drives."""
+        with blaming(""):
+            vehicle = self.scene.survey_lines(self.config.dry_run) if isinstance(self.scene, Wheeled) else []
+        return [*vehicle, *(self.terrain.survey_lines() if self.terrain else ()), *self._readings]
+
     def check_installation(self) -> None:
         with blaming(""):
             self.scene.check_installation()
@@ -263,7 +270,9 @@ class Collection:
     def _listed_plan(self) -> tuple[Plan, Json]:
         self._refuse("scenario_file", "episodes", "driver", *_OF_DRAWN_PLANS)
         config, path = self.config, Path(self.config.scenario_file or "").expanduser()
-        listed = read_scenarios(path, self.scene, config.drive, self._scene_settings.get("terrain"), config.trust)
+        listed = read_scenarios(
+            path, self.scene, config.drive, self._scene_settings.get("terrain"), config.trust, self._readings
+        )
         listed = [_in_its_parents_split(scenario, config.validation_ratio) for scenario in listed]
         if len({scenario["name"].casefold() for scenario in listed}) < len(listed):
             raise InputError(f"{path} has a branch whose name in its parent's split is taken; rename one")

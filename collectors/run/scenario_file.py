@@ -18,7 +18,7 @@ from collect_base.text import check_yaml_events, decoded, parse_json
 from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.run.components import blaming
-from collectors.run.drives import chrono_drive, csv_drive, parquet_drive, replayed
+from collectors.run.drives import csv_drive, parquet_drive, replayed, text_drive
 from collectors.run.sources import plugin_targets
 from collectors.store.folder import MANIFEST, DatasetFolder
 from collectors.store.shard import footer_sidecar
@@ -31,15 +31,20 @@ _LONGEST_NAME_BYTES = 200
 # About 200,000 of the published scenarios
 _LARGEST_FILE_BYTES = 2**29
 _MOST_REPEATED_VALUES = 1_000_000
-_TABLES = {".csv": csv_drive, ".tsv": csv_drive, ".parquet": parquet_drive, ".txt": chrono_drive, ".dat": chrono_drive}
+_TABLES = {".csv": csv_drive, ".tsv": csv_drive, ".parquet": parquet_drive, ".txt": text_drive, ".dat": text_drive}
 _SUFFIXES = *_TABLES, ".json", ".jsonl", ".yaml", ".yml"
 _warn = logging.getLogger(__name__).warning
 
 
 def read_scenarios(
-    path: Path, scene: Scene, keys: DriveColumns | None = None, terrain: Json | None = None, trusted: bool = False
+    path: Path,
+    scene: Scene,
+    keys: DriveColumns | None = None,
+    terrain: Json | None = None,
+    trusted: bool = False,
+    readings: list[str] | None = None,
 ) -> list[Json]:
-    """`terrain` is this run's, as it is recorded."""
+    """`terrain` is this run's, as it is recorded. `readings` gets a line for each way in which drives were read."""
     keys = keys or DriveColumns()
     checked: dict[str, Json] = {}
     files, reader = _files(path), _Reader(scene, keys, terrain)
@@ -60,6 +65,9 @@ def read_scenarios(
                 if not scene.planned_rows(checked[name.casefold()]):
                     raise ValueError("it is too short to hold a row; make it longer")
     warn_of_doubts(scene, checked.values())
+    if readings is not None:
+        for reading, (first, *others) in reader.readings.items():
+            readings.append(f"{first.name}{f' and {len(others):,} more' * bool(others)}: {reading}")
     if reader.on_other_ground:
         _warn("%s was driven on other ground than this run's; only its commands are read", reader.on_other_ground[0])
     return list(checked.values())
@@ -138,6 +146,7 @@ class _Reader:
     def __init__(self, scene: Scene, keys: DriveColumns, terrain: Json | None) -> None:
         self._scene, self._keys, self._terrain = scene, keys, terrain
         self.on_other_ground: list[Path] = []
+        self.readings: dict[str, list[Path]] = {}
 
     def scenarios(self, path: Path) -> list[Any]:
         try:
@@ -153,7 +162,9 @@ class _Reader:
             return self._listed(path, _parse(path, content))
         try:
             if not (sidecar := _sidecar_in(content) if path.suffix.lower() == ".parquet" else None):
-                return [_TABLES[path.suffix.lower()](path, content, self._keys)]
+                drive = _TABLES[path.suffix.lower()](path, content, self._keys)
+                self.readings.setdefault(drive.reading, []).append(path)
+                return [drive.scenario]
             if _ground_of(sidecar["spec"]["scene"].get("terrain")) != _ground_of(self._terrain):
                 self.on_other_ground.append(path)
             return [replayed(path, content, sidecar)]

@@ -59,7 +59,7 @@ def records(path: Path, *keys: str) -> Iterator[tuple[str, Json]]:
         elif path.suffix.lower() in (".jsonl", ".ndjson"):
             rows = [parse_json(line) for line in decoded(content).splitlines() if line.strip()]
         else:
-            sheet = parse_csv(content)
+            sheet = parse_csv(decoded(content, "replace"))
             rows = [dict(zip(map(str.lower, sheet.names), cells, strict=True)) for _, cells in sheet.rows]
             rows = [row | {"score": sheet.number(row["score"])} if row.get("score") else row for row in rows]
     except OSError as error:

@@ -67,7 +67,7 @@ def run(arguments: Namespace) -> int:
         return 0
 
     collection.check_runnable()
-    for line in collection.terrain.survey_lines() if collection.terrain else ():
+    for line in collection.survey_lines():
         print(line)
     if not shutil.which("sbatch"):
         raise InputError("sbatch is not on the PATH; submit from a cluster's login node, or use --print")

@@ -50,6 +50,8 @@ def _in_glb(file: BinaryIO) -> Iterator[int]:
 def _in_gltf(file: BinaryIO, length: int = -1) -> Iterator[int]:
     """Each mesh counts once for each node that shows it, and once if none does."""
     document = stored_json(file.read(length))
+    for name in (each for each in document.get("extensionsRequired", ()) if "compression" in each):
+        raise ValueError(f"it is compressed with {name}, and must be uncompressed")
     sizes = [
         sum(
             document["accessors"][each.get("indices", each["attributes"]["POSITION"])]["count"]

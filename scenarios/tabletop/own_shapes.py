@@ -108,6 +108,10 @@ def _load(file: Version, scale: float, up: Up | None) -> OwnShape:
     how = np.concatenate(
         [np.ravel(each) for each in (mesh.vertices, mesh.faces, scale * turn, arrays["vertices"][:, 6:])]
     )
+    # A mesh that had to be mended is another solid than releases up to 0.2.0 made of it.
+    as_saved = trimesh.Trimesh(mesh.vertices, mesh.faces)
+    if not (as_saved.is_volume and as_saved.body_count == 1):
+        how = np.append(how, (arrays["gyrations_m2"] * 1e6).round(2))
     name = re.sub(r"[^A-Za-z0-9]+", "_", path.stem)[:40]
     return OwnShape(f"{name}.{hashlib.sha256(how.tobytes()).hexdigest()[:12]}", arrays)
 
@@ -115,19 +119,20 @@ def _load(file: Version, scale: float, up: Up | None) -> OwnShape:
 def _in_body_frame(path: Path, mesh: Any, to_upright: Floats) -> dict[str, Any]:
     import trimesh
 
-    visual = mesh.visual.to_color() if mesh.visual.kind == "texture" else mesh.visual
-    colours = np.reshape(visual.vertex_colors, (-1, 4))[:, :3] / 255 if visual.defined else _PLAIN
-    colours = np.broadcast_to(colours, mesh.vertices.shape)[mesh.faces]
-    solid = trimesh.Trimesh(mesh.vertices @ to_upright.T, mesh.faces)
-    if solid.is_watertight and solid.volume < 0:
-        solid.invert()
-        colours = colours[:, ::-1]
+    from scenarios.tabletop.solids import mend
+
+    solid, colours = trimesh.Trimesh(mesh.vertices @ to_upright.T, mesh.faces), _vertex_colours(mesh)[mesh.faces]
     if np.linalg.svd(solid.vertices - solid.vertices.mean(axis=0), compute_uv=False)[2] < 1e-6:
         raise ValueError(f"{path} is flat; give it a thickness")
-    if not solid.is_volume:
+    has_area = solid.nondegenerate_faces()
+    solid.update_faces(has_area)
+    colours, as_saved = colours[has_area], solid.faces.copy()
+    if (filled := mend(solid)) is None:
         logging.getLogger(__name__).warning("%s is not closed, so its mass is spread over its convex hull", path)
-    filled = solid if solid.is_volume else solid.convex_hull
-    gyrations_m2, standing = np.linalg.eigh(filled.moment_inertia / filled.volume)
+        filled = solid.convex_hull.mass_properties
+    turned = (solid.faces != as_saved).any(axis=1)
+    colours[turned] = colours[turned, ::-1]
+    gyrations_m2, standing = np.linalg.eigh(filled.inertia / filled.volume)
     standing[:, 2] *= np.linalg.det(standing).round()
 
     # A corner takes the smooth normal, except at an edge.
@@ -138,6 +143,19 @@ def _in_body_frame(path: Path, mesh: Any, to_upright: Floats) -> dict[str, Any]:
     file_to_body = np.vstack([standing.T @ np.column_stack([to_upright, -filled.center_mass]), (0, 0, 0, 1)])
     frames = {"standing": standing, "file_to_body": file_to_body}
     return {"vertices": vertices, "triangles": triangles.reshape(-1, 3), "gyrations_m2": gyrations_m2, **frames}
+
+
+def _vertex_colours(mesh: Any) -> Floats:
+    visual = mesh.visual
+    if visual.kind != "texture":
+        colours = np.reshape(visual.vertex_colors, (-1, 4))[:, :3] / 255 if visual.defined else _PLAIN
+    elif visual.uv is None or not (
+        getattr(visual.material, "image", None) or getattr(visual.material, "baseColorTexture", None)
+    ):
+        colours = visual.material.main_color[:3] / 255
+    else:
+        colours = np.reshape(visual.to_color().vertex_colors, (-1, 4))[:, :3] / 255
+    return np.broadcast_to(colours, mesh.vertices.shape)
 
 
 def _convex_pieces(points_m: Floats, triangles: Any) -> list[Floats]:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import logging
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -21,6 +22,7 @@ from scenarios.wheeled.hmmwv_overlay import FILES, PROPULSION, hmmwv_parts
 from scenarios.wheeled.parts import Parts, Sheets, axles_of, parts_of
 from scenarios.wheeled.performance import SPIN_INERTIA_M2, propulsion_of
 from scenarios.wheeled.sheet import Sheet
+from scenarios.wheeled.survey import doubts
 from terrain.base import DATASET_FOLDER
 
 Name = Literal["patrol", "sedan", "polaris", "gator", "hmmwv", "custom"]
@@ -53,8 +55,8 @@ _PROPULSIONS = {
     "gator": Propulsion(15.7, SPINS, SPIN_INERTIA_M2, Gearing(8.0, 4.6, (0.0, 0.0, 0.1588, 0.1588))),
     "hmmwv": PROPULSION,
 }
-# That of Chrono's C++ model of the same car
-_SEDAN_CHASSIS, _SEDAN_CENTRE_M = "sedan/chassis/Sedan_Chassis.json", (0.0, 0.0, 0.2)
+# The sedan's body, its centre of mass in Chrono's file, and that in Chrono's C++ model of the same car
+_SEDAN_CHASSIS, _FILES_CENTRE_M, _SEDAN_CENTRE_M = "Sedan chassis", [0.0, 0.0, 0.7], (0.0, 0.0, 0.2)
 # Estimates of drag coefficient times frontal area, for each kind of body. The published HMMWV has no drag.
 _DRAG_AREAS_M2 = {"patrol": 1.4, "sedan": 0.65, "polaris": 1.5, "gator": 1.2, "hmmwv": 0.0}
 
@@ -118,6 +120,8 @@ class Vehicle:
 
     def pinned(self) -> Json:
         """A user's files become the dataset's copies, whose names say what they hold."""
+        for doubt in () if self.is_plain else doubts(self.parts):
+            logging.getLogger(__name__).warning(doubt)
         return {
             key: f"{DATASET_FOLDER}{ASSETS}/{name}" if name in self.parts.files.copies else OF_CHRONO + name
             for key, name in zip(Sheets._fields, self._kept, strict=False)
@@ -135,22 +139,31 @@ class Vehicle:
     def _read(self, published: bool) -> Parts:
         files, given = Files(self._contents), dataclasses.asdict(self) | {"rear_tire": self.rear_tire or self.tire}
         named = dict(zip(Sheets._fields, _NAMED.get(self.name, ()), strict=False))
+        vehicle = files.open(self.file, "vehicle.file") if self.file else files.of_chronos(named["file"])
+        front, rear = axles_of(vehicle)
+        powertrain = vehicle.section("Powertrain") if self.file and vehicle.has("Powertrain") else None
+        if powertrain and powertrain.has("Input File") and not (self.engine and self.transmission):
+            raise powertrain.error(
+                "Input File", "is Chrono 8's; give an Engine Input File and a Transmission Input File"
+            )
 
-        def sheet(key: str, section: Sheet | None = None, entry: str = "") -> Sheet:
+        def part(key: str, section: Sheet | None, entry: str) -> Sheet:
+            """That which the key names, or the vehicle's file; the user's copy of a named vehicle's; or Chrono's."""
             if name := given[key]:
-                return files.open(name, f"vehicle.{key}")
+                return files.open(name, f"vehicle.{key}", vehicle)
+            if self.file and section and section.has(entry):
+                return files.named_in(section, entry)
+            for names in (_NAMED.get(self.name), *_NAMED.values()):
+                if names and (own := files.near(vehicle, names[Sheets._fields.index(key)])):
+                    return own
             if key in named:
                 return files.of_chronos(named[key])
-            if section and section.has(entry):
-                return files.named_in(section, entry)
             raise ValueError(f"{self.file} names no {key.replace('_', ' ')}; add vehicle.{key}=PATH")
 
-        front, rear = axles_of(vehicle := sheet("file"))
-        powertrain = vehicle.section("Powertrain") if vehicle.has("Powertrain") else None
         sheets = Sheets(
             vehicle,
-            *(sheet(key, powertrain, f"{key.title()} Input File") for key in ("engine", "transmission")),
-            *(sheet(key, axle, "Tire Input File") for key, axle in (("tire", front), ("rear_tire", rear))),
+            *(part(key, powertrain, f"{key.title()} Input File") for key in ("engine", "transmission")),
+            *(part(key, axle, "Tire Input File") for key, axle in (("tire", front), ("rear_tire", rear))),
         )
         parts = parts_of(files, sheets, published)
         for each in sheets:  # a dataset's copy may have been changed
@@ -159,11 +172,15 @@ class Vehicle:
 
 
 def _with_a_sedans_centre(parts: Parts) -> Parts:
-    """Chrono's own file puts that body's mass 0.92 m above the road, where it rolls over before its tires slide."""
-    if _SEDAN_CHASSIS not in parts.files.of_chrono:
+    """Chrono's file puts that body's mass 0.92 m above the road, where it rolls over before its tires slide.
+
+    A copy of the file has the same fault, until its owner moves that mass or names the body otherwise.
+    """
+    if parts.chassis_name != _SEDAN_CHASSIS or [each.centre_m.tolist() for each in parts.chassis] != [_FILES_CENTRE_M]:
         return parts
-    [body] = parts.chassis
-    return dataclasses.replace(parts, chassis=[body._replace(centre_m=np.array(_SEDAN_CENTRE_M))])
+    body = parts.chassis[0]._replace(centre_m=np.array(_SEDAN_CENTRE_M))
+    note = f"The sedan's centre of mass is at z = {body.centre_m[2]} m; Chrono's file has {_FILES_CENTRE_M[2]}."
+    return dataclasses.replace(parts, chassis=[body], notes=(note,))
 
 
 @functools.cache

@@ -40,29 +40,51 @@ class Files:
         # By their names in `ASSETS`
         self.copies: dict[str, bytes] = {}
         self._sources: dict[str, Source] = {}
+        self._sheets: dict[str, Sheet] = {}
 
-    def open(self, name: str, key: str) -> Sheet:
-        """The file that a config key names: a path of the user's, or else one of Chrono's."""
+    @property
+    def own_sheets(self) -> list[Sheet]:
+        return [sheet for file, sheet in self._sheets.items() if self._sources[file].name is None]
+
+    def open(self, name: str, key: str, vehicle: Sheet | None = None) -> Sheet:
+        """The file that a config key names: a path of the user's, one near their `vehicle`, or else one of Chrono's."""
         if name.startswith(OF_CHRONO):
             return self.of_chronos(name.removeprefix(OF_CHRONO))
         path = Path(name).expanduser()
+        if not path.is_file() and vehicle and (own := self.near(vehicle, name)):
+            return own
         source = Source(path.absolute(), None) if path.is_file() else _of_chrono(name)
         if source is None:
             raise ValueError(f"{key}={name} is no file, here or in Chrono's data/vehicle; check the path")
         return self._read(source)
 
+    def near(self, sheet: Sheet, name: str) -> Sheet | None:
+        """The user's own file of this name, from the folder of their `sheet` or the nearest above it.
+
+        Chrono's names begin with a vehicle's folder, which a copy may have lost or renamed. So within the copy, the
+        name's end is enough.
+        """
+        parent, parts = self._sources[sheet.file], Path(name.replace("\\", "/")).parts
+        if parent.name is not None:
+            return None
+        for height, folder in enumerate(parent.path.parents[: 1 if parent.is_copy else None]):
+            is_within = height < len(parts) - 1 and not parent.is_copy
+            for start in range(len(parts) - min(height, 1) if is_within else 1):
+                if (path := folder.joinpath(*parts[start:])).is_file():
+                    return self._read(Source(path, None))
+        return None
+
     def of_chronos(self, name: str) -> Sheet:
         return self._read(Source(vehicle_data_file(name), name))
 
     def named_in(self, sheet: Sheet, key: str) -> Sheet:
-        """A user's file may name others beside it, or from any folder above it, before Chrono's are looked for."""
+        """The user's own wins over Chrono's."""
         name, parent = sheet.text(key), self._sources[sheet.file]
-        if parent.name is None:
-            folders = parent.path.parents[: 1 if parent.is_copy else None]
-            found = (Source(folder / name, None) for folder in folders if (folder / name).is_file())
-            source = next(found, None) or _of_chrono(name)
-        else:
-            source = _of_chrono(name) or _of_chrono(Path(parent.name).with_name(Path(name).name).as_posix())
+        if own := self.near(sheet, name):
+            return own
+        source = _of_chrono(name)
+        if source is None and parent.name:
+            source = _of_chrono(Path(parent.name).with_name(Path(name).name).as_posix())
         if source is None:
             raise sheet.error(key, f"names {name}, which is neither near that file nor in Chrono's data; correct it")
         return self._read(source)
@@ -109,7 +131,7 @@ class Files:
             raise ValueError(f"{file} should be one section in braces, as Chrono's vehicle files are; correct it")
         self._sources[file] = source
         self.of_chrono |= {source.name} if source.name else set()
-        return Sheet(values, file)
+        return self._sheets.setdefault(file, Sheet(values, file, set()))
 
 
 @functools.lru_cache(maxsize=64)

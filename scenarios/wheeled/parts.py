@@ -109,6 +109,9 @@ class Parts:
     rigid_tire: RigidTire
     known_body: Body | None = None
     settling_step_s: float = 0.001
+    chassis_name: object = None
+    # Where they differ from what the files say
+    notes: tuple[str, ...] = ()
 
     @property
     def wheel_centres_m(self) -> Floats:
@@ -175,11 +178,13 @@ def parts_of(files: Files, sheets: Sheets, published: bool) -> Parts:
             f"{sheets.transmission.file} has shafts, which Chrono's {driveline_sheet.text('Template')} would turn "
             "backwards; use an AutomaticTransmissionSimpleMap"
         )
+    chassis = files.named_in(vehicle.section("Chassis"), "Input File")
     return Parts(
         published=published,
         files=files,
         sheets=sheets,
-        chassis=chassis_of(files.named_in(vehicle.section("Chassis"), "Input File")),
+        chassis=chassis_of(chassis),
+        chassis_name=chassis.values.get("Name"),
         corners=corners,
         bars={
             index: _bar(files, axle, corners[2 * index])

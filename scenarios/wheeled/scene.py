@@ -1,6 +1,7 @@
 """The scenes of any wheeled vehicle, on rigid ground and on soil."""
 
 import dataclasses
+import logging
 from collections.abc import Callable
 from typing import Annotated, ClassVar
 
@@ -14,6 +15,7 @@ from drivers.suiting import suited
 from scenarios.health.audit import Propulsion
 from scenarios.multibody.backends import Core
 from scenarios.multibody.masses import NO_PAYLOAD, Payload
+from scenarios.wheeled import survey
 from scenarios.wheeled.base_scene import OnWheels
 from scenarios.wheeled.choice import Vehicle
 from scenarios.wheeled.columns import SPINS
@@ -56,6 +58,15 @@ class Wheeled(OnWheels):
             from scenarios.wheeled.world import poses_at_rest
 
             poses_at_rest(self.engine.chosen_solver, self._vehicle_parts, self._build.for_settling)
+            for unread in survey.unread_keys(self._vehicle_parts):
+                logging.getLogger(__name__).warning(unread)
+
+    def survey_lines(self, only_planning: bool) -> list[str]:
+        """Planning for a named vehicle must do without Chrono's files."""
+        if self.vehicle.is_plain and only_planning:
+            return []
+        line = f"{self.vehicle.label()}: {survey.summary(self._vehicle_parts, self.terrain.friction)}"
+        return [line, *(() if self.vehicle.is_plain else survey.origins(self._vehicle_parts))]
 
     def assets(self) -> dict[str, Callable[[], bytes]]:
         return super().assets() | self.vehicle.assets()

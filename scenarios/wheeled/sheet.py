@@ -11,13 +11,21 @@ from collect_base.types import Floats, Json
 # Of a table. Kernels keep each at this length, so that one compiled kernel serves every vehicle.
 MOST_POINTS = 64
 _HUGE = 1e30
+_OF_CHRONO_8 = {
+    "ShaftsPowertrain": "an EngineShafts and an AutomaticTransmissionShafts",
+    "SimpleMapPowertrain": "an EngineSimpleMap and an AutomaticTransmissionSimpleMap",
+    **dict.fromkeys(
+        ("SimplePowertrain", "SimpleCVTPowertrain"), "an EngineSimple and an AutomaticTransmissionSimpleMap"
+    ),
+}
 
 
 class Sheet(NamedTuple):
-    """A file, or the section of it that `keys` lead to."""
+    """A file, or the section of it that `keys` lead to. `read` has the keys that have been read in all of the file."""
 
     values: Json
     file: str
+    read: set[tuple[str, ...]]
     keys: tuple[str, ...] = ()
 
     def has(self, *keys: str) -> bool:
@@ -27,7 +35,12 @@ class Sheet(NamedTuple):
         return ValueError(f'{self.file}: "{" / ".join([*self.keys, key])}" {problem}')
 
     def template(self, supported: Collection[str]) -> str:
-        if (name := self.text("Template")) not in supported:
+        if (name := self.text("Template")) in _OF_CHRONO_8:
+            raise ValueError(
+                f"{self.file}: the template {name} is Chrono 8's, with engine and gearbox in one file; "
+                f"split it into {_OF_CHRONO_8[name]}, as Chrono 10's files are"
+            )
+        if name not in supported:
             raise ValueError(f"{self.file}: the template {name} is not supported here; use {', '.join(supported)}")
         return name
 
@@ -36,7 +49,7 @@ class Sheet(NamedTuple):
             raise self.error(key, "is not supported; remove it")
 
     def section(self, key: str) -> "Sheet":
-        return Sheet(self._given(key, dict, "a section in braces"), self.file, (*self.keys, key))
+        return Sheet(self._given(key, dict, "a section in braces"), self.file, self.read, (*self.keys, key))
 
     def sections(self, key: str) -> list["Sheet"]:
         listed = {f"{key}[{place}]": each for place, each in enumerate(self._given(key, list, "a list of sections"))}
@@ -99,6 +112,7 @@ class Sheet(NamedTuple):
             raise self.error(key, f"is missing; add it, as {what}")
         if not isinstance(self.values[key], kind):
             raise self.error(key, f"should be {what}; correct it")
+        self.read.add((*self.keys, key))
         return self.values[key]
 
 

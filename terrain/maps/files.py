@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import re
 import tempfile
 import warnings
 from collections import Counter
@@ -43,6 +44,8 @@ class Header(NamedTuple):
     scale: float = 1.0
     offset: float = 0.0
     nodata: str | None = None
+    # Where its mask comes from
+    masks: str = ""
 
 
 class MapFile(NamedTuple):
@@ -165,13 +168,15 @@ def _raster(dataset: Any, path: Path) -> MapFile:
         raise RefusedError(f"{path} holds complex numbers; save a 2-D array of heights")
     structure = dataset.tags(ns="IMAGE_STRUCTURE") | dataset.tags(1, ns="IMAGE_STRUCTURE")
     placed, colours = not dataset.transform.is_identity, [each.name for each in dataset.colorinterp]
+    unit, upwards = _vertical_axis(dataset)
     header = Header(
         dataset.transform if placed else None,
         dataset.crs or None,
-        dataset.units[0] or None,
-        dataset.scales[0],
-        dataset.offsets[0],
+        dataset.units[0] or unit,
+        upwards * dataset.scales[0],
+        upwards * dataset.offsets[0],
         None if dataset.nodata is None else repr(dataset.nodata),  # as text, since NaN equals nothing
+        repr(dataset.mask_flag_enums),
     )
     in_colour = colours[:3] == ["red", "green", "blue"]
 
@@ -193,6 +198,20 @@ def _raster(dataset: Any, path: Path) -> MapFile:
         1 if placed else _orientation(path, dataset.driver),
         dataset,
     )
+
+
+def _vertical_axis(dataset: Any) -> tuple[str | None, int]:
+    """The unit of heights that its coordinate system has, and -1 for depths. GDAL reports only a GeoTIFF's."""
+    for system in dataset.crs.to_dict(projjson=True).get("components", ()) if dataset.crs else ():
+        system = system.get("source_crs", system)
+        if system["type"] == "VerticalCRS":
+            [axis] = system["coordinate_system"]["axis"]
+            unit = axis["unit"]["name"] if isinstance(axis["unit"], dict) else axis["unit"]
+            return unit, -1 if axis["direction"] == "down" else 1
+    for name in (each for each in dataset.files if each.lower().endswith(".prj")):
+        if found := re.search(rb"(?im)^zunits\s+(?!no\b)(\S+)", Path(name).read_bytes()):  # ArcInfo's own format
+            return found[1].decode("ascii", "replace"), 1
+    return None, 1
 
 
 def _orientation(path: Path, driver: str) -> int:

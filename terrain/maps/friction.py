@@ -39,6 +39,14 @@ def read_aligned(path: Path, heights: Path, shape: tuple[int, ...], place: Place
         return (file.header.offset + file.header.scale * values).astype(np.float32).astype(float)
 
 
+def refuse_classes(values: Floats, path: Path) -> None:
+    if not ((known := values[~np.isnan(values)]) % 1).any():
+        raise ValueError(
+            f"{path} holds only whole numbers, from {known.min():g} to {known.max():g}, which look like classes; "
+            "give each its friction, as in terrain.friction_classes={1:0.9,2:0.3}"
+        )
+
+
 def coefficients(values: Floats, classes: Mapping[int, float] | None, path: Path) -> NDArray[np.float64]:
     """NaN stays."""
     known = ~np.isnan(values)

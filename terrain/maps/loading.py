@@ -103,7 +103,12 @@ def _size_m(file: Path, raster: Raster, shaping: Shaping) -> tuple[float, float]
     if raster.place is None:
         raise ValueError(f"{file} does not say how large it is; set terrain.length_m")
     sizes_m = cell_x_m * (columns - 1), cell_y_m * (rows - 1)
-    if not _SIZES_M[0] <= min(sizes_m) <= max(sizes_m) <= _SIZES_M[1]:
+    if max(sizes_m) > _SIZES_M[1]:
+        raise ValueError(
+            f"{file} is {sizes_m[0] / 1000:,.0f} x {sizes_m[1] / 1000:,.0f} km, and the limit is "
+            f"{_SIZES_M[1] / 1000:,.0f} km; choose a part with terrain.window or terrain.bounds"
+        )
+    if min(sizes_m) < _SIZES_M[0]:
         raise ValueError(
             f"{file} would be {sizes_m[0]:.3g} x {sizes_m[1]:.3g} m; if it is in degrees, give it its coordinate "
             "system (a .prj file), or else set terrain.length_m"

@@ -71,7 +71,8 @@ def test_keys_name_and_scale_the_columns(tmp_path, caplog):
     [
         ("time,throttle\n0,0,5\n1,0,5\n", "is a comma its decimal mark"),
         ("time\tthrottle\n0\t0,5\n1\t0,5\n", "decimal comma"),
-        ("time,throttle\ns,%\n0,0\n1,1\n", "line 2, column time: 's' is not a number"),
+        ("time,throttle\n0,0\ns,%\n1,1\n", "line 3, column time: 's' is not a number"),
+        ("time (ms);throttle\n0;0,5\n1.000;0\n", "thousands separator"),
         ("time,throttle\n0,0\n2,1\n1,1\n", "backwards at line 4"),
         ("time,throttle\n0,0\n,1\n2,1\n", "line 3 has no time"),
         ("time,throttle\n0,0\n60000,1\n", "drive.time_scale=0.001"),

@@ -162,9 +162,9 @@ def _component(mass_kg, z_m, moments, void=False, orientation=(1, 0, 0, 0)):
             CHASSIS,
             {
                 "Components": [
-                    _component(825, 0.8, [113.15, 473.8, 536.75]),
-                    _component(825, 0.6, [473.8, 113.15, 536.75], orientation=(1, 0, 0, 1)),
-                    _component(100, 0.7, [20, 20, 20], void=True),
+                    _component(825, 0.3, [113.15, 473.8, 536.75]),
+                    _component(825, 0.1, [473.8, 113.15, 536.75], orientation=(1, 0, 0, 1)),
+                    _component(100, 0.2, [20, 20, 20], void=True),
                 ]
             },
         ),

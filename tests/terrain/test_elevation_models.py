@@ -13,7 +13,7 @@ from collectors.run.collection import Collection
 from collectors.run.config import compose
 from collectors.store.folder import fingerprint
 from terrain import Heightmap
-from tests.support import INPUTS, TOY, edit_json, in_process, read_json
+from tests.support import INPUTS, TOY, constant, edit_json, in_process, read_json, scenario, write_scenarios
 
 RAMP = np.tile(np.linspace(0, 1, 9), (9, 1))
 NOISE = np.random.default_rng(0).uniform(100, 101, (12, 16))
@@ -211,3 +211,54 @@ def test_datasets_on_other_maps_share_a_release_and_replay_from_it(tmp_path):
     for data in (tmp_path / "release", tmp_path / "two_data"):
         np.save(data / "assets" / "heightmaps" / "a_stray.npy", RAMP)
         assert [in_process("replay", data, each, "--trust") for each in open_dataset(data).ids] in ([0] * 3, [0] * 6)
+
+
+@pytest.mark.parametrize(
+    "system", [None, "Projection UTM\nZone 16\nDatum NAD83\nZunits FEET\nUnits METERS\nParameters\n"]
+)
+def test_the_unit_of_heights_may_be_in_a_prj(system, tmp_path):
+    path = shutil.copy(INPUTS / "heights_in_feet.asc", tmp_path)
+    (tmp_path / "heights_in_feet.prj").write_text(system or (INPUTS / "heights_in_feet.prj").read_text())
+    assert Heightmap(path).survey_lines() == ["heights_in_feet.asc: 80 x 80 m, heights 304.8 to 308.8 m, steepest 5.0%"]
+
+
+@pytest.mark.parametrize("companion", ["mask", "nodata", "scale"])
+def test_what_is_surveyed_is_what_is_stored_and_driven_on(companion, tmp_path):
+    heights_m = np.full((41, 41), 250, "float32")
+    heights_m[18:23, 21:25] = 250 if companion == "scale" else 150
+    site = geotiff(tmp_path / "site.tif", heights_m, Affine(1, 0, 300_000, 0, -1, 4_770_000))
+    if companion == "mask":
+        with rasterio.Env(GDAL_TIFF_INTERNAL_MASK=False), rasterio.open(site, "r+") as file:
+            file.write_mask(heights_m == 250)
+    else:
+        said = "<NoDataValue>150</NoDataValue>" if companion == "nodata" else "<Scale>0.5</Scale>"
+        band = f'<PAMRasterBand band="1">{said}</PAMRasterBand>'
+        (tmp_path / "site.tif.aux.xml").write_text(f"<PAMDataset>{band}</PAMDataset>")
+    level_m = 125 if companion == "scale" else 250
+    assert f"heights {level_m} to {level_m} m" in Heightmap(str(site)).survey_lines()[0]
+    ahead = write_scenarios(tmp_path / "ahead.json", scenario(duration_s=3, throttle=constant(0.7)))
+    [episode] = collect("hmmwv", "terrain=heightmap", f"terrain.path={site}", scenario_file=ahead, out=tmp_path / "out")
+    assert episode.table()["pos_x_m"][-1].as_py() > 4
+    assert episode.table()["pos_z_m"].to_numpy() == pytest.approx(level_m + 0.6, abs=0.1)
+
+
+def test_a_friction_raster_of_another_place_is_named(caplog):
+    terrain = Heightmap(str(INPUTS / "site.tif"), friction_path=str(INPUTS / "friction_next_tile.tif"))
+    terrain.pinned()
+    assert "covers 1.2% of it" in caplog.text
+    assert terrain.survey_lines()[0].endswith("friction 0.3 to 0.9 from a raster that covers 1.2%")
+
+
+@pytest.mark.parametrize("kind", ["uint8", "float32"])
+def test_classes_are_no_frictions(kind, tmp_path):
+    site, cover = geotiff(tmp_path / "site.tif", RAMP), geotiff(tmp_path / "cover.tif", (1 + (RAMP > 0.5)).astype(kind))
+    with pytest.raises(ValueError, match=r"cover.tif holds only whole numbers.*terrain.friction_classes"):
+        Heightmap(str(site), friction_path=str(cover)).pinned()
+    classed = Heightmap(str(site), friction_path=str(cover), friction_classes={1: 0.8, 2: 0.3})
+    assert classed.survey_lines()[0].endswith("friction 0.3 to 0.8 from a raster that covers 100.0%")
+
+
+def test_a_region_is_too_large_and_a_window_of_it_is_not():
+    with pytest.raises(ValueError, match=r"limit is 1,000 km.*terrain.window or terrain.bounds"):
+        Heightmap(str(INPUTS / "whole_region.tif")).pinned()
+    assert Heightmap(str(INPUTS / "whole_region.tif"), window=(0, 0, 3, 3)).ground("a").length_m < 1e6

@@ -17,19 +17,19 @@ _ACROSS = np.array([0.0, 1.0, 0.0])
 class AntirollBar:
     def __init__(self, sheet: Sheet, location_m: Floats) -> None:
         sheet.template(["AntirollBarRSD"])
-        self._arm, self._centre_m = sheet.section("Arm"), location_m
+        self.arm, self._centre_m = sheet.section("Arm"), location_m
         self._drop_m = sheet.section("Droplink").number("Height")
         self.stiffness_nm_per_rad = sheet.section("RSD").non_negative("Spring Coefficient")
         self.damping_nms_per_rad = sheet.section("RSD").non_negative("Damping Coefficient")
 
     def least_inertia_kgm2(self, wheel_kg: float) -> float:
         """Against twisting. The rods move the wheels, and those at least as far as themselves."""
-        return (self._arm.positives("Inertia")[1] + wheel_kg * self._arm.number("Width") ** 2) / 2
+        return (self.arm.positives("Inertia")[1] + wheel_kg * self.arm.number("Width") ** 2) / 2
 
     def build(self, assembly: "Assembly", chassis: Any, suspension_arms: list[Any]) -> list[Any]:
         """Returns its left and right arms."""
-        centre_m, length_m, width_m = self._centre_m, self._arm.positive("Length"), self._arm.number("Width")
-        arms = [add_body(assembly, self._arm, centre_m + side * length_m / 2 * _ACROSS) for side in (1, -1)]
+        centre_m, length_m, width_m = self._centre_m, self.arm.positive("Length"), self.arm.number("Width")
+        arms = [add_body(assembly, self.arm, centre_m + side * length_m / 2 * _ACROSS) for side in (1, -1)]
         assembly.hinge(arms[0], chassis, centre_m + length_m / 2 * _ACROSS, _ACROSS)
         assembly.hinge(arms[0], arms[1], centre_m, _ACROSS)
         for side, arm, linked in zip((1, -1), arms, suspension_arms, strict=True):

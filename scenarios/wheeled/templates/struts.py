@@ -35,22 +35,38 @@ class Law(NamedTuple):
     damping_map: DampingMap | None = None
 
 
-def law_of(sheet: Sheet) -> Law:
-    """A map wins over curves, and curves over coefficients."""
+def law_of(sheet: Sheet, published: bool) -> Law:
+    """A map wins over curves, and curves over coefficients. Chrono reads no coefficient beside any curve."""
     if sheet.has("Map Data"):
         return _mapped(sheet)
     if sheet.has("Spring Curve Data") or sheet.has("Damping Curve Data"):
-        law = _sprung(sheet, sheet.table("Spring Curve Data")) if sheet.has("Spring Curve Data") else Law()
-        damping_mps_n = sheet.table("Damping Curve Data") if sheet.has("Damping Curve Data") else None
-        return law._replace(damping_mps_n=damping_mps_n)
+        if sheet.has("Spring Curve Data"):
+            law = _sprung(sheet, sheet.table("Spring Curve Data"))
+        else:
+            law = _linear_spring(sheet) if sheet.has("Spring Coefficient") and not published else Law()
+        if sheet.has("Damping Curve Data"):
+            return law._replace(damping_mps_n=sheet.table("Damping Curve Data"))
+        return _linearly_damped(sheet, law) if sheet.has("Damping Coefficient") and not published else law
+    if sheet.has("Curve Data") and not sheet.has("Spring Coefficient"):
+        raise sheet.error(
+            "Curve Data", 'is Chrono 8\'s; rename it "Spring Curve Data", or a shock\'s "Damping Curve Data"'
+        )
     if sheet.has("Spring Coefficient"):
-        law = _sprung(sheet, np.outer((-_FAR_M, _FAR_M), (1, sheet.non_negative("Spring Coefficient"))))
+        law = _linear_spring(sheet)
         if not sheet.has("Damping Coefficient"):
             return law
     elif sheet.has(*(keys := ("Degressivity Compression", "Degressivity Expansion"))):
         law = Law(degressivity_spm=(sheet.non_negative(keys[0]), sheet.non_negative(keys[1])))
     else:
         law = Law()
+    return _linearly_damped(sheet, law)
+
+
+def _linear_spring(sheet: Sheet) -> Law:
+    return _sprung(sheet, np.outer((-_FAR_M, _FAR_M), (1, sheet.non_negative("Spring Coefficient"))))
+
+
+def _linearly_damped(sheet: Sheet, law: Law) -> Law:
     return law._replace(damping_nspm=np.full((2, 2), sheet.non_negative("Damping Coefficient")))
 
 

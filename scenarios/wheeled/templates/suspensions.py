@@ -48,7 +48,11 @@ class Suspension(ABC):
             sheet.section(key).refuse(*_BUSHINGS)
         self.centre_m = self._at("Spindle", "COM")
         self.struts = [
-            StrutData(self._at(name, "Location Chassis"), self._at(name, "Location Arm"), law_of(sheet.section(name)))
+            StrutData(
+                self._at(name, "Location Chassis"),
+                self._at(name, "Location Arm"),
+                law_of(sheet.section(name), published),
+            )
             for name in self.STRUTS
         ]
 

@@ -141,11 +141,15 @@ def _indexed_load_n(sheet: Sheet) -> float:
 
 
 def _inflation(sheet: Sheet) -> float:
-    design_pa, use_pa = (sheet.number(f"Inflation Pressure {which} [Pa]", 0.0) for which in ("Design", "Use"))
+    """One of the two says nothing."""
+    keys = [f"Inflation Pressure {which} [Pa]" for which in ("Design", "Use")]
+    design_pa, use_pa = map(sheet.number, keys) if sheet.has(*keys) else (0.0, 0.0)
     return use_pa / design_pa if min(design_pa, use_pa) > 0 else 1.0
 
 
 def _measured(sheet: Sheet, radius_m: float, rim_m: float) -> Rating:
+    if sheet.has("Tire Load") and not sheet.has("Vertical"):
+        raise sheet.error("Tire Load", "is Chrono 8's; lay the tire out as Chrono 10's HMMWV_TMeasy_converted.json is")
     vertical, aligning = sheet.section("Vertical"), sheet.section("Aligning")
     nominal_n = vertical.positive("Nominal Vertical Force [N]")
     if vertical.has("Vertical Tire Stiffness [N/m]") or not vertical.has("Tire Spring Curve Data"):
