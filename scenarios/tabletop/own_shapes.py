@@ -91,7 +91,8 @@ def _load(file: Version, scale: float, up: Up | None) -> OwnShape:
             return OwnShape(path.stem, dict(np.load(path)))
         if suffix not in _SUFFIXES:
             raise ValueError("its ending is not known")
-        mesh = None if is_too_large(path, _MOST_TRIANGLES) else trimesh.load_scene(path).to_mesh()
+        with np.errstate(invalid="ignore"):  # a scan's slivers have normals that are NaN
+            mesh = None if is_too_large(path, _MOST_TRIANGLES) else trimesh.load_scene(path).to_mesh()
     except Exception as error:  # each decoder has its own ways to fail
         raise ValueError(f"cannot read {path} ({error}); save it as OBJ, STL or GLB") from None
     if mesh is None:

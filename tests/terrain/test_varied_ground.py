@@ -91,7 +91,7 @@ def test_classes_are_placed_by_their_coordinates(tmp_path):
     assert np.array_equal(ground.frictions.at(*vertices_m), expected)
     with_ice = Patches(0.05).laid_on(ground, "a").frictions.at(*vertices_m)
     assert 0 < (with_ice != expected).sum() == (with_ice == 0.05).sum() < 50
-    for classes, said in ((None, "if they are classes"), ({1: 0.9}, "has the classes 2, 3")):
+    for classes, said in ((None, "look like classes"), ({1: 0.9}, "has the classes 2, 3")):
         with pytest.raises(ValueError, match=said):
             Heightmap(heights, friction_path=cover, friction_classes=classes).pinned()
 
