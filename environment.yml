@@ -11,6 +11,7 @@ dependencies:
   - llvmlite
   - tbb
   - pyarrow>=17
+  - filelock>=4
   - gymnasium>=1.1
   - hydra-core=1.3
   - omegaconf

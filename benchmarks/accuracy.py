@@ -8,7 +8,7 @@ from benchmarks.measure import print_header, print_row
 from collectors import simulate
 from collectors.run.collection import Collection
 from collectors.run.config import compose
-from scenarios.hmmwv import Hmmwv
+from scenarios.vehicles.wheeled.columns import COLUMNS
 
 
 class Errors(NamedTuple):
@@ -47,7 +47,7 @@ def worst_errors(overrides: list[str], scenario: dict, steps_s: list[float | Non
             ours, exact = (each[name].to_numpy()[:rows] for each in (table, fine))
             return float(np.sqrt(np.mean((ours - exact) ** 2)) / exact.std())
 
-        return Errors(max(map(error, Hmmwv.OBSERVED[3:])), max(map(error, forces)))
+        return Errors(max(map(error, COLUMNS.observed[3:])), max(map(error, forces)))
 
     return list(map(errors, steps_s))
 

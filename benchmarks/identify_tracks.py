@@ -11,7 +11,7 @@ import numpy as np
 from benchmarks.fidelity import load_compare
 from benchmarks.measure import print_header, print_row
 from scenarios import Core, Simulation
-from scenarios.m113 import M113
+from scenarios.vehicles.tracked.settings import M113
 from terrain import Flat
 
 ROLLING_NSPM = range(600, 1001, 100)
@@ -20,7 +20,7 @@ TURNING_NMS = range(20_000, 32_501, 2500)
 
 def shares_of_limits(compare: ModuleType, traces: Path, resistances: np.ndarray) -> np.ndarray:
     """Every figure that the comparison checks, on every trace."""
-    scene = M113(Flat(), Core(), Simulation(0.002, 0.02, 0.02), "reference", *resistances.tolist())
+    scene = M113(Flat(), Core(), Simulation(0.002, 0.02, 0.02), "reference", *resistances.tolist()).composed()
     shares = []
     for scenario in json.loads((traces / "scenarios.json").read_text())["scenarios"]:
         ours, theirs = (

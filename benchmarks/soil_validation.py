@@ -23,7 +23,6 @@ from tests.terrain import soil_rigs as rigs
 _SHARP = {"contact_onset": 0.1}
 # Layers, and other settings
 _RESOLUTIONS = {
-    "80 mm, midpoint": (4, {"method": "midpoint", "free_surface_threshold": 2.0}),
     "80 mm (default)": (4, {}),
     "40 mm": (8, _SHARP),
     "27 mm (fine)": (12, _SHARP),

@@ -7,11 +7,13 @@ import numpy as np
 
 from benchmarks.measure import print_header, print_row
 from scenarios.multibody.backends import Solver, best_for_chrono
-from scenarios.multibody.exchange import StepCall, advance
-from scenarios.vehicles.world import Setup
-from scenarios.wheeled.hmmwv_overlay import hmmwv_parts
-from scenarios.wheeled.parts import Build
-from scenarios.wheeled.world import start_world
+from scenarios.multibody.exchange import StepCall, integrate
+from scenarios.vehicles.running.spawn import spawn
+from scenarios.vehicles.running.support import RigidSupport
+from scenarios.vehicles.running.world import Setup
+from scenarios.vehicles.wheeled.files.hmmwv_overlay import hmmwv_parts
+from scenarios.vehicles.wheeled.files.parts import Build
+from scenarios.vehicles.wheeled.world import WheeledDesign
 from terrain import Flat
 
 STEP_S, STEPS, BATCH = 0.001, 100_000, 500
@@ -20,13 +22,14 @@ STEP_S, STEPS, BATCH = 0.001, 100_000, 500
 @numba.njit
 def _only_step(call: StepCall) -> None:
     for _ in range(BATCH):
-        advance(call)
+        integrate(call)
 
 
 def step_times_s(solver: Solver) -> tuple[float, float]:
     """The whole step's, and the stepper's."""
-    setup = Setup(Flat().ground("any"), STEP_S, range(0, STEPS, 10))
-    world = start_world(setup, solver, hmmwv_parts(published=False), Build(), None, lambda _: None)
+    setup = Setup(RigidSupport(Flat().ground("any")), STEP_S, range(0, STEPS, 10))
+    design = WheeledDesign(solver, hmmwv_parts(published=False), Build())
+    spawn(world := design.world(setup), design.poses_at_rest(), None, 0.0, lambda _: None)
     commands = np.tile([0.2, 0.15, 0.0], (BATCH, 1))
 
     def batch_s() -> tuple[float, float]:

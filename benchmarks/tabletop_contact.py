@@ -14,7 +14,7 @@ from collectors.run.config import compose
 from scenarios import Episode
 from scenarios.health.endings import counted
 from scenarios.tabletop.contacts import SEPARATING, STICKING
-from scenarios.tabletop.shapes import FIRST_OBJECT, FOREARM, GRIPPER
+from scenarios.tabletop.objects.shapes import FIRST_OBJECT, FOREARM, GRIPPER
 
 SCENES = "flashlight_box", "flashlight_coca", "waterbottle_coca", "fea_flashlight"
 

@@ -11,8 +11,8 @@ from collectors.run.collection import Collection
 from collectors.run.config import compose
 from scenarios.health.endings import TIME_LIMIT
 from scenarios.multibody.installation import vehicle_data_file
-from scenarios.wheeled import Vehicle
-from scenarios.wheeled.hmmwv_overlay import FILES
+from scenarios.vehicles.wheeled.files.choice import VehicleFiles
+from scenarios.vehicles.wheeled.files.hmmwv_overlay import FILES
 
 VEHICLES = "patrol", "sedan", "polaris", "gator"
 # The HMMWV's simple engine and transmission, and its tires, which go with any vehicle file
@@ -60,7 +60,7 @@ def files() -> None:
     print_header("file", "result")
     for name in chrono_files("WheeledVehicle"):
         try:
-            print_row(name, f"wheelbase {Vehicle('custom', name, *SIMPLE_PARTS).parts.handling.wheelbase_m:.2f} m")
+            print_row(name, f"wheelbase {VehicleFiles('custom', name, *SIMPLE_PARTS).parts.handling.wheelbase_m:.2f} m")
         except ValueError as error:
             print_row(name, error)
 

@@ -12,7 +12,7 @@ from collect_base.types import Json
 from collectors.run.collection import Collection
 from collectors.run.config import compose
 from scenarios.health.endings import TIME_LIMIT, counted
-from scenarios.wheeled import Vehicle
+from scenarios.vehicles.wheeled.files.choice import VehicleFiles
 
 VEHICLES = "hmmwv", "patrol", "sedan", "polaris", "gator"
 KINDS, RATES_HZ, TERRAINS = ("normal", "lock_to_lock"), (20, 100), ("flat", "bumpy")
@@ -38,7 +38,7 @@ def endings(
 ) -> list[tuple[str, float, float]]:
     """Each episode's end, and its largest gain of energy and gap in a joint."""
     scene = Collection(compose("wheeled", [f"vehicle={vehicle}", f"terrain={terrain}", *overrides])).scene
-    fastest_mps = min(0.85 * Vehicle(vehicle).parts.handling.top_speed_mps, 20.0)
+    fastest_mps = min(0.85 * VehicleFiles(vehicle).parts.handling.top_speed_mps, 20.0)
     scenarios = (wild_scenario(kind, rate_hz, number, fastest_mps, duration_s) for number in range(episodes))
     return [
         (each.end_reason, each.notes["largest_energy_gain_jpkg"], each.notes["largest_joint_gap_m"])

@@ -12,11 +12,11 @@ from torch.utils.data import DataLoader
 
 from benchmarks.measure import command_cost, print_header, print_row
 from collectors import open_dataset
-from scenarios.hmmwv import Hmmwv
-from scenarios.vehicles.scene import DrivingScene
+from scenarios.vehicles.columns import COMMANDS
+from scenarios.vehicles.wheeled.columns import COLUMNS
 
 _BATCH = 256
-_PAPERS = [*Hmmwv.OBSERVED[3:], *DrivingScene.ACTION.columns]
+_PAPERS = [*COLUMNS.observed[3:], *COMMANDS]
 
 
 def rate(loader: DataLoader[Any], most_batches: int | None = None) -> float:

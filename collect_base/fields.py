@@ -23,5 +23,6 @@ def ordered(bounds: tuple[float, float]) -> tuple[float, float]:
 Number = Annotated[float, BeforeValidator(_no_boolean)]
 Positive = Annotated[Number, Field(gt=0)]
 NonNegative = Annotated[Number, Field(ge=0)]
+Point = tuple[Number, Number, Number]
 Count = Annotated[int, Field(strict=True, ge=1)]
 Seed = Annotated[int, Field(strict=True, ge=0)]

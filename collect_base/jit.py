@@ -5,18 +5,38 @@ import hashlib
 import pickle
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, cast, get_type_hints
 
 import numba
 import numpy as np
 from numba.core import caching, compiler, serialize
+from numba.extending import overload
 
 from collect_base.kernel_cache import cache_for
+
+_INLINED = {"error_model": "numpy", "forceinline": True, "_nrt": False}
 
 
 def inline[F: Callable[..., Any]](function: F) -> F:
     """For functions that only kernels call. They cannot allocate, which spares them counting references."""
-    return numba.njit(error_model="numpy", forceinline=True, _nrt=False)(function)
+    return numba.njit(**_INLINED)(function)
+
+
+def implements[F: Callable[..., Any]](seam: F, kind: type) -> Callable[[F], F]:
+    """As `inline`, for what a kernel's call of `seam` does when its first argument is a record or tuple of this `kind`.
+
+    The choice is made by the names of its fields, when the kernel is compiled, and so costs nothing at a step.
+    """
+    fields = get_type_hints(kind).keys()
+
+    def register(function: F) -> F:
+        def chosen(first: Any, *_: Any) -> F | None:
+            return function if set(first.fields) == fields else None
+
+        overload(seam, _INLINED, strict=False)(chosen)
+        return function
+
+    return register
 
 
 def subroutine[F: Callable[..., Any]](function: F) -> F:
@@ -47,6 +67,8 @@ def with_fixed_types[F: Callable[..., Any]](compiled: F) -> F:
 
 
 def _type_of(argument: Any) -> Any:
+    if isinstance(argument, tuple):
+        return numba.types.BaseTuple.from_types(list(map(_type_of, argument)), type(argument))
     if isinstance(argument, np.void):
         return _record_type(argument.dtype)
     if isinstance(argument, np.ndarray) and argument.dtype.names and argument.flags.carray:

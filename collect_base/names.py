@@ -1,7 +1,7 @@
 """The table of the classes that a record may name: ours, and the plugins that the user has asked for.
 
 Importing a module runs it, and a record may be a download. So `class_named` only looks names up, and `trust` is the one
-place that imports a plugin. Each package exports our classes under these names, wherever they live.
+place that imports a plugin. Our classes keep their recorded names, wherever they live.
 """
 
 import pkgutil
@@ -10,8 +10,8 @@ from typing import Any
 
 from collect_base import PACKAGES
 
-# With the module under which release 202ab71 could record the class too
-_NAMES = {
+# With the module that has each, and its name there if that is another
+_HOMES = {
     "drivers.ArmRecipe": "drivers.arm",
     "drivers.HmmwvManeuvers": "drivers.hmmwv",
     "drivers.HmmwvRecipe": "drivers.hmmwv",
@@ -25,17 +25,15 @@ _NAMES = {
     "drivers.UniformTargets": "drivers.arm",
     "drivers.Waypoints": "drivers.waypoints",
     "drivers.WorkspaceCoverage": "drivers.arm_coverage",
-    "scenarios.ChronoVehicle": "scenarios.engines",
-    "scenarios.Core": "scenarios.engines",
-    "scenarios.Simulation": "scenarios.base",
+    "scenarios.ChronoVehicle": "scenarios.multibody.backends",
+    "scenarios.Core": "scenarios.multibody.backends",
+    "scenarios.Simulation": "scenarios.scene",
     "scenarios.arm.Arm": "scenarios.arm.scene",
-    "scenarios.hmmwv.Hmmwv": "scenarios.hmmwv.scene",
-    "scenarios.hmmwv.HmmwvOnSoil": "scenarios.hmmwv.soil_scene",
-    "scenarios.m113.M113": "scenarios.m113.scene",
+    "scenarios.hmmwv.Hmmwv": "scenarios.vehicles.wheeled.settings",
+    "scenarios.m113.M113": "scenarios.vehicles.tracked.settings",
     "scenarios.tabletop.Tabletop": "scenarios.tabletop.scene",
-    "scenarios.wheeled.Vehicle": "scenarios.wheeled.choice",
-    "scenarios.wheeled.Wheeled": "scenarios.wheeled.scene",
-    "scenarios.wheeled.WheeledOnSoil": "scenarios.wheeled.scene",
+    "scenarios.wheeled.Vehicle": "scenarios.vehicles.wheeled.files.choice:VehicleFiles",
+    "scenarios.wheeled.Wheeled": "scenarios.vehicles.wheeled.settings",
     "terrain.Bumpy": "terrain.bumpy",
     "terrain.Crm": "terrain.crm.settings",
     "terrain.Flat": "terrain.flat",
@@ -43,34 +41,53 @@ _NAMES = {
     "terrain.Rough": "terrain.rough",
     "terrain.Slope": "terrain.slope",
 }
-_ALIASES = {f"{module}.{name.rpartition('.')[2]}": name for name, module in _NAMES.items()}
+_PATHS = {
+    name: home.replace(":", ".") if ":" in home else f"{home}.{name.rpartition('.')[2]}"
+    for name, home in _HOMES.items()
+}
+# A user may type a class's own path, and stored records have these names too.
+_NAMES = {path: name for name, path in _PATHS.items()} | {
+    "scenarios.base.Simulation": "scenarios.Simulation",
+    "scenarios.engines.ChronoVehicle": "scenarios.ChronoVehicle",
+    "scenarios.engines.Core": "scenarios.Core",
+    "scenarios.hmmwv.HmmwvOnSoil": "scenarios.hmmwv.Hmmwv",
+    "scenarios.hmmwv.scene.Hmmwv": "scenarios.hmmwv.Hmmwv",
+    "scenarios.hmmwv.soil_scene.HmmwvOnSoil": "scenarios.hmmwv.Hmmwv",
+    "scenarios.m113.scene.M113": "scenarios.m113.M113",
+    "scenarios.wheeled.WheeledOnSoil": "scenarios.wheeled.Wheeled",
+}
 _plugins: dict[str, Any] = {}
 
 
 def stable_name(target: object) -> str:
     """A `_target_` as we record it. A plugin's stays as it is."""
     dotted = str(target).replace(":", ".")
-    return dotted if dotted in _NAMES else _ALIASES.get(dotted, str(target))
+    return dotted if dotted in _HOMES else _NAMES.get(dotted, str(target))
 
 
 def is_ours(target: object) -> bool:
-    return stable_name(target) in _NAMES
+    return stable_name(target) in _HOMES
 
 
 def name_of(kind: type) -> str:
     """The `_target_` that builds this class."""
-    own = f"{kind.__module__}.{kind.__qualname__}"
-    for name in _NAMES:
-        if name.endswith(f".{kind.__qualname__}") and own.startswith(name.removesuffix(kind.__qualname__)):
-            return name if kind is pkgutil.resolve_name(name) else own
-    return own
+    return stable_name(f"{kind.__module__}.{kind.__qualname__}")
+
+
+def path_of(target: object) -> str:
+    """Where to import it from."""
+    return _PATHS.get(stable_name(target), str(target))
+
+
+def is_trusted_plugin(target: object) -> bool:
+    return str(target) in _plugins
 
 
 def class_named(target: object) -> Any:
     if isinstance(target, type):
         return target
     if is_ours(target):
-        return pkgutil.resolve_name(stable_name(target))
+        return pkgutil.resolve_name(path_of(target))
     if str(target) not in _plugins:
         raise ValueError(f"{target} is no class of chrono-collect's, and your command does not name it; add --trust")
     return _plugins[str(target)]

@@ -58,10 +58,13 @@ def bytes_of(state: State) -> NDArray[np.uint8]:
     return np.frombuffer(cast(Any, state).base, np.uint8)
 
 
-def plain(record: _Record) -> Any:
-    """The same memory without named attributes, which make a record slow to hand to a kernel."""
-    named = cast(Any, record)
-    return np.frombuffer(named.base, np.dtype((np.void, named.dtype)))[0]
+def plain(memory: Any) -> Any:
+    """The same record, or named tuple with records, without the attributes that make it slow to hand to a kernel."""
+    if hasattr(memory, "_make"):
+        return memory._make(map(plain, memory))
+    if isinstance(memory, np.record):
+        return np.frombuffer(cast(Any, memory).base, np.dtype((np.void, memory.dtype)))[0]
+    return memory
 
 
 def row_type(kind: type[Row]) -> np.dtype[np.void]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from collect_base import rotations
+from collect_base import quaternions
 from collect_base.jit import inline
 from collect_base.types import Floats
 
@@ -65,7 +65,9 @@ def unit(a: Vector) -> Vector:
     return scale(1.0 / norm(a), a)
 
 
-rotate: Callable[[Quaternion, Vector], Vector] = inline(rotations.rotate)
+rotate: Callable[[Quaternion, Vector], Vector] = inline(quaternions.rotate)
+conjugate: Callable[[Quaternion], Quaternion] = inline(quaternions.conjugate)
+roll_pitch_yaw_rad: Callable[[Quaternion], Vector] = inline(quaternions.roll_pitch_yaw_rad)
 
 
 @inline

@@ -13,10 +13,10 @@ from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.run.records import completed, rebuild
 from collectors.store.spec import origin_of
-from scenarios import Scene
 from scenarios.health.audit import Known, Propulsion
 from scenarios.health.endings import BREAKDOWNS, counted
-from scenarios.wheeled import Vehicle
+from scenarios.scene import SceneSettings
+from scenarios.vehicles.wheeled.files.choice import VehicleFiles
 from terrain import Ground, Terrain
 
 
@@ -107,7 +107,7 @@ class Inspector:
         """None where the vehicle's files are lost, and under the physics whose powertrains know no bounds."""
         with suppress(InputError, ValueError):
             vehicle = self._built(metadata, "vehicle")
-            if isinstance(vehicle, Vehicle) and _scene_record(metadata).get("physics") != "published":
+            if isinstance(vehicle, VehicleFiles) and _scene_record(metadata).get("physics") != "published":
                 return vehicle.propulsion
         return None
 
@@ -116,6 +116,8 @@ class Inspector:
         record = completed(_scene_record(metadata)).get(key)
         if not isinstance(record, dict) or not all(map(is_ours, targets_in(record))):
             return None
+        if record.get("method") == "midpoint":  # it is gone, and no method changes the soil's untouched surface
+            record["method"] = "chrono"
         shape = json.dumps(record | {"friction": None}, sort_keys=True)
         if key not in self._last_built or shape != self._last_built[key][0]:
             self._last_built[key] = shape, rebuild(record, key, self._dataset)
@@ -126,10 +128,10 @@ def _scene_record(metadata: Json) -> Json:
     return (metadata.get("spec") or {}).get("scene", {})
 
 
-def _scene_of(metadata: Json) -> type[Scene] | None:
+def _scene_of(metadata: Json) -> type[SceneSettings] | None:
     target = _scene_record(metadata).get("_target_")
     kind = class_named(target) if is_ours(target) else None
-    return kind if kind and issubclass(kind, Scene) else None
+    return kind if kind and issubclass(kind, SceneSettings) else None
 
 
 def _episodes(count: int) -> str:

@@ -23,7 +23,6 @@ class HmmwvManeuvers(Driver):
     warmup_s: NonNegative = 2.5
     duration_s_range: DurationRange | None = None
     suit_vehicle: StrictBool = False
-    unrecorded_defaults: ClassVar[tuple[str, ...]] = ("suit_vehicle",)
 
     def __post_init__(self) -> None:
         families = [family(name, band, self.duration_s_range) for name in FAMILY_NAMES for band in self.bands]

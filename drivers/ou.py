@@ -1,7 +1,7 @@
 """The Ornstein-Uhlenbeck driver: correlated random steering and one pedal axis."""
 
 from dataclasses import asdict
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field, StrictBool
@@ -29,7 +29,6 @@ class OrnsteinUhlenbeck(Driver):
     warmup_s: NonNegative
     step_s: Annotated[Number, Field(ge=0.001)]
     suit_vehicle: StrictBool = False
-    unrecorded_defaults: ClassVar[tuple[str, ...]] = ("suit_vehicle",)
 
     def __post_init__(self) -> None:
         if self.warmup_s >= self.duration_s:

@@ -62,22 +62,59 @@ class Episode:
     files: Mapping[str, bytes] = dataclasses.field(default_factory=dict)
 
 
-class Scene(ABC):
-    """Turns a scenario into rows. Subclasses are dataclasses whose fields are config keys."""
+class SceneSettings(ABC):
+    """What `scene._target_` names: a dataclass whose fields are config keys. Its class methods serve stored data."""
 
-    simulation: Simulation
     # By which tools know what its columns mean. A scene of the user's own has none.
     KIND: ClassVar[str | None] = None
+    # Fields that must be the same in all episodes, and so cannot be randomised.
+    fixed_keys: ClassVar[tuple[str, ...]] = "simulation", "engine", "model_version"
+
+    @abstractmethod
+    def composed(self) -> "Scene":
+        """The scene that these keys describe."""
+
+    def pinned(self) -> Json:
+        """Settings to record in place of the configured ones, so that the record alone decides the rows."""
+        return {}
+
+    def config_words(self) -> tuple[str, ...]:
+        """What the ids gain after the collector's name."""
+        return ()
+
+    def folder_words(self) -> tuple[str, ...]:
+        """What only the default folder's name gains, so that episodes pair up with those of the plain dataset."""
+        return ()
+
+    @classmethod
+    def known_defects(cls, settings: Json) -> str | None:
+        """What the owner of data with these recorded settings should know to be wrong with it."""
+        return None
+
+    @classmethod
+    def standstill_rows(cls, table: pa.Table) -> int | None:
+        """In how many rows nothing moves. None if the scene cannot tell."""
+        return None
+
+    @classmethod
+    def audit(cls, table: pa.Table, known: Known) -> Impossible | None:
+        """The first row that cannot be true. It needs no scene, so that it also serves models that are gone."""
+        return earliest(cls._impossible_rows(rows_of(table), known)) if len(table) else None
+
+    @classmethod
+    def _impossible_rows(cls, rows: Rows, known: Known) -> Iterable[Impossible]:
+        return ()
+
+
+class Scene(SceneSettings):
+    """Turns a scenario into rows. Most scenes are their own settings."""
+
+    simulation: Simulation
     # The sidecar keys that the shard's index repeats.
     index_keys: ClassVar[tuple[str, ...]] = (
         *("episode_id", "scenario_name", "scenario_family", "split", "csv_path", "rows"),
         *("duration_s", "warmup_s"),
     )
-    # Fields that must be the same in all episodes, and so cannot be randomised.
-    fixed_keys: ClassVar[tuple[str, ...]] = "simulation", "engine", "model_version"
-    # Fields that a plugin's record leaves out at their default, so that adding one changes no record. Our own classes
-    # record every field, and list some here only for plugins that derive from them.
-    unrecorded_defaults: ClassVar[tuple[str, ...]] = ()
 
     @abstractmethod
     def schema(self) -> pa.Schema:
@@ -97,6 +134,13 @@ class Scene(ABC):
 
         Call `progress` with the simulated seconds so far every now and then: a silent worker counts as hung.
         """
+
+    def composed(self) -> "Scene":
+        return self
+
+    def survey_lines(self, only_planning: bool) -> list[str]:
+        """Lines to show before a run."""
+        return []
 
     def scenario_doubts(self, scenario: Json) -> Iterable[str]:
         """What is probably a mistake in a user's scenario, which has been checked. No text should name the scenario."""
@@ -120,31 +164,8 @@ class Scene(ABC):
         """What a report draws under the episode's path."""
         return None
 
-    @classmethod
-    def known_defects(cls, settings: Json) -> str | None:
-        """What the owner of data with these recorded settings should know to be wrong with it."""
-        return None
-
-    @classmethod
-    def standstill_rows(cls, table: pa.Table) -> int | None:
-        """In how many rows nothing moves. None if the scene cannot tell."""
-        return None
-
-    @classmethod
-    def audit(cls, table: pa.Table, known: Known) -> Impossible | None:
-        """The first row that cannot be true. It needs no scene, so that it also serves models that are gone."""
-        return earliest(cls._impossible_rows(rows_of(table), known)) if len(table) else None
-
-    @classmethod
-    def _impossible_rows(cls, rows: Rows, known: Known) -> Iterable[Impossible]:
-        return ()
-
     def assets(self) -> dict[str, Callable[[], bytes]]:
         """Files to save with the dataset, by their path in it."""
-        return {}
-
-    def pinned(self) -> Json:
-        """Settings to record in place of the configured ones, so that the record alone decides the rows."""
         return {}
 
     def index_header(self) -> Json:

@@ -21,16 +21,17 @@ from scenarios.world import World
 
 
 class SteppedScene[W: World](Scene):
-    """`round_actions` applies each command as its columns store it, so that those alone give the episode again."""
-
-    round_actions: bool
-    # Those that add columns
-    channels: tuple[str, ...] = ()
-    ACTION: ClassVar[Action]
-    # What an environment observes unless it is told otherwise
-    OBSERVED: ClassVar[tuple[str, ...]]
     # The ticks that an episode takes after the moment of its last row. A vehicle's has the loads of one more step.
     CLOSING_TICKS: ClassVar[int] = 0
+
+    @property
+    @abstractmethod
+    def action(self) -> Action: ...
+
+    @property
+    @abstractmethod
+    def observed(self) -> tuple[str, ...]:
+        """What an environment observes unless it is told otherwise."""
 
     @property
     @abstractmethod
@@ -77,7 +78,7 @@ class SteppedScene[W: World](Scene):
         elif continuation:
             self.ticks_in(continuation.control_step_s, "control_step_s")
             for action in continuation.actions:
-                self.ACTION.clamped(action, "takeover.actions has")
+                self.action.clamped(action, "takeover.actions has")
         return checked | (continuation.as_json() if continuation else {})
 
     def planned_rows(self, scenario: Json) -> int:
@@ -100,7 +101,7 @@ class SteppedScene[W: World](Scene):
                 roll_out(world, pilot, ticks.stop, lambda time_s: progress(time_s - ticks.start * self.tick_s), late)
             elif continuation:
                 roll_out(world, self.pilot(own, world), ticks.start, progress)
-                actions = np.array([self.ACTION.clamped(each, "takeover.actions has") for each in continuation.actions])
+                actions = np.array([self.action.clamped(each, "takeover.actions has") for each in continuation.actions])
                 held = self.ticks_in(continuation.control_step_s, "control_step_s")
                 ticks = self._continued(ticks, ticks.start, continuation)
                 roll_out(world, Playback(actions, ticks.start, held), ticks.stop, progress)
@@ -157,8 +158,8 @@ class SteppedScene[W: World](Scene):
     def _robot_feedback(self, scenario: RobotScenario, ticks: range) -> Feedback:
         policy = scenario.policy()
         controller = policy.controller(np.random.default_rng(scenario.driver.seed or 0), (math.inf, math.inf))
-        observer = self._observer(policy) or Observer(self.OBSERVED)
-        return Feedback(controller, observer, self.ACTION, self._asked(policy, ticks))
+        observer = self._observer(policy) or Observer(self.observed)
+        return Feedback(controller, observer, self.action, self._asked(policy, ticks))
 
     def _asked(self, policy: Policy, ticks: range) -> range:
         """The ticks at which the policy is asked for a command."""

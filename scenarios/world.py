@@ -25,11 +25,10 @@ class World(ABC):
     # Whether it has a `snapshot` and a `restore` of its own, and so need not remember its commands
     SAVES_STATE = False
 
-    def __init__(self, tick_s: float, action_size: int, round_actions: bool) -> None:
+    def __init__(self, tick_s: float, action_size: int) -> None:
         self.tick, self.tick_s = 0, tick_s
         self.end: End | None = None
         self.last_command: Floats = np.zeros(action_size)
-        self._round_actions = round_actions
         self._played: list[Floats] = []
 
     @property
@@ -37,9 +36,12 @@ class World(ABC):
         return round(self.tick * self.tick_s, 10)
 
     def advance(self, commands: Floats) -> None:
-        """Take a tick for each row, until the world ends. `Scene.round_actions` rounds them as the columns do."""
+        """Take a tick for each row, until the world ends.
+
+        Commands are rounded as their columns store them, so that those alone give the episode again.
+        """
         if not self.end and len(commands):
-            self._play(np.array(commands.astype(np.float32) if self._round_actions else commands, float, order="C"))
+            self._play(np.array(commands.astype(np.float32), float, order="C"))
 
     def observe(self, names: Iterable[str]) -> dict[str, Any]:
         """Columns of the row that this moment would have if the last command were held, in their stored precision.

@@ -121,19 +121,18 @@ def prefix_of(packages: List[str]) -> Path:
 
 
 def switch_to(prefix: Path) -> None:
-    """Point `env` at the environment in use, for editors. Release 202ab71 kept its environment there."""
+    """Point `env` at the environment in use, for editors."""
     link = HOME / "env"
-    if link.is_symlink():
+    with contextlib.suppress(OSError):
         link.unlink()
-    if not link.exists():
+    with contextlib.suppress(OSError):  # no command needs it
         link.symlink_to(prefix.name)
     if others(prefix):
         print("Older environments are kept for the jobs that use them; ./run --clean deletes them.", file=sys.stderr)
 
 
 def others(prefix: Path) -> List[Path]:
-    made = [stamp.parent for stamp in HOME.glob("env*/.created")]
-    return [folder for folder in made if folder != prefix and not folder.is_symlink()]
+    return [stamp.parent for stamp in HOME.glob("env-*/.created") if stamp.parent != prefix]
 
 
 def prepare(with_checks: bool) -> Path:

@@ -106,9 +106,8 @@ class Terrain(ABC):
     """Subclasses are dataclasses whose fields are the `terrain.*` config keys."""
 
     friction: float
-    # As for a scene: the fields that cannot be randomised, and those that are recorded only when not at their default.
+    # As for a scene: the fields that cannot be randomised
     fixed_keys: ClassVar[tuple[str, ...]] = ()
-    unrecorded_defaults: ClassVar[tuple[str, ...]] = ()
 
     @abstractmethod
     def ground(self, episode_id: str) -> Ground:

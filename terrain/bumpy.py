@@ -66,7 +66,6 @@ class Bumpy(Terrain):
     path: str | None = None
     sha256: str | None = None
     fixed_keys = "map_count", "map_seed", "path", "sha256"
-    unrecorded_defaults = "roughness", "path", "sha256"
 
     def __post_init__(self) -> None:
         check_height_range(self.height_min_m, self.height_max_m)

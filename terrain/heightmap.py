@@ -38,7 +38,7 @@ ASSETS = "assets/heightmaps"
 _FRICTION_ASSETS = "assets/friction"
 _MOST_WARNINGS = 10
 _Pixel = Annotated[int, Field(strict=True, ge=0)]
-_ADDED_KEYS = "height_scale_m", "smoothing_m", "window", "bounds", "files", "reader_version"
+_READING_KEYS = "height_scale_m", "smoothing_m", "window", "bounds", "files", "reader_version"
 _FRICTION_KEYS = "friction_path", "friction_classes", "friction_sha256"
 
 type Assets = dict[str, Callable[[], bytes]]
@@ -71,7 +71,6 @@ class Heightmap(Terrain):
     friction_sha256: str | None = None
     files: tuple[str, ...] | None = None
     reader_version: Literal[1, 2] | None = None
-    unrecorded_defaults = "roughness", *_ADDED_KEYS, *_FRICTION_KEYS
 
     def __post_init__(self) -> None:
         if (self.height_min_m is None) != (self.height_max_m is None):
@@ -93,7 +92,7 @@ class Heightmap(Terrain):
     def fixed_keys(self) -> tuple[str, ...]:  # type: ignore[override]
         """`friction` holds only where a friction map has no value."""
         is_felt = not self.friction_path or any(np.isnan(self._friction_numbers(file)).any() for file in self._files)
-        return "path", "sha256", *_ADDED_KEYS, *_FRICTION_KEYS, *(() if is_felt else ("friction",))
+        return "path", "sha256", *_READING_KEYS, *_FRICTION_KEYS, *(() if is_felt else ("friction",))
 
     def ground(self, episode_id: str) -> Ground:
         return self._ground(map_index(episode_id, len(self._files)))
@@ -113,8 +112,7 @@ class Heightmap(Terrain):
         pins |= {"window": None, "bounds": None, "height_scale_m": None} if self._converts else {}
         if self.friction_path:
             pins |= {"friction_path": DATASET_FOLDER + self._friction_folder, "friction_sha256": self._friction_digest}
-        if not plain or type(self) is Heightmap:  # a plugin's record stays as it was, where its ground does
-            pins["reader_version"] = 1 if plain else 2
+        pins["reader_version"] = self.reader_version or (1 if plain else 2)
         forget_last()  # this process only plans
         return pins
 

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from scenarios.multibody.installation import has_vehicle_module
+from tests import forked
 
 ROOT = Path(__file__).parents[1]
 REFERENCE = ROOT.parent / "shared" / "reference"
@@ -35,13 +36,18 @@ def start(*arguments, prefix=(), **options):
 
 
 def python(*arguments, status=0, **options):
-    with start(*arguments, **options) as process:
-        try:
-            stdout, stderr = process.communicate(timeout=600)
-        finally:
-            process.kill()
+    """With any options for `Popen`, a command of ours gets a new Python, as any other program does."""
+    if arguments[0] == "-m" and arguments[1].startswith("collectors") and not options:
+        returncode, stdout, stderr = forked.run(arguments[1], list(map(str, arguments[2:])), environment(), 600)
+    else:
+        with start(*arguments, **options) as process:
+            try:
+                stdout, stderr = process.communicate(timeout=600)
+            finally:
+                process.kill()
+        returncode = process.returncode
     assert "Traceback" not in stderr, stderr
-    assert process.returncode == status, stdout + stderr
+    assert returncode == status, stdout + stderr
     return subprocess.CompletedProcess(arguments, status, stdout, stderr)
 
 

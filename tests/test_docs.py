@@ -149,5 +149,11 @@ def test_the_plugin_examples_run(tmp_path):
         quarter_s = np.pi / 2 * np.sqrt(episode.metadata["drawn_scene_length_m"] / 9.81)
         assert times_s[np.argmax(angles_rad < 0)] == pytest.approx(quarter_s, abs=0.012)
     python(
-        "-m", "collectors", "replay", data / "hmmwv_flat_circle_seed0", "hmmwv_flat_circle_seed0_000001", cwd=tmp_path
+        "-m",
+        "collectors",
+        "replay",
+        data / "hmmwv_flat_circle_seed0",
+        "hmmwv_flat_circle_seed0_000001",
+        "--trust",
+        cwd=tmp_path,
     )

@@ -1,20 +1,17 @@
 """What releases wrote still opens, and their commands resume it unless its model is gone."""
 
 import dataclasses
-import json
-import pkgutil
 import shutil
 
 import numpy as np
 import pytest
 
-from collect_base.names import name_of, stable_name, targets_in
+from collect_base.names import class_named, name_of, stable_name, targets_in
 from collectors import open_dataset
 from collectors.run.collection import Collection
 from collectors.run.config import compose
 from collectors.run.records import completed
 from collectors.run.resume import resumed
-from collectors.store.folder import DatasetFolder
 from tests.support import (
     ROOT,
     collect,
@@ -42,7 +39,7 @@ OUTDATED = {
     for name in SOUND
     if COMMANDS[name][0] in ("hmmwv", "wheeled") and name != "202ab71/plugin"
 } | dict.fromkeys(["202ab71/tabletop", "202ab71/beams"], ("tabletop", "rolling objects speed up by themselves"))
-DEFAULTS = [json.loads(line) for line in (RELEASED / "defaults.jsonl").read_text().splitlines()]
+UNROUNDED = ["202ab71/m113", "202ab71/arm"]
 
 
 def quick_only(names, *quick):
@@ -77,7 +74,9 @@ def test_it_opens_verifies_releases_and_reports(name, tmp_path):
         assert not in_process("cache", data, "--out", tmp_path / "cache")
 
 
-@pytest.mark.parametrize("name", quick_only([name for name in SOUND if name not in OUTDATED], "202ab71/m113"))
+@pytest.mark.parametrize(
+    "name", quick_only([name for name in SOUND if name not in (*OUTDATED, *UNROUNDED)], "18e218e/m113")
+)
 def test_its_own_command_resumes_it_and_it_replays(name, tmp_path):
     data, released = copy(name, tmp_path), open_dataset(RELEASES / name)
     lost = sidecars(data)[1]
@@ -90,43 +89,38 @@ def test_its_own_command_resumes_it_and_it_replays(name, tmp_path):
     then, now = floats(released[lost.stem]), floats(open_dataset(data)[lost.stem])
     assert (np.abs(now - then) <= 1e-5 + tolerance * np.abs(then).max(axis=0)).all()
     kept = sidecars(data)[0].stem
-    tool("replay", data, kept, "--tolerance", max(tolerance * np.abs(floats(released[kept])).max(), 1.0))
+    tool("replay", data, kept, "--trust", "--tolerance", max(tolerance * np.abs(floats(released[kept])).max(), 1.0))
 
 
-@pytest.mark.parametrize("released", DEFAULTS, ids=lambda each: each["command"])
-def test_every_option_still_finds_its_folder_and_its_settings(released, tmp_path, monkeypatch):
-    """If this fails, a default has changed: raise DEFAULTS_VERSION, and give `resume` the way back."""
-    monkeypatch.chdir(tmp_path)
-    description = dict.fromkeys(("name", "config_name", "index_keys", "columns"), "any") | {
-        "settings": released["settings"]
-    }
-    folder = DatasetFolder.create(tmp_path / released["out"], description, {})
-    collector, *overrides = released["command"].split()
-    collection = resumed(Collection(compose(collector, overrides)))
-    if collector in ("m113", "arm"):
-        assert collection.find_folder().path.resolve() == folder.path
-    elif collection.out.resolve() == folder.path:
-        with pytest.raises(ValueError, match=r"version 1 of the (wheeled|tabletop) model"):
-            collection.find_folder()
-    else:  # the name was shared with other data, so today's model starts a folder of its own
-        assert collection.find_folder() is None
+@pytest.mark.parametrize("name", UNROUNDED)
+def test_commands_in_double_precision_name_the_release_to_use(name, tmp_path):
+    (collector, *overrides), data = COMMANDS[name], copy(name, tmp_path)
+    with pytest.raises(ValueError, match=r"in double precision.*commit 202ab71"):
+        resumed(Collection(compose(collector, [*overrides, f"out={data}"])))
+    with pytest.raises(ValueError, match=r"in double precision.*commit 202ab71"):
+        in_process("replay", data, sidecars(data)[0].stem)
 
 
 def test_a_record_leaves_no_key_to_todays_defaults():
     """If this fails, a class has a new field: say in `records` what its absence means."""
 
     def check(record):
-        kind = pkgutil.resolve_name(record["_target_"])
+        kind = class_named(record["_target_"])
         if record.get("model_version") == getattr(kind, "model_version", None):  # no other is ever built
-            assert record.keys() - {"_target_"} == {field.name for field in dataclasses.fields(kind)}
+            assert record.keys() - {"_target_", "round_actions"} == {field.name for field in dataclasses.fields(kind)}
         assert name_of(kind) == record["_target_"]
         for inner in record.values():
             if isinstance(inner, dict) and "_target_" in inner:
                 check(inner)
 
-    for released in DEFAULTS:
-        for record in completed(released["settings"]).values():
-            if isinstance(record, dict) and "_target_" in record:
+    for name in set(COMMANDS) - {"202ab71/plugin"}:
+        settings = completed(read_json(RELEASES / name / "dataset.json")["settings"])
+        scene = settings["scene"]
+        for record in (
+            scene if "round_actions" in scene else scene.get("terrain"),
+            *map(settings.get, ("driver", "dataset")),
+        ):
+            if record:
                 check(record)
 
 
@@ -135,18 +129,6 @@ def test_a_class_is_recorded_by_one_name_however_it_is_typed():
     assert typed.settings == Collection(compose("hmmwv", ["driver=waypoints"])).settings
     assert list(targets_in(next(typed.plan.scenarios(0)))) == ["drivers.Waypoints"]
     assert stable_name("drivers.waypoints.Waypoints") == "drivers.Waypoints"
-
-
-@pytest.mark.parametrize(("typed", "key"), [("scene.round_actions=true", "round_actions"), ("seed=1", "seed")])
-def test_a_typed_key_is_never_replaced_by_the_folders(typed, key, tmp_path):
-    line = error_line(rerun("202ab71/m113", copy("202ab71/m113", tmp_path), typed, status=2))
-    assert (key in line, "round_actions" in line) == (True, key == "round_actions")
-
-
-def test_a_key_that_was_typed_then_is_needed_now(tmp_path):
-    options = "episodes=2", "limit=1", "driver=ou", "driver.duration_s=2.6"
-    collect(tmp_path, *options, "physics=published")
-    assert "scene.exact_joints (False there, True here)" in error_line(collect(tmp_path, *options, status=2))
 
 
 @pytest.mark.slow
@@ -200,12 +182,14 @@ def test_its_impossible_rows_are_found(name, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_repair_and_a_rerun_end_such_an_episode_in_time(tmp_path):
+def test_a_repair_removes_such_an_episode_and_a_new_one_ends_in_time(tmp_path):
     data = copy(name := "202ab71/wrong_wall", tmp_path)
     assert IMPOSSIBLE[name] in tool("verify", data, "--repair").stdout
-    assert "1 episode broke down (1 body_in_ground)" in rerun(name, data).stdout
-    assert tool_json("verify", data)["health"]["broke_down"] == {"body_in_ground": 1}
-    [then], [now] = open_dataset(RELEASES / name), open_dataset(data)
+    assert not sidecars(data)
+    anew = tmp_path / "anew"
+    assert "1 episode broke down (1 body_in_ground)" in rerun(name, anew).stdout
+    assert tool_json("verify", anew)["health"]["broke_down"] == {"body_in_ground": 1}
+    [then], [now] = open_dataset(RELEASES / name), open_dataset(anew)
     assert now.numpy(["pos_x_m", "pos_z_m"]) == pytest.approx(then.numpy(["pos_x_m", "pos_z_m"])[: now.rows], abs=1e-3)
 
 
@@ -213,18 +197,14 @@ def test_its_episodes_without_a_start_are_found():
     assert "has no rows: its start ended as rollover" in tool("verify", RELEASED / "wrong_payload", status=1).stdout
 
 
-def test_a_plugin_derived_from_our_class_is_recorded_as_it_was(tmp_path, monkeypatch):
-    (tmp_path / "derived.py").write_text("import terrain\nclass Hills(terrain.Bumpy): ...")
-    monkeypatch.syspath_prepend(tmp_path)
-    [released] = [each["settings"]["scene"]["terrain"] for each in DEFAULTS if each["command"] == "m113 terrain=bumpy"]
-    collection = Collection(compose("m113", ["terrain=bumpy", "terrain._target_=derived.Hills"]))
-    assert collection.settings["scene"]["terrain"] == released | {"_target_": "derived.Hills"}
-
-
 def test_it_replays_from_a_release_that_it_shares_with_new_episodes(tmp_path):
-    rerun("202ab71/arm", tmp_path / "new", "seed=1")
-    tool("release", RELEASED / "arm", tmp_path / "new", "--out", tmp_path / "release")
-    assert not tool("replay", tmp_path / "release", "arm_seed0_000000", "--tolerance", 1e-3).stderr
+    rerun("18e218e/arm", tmp_path / "new", "seed=1")
+    in_process("release", RELEASES / "18e218e/arm", tmp_path / "new", "--out", tmp_path / "release")
+    assert in_process("replay", tmp_path / "release", "arm_seed0_000000", "--tolerance", 1e-3) == 0
+
+
+def test_the_soil_of_a_method_that_is_gone_is_still_checked_against_its_ground():
+    assert tool_json("verify", RELEASED / "soil")["health"]["without_ground"] == 0
 
 
 def test_verify_says_when_it_cannot_check_against_the_ground(tmp_path):

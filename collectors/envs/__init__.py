@@ -20,6 +20,6 @@ for _collector, _id in _IDS.items():
 def make_env(collector: str, *overrides: str, **keys: Any) -> ChronoEnv:
     """The collector's scene as an environment, without wrappers. `keys` are `ChronoEnv`'s, and settings."""
     env = ChronoEnv(collector, overrides, **keys)
-    spec = gymnasium.spec(_IDS.get(collector) or _IDS[str(env.collection.scene.KIND)])
+    spec = gymnasium.spec(_IDS.get(collector) or _IDS[str(env.collection.scene_settings.KIND)])
     env.spec = dataclasses.replace(spec, kwargs={"collector": collector, "overrides": overrides, **keys})
     return env

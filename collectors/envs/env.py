@@ -85,19 +85,19 @@ class ChronoEnv(gymnasium.Env[Json, Any]):
         self.control_step_s, self.render_mode = control_step_s or scene.control_step_s, render_mode
         with blaming(""):
             self._held = scene.ticks_in(self.control_step_s, "control_step_s")
-            self._observed = scene.observable(scene.OBSERVED if observe is None else observe)
+            self._observed = scene.observable(scene.observed if observe is None else observe)
         self._scene: SteppedScene[Any] = scene
         self._reward, self._duration_s, self._readable = reward, duration_s, set(self._observed)
         ground = scene.ground("any")  # numpy abbreviates a terrain object's arrays
         grids = (ground.heights_m, ground.frictions.values) if ground else ()
         # The record has the digests of a vehicle's files and of meshes.
         self._contents = self.collection.settings["scene"], file_sources(self.collection.settings["scene"])
-        described = scene, self._contents, [zlib.crc32(grid.ravel().data) for grid in grids]
+        described = self.collection.scene_settings, self._contents, [zlib.crc32(grid.ravel().data) for grid in grids]
         self._settings = f"{described!r} {self._held}"
         self._stamps = input_stamps(self.collection.randomization.nominal)
         self._world: World | None = None
         self.attempt: Attempt | None = None
-        self.action_columns = list(scene.ACTION.columns)
+        self.action_columns = list(scene.action.columns)
         self.observation_space = spaces.observation_space(scene, self._observed)
         self.action_space = spaces.action_space(scene)
         modes = ["rgb_array"] if _VIEW in scene.schema().names else []
@@ -132,7 +132,7 @@ class ChronoEnv(gymnasium.Env[Json, Any]):
                 f"the episode has ended as {attempt.end_reason}; call reset() or restore()"
             )
         command, last = (
-            self._scene.ACTION.clamped(action, "the action is"),
+            self._scene.action.clamped(action, "the action is"),
             attempt.ticks.stop - self._scene.CLOSING_TICKS,
         )
         self.attempt = None  # if this is interrupted, the world and the actions no longer agree

@@ -1,12 +1,8 @@
 """The folder that recorders share. It has no plan: each episode goes into the last shard, until that is full."""
 
 import dataclasses
-import fcntl
 import hashlib
 import json
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -19,6 +15,7 @@ from collectors.run.records import check_models, completed
 from collectors.run.shard_files import listed, write_config, write_index
 from collectors.run.sources import changed_sources
 from collectors.store.folder import DatasetFolder, differences, written_folders
+from collectors.store.locks import alone_in
 from collectors.store.names import check_links
 from collectors.store.spec import EpisodeSpec, name_in_split, split_of
 from scenarios import Episode
@@ -48,12 +45,12 @@ class RecordedFolder:
         """False if the folder has it already. Ids follow from the content, so that folders merge."""
         rows = tabulated(self.scene, spec, episode).table
         motion = _digest(
-            self.settings, rows.select(["time_s", *self.scene.ACTION.columns, *self.scene.OBSERVED]).to_pydict()
+            self.settings, rows.select(["time_s", *self.scene.action.columns, *self.scene.observed]).to_pydict()
         )
         is_judged = judgement["goal"] or any(judgement["rewards"]) or episode.end_reason == SUCCESS
         stem = f"{self.settings['name']}_{motion}" + f"_{_digest(judgement, episode.end_reason)[:8]}" * bool(is_judged)
         folder, ratio = self._writer.folder, self.settings["validation_ratio"]
-        with _alone_in(folder.path):  # or two that make the same episode at once would both keep it
+        with alone_in(folder.path):  # or two that make the same episode at once would both keep it
             done = self._find_room(folder)
             alike = [*self._earlier_ids.get(motion, ()), *(each for each in done if self._motion_of(each) == motion)]
             split = split_of(alike[0], ratio) if alike else spec.split  # no motion may be in both
@@ -130,14 +127,3 @@ class RecordedFolder:
 
 def _digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
-
-
-@contextmanager
-def _alone_in(folder: Path) -> Iterator[None]:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        with suppress(OSError):  # some network file systems have no locks; `verify` still finds a repeat
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)

@@ -17,7 +17,7 @@ def observation_space(scene: SteppedScene[Any], names: Sequence[str]) -> spaces.
 
 
 def action_space(scene: SteppedScene[Any]) -> spaces.Box:
-    return spaces.Box(scene.ACTION.low.astype(np.float32), scene.ACTION.high.astype(np.float32))
+    return spaces.Box(scene.action.low.astype(np.float32), scene.action.high.astype(np.float32))
 
 
 def _column_space(name: str, kind: pa.DataType, shape: tuple[int, ...] | None) -> spaces.Space[Any]:

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from pydantic_core import to_json
 
 from collect_base.types import Floats, Json
-from scenarios.tabletop.shapes import FIRST_OBJECT
+from scenarios.tabletop.objects.shapes import FIRST_OBJECT
 
 
 class Present:

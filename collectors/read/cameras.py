@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from collect_base.rotations import frame_axes
+from collect_base.quaternions import frame_axes
 from collect_base.types import Floats, Json
 
 TIP_COLUMNS = [*(f"tip_{axis}_m" for axis in "xyz"), *(f"tip_quat_e{k}" for k in range(4))]

@@ -14,7 +14,8 @@ from collect_base.names import class_named, is_ours
 from collect_base.text import stored_json
 from collect_base.types import Json
 from collectors.errors import InputError
-from collectors.read.dataset import Dataset, Source, StoredEpisode
+from collectors.read.dataset import Dataset
+from collectors.read.episode import Source, StoredEpisode
 from collectors.store.files import checked_content
 from collectors.store.folder import DatasetFolder
 from collectors.store.names import check_episode, check_notes

@@ -8,18 +8,16 @@ from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
 from itertools import chain, groupby
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from collectors.errors import InputError
+from collectors.read.episode import StoredEpisode
 from collectors.read.frames import arrays_of, is_frame_data, longest_list
 from collectors.read.shares import ALL, Share, ranks_share, workers_share
-
-if TYPE_CHECKING:
-    from collectors.read.dataset import StoredEpisode
 
 # A shuffle may decode this much for each window that it gives. What one pass does not need buys better mixing.
 _DECODED_BYTES = 2048
@@ -46,8 +44,8 @@ class Windows:
 
     def __init__(
         self,
-        episodes: list["StoredEpisode"],
-        block: Callable[["StoredEpisode"], Hashable],
+        episodes: list[StoredEpisode],
+        block: Callable[[StoredEpisode], Hashable],
         offsets: range,
         columns: list[str],
         stride: int,

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from typing import NoReturn
 
 from collect_base.names import class_named, targets_in, trust
 from collect_base.types import Json
@@ -38,12 +39,11 @@ from collectors.store.tables import describe_schema
 from conf.schema import MOST_EPISODES, MOST_SHARDS
 from drivers import Policy
 from scenarios import Scene
+from scenarios.scene import SceneSettings
 from scenarios.stepped import SteppedScene
-from scenarios.wheeled import Wheeled
+from scenarios.vehicles.wheeled.files.choice import VehicleFiles
 from terrain import Terrain
 
-# It rises whenever a default does change. `resume` has the way back.
-DEFAULTS_VERSION = 5
 _OF_DRAWN_PLANS = "start", "branches", "branch_after_s", "branch_duration_s"
 # A shard's scenarios are drawn together.
 _MOST_IN_A_RECIPES_SHARD = 100_000
@@ -56,10 +56,11 @@ class Collection:
         self.request, self.config = request, request.config
         self._readings: list[str] = []
         self.randomization = Randomization(request)
-        self.scene: Scene = build(self.randomization.nominal, "scene")
-        self._scene_settings = recorded(self.scene, self.randomization.nominal, "scene")
+        self.scene_settings: SceneSettings = build(self.randomization.nominal, "scene")
+        self.scene = self.scene_settings.composed()
+        self._scene_record = recorded(self.scene_settings, self.randomization.nominal, "scene")
         with blaming("terrain"):
-            self._names = names_of(request, self.scene)
+            self._names = names_of(request, self.scene_settings)
         self.config_name = self._names.config
         if self.config.drive and not self.config.scenario_file:
             raise InputError("the drive keys have no effect without a recorded drive; add scenario_file=")
@@ -84,7 +85,7 @@ class Collection:
     @cached_property
     def settings(self) -> Json:
         plan = {"name": self.plan.name, "validation_ratio": self.config.validation_ratio, **self._plan_settings}
-        return {"scene": self._scene_settings, **plan, **self.randomization.settings}
+        return {"scene": self._scene_record, **plan, **self.randomization.settings}
 
     @cached_property
     def sources(self) -> Sources:
@@ -99,7 +100,7 @@ class Collection:
 
     @cached_property
     def scene_sources(self) -> Sources:
-        record = self._scene_settings
+        record = self._scene_record
         with blaming(""):
             found = data_sources(self.scene) | plugin_sources(plugin_targets(record)) | file_sources(record)
             return found | array_sources(record, lambda: build(self.randomization.nominal, "scene"))
@@ -111,14 +112,15 @@ class Collection:
         """The dataset at `out`, if there is one. Refuses one that has other settings."""
         folder = DatasetFolder.find(self.out)
         if folder and (differing := self.differences_from(folder)):
-            check_models(folder.settings["scene"], self.out, folder.versions())
-            if "reader_version (1 there, 2 here)" in differing:
-                with blaming(str(self.out)):  # the map says what is wrong with it
-                    rebuild(folder.settings["scene"], "scene", folder.path).terrain.survey_lines()
-            raise InputError(
-                f"{self.out} was collected with other settings: {differing}; match them or choose a new out="
-            )
+            self.refuse(folder, differing)
         return folder
+
+    def refuse(self, folder: DatasetFolder, differing: str) -> NoReturn:
+        check_models(folder.settings["scene"], self.out, folder.versions())
+        if "reader_version (1 there, 2 here)" in differing:
+            with blaming(str(self.out)):  # the map says what is wrong with it
+                rebuild(folder.settings["scene"], "scene", folder.path).terrain.survey_lines()
+        raise InputError(f"{self.out} was collected with other settings: {differing}; match them or choose a new out=")
 
     def specs(self, shard: int) -> Iterator[EpisodeSpec]:
         """The shard's episodes that this run is to cover."""
@@ -152,30 +154,31 @@ class Collection:
         return self.with_draws(EpisodeSpec(checked["name"], split, 0, checked))
 
     def scene_for(self, spec: EpisodeSpec) -> Scene:
-        return self._built_anew(spec.drawn) if spec.drawn else self.scene
+        return self._built_anew(spec.drawn).composed() if spec.drawn else self.scene
 
     def scene_as_its_files_are_now(self) -> tuple[Json, Sources]:
         """Its record, which has the digests of maps and meshes, and those of its plugins' files."""
         record = recorded(self._built_anew({}), self.randomization.nominal, "scene")
         return record, file_sources(record)
 
-    def _built_anew(self, drawn: Json) -> Scene:
+    def _built_anew(self, drawn: Json) -> SceneSettings:
         settings = with_values(self.randomization.nominal, drawn)
         # A vehicle has read its files once, and a new one would read them again.
-        return build(settings | ({"vehicle": self.scene.vehicle} if isinstance(self.scene, Wheeled) else {}), "scene")
+        vehicle = getattr(self.scene_settings, "vehicle", None)
+        return build(settings | ({"vehicle": vehicle} if isinstance(vehicle, VehicleFiles) else {}), "scene")
 
     def wanted_ids(self, shard: int) -> set[str]:
         return set(self.plan.episode_ids(shard)[self.covered])
 
     @property
     def terrain(self) -> Terrain | None:
-        terrain = getattr(self.scene, "terrain", None)
+        terrain = getattr(self.scene_settings, "terrain", None)
         return terrain if isinstance(terrain, Terrain) else None
 
     def survey_lines(self) -> list[str]:
         """How the user's files were understood: the vehicle, the maps and the drives."""
         with blaming(""):
-            vehicle = self.scene.survey_lines(self.config.dry_run) if isinstance(self.scene, Wheeled) else []
+            vehicle = self.scene.survey_lines(self.config.dry_run)
         return [*vehicle, *(self.terrain.survey_lines() if self.terrain else ()), *self._readings]
 
     def check_installation(self) -> None:
@@ -199,9 +202,8 @@ class Collection:
         return {
             "name": settings["name"],
             "config_name": self.config_name,
-            "kind": self.scene.KIND,
+            "kind": self.scene_settings.KIND,
             "settings": settings | {"sources": sources},
-            "defaults_version": DEFAULTS_VERSION,
             "index_keys": self.scene.index_keys,
             "columns": describe_schema(self.scene.schema()),
         }
@@ -218,19 +220,11 @@ class Collection:
     def undrawn_specs(self, shard: int) -> Iterator[EpisodeSpec]:
         return islice(self.plan.specs(shard), self.covered.start, self.covered.stop, self.covered.step)
 
-    @property
-    def former_out(self) -> Path:
-        """The default folder in release 202ab71."""
-        return self._default_out(names_of(dataclasses.replace(self.request, full_names=False), self.scene))
-
     def _default_out(self, names: Names) -> Path:
         """The ids of a recipe or a file are fixed, so only their folder can show the ground."""
         drawn = not (self.config.dataset or self.config.scenario_file)
-        start = [self._stream(names), f"seed{self.config.seed or 0}"] if drawn else [self.plan.name, *names.ground]
+        start = [names.stream, f"seed{self.config.seed or 0}"] if drawn else [self.plan.name, *names.ground]
         return Path("datasets", "_".join([*start, *names.variant]))
-
-    def _stream(self, names: Names) -> str:
-        return "_".join([names.config, *names.ground, *names.driver]) + "_starts" * bool(self.config.start)
 
     def _changed_sources(self) -> str:
         """Those that the user allows. Any other difference from the folder is refused."""
@@ -246,13 +240,13 @@ class Collection:
     def _recipe_plan(self) -> tuple[Plan, Json]:
         request, config = self.request, self.config
         source = f"dataset={self.config_name}"
-        self._refuse(source, "episodes", "shards", "driver", "scenario_file", *_OF_DRAWN_PLANS)
+        self._refuse_keys(source, "episodes", "shards", "driver", "scenario_file", *_OF_DRAWN_PLANS)
         # The recipe's ids must not stand for episodes on other ground.
         for group in request.given.intersection(SETTINGS):
             if request.choices.get(group) != compose(request.collector, [source], request.config_dir).choices.get(
                 group
             ):
-                self._refuse(source, group)
+                self._refuse_keys(source, group)
         assert config.dataset
         recipe = build_own(config.dataset, "dataset")
         too_large = recipe.shards > MOST_SHARDS or recipe.episodes_per_shard > _MOST_IN_A_RECIPES_SHARD
@@ -262,16 +256,16 @@ class Collection:
                 f"{MOST_EPISODES:,} in all; lower dataset.shards or dataset.episodes_per_shard"
             )
         if recipe.split(0):
-            self._refuse(source, "validation_ratio")
+            self._refuse_keys(source, "validation_ratio")
         name = f"{self.config_name}_published" + ("" if config.seed is None else f"_seed{config.seed}")
         settings: Json = {"seed": config.seed, "dataset": recorded(recipe, config.dataset, "dataset")}
         return RecipePlan(name, config.validation_ratio, recipe, config.seed), settings
 
     def _listed_plan(self) -> tuple[Plan, Json]:
-        self._refuse("scenario_file", "episodes", "driver", *_OF_DRAWN_PLANS)
+        self._refuse_keys("scenario_file", "episodes", "driver", *_OF_DRAWN_PLANS)
         config, path = self.config, Path(self.config.scenario_file or "").expanduser()
         listed = read_scenarios(
-            path, self.scene, config.drive, self._scene_settings.get("terrain"), config.trust, self._readings
+            path, self.scene, config.drive, self._scene_record.get("terrain"), config.trust, self._readings
         )
         listed = [_in_its_parents_split(scenario, config.validation_ratio) for scenario in listed]
         if len({scenario["name"].casefold() for scenario in listed}) < len(listed):
@@ -284,7 +278,7 @@ class Collection:
         config = self.config
         seed, driver = config.seed or 0, self.request.driver or build_own(config.driver, "driver")
         note_shared_arrays([type(driver)])
-        stream = self._stream(self._names)
+        stream = self._names.stream
         described = recorded(driver, config.driver, "driver") if dataclasses.is_dataclass(driver) else {}
         settings: Json = {"seed": seed, "shards": config.shards, "driver": described}
         settings |= {"start": config.start} if config.start else {}
@@ -320,7 +314,7 @@ class Collection:
             for scenario in [*scenarios, *(scenarios[0] | {"start": start} for start in starts)]:
                 self.scene.checked_scenario(storable(scenario))
 
-    def _refuse(self, source: str, *keys: str) -> None:
+    def _refuse_keys(self, source: str, *keys: str) -> None:
         for key in sorted(self.request.given):
             if key.partition(".")[0] in keys:
                 raise InputError(

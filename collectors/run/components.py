@@ -5,23 +5,23 @@ import inspect
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
-from pydantic_core import to_jsonable_python
+from pydantic_core import PydanticUndefined, to_jsonable_python
 
 from collect_base.names import class_named, is_ours, recorded_name, targets_in, trust
 from collect_base.types import Json
 from collectors.errors import InputError, suggestion
-from collectors.store.files import inside
 from drivers import Driver, Recipe
-from scenarios import Scene, Simulation
 from scenarios.multibody.backends import Backend
-from scenarios.wheeled import Vehicle
-from terrain.base import DATASET_FOLDER, Terrain
+from scenarios.scene import SceneSettings, Simulation
+from scenarios.vehicles.wheeled.files.choice import VehicleFiles
+from terrain.base import Terrain
 
-_COMPONENTS = (Scene, Simulation, Backend, Terrain, Vehicle, Driver, Recipe)
+# In the record of our own scenes: commands were applied as their columns store them. The first release's lack it.
+ROUNDED = "round_actions"
+_COMPONENTS = (SceneSettings, Simulation, Backend, Terrain, VehicleFiles, Driver, Recipe)
 
 
 @contextmanager
@@ -56,15 +56,8 @@ def construct[T](kind: type[T], settings: Json, key: str) -> T:
         return kind(**settings)
 
 
-def build(settings: Any, key: str, dataset: Path | None = None) -> Any:
-    """Plugins must have been trusted. `dataset` is the folder that recorded settings refer to."""
-    if isinstance(settings, str) and dataset and settings.startswith(DATASET_FOLDER):
-        return str(inside(dataset, settings.removeprefix(DATASET_FOLDER)))
-    if isinstance(settings, list) and dataset:  # of objects, which may have files
-        return [
-            each | {"file": build(each["file"], key, dataset)} if isinstance(each, dict) and "file" in each else each
-            for each in settings
-        ]
+def build(settings: Any, key: str) -> Any:
+    """Plugins must have been trusted."""
     if not (isinstance(settings, dict) and "_target_" in settings):
         return settings
     target = settings["_target_"]
@@ -74,7 +67,7 @@ def build(settings: Any, key: str, dataset: Path | None = None) -> Any:
         raise InputError(f"{key}._target_={target} should be a dataclass derived from Scene, Terrain or Driver")
     return construct(
         kind,
-        {name: build(value, _inner_key(key, name), dataset) for name, value in settings.items() if name != "_target_"},
+        {name: build(value, _inner_key(key, name)) for name, value in settings.items() if name != "_target_"},
         key,
     )
 
@@ -96,17 +89,24 @@ def _import_plugins(settings: Any, key: str) -> None:
 def recorded(component: Any, settings: Json, key: str) -> Json:
     """The settings with defaults filled in and loose ends pinned: `build` makes the same component from them later."""
     record: Json = {"_target_": recorded_name(settings["_target_"])}
-    unrecorded = () if is_ours(settings["_target_"]) else getattr(component, "unrecorded_defaults", ())
+    if isinstance(component, SceneSettings) and is_ours(settings["_target_"]):
+        record[ROUNDED] = True
     for field in dataclasses.fields(component):
         value = getattr(component, field.name)
-        if field.name in unrecorded and value == _default(field):
-            continue
         nested = isinstance(settings.get(field.name), dict) and "_target_" in settings[field.name]
         record[field.name] = (
             recorded(value, settings[field.name], _inner_key(key, field.name)) if nested else _as_json(value)
         )
     with blaming(key):
         return record | (component.pinned() if hasattr(component, "pinned") else {})
+
+
+def defaults_of(kind: Any) -> Json:
+    """As they would be recorded."""
+    fields = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
+    defaults = {each.name: getattr(each.default, "default", each.default) for each in fields}  # pydantic may wrap one
+    missing = dataclasses.MISSING, PydanticUndefined
+    return {name: _as_json(value) for name, value in defaults.items() if not any(value is each for each in missing)}
 
 
 def with_values(settings: Json, values: Mapping[str, Any]) -> Json:
@@ -132,10 +132,6 @@ def _inner_key(key: str, name: str) -> str:
 def _as_json(value: Any) -> Any:
     """Only an object that a caller hands over can hold what JSON cannot, and those are checked before any is saved."""
     return to_jsonable_python(value, fallback=repr)
-
-
-def _default(field: dataclasses.Field[Any]) -> Any:
-    return getattr(field.default, "default", field.default)  # pydantic may have wrapped it
 
 
 def _describe(error: ValidationError, where: str, joiner: str) -> str:

@@ -17,7 +17,7 @@ from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
 from omegaconf import DictConfig, OmegaConf, open_dict, read_write
 
-from collect_base.names import stable_name
+from collect_base.names import path_of, stable_name
 from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.run.components import construct
@@ -30,6 +30,7 @@ from collectors.run.config_files import (
     find_file,
     groups,
     keys_set_by,
+    keys_spelled_out,
     leaves,
     primary_file,
     search_path,
@@ -48,7 +49,7 @@ from conf.schema import CollectorConfig
 from drivers import Driver
 
 COLLECTORS = "hmmwv", "wheeled", "m113", "arm", "tabletop"
-JOINT_KEYS = frozenset({"physics", "scene.exact_joints"})
+_JOINT_KEYS = frozenset({"physics", "scene.exact_joints"})
 # A resolver, such as ${now:...} or ${oc.env:...}, may give another value at another time or place.
 _RESOLVER = re.compile(r"\$\{[\w.]+:")
 _LAYERED = "ours_then_the_users"
@@ -65,8 +66,10 @@ class Request:
     config_dir: Path | None
     # From a caller in this process, to be used as it is
     driver: Driver | None = None
-    # Whether names say which maps, soil and driver, as they did not in release 202ab71
-    full_names: bool = True
+    # What counts as typed when a folder is resumed: the keys of the user's own files and objects, and of typed presets
+    spelled_out: frozenset[str] = frozenset()
+    # The config's name and the dataset's, if they are those of a folder that is resumed
+    recorded_names: tuple[str, str] | None = None
     # The keys whose values came from resolvers, with those values
     resolved: Json = dataclasses.field(default_factory=dict)
 
@@ -103,7 +106,10 @@ def compose(
         if "channels" not in _fields_of(config.scene.get("_target_"), default={"channels"}):
             raise InputError(f"the {collector} collector has no channels; leave the key out")
         config.scene["channels"] = [config.channels] if isinstance(config.channels, str) else config.channels
-    return Request(collector, config, choices, given, config_dir, resolved=resolved)
+    spelled_out = frozenset(
+        keys_spelled_out(search_path(collector, config_dir, primary.folder), primary, choices, given)
+    )
+    return Request(collector, config, choices, given, config_dir, spelled_out=spelled_out, resolved=resolved)
 
 
 def hydra_config(
@@ -130,7 +136,7 @@ def hydra_config(
         # Whichever option names that engine, it has its own joints, and our default is not for it.
         on_chrono_vehicle = stable_name(OmegaConf.select(composed, "engine._target_")) == "scenarios.ChronoVehicle"
         has_chronos_joints = on_chrono_vehicle or OmegaConf.select(composed, "scene.physics") == "published"
-        if has_chronos_joints and "exact_joints" in composed.scene and not given & JOINT_KEYS:
+        if has_chronos_joints and "exact_joints" in composed.scene and not given & _JOINT_KEYS:
             composed.scene.exact_joints = False
         for group in ("driver", "terrain"):
             _fit_to_class(composed, group, given)
@@ -173,7 +179,7 @@ def _fit_to_class(composed: DictConfig, group: str, typed: frozenset[str]) -> No
 def _fields_of(target: object, default: set[str]) -> set[str]:
     """`default` for what is no dataclass, which building it will explain."""
     try:
-        return {field.name for field in dataclasses.fields(pkgutil.resolve_name(stable_name(target)))}
+        return {field.name for field in dataclasses.fields(pkgutil.resolve_name(path_of(target)))}
     except (ImportError, AttributeError, TypeError, ValueError):
         return default
 

@@ -1,6 +1,7 @@
 """Where a collector's config files are, and which groups and options they hold."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple
 import yaml
 from omegaconf import OmegaConf
 
-from collect_base.text import check_yaml_events
+from collect_base.text import check_yaml_events, decoded
 from collect_base.types import Json
 from collectors.errors import InputError, suggestion
 from collectors.run.overrides import explained
@@ -17,6 +18,8 @@ from conf import schema
 BUILT_IN = Path(schema.__file__).parent
 # A collector that has another's options, where it has none of that name
 _BORROWS_FROM = {"wheeled": "hmmwv"}
+# Their options choose a class, whose keys are then defaults. Those of other groups are presets.
+CLASS_GROUPS = "terrain", "under", "driver", "engine", "dataset", "scene", "vehicle"
 _USERS_FILES = [f"{'[!.]*/' * depth}[!.]*.yaml" for depth in range(4)]
 _MOST_REPEATED_VALUES = 5000
 
@@ -93,6 +96,19 @@ def keys_set_by(file: Path) -> Iterator[str]:
     for entry in config.pop("defaults", None) or ():
         yield from (str(group).split()[-1].strip("/") for group in entry) if isinstance(entry, dict) else ()
     yield from (key for key, _ in leaves(config))
+
+
+def keys_spelled_out(
+    folders: list[Path], primary: Primary, choices: Mapping[str, str | None], typed: Collection[str]
+) -> Iterator[str]:
+    """Those in the user's own files, and in the presets that they chose."""
+    options = {group: find_file(folders, f"{group}/{option}") for group, option in choices.items() if option}
+    for group, file in [("", primary_file(folders, primary)), *options.items()]:
+        if file and (not file.is_relative_to(BUILT_IN) or (group in typed and group not in CLASS_GROUPS)):
+            header = re.search(r"(?m)^#\s*@package\s+(\S+)", decoded(file.read_bytes(), "replace"))
+            package = (header[1] if header else group).removeprefix("_global_").strip(".")
+            prefix = f"{package}." if package else ""
+            yield from (prefix + key for key, value in leaves(contents(file)) if not str(value).startswith("${"))
 
 
 def _check_size(file: Path) -> None:

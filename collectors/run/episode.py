@@ -16,7 +16,7 @@ from collect_base.names import class_named, trust
 from collect_base.types import Json
 from collectors.run.components import with_values
 from collectors.run.held import note_shared_arrays
-from collectors.run.records import rebuild
+from collectors.run.records import rebuild, rebuild_scene
 from collectors.run.sources import (
     Sources,
     array_sources,
@@ -86,13 +86,13 @@ class EpisodeWriter:
 
     @cached_property
     def scene(self) -> Scene:
-        return rebuild(self.folder.settings["scene"], "scene", self.folder.path)
+        return rebuild_scene(self.folder.settings["scene"], self.folder.path)
 
     def __call__(self, spec: EpisodeSpec, progress: Progress) -> Json:
         recorded = recorded_spec(self.folder, spec)
         trust(self.plugins | plugin_targets(spec.scenario))  # the run's own plan has made or checked the scenario
         note_shared_arrays(map(class_named, self.plugins | plugin_targets(spec.scenario)))
-        scene = rebuild(recorded["scene"], "scene", self.folder.path) if spec.drawn else self.scene
+        scene = rebuild_scene(recorded["scene"], self.folder.path) if spec.drawn else self.scene
         self._sources_of(plugin_targets(recorded))
         sidecar = self.store(spec, simulate(scene, spec, progress))
         return {key: sidecar.get(key) for key in ("rows", "end_reason", "simulated_s", "standstill_rows")}

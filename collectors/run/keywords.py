@@ -11,7 +11,7 @@ from typing import Any
 
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
-from collect_base.names import name_of
+from collect_base.names import name_of, path_of
 from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.run.config import Request, compose
@@ -38,6 +38,7 @@ def request_of(collector: str, overrides: Sequence[str], config_dir: Folder | No
         config=dataclasses.replace(request.config, scene=scene, **settings),  # type: ignore[arg-type]
         choices=request.choices | {group: type(each).__name__.lower() for group, each in objects.items()},
         given=request.given.union(objects),
+        spelled_out=request.spelled_out.union(objects),
         driver=objects.get("driver"),
     )
 
@@ -72,7 +73,7 @@ def _settings_of(component: Any) -> Json:
     """A class that its name does not lead to, such as one defined in a function, stands for itself."""
     target: object = type(component)
     with suppress(ImportError, AttributeError, ValueError):
-        if pkgutil.resolve_name(name := name_of(type(component))) is target:
+        if pkgutil.resolve_name(path_of(name := name_of(type(component)))) is target:
             target = name
     fields = dataclasses.fields(component) if dataclasses.is_dataclass(component) else ()
     values = {field.name: getattr(component, field.name) for field in fields}

@@ -16,11 +16,11 @@ from collectors.errors import InputError
 from collectors.run.components import blaming, build, build_own, key_path, with_values
 from collectors.run.config import Request
 from collectors.run.distributions import Distribution, is_distribution, parsed
-from scenarios import Scene
+from scenarios.scene import SceneSettings
 from terrain import Crm
 
 # In a preset: the value that a range is written for, and the ranges that differ on soil
-AROUND, ON_SOIL = "around", "on_soil"
+_AROUND, _ON_SOIL = "around", "on_soil"
 _MOST_CORNERS = 128
 
 
@@ -39,9 +39,9 @@ class Randomization:
                     "give it one value, or sweep it with --multirun"
                 )
         preset = dict(request.config.randomize or {})
-        on_soil = preset.pop(ON_SOIL, None) or {}
+        on_soil = preset.pop(_ON_SOIL, None) or {}
         if not isinstance(on_soil, dict):
-            raise InputError(f"randomize.{ON_SOIL} should list keys and their ranges, as the preset itself does")
+            raise InputError(f"randomize.{_ON_SOIL} should list keys and their ranges, as the preset itself does")
         for key, value in (preset | on_soil if isinstance(getattr(scene, "terrain", None), Crm) else preset).items():
             if key not in typed and key not in request.given and _can_vary(scene, key):
                 self._distributions[key] = _around_chosen(key, value, scene)
@@ -68,7 +68,7 @@ class Randomization:
     def _medians(self) -> Json:
         return {key: each.at(0.5) for key, each in self._distributions.items()}
 
-    def _check_extremes(self, scene: Scene) -> None:
+    def _check_extremes(self, scene: SceneSettings) -> None:
         """So that a bad range is refused now, and does not fail some episode hours later."""
         extremes = {key: each.extremes() for key, each in self._distributions.items()}
         trials = [{key: value} for key, values in extremes.items() for value in values]
@@ -77,13 +77,13 @@ class Randomization:
         elif len(extremes) > 1:
             rng = random.Random(0)
             trials += [{key: rng.choice(values) for key, values in extremes.items()} for _ in range(_MOST_CORNERS)]
-        schema = scene.schema() if trials else None
+        schema = scene.composed().schema() if trials else None
         for trial in trials:
             try:
                 varied = build(with_values(self.nominal, trial), "scene")
             except InputError as error:
                 raise InputError(f"a draw of {', '.join(trial)} can be refused ({error}); narrow the range") from None
-            if len(trial) == 1 and varied.schema() != schema:
+            if len(trial) == 1 and varied.composed().schema() != schema:
                 raise InputError(f"{next(iter(trial))} changes the columns; give it one value")
 
 
@@ -100,19 +100,19 @@ def _distributions(settings: Json) -> Iterator[tuple[tuple[str, ...], Json]]:
             yield from (((name, *path), inner) for path, inner in _distributions(value))
 
 
-def _around_chosen(key: str, entry: Any, scene: Scene) -> Distribution:
+def _around_chosen(key: str, entry: Any, scene: SceneSettings) -> Distribution:
     """A preset's range follows the value that another option has chosen, such as a named soil's friction."""
-    if not isinstance(entry, dict) or AROUND not in entry:
+    if not isinstance(entry, dict) or _AROUND not in entry:
         return parsed(key, entry)
-    written = parsed(key, {kind: values for kind, values in entry.items() if kind != AROUND})
+    written = parsed(key, {kind: values for kind, values in entry.items() if kind != _AROUND})
     *path, name = key_path(key)
     chosen = getattr(part := reduce(getattr, path, scene), name)
-    if not all(type(each) in (int, float) for each in (entry[AROUND], chosen, *written.extremes())):
-        raise InputError(f"{AROUND} moves a range of numbers, and {key} has something else; leave it out")
-    if chosen == 0 != entry[AROUND]:  # nothing to stretch to
+    if not all(type(each) in (int, float) for each in (entry[_AROUND], chosen, *written.extremes())):
+        raise InputError(f"{_AROUND} moves a range of numbers, and {key} has something else; leave it out")
+    if chosen == 0 != entry[_AROUND]:  # nothing to stretch to
         return Distribution(choice=[chosen])
     with blaming(key):
-        return written.moved(entry[AROUND], chosen, _limits(part, name))
+        return written.moved(entry[_AROUND], chosen, _limits(part, name))
 
 
 def _limits(part: Any, name: str) -> tuple[float, float]:

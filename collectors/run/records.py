@@ -4,27 +4,23 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from collect_base.names import class_named, is_ours, stable_name
+from collect_base.names import class_named, is_ours, is_trusted_plugin, stable_name
 from collect_base.types import Json
 from collectors.errors import InputError
-from collectors.run.components import build
+from collectors.run.components import ROUNDED, build, defaults_of
 from collectors.store.assets import own_maps
+from collectors.store.files import inside
 from collectors.store.names import UnsafeError
-from scenarios.wheeled.files import OF_CHRONO
-from scenarios.wheeled.parts import Sheets
+from scenarios import Scene
+from scenarios.vehicles.wheeled.files.lookup import OF_CHRONO
+from scenarios.vehicles.wheeled.files.parts import Sheets
 from terrain.base import DATASET_FOLDER
 from terrain.heightmap import ASSETS
 
-_UNROUNDED = {"round_actions": False}
-_BARE = {"payload_kg": 0.0, "payload_x_m": 0.0, "payload_y_m": 0.0, "payload_z_m": 0.0, "sensors": None}
-_BARE_VEHICLE: Json = {**_BARE, "channels": [], "patch": None, "patches": None, **_UNROUNDED}
 # What a key means where a record lacks it. A new field goes here, with the value that gives the earlier rows.
 _ABSENT: dict[str, Json] = {
     "drivers.HmmwvManeuvers": {"suit_vehicle": False},
     "drivers.OrnsteinUhlenbeck": {"suit_vehicle": False},
-    "scenarios.m113.M113": _BARE_VEHICLE,
-    "scenarios.arm.Arm": {"stiffness_scale": 1.0, "damping_scale": 1.0, "sensors": None, **_UNROUNDED},
-    "scenarios.tabletop.Tabletop": {**_UNROUNDED, "channels": [], "looks": None},
     "terrain.Bumpy": {"roughness": 1.0, "path": None, "sha256": None},
     "terrain.Crm": {
         "method": "midpoint",
@@ -49,20 +45,28 @@ _FILE_KEYS = {
 
 
 def completed(record: Any) -> Any:
-    """Settings or a spec, as this release would have recorded them."""
+    """Settings or a spec, as this release would have recorded them. A plugin's new field has its default."""
     if not isinstance(record, dict):
         return record
     inner = {key: completed(value) for key, value in record.items()}
     if "_target_" not in record:
         return inner
     name = stable_name(record["_target_"])
-    if name == "scenarios.hmmwv.HmmwvOnSoil":  # its terrain is soil, whatever the class's name
-        inner["terrain"] = {"model_version": 1} | inner["terrain"]
-    return inner | {key: value for key, value in _ABSENT.get(name, {}).items() if key not in inner} | {"_target_": name}
+    absent = defaults_of(class_named(name)) if is_trusted_plugin(name) else _ABSENT.get(name, {})
+    return inner | {key: value for key, value in absent.items() if key not in inner} | {"_target_": name}
 
 
 def rebuild(record: Json, key: str, dataset: Path) -> Any:
-    """It imports nothing, and our classes get only the dataset's own files and Chrono's."""
+    """It imports nothing."""
+    return build(as_settings(record, dataset), key)
+
+
+def rebuild_scene(record: Json, dataset: Path) -> Scene:
+    return rebuild(record, "scene", dataset).composed()
+
+
+def as_settings(record: Json, dataset: Path) -> Json:
+    """For `build`. Our classes get only the dataset's own files and Chrono's."""
     record = completed(record)
     for part in _parts(record):
         for file in _files_named_in(part):
@@ -70,20 +74,33 @@ def rebuild(record: Json, key: str, dataset: Path) -> Any:
                 raise UnsafeError(dataset, f"has a record that names {file!r}, which is not its own; do not trust it")
         if part.get("path") == DATASET_FOLDER + ASSETS and "sha256" in part:
             part["files"] = own_maps(dataset, part["sha256"])
-    return build(record, key, dataset)
+    if is_ours(record.get("_target_")):
+        record.pop(ROUNDED, None)
+    return _located(record, dataset)
 
 
 def check_models(scene: Json, what: Path | str, versions: Json) -> None:
     """Refuse to add to, or to repeat, rows of a model that this release no longer has."""
+    remedy = f"to extend or replay it, use {_release_of(versions)}, or else collect into a new out="
     for part in _parts(completed(scene)):
         if is_ours(part["_target_"]) and "model_version" in part:
             kind = class_named(part["_target_"])
             if part["model_version"] != kind.model_version:
                 raise InputError(
                     f"{what} has version {part['model_version']} of the {kind.MODEL} model, and this release computes "
-                    f"version {kind.model_version}; to extend or replay it, use {_release_of(versions)}, "
-                    "or else collect into a new out="
+                    f"version {kind.model_version}; {remedy}"
                 )
+    if is_ours(scene.get("_target_")) and not scene.get(ROUNDED):
+        raise InputError(f"{what} was driven by commands in double precision, which this release rounds; {remedy}")
+
+
+def _located(value: Any, dataset: Path) -> Any:
+    if isinstance(value, dict):
+        return {key: _located(inner, dataset) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_located(inner, dataset) for inner in value]
+    is_own = isinstance(value, str) and value.startswith(DATASET_FOLDER)
+    return str(inside(dataset, value.removeprefix(DATASET_FOLDER))) if is_own else value
 
 
 def _parts(record: Any) -> Iterator[Json]:

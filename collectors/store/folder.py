@@ -151,14 +151,18 @@ class DatasetFolder:
 
 def differences(there: Json, here: Json, places: tuple[str, str] = ("there", "here"), most: int = 6) -> str:
     """The keys in which two sets of settings differ, with both values. Empty if they are equal."""
-    first, second = dict(_flatten(there)), dict(_flatten(here))
+    first, second = flattened(there), flattened(here)
     keys = [key for key in first | second if first.get(key) != second.get(key)]
     listed = ", ".join(f"{key} ({first.get(key)} {places[0]}, {second.get(key)} {places[1]})" for key in keys[:most])
     return listed + (f" and {len(keys) - most} more" if len(keys) > most else "")
 
 
+def flattened(settings: Json) -> Json:
+    """By the dotted keys that the user types."""
+    return dict(_flatten(settings))
+
+
 def _flatten(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
-    """Settings by the dotted keys that the user types."""
     if isinstance(value, dict):
         for name, inner in value.items():
             is_group = key == "scene" and isinstance(inner, dict)

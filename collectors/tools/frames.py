@@ -12,13 +12,14 @@ from numpy.typing import NDArray
 
 from collectors.errors import InputError
 from collectors.read import open_dataset
-from collectors.read.dataset import Dataset, StoredEpisode
+from collectors.read.dataset import Dataset
+from collectors.read.episode import StoredEpisode
 from collectors.store.release_folder import ReleaseFolder, is_release
 from collectors.tools import require_complete, require_unique
 from drivers.joystick import FRAME_S
 from scenarios.health.endings import SUCCESS, TIME_LIMIT
-from scenarios.tabletop.cameras import STREAMS
-from scenarios.tabletop.shapes import FIRST_OBJECT, GRIPPER
+from scenarios.tabletop.filming.cameras import STREAMS
+from scenarios.tabletop.objects.shapes import FIRST_OBJECT, GRIPPER
 
 # ChronoDreamer's clips
 CLIP_FRAMES, CLIP_STRIDE = 16, 15

@@ -12,7 +12,7 @@ from collectors.errors import InputError, suggestion
 from collectors.read import open_dataset
 from collectors.run.components import blaming
 from collectors.run.episode import installed_versions, simulate
-from collectors.run.records import check_models, rebuild
+from collectors.run.records import check_models, rebuild_scene
 from collectors.run.sources import (
     changed_sources,
     data_sources,
@@ -55,7 +55,7 @@ def run(arguments: Namespace) -> int:
         )
     with blaming(episode.id):
         trust(sorted(plugins))
-    scene = rebuild(sidecar["spec"]["scene"], "scene", dataset.path)
+    scene = rebuild_scene(sidecar["spec"]["scene"], dataset.path)
     with blaming(""):
         scene.check_installation()
         sources = data_sources(scene) | plugin_sources(plugins) | file_sources(sidecar["spec"])

@@ -53,7 +53,9 @@ def run(arguments: Namespace) -> int:
         )
     if not arguments.script.is_file():
         raise InputError(f"--script {arguments.script} does not exist; check the path")
-    parts = _parts(collection, arguments.script)
+    if collection.config.part is not None:
+        raise InputError("part does not go with submit, which gives each task its own; leave it out")
+    parts = collection.config.parts
     pieces = list(_unfinished_pieces(collection, parts))
     if not pieces:
         print(f"Nothing to submit: {collection.out} is finished.")
@@ -85,17 +87,6 @@ def run(arguments: Namespace) -> int:
     print(f"Submitted job {job} for {work}, as {len(array.indices):,} tasks. Logs are in {logs}")
     print(f"Follow it with: {shlex.join(['python', '-m', 'collectors', 'status', str(collection.out)])}")
     return 0
-
-
-def _parts(collection: Collection, script: Path) -> int:
-    """Among how many tasks each shard is shared."""
-    if collection.config.part is not None:
-        raise InputError("part does not go with submit, which gives each task its own; leave it out")
-    if collection.config.parts == 1 or b"part=" in script.read_bytes():
-        return collection.config.parts
-    if "parts" in collection.request.given:
-        raise InputError(f"--script {script} runs whole shards; leave parts out, or copy slurm/collect.sbatch anew")
-    return 1
 
 
 def _unfinished_pieces(collection: Collection, parts: int) -> Iterator[int]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from collect_base.types import Json
 from collectors.errors import InputError
-from collectors.read.dataset import StoredEpisode
+from collectors.read.episode import StoredEpisode
 from collectors.read.frames import decoded
 from collectors.store.files import file_sha256, json_bytes, staging_folder, visible_names
 from collectors.tools import add_config_option, add_incomplete_option, count, user_path, with_bar

@@ -6,7 +6,7 @@ from itertools import combinations, product
 import numpy as np
 
 from collect_base.jit import inline
-from collect_base.vectors import Vector, X, Y, Z, dot, norm, rotate, subtract, vector
+from collect_base.vectors import Vector, X, Y, Z, conjugate, dot, norm, rotate, subtract, vector
 from drivers.arm_geometry import LINK_BOXES, TRACK_BOXES
 from scenarios.arm.parameters import ADJACENT, BASE, LINKS
 from scenarios.multibody.exchange import Exchange, angular_velocity, point_state, rotation, velocity
@@ -63,6 +63,5 @@ def _centre_m(exchange: Exchange, box: int) -> Vector:
 
 @inline
 def _extent_m(exchange: Exchange, box: int, direction: Vector) -> float:
-    e0, e1, e2, e3 = rotation(exchange, _BODIES[box])
-    x, y, z = rotate((e0, -e1, -e2, -e3), direction)
+    x, y, z = rotate(conjugate(rotation(exchange, _BODIES[box])), direction)
     return dot(vector(_HALVES_M[box]), (abs(x), abs(y), abs(z)))

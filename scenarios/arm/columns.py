@@ -8,20 +8,20 @@ import pyarrow as pa
 from collect_base.types import Columns, Floats
 from drivers.arm_geometry import CHASSIS_POSITION_M, CHASSIS_ROTATION, JOINTS
 from scenarios.arm.parameters import BASE_AXES, BASE_ORIGIN_M
-from scenarios.channels.readers import components
+from scenarios.channels.channel import components
 from scenarios.scene import LABEL, declared_schema
 
 _BY_JOINT = "q", "qd", "qcmd", "act", "qcmd_next", "q_next", "qd_next"
 _END_EFFECTOR = "ee", "ee_base", "ee_next", "ee_next_base"
 
 
-def arm_schema(sensed: list[str]) -> pa.Schema:
+def arm_schema(sensed: list[pa.Field]) -> pa.Schema:
     floats = [f"{name}_{joint}" for name in _BY_JOINT for joint in range(JOINTS)]
     floats += [f"{name}_{axis}" for name in _END_EFFECTOR for axis in "xyz"]
-    schema = declared_schema(["episode_id", "split"], ["contact_force_n", *floats, *sensed])
+    schema = declared_schema(["episode_id", "split"], ["contact_force_n", *floats])
     for name, kind in (("collision_kind", LABEL), ("collision", pa.int32())):
         schema = schema.insert(4, pa.field(name, kind, nullable=False))
-    return schema
+    return pa.schema([*schema, *sensed])
 
 
 def collision_columns(forces_n: Floats, last_kind: str) -> dict[str, Any]:

@@ -16,9 +16,9 @@ from scenarios.multibody.exchange import (
     Exchange,
     StepCall,
     add_load,
-    advance,
     angular_velocity,
     clear_loads,
+    integrate,
     position,
     rotation,
 )
@@ -75,7 +75,7 @@ def hold_command(
             add_load(exchange, joint + 1, ZERO, scale(torque_nm, axis))
             add_load(exchange, joint, ZERO, scale(-torque_nm, axis))
             ledger.budget_j += controller.step_s * max(torque_nm * readings.qd[joint], 0.0)
-        if not advance(call):
+        if not integrate(call):
             return 0, RUNNING
         _read_joints(readings, exchange)
 

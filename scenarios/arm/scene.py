@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, ClassVar
 
 import numpy as np
 import pyarrow as pa
-from pydantic import Field, InstanceOf, StrictBool
+from pydantic import Field, InstanceOf
 from pydantic.dataclasses import dataclass
 
 from collect_base.fields import CHECKED, Number
@@ -22,7 +22,7 @@ from scenarios.health.audit import Impossible, Known, Rows, stacked
 from scenarios.health.endings import check_start
 from scenarios.multibody.backends import Core
 from scenarios.rollout import Action, Pilot, Playback
-from scenarios.scene import Episode, Progress, Scene, Simulation, check_step
+from scenarios.scene import Episode, Progress, Simulation, check_step
 from scenarios.stepped import SteppedScene
 
 if TYPE_CHECKING:  # it loads PyChrono
@@ -43,12 +43,9 @@ class Arm(SteppedScene["ArmWorld"]):
     stiffness_scale: Annotated[Number, Field(ge=0.5, le=2)] = 1.0
     damping_scale: Annotated[Number, Field(ge=0.5, le=1.5)] = 1.0
     sensors: JointSensors | None = None
-    round_actions: StrictBool = True
-    fixed_keys: ClassVar[tuple[str, ...]] = (*Scene.fixed_keys, "round_actions")
-    unrecorded_defaults: ClassVar[tuple[str, ...]] = "stiffness_scale", "damping_scale", "sensors", "round_actions"
     KIND = "arm"
-    ACTION = Action(tuple(f"act_{joint}" for joint in range(JOINTS)), -LARGEST_STEPS_RAD, LARGEST_STEPS_RAD)
-    OBSERVED = (
+    action = Action(tuple(f"act_{joint}" for joint in range(JOINTS)), -LARGEST_STEPS_RAD, LARGEST_STEPS_RAD)
+    observed = (
         *(f"{name}_{joint}" for name in ("q", "qd", "qcmd") for joint in range(JOINTS)),
         *(f"ee_base_{axis}" for axis in "xyz"),
     )
@@ -70,7 +67,7 @@ class Arm(SteppedScene["ArmWorld"]):
         return CONTROL_STEP_S
 
     def schema(self) -> pa.Schema:
-        return arm_schema(self.sensors.names() if self.sensors else [])
+        return arm_schema(self.sensors.channel(CONTROL_STEP_S).fields() if self.sensors else [])
 
     def ticks(self, scenario: Json) -> range:
         checked = _parsed(scenario)
@@ -80,7 +77,7 @@ class Arm(SteppedScene["ArmWorld"]):
         from scenarios.arm.world import ArmWorld
 
         start_q, step_s = np.array(_parsed(scenario).start_q), self.simulation.step_size_s
-        return ArmWorld(start_q, self._gains, step_s, self.engine.chosen_solver, self.sensors, self.round_actions)
+        return ArmWorld(start_q, self._gains, step_s, self.engine.chosen_solver, self.sensors)
 
     def pilot(self, scenario: Json, world: "ArmWorld") -> Pilot:
         checked = _parsed(scenario)

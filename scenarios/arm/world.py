@@ -49,9 +49,8 @@ class ArmWorld(World):
         step_s: float,
         solver: Solver,
         sensors: JointSensors | None,
-        round_actions: bool,
     ) -> None:
-        super().__init__(CONTROL_STEP_S, JOINTS, round_actions)
+        super().__init__(CONTROL_STEP_S, JOINTS)
         self._model, self._readings, self._ledger = Model(start_q), Readings(q=start_q), Ledger()
         self._stepper, self._step_s, self._sensors = self._model.stepper(step_s, solver), step_s, sensors
         self._without_contacts = solver == "compiled"
@@ -105,7 +104,7 @@ class ArmWorld(World):
 
     def _before(self, moments: Any, chosen: slice) -> dict[str, Any]:
         columns = state_columns(moments.q, moments.qd, moments.command_rad, moments.end_effector_m)
-        columns |= self._sensors.readers(CONTROL_STEP_S).read(columns) if self._sensors else {}
+        columns |= self._sensors.channel(CONTROL_STEP_S).reader("").read(columns, self) if self._sensors else {}
         return {name: values[chosen] for name, values in columns.items()}
 
     def _after(self, moments: Any, chosen: slice) -> dict[str, Any]:

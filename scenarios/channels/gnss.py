@@ -1,17 +1,19 @@
 """A satellite receiver on a vehicle's chassis."""
 
+import dataclasses
 import math
 from typing import Annotated
 
 import numpy as np
+import pyarrow as pa
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
-from collect_base.fields import CHECKED, NonNegative, Number, Positive
-from collect_base.rotations import rotated
+from collect_base.fields import CHECKED, NonNegative, Number, Point, Positive
+from collect_base.quaternions import rotated
 from collect_base.types import Columns, Floats
-from scenarios.channels.noise import Noise
-from scenarios.channels.readers import Mount, components
+from scenarios.channels.channel import Channel, Reader, Rows, axis_names, components, fields
+from scenarios.channels.noise import Noise, stream
 from scenarios.health.audit import stacked
 
 
@@ -19,7 +21,7 @@ from scenarios.health.audit import stacked
 class Gnss:
     """The position's error is a Gauss-Markov process. Outages take `dropout_share` of the time, `dropout_s` at a go."""
 
-    mount_m: Mount = (0.0, 0.0, 0.0)
+    mount_m: Point = (0.0, 0.0, 0.0)
     rate_hz: Positive = 10.0
     horizontal_std_m: NonNegative = 0.0
     vertical_std_m: NonNegative = 0.0
@@ -35,7 +37,24 @@ class Gnss:
         return rows
 
 
-class GnssReader:
+@dataclasses.dataclass(frozen=True)
+class GnssChannel(Channel[object]):
+    gnss: Gnss
+    step_s: float
+    seed: int
+    HOLDS_BETWEEN_ROWS = True
+
+    def __post_init__(self) -> None:
+        self.gnss.rows_per_fix(self.step_s)
+
+    def fields(self) -> list[pa.Field]:
+        return fields([*axis_names("gnss_{}_m", "gnss_vel_{}_mps"), "gnss_age_s"])
+
+    def reader(self, episode_id: str) -> Reader[object]:
+        return _GnssReader(self.gnss, self.step_s, stream(self.seed, episode_id, sensor=1))
+
+
+class _GnssReader(Reader[object]):
     """Rows hold the last fix. The first row always has one."""
 
     def __init__(self, gnss: Gnss, step_s: float, seeds: np.random.SeedSequence) -> None:
@@ -46,25 +65,25 @@ class GnssReader:
         # Position, velocity, and the number of its row
         self._last_fix = np.zeros((1, 7))
 
-    def read(self, columns: Columns) -> Columns:
-        gnss, rotation = self._gnss, stacked(columns, "quat_e{}", range(4))
-        rows = np.arange(self._row, self._row + len(rotation))
-        due, first_fix = rows % self._rows_per_fix == 0, math.ceil(self._row / self._rows_per_fix)
+    def read(self, rows: Rows, world: object) -> Columns:
+        gnss, rotation = self._gnss, stacked(rows, "quat_e{}", range(4))
+        numbers = np.arange(self._row, self._row + len(rotation))
+        due, first_fix = numbers % self._rows_per_fix == 0, math.ceil(self._row / self._rows_per_fix)
         kicks, jitter, chances = (noise.rows(first_fix, int(due.sum())) for noise in self._noises)
         errors, received = self._errors_and_outages(first_fix, kicks, chances)
 
         arm_m = rotated(rotation[due], np.array(gnss.mount_m))
         spread_m = gnss.horizontal_std_m, gnss.horizontal_std_m, gnss.vertical_std_m
-        position_m = stacked(columns, "pos_{}_m")[due] + arm_m + errors * spread_m
-        swing_mps = np.cross(stacked(columns, "ang_vel_world_{}_radps")[due], arm_m)
-        velocity_mps = stacked(columns, "vel_world_{}_mps")[due] + swing_mps + gnss.velocity_std_mps * jitter
-        fixes = np.concatenate([self._last_fix, np.column_stack([position_m, velocity_mps, rows[due]])[received]])
-        held = fixes[np.searchsorted(fixes[1:, -1], rows, side="right")]
-        self._row, self._last_fix = self._row + len(rows), fixes[-1:]
+        position_m = stacked(rows, "pos_{}_m")[due] + arm_m + errors * spread_m
+        swing_mps = np.cross(stacked(rows, "ang_vel_world_{}_radps")[due], arm_m)
+        velocity_mps = stacked(rows, "vel_world_{}_mps")[due] + swing_mps + gnss.velocity_std_mps * jitter
+        fixes = np.concatenate([self._last_fix, np.column_stack([position_m, velocity_mps, numbers[due]])[received]])
+        held = fixes[np.searchsorted(fixes[1:, -1], numbers, side="right")]
+        self._row, self._last_fix = self._row + len(numbers), fixes[-1:]
         return {
             **components("gnss_{}_m", held[:, :3]),
             **components("gnss_vel_{}_mps", held[:, 3:6]),
-            "gnss_age_s": self._step_s * (rows - held[:, -1]),
+            "gnss_age_s": self._step_s * (numbers - held[:, -1]),
         }
 
     def _errors_and_outages(self, first_fix: int, kicks: Floats, chances: Floats) -> tuple[Floats, list[int]]:

@@ -1,8 +1,15 @@
 """Random numbers that belong to a row, whenever and however often it is read."""
 
+import hashlib
+
 import numpy as np
 
 from collect_base.types import Floats
+
+
+def stream(seed: int, episode_id: str, sensor: int) -> np.random.SeedSequence:
+    """Each sensor has a number, and so noise of its own, whichever others there are."""
+    return np.random.SeedSequence(seed, spawn_key=(*hashlib.sha256(episode_id.encode()).digest(), sensor))
 
 
 class Noise:

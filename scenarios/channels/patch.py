@@ -1,19 +1,27 @@
-"""The `terrain` channel's patch of heights around a vehicle."""
+"""The `terrain` channel: the friction under each wheel, and a patch of heights around the vehicle."""
 
+import cmath
+import dataclasses
 import math
-from typing import Annotated
+from typing import Annotated, Protocol, Self
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 from collect_base.fields import CHECKED, Number, Positive
-from collect_base.types import Floats
+from collect_base.types import Columns, Floats
+from scenarios.channels.channel import Channel, Reader, Rows, field, fields
+from scenarios.health.audit import stacked
 
 PATCH = "terrain_patch_m"
-_MOST_POINTS = 128**2
+_MOST_POINTS, _MOST_IN_AN_EPISODE = 128**2, 100_000_000
+
+
+class Surface(Protocol):
+    def sample_heights(self, corner_m: complex, step_m: complex, grid_m: Floats) -> None:
+        """Fill in `grid_m[i, j]` with the height at `corner_m + (i + 1j * j) * step_m`, taken as x + iy."""
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -36,16 +44,38 @@ class Patch:
     def shape(self) -> tuple[int, int]:
         return round(self.length_m / self.resolution_m), round(self.width_m / self.resolution_m)
 
-    @property
-    def arrow_type(self) -> pa.DataType:
-        line = pa.list_(pa.field("element", pa.float32()), self.shape[1])  # the name that Parquet gives it
-        return pa.list_(pa.field("element", line), self.shape[0])
-
     def first_point_m(self) -> Floats:
         """Ahead and to the left of the vehicle. The points are the cells' middles, from the rear and from the right."""
         return np.array([self.ahead_m - self.length_m / 2, -self.width_m / 2]) + self.resolution_m / 2
 
-    def column(self, heights_m: NDArray[np.float32]) -> pa.ChunkedArray:
-        values = pa.Array.from_buffers(pa.float32(), heights_m.size, [None, pa.py_buffer(heights_m.reshape(-1))])
-        lines = pa.FixedSizeListArray.from_arrays(values, type=self.arrow_type.value_type)
-        return pa.chunked_array([pa.FixedSizeListArray.from_arrays(lines, type=self.arrow_type)])
+
+@dataclasses.dataclass(frozen=True)
+class TerrainChannel(Channel[Surface], Reader[Surface]):
+    patch: Patch
+    wheels: tuple[str, ...]
+
+    def fields(self) -> list[pa.Field]:
+        return [*fields(self._frictions), field(PATCH, shape=self.patch.shape)]
+
+    def check_rows(self, rows: int) -> None:
+        if rows * math.prod(self.patch.shape) > _MOST_IN_AN_EPISODE:
+            raise ValueError(
+                f"the terrain patches of {rows:,} rows would have over {_MOST_IN_AN_EPISODE:,} points; "
+                "shorten duration_s, or raise scene.patch.resolution_m"
+            )
+
+    def reader(self, episode_id: str) -> Self:
+        return self
+
+    def read(self, rows: Rows, world: Surface) -> Columns:
+        poses = stacked(rows, "{}", ("pos_x_m", "pos_y_m", "pos_z_m", "yaw_rad"))
+        heights_m, first_m = np.empty((len(poses), *self.patch.shape)), complex(*self.patch.first_point_m())
+        for grid_m, (x_m, y_m, z_m, yaw_rad) in zip(heights_m, poses.tolist(), strict=True):
+            ahead = cmath.rect(1, yaw_rad)
+            world.sample_heights(complex(x_m, y_m) + ahead * first_m, ahead * self.patch.resolution_m, grid_m)
+            grid_m -= z_m
+        return {name: rows[name] for name in self._frictions} | {PATCH: heights_m}
+
+    @property
+    def _frictions(self) -> list[str]:
+        return [f"terrain_friction_{wheel}" for wheel in self.wheels]

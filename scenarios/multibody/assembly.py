@@ -84,6 +84,10 @@ class Assembly:
         # Each link or coupling, with the bodies and shafts that it joins
         self.joints: list[tuple[Any, list[Any]]] = []
 
+    @property
+    def weight_n(self) -> float:
+        return GRAVITY_MPS2 * sum(body.GetMass() for body in self.bodies)
+
     def body(self, mass_kg: float, inertia_kgm2: ArrayLike, centre_m: ArrayLike, rotation: Floats | None = None) -> Any:
         """The inertia is in the body's own frame: a tensor, or its diagonal."""
         body, inertia = chrono.ChBody(), np.asarray(inertia_kgm2, dtype=float)
@@ -131,6 +135,11 @@ class Assembly:
     def ball_joint(self, first: Any, second: Any, point_m: ArrayLike) -> None:
         self.join(chrono.ChLinkMateSpherical(), first, second, frame(point_m))
         self.tie(first, second, point_m, point_m)
+
+    def revolute_spherical(self, first: Any, second: Any, root_m: Floats, axis: Floats, tip_m: Floats) -> None:
+        """Chrono 10's opens when its bodies turn fast. It has no tie, since the published data has that gap."""
+        root, length_m = frame(root_m, axes(tip_m - root_m, axis)), float(np.linalg.norm(tip_m - root_m))
+        self.join(chrono.ChLinkRevoluteSpherical(), first, second, root.GetCoordsys(), length_m)
 
     def universal(self, first: Any, second: Any, point_m: ArrayLike, rotation: Floats) -> None:
         """The cross has its x axis in the first body, and its y axis in the second."""

@@ -1,7 +1,8 @@
 """What builds and steps a model. The config key is `engine`; in the code, that word is the one that burns fuel."""
 
 from abc import ABC, abstractmethod
-from typing import Literal
+from collections.abc import Iterable
+from typing import ClassVar, Literal
 
 from pydantic.dataclasses import dataclass
 
@@ -19,6 +20,16 @@ def best_for_chrono() -> Solver:
 
 
 class Backend(ABC):
+    NAME: ClassVar[str]
+    # What `physics` is where it is left unset
+    PHYSICS: ClassVar[str]
+    # Whether a vehicle stands settled at time 0. Otherwise it is dropped, and needs a warm-up to land.
+    STARTS_SETTLED: ClassVar[bool]
+
+    @abstractmethod
+    def refuse(self, only_on_core: Iterable[str]) -> None:
+        """Each text names a setting that only our own assembly has, and how to do without it."""
+
     @abstractmethod
     def check_installation(self) -> None:
         """Raises ValueError if this machine cannot run it."""
@@ -30,9 +41,13 @@ class Backend(ABC):
 
 @dataclass(frozen=True, config=CHECKED)
 class Core(Backend):
-    """Our assembly on Chrono's core library. `auto` is `compiled`; with the others Chrono takes the steps."""
+    """Our assembly of Chrono's bodies and joints. `auto` is `compiled`, our stepper; the others are Chrono's."""
 
     solver: Solver = "auto"
+    NAME, PHYSICS, STARTS_SETTLED = "core", "corrected", True
+
+    def refuse(self, only_on_core: Iterable[str]) -> None:
+        return
 
     def pinned(self) -> Json:
         return {"solver": self.chosen_solver}
@@ -50,7 +65,7 @@ class Core(Backend):
             )
 
     def notes(self) -> Json:
-        return {"engine": "core", "solver": self.chosen_solver}
+        return {"engine": self.NAME, "solver": self.chosen_solver}
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -59,6 +74,11 @@ class ChronoVehicle(Backend):
 
     drop_height_m: Positive
     tire_step_size_s: Step | None = None
+    NAME, PHYSICS, STARTS_SETTLED = "chrono_vehicle", "published", False
+
+    def refuse(self, only_on_core: Iterable[str]) -> None:
+        for problem in only_on_core:
+            raise ValueError(f"{problem}, or use engine=core")
 
     def check_installation(self) -> None:
         if not has_vehicle_module():
@@ -68,4 +88,4 @@ class ChronoVehicle(Backend):
             )
 
     def notes(self) -> Json:
-        return {"engine": "chrono_vehicle", "solver": "barzilai_borwein"}
+        return {"engine": self.NAME, "solver": "barzilai_borwein"}

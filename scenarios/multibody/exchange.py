@@ -64,7 +64,7 @@ def _call(_: Any, function: Any, argument: Any) -> Any:
 
 
 @inline
-def advance(call: StepCall) -> bool:
+def integrate(call: StepCall) -> bool:
     """Take one step under the loads, and refresh the states. After False, call `Stepper.raise_failure`."""
     return _call(call.function, call.argument) == 0
 

@@ -35,7 +35,7 @@ class Exchanged(NamedTuple):
 
 
 class Stepper(ABC):
-    """`step()`, or `advance(call)` in a kernel, applies the loads for one step and refreshes the states."""
+    """`step()`, or `integrate(call)` in a kernel, applies the loads for one step and refreshes the states."""
 
     call: StepCall
 

@@ -10,7 +10,7 @@ from collect_base.jit import inline
 from collect_base.records import Parameters, State
 from collect_base.types import Floats, Integers, Json
 from collect_base.units import GRAVITY_MPS2
-from collect_base.vectors import ZERO, dot, norm, rotate, subtract, vector
+from collect_base.vectors import ZERO, conjugate, dot, norm, rotate, subtract, vector
 from scenarios.health.endings import LARGEST_GAIN_JPKG, LARGEST_JOINT_GAP_M
 from scenarios.multibody.assembly import Tie, xyz
 from scenarios.multibody.exchange import Exchange, angular_velocity, point_state, position, rotation, velocity
@@ -102,7 +102,6 @@ def moving_energy_j(watch: Watch, exchange: Exchange) -> float:
 
 @inline
 def turning_energy_j(watch: Watch, exchange: Exchange, body: int) -> float:
-    e0, e1, e2, e3 = rotation(exchange, body)
-    x, y, z = rotate((e0, -e1, -e2, -e3), angular_velocity(exchange, body))
+    x, y, z = rotate(conjugate(rotation(exchange, body)), angular_velocity(exchange, body))
     own_j = dot(vector(watch.moments_kgm2[body]), (x * x, y * y, z * z)) / 2
     return own_j + dot(vector(watch.products_kgm2[body]), (x * y, x * z, y * z))

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from collect_base.types import Floats
 from scenarios.health.audit import Impossible, Rows, absurd_values, bad_rotations, flagged, motion_mismatch, stacked
 from scenarios.health.endings import EXPLODED, TUNNELLED
-from scenarios.tabletop.robot import JOINTS
-from scenarios.tabletop.shapes import FLOOR_M
+from scenarios.tabletop.objects.shapes import FLOOR_M
+from scenarios.tabletop.robot.kinematics import JOINTS
 
 # Falling off the table gives 4.5 m/s.
 FASTEST_MPS, FASTEST_RADPS = 15.0, 1000.0

@@ -7,19 +7,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from collect_base.quaternions import quaternion_of
 from collect_base.records import array_of
-from collect_base.rotations import axes, quaternion_of
+from collect_base.rotations import axes
 from collect_base.types import Floats, Json
-from scenarios.tabletop import robot, servo, shapes
-from scenarios.tabletop.contact import memory
-from scenarios.tabletop.contact.memory import FIXED, LINK, RIGID, SOFT, Body, Contacts
-from scenarios.tabletop.contact.search import MOST_CORNERS
-from scenarios.tabletop.contact.solids import BOX, CYLINDER, TRIANGLE, Solid
-from scenarios.tabletop.hulls import hull_solid
-from scenarios.tabletop.layout import damping_ratio, shape_of
-from scenarios.tabletop.mesh import Mesh
-from scenarios.tabletop.own_shapes import OwnShape
-from scenarios.tabletop.placing import find_points_at
+from scenarios.multibody.contact import memory
+from scenarios.multibody.contact.hulls import hull_solid
+from scenarios.multibody.contact.memory import FIXED, LINK, RIGID, SOFT, Body, Contacts
+from scenarios.multibody.contact.placing import find_points_at
+from scenarios.multibody.contact.search import MOST_CORNERS
+from scenarios.multibody.contact.solids import BOX, CYLINDER, TRIANGLE, Solid
+from scenarios.tabletop.objects import shapes
+from scenarios.tabletop.objects.beam_mesh import Mesh
+from scenarios.tabletop.objects.layout import damping_ratio, shape_of
+from scenarios.tabletop.objects.own_shapes import OwnShape
+from scenarios.tabletop.robot import kinematics as robot
+from scenarios.tabletop.robot import servo
 
 # Of every rigid edge
 _ROUNDING_M = 5e-4

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from collect_base.types import Structured
-from scenarios.tabletop.shapes import FIRST_OBJECT, FLOOR, FOREARM, GRIPPER
+from scenarios.tabletop.objects.shapes import FIRST_OBJECT, FLOOR, FOREARM, GRIPPER
 
 NO_CONTACT, STICKING, SLIDING, SEPARATING = range(4)
 LEAST_FORCE_N = 1e-3

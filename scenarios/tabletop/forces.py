@@ -14,6 +14,7 @@ from collect_base.vectors import (
     Z,
     add,
     along,
+    conjugate,
     cross,
     dot,
     norm,
@@ -24,13 +25,13 @@ from collect_base.vectors import (
     subtract,
     vector,
 )
-from scenarios.multibody.exchange import Exchange, StepCall, advance, angular_velocity, rotation, velocity
-from scenarios.tabletop.contact.law import constrain_points, follow_motion, keep_loads, set_spring
-from scenarios.tabletop.contact.memory import RIGID, Contacts
-from scenarios.tabletop.contact.search import find_points
-from scenarios.tabletop.contact.solver import add_slot, new_constraint, solve
-from scenarios.tabletop.placing import FIRST_MOVING, place_solids
-from scenarios.tabletop.servo import Servo, constrain_tip, move_tip, set_twists
+from scenarios.multibody.contact.law import constrain_points, follow_motion, keep_loads, set_spring
+from scenarios.multibody.contact.memory import RIGID, Contacts
+from scenarios.multibody.contact.placing import FIRST_MOVING, place_solids
+from scenarios.multibody.contact.search import find_points
+from scenarios.multibody.contact.solver import add_slot, new_constraint, solve
+from scenarios.multibody.exchange import Exchange, StepCall, angular_velocity, integrate, rotation, velocity
+from scenarios.tabletop.robot.servo import Servo, constrain_tip, move_tip, set_twists
 
 # A tetrahedron resists hard below this share of its volume, as foam does. Chrono's would turn inside out.
 _LEAST_VOLUME, _PACKED_NPM = 0.25, 1e5
@@ -73,7 +74,7 @@ def take_steps(
         keep_loads(contacts, step_s)
         move_tip(servo, contacts, wanted_mps, exchange, step_s)
         _hand_over_loads(contacts, exchange, soft)
-        if not advance(call) or (len(soft.masses_kg) and not advance(soft.call)):
+        if not integrate(call) or (len(soft.masses_kg) and not integrate(soft.call)):
             return step
         _read_velocities(contacts, exchange, soft)
         follow_motion(contacts, step, step_s)
@@ -117,8 +118,8 @@ def _let_fall(contacts: Contacts, slot: int, mass_kg: float, step_s: float) -> N
 @inline
 def _gyroscopic_nm(moments_kgm2: Vector, attitude: Quaternion, spin_radps: Vector, step_s: float) -> Vector:
     """By the midpoint rule, which keeps a tumbling body's energy. Chrono's own is explicit, and adds to it."""
-    (a, b, c), (e0, e1, e2, e3) = moments_kgm2, attitude
-    middle = own = rotate((e0, -e1, -e2, -e3), spin_radps)
+    a, b, c = moments_kgm2
+    middle = own = rotate(conjugate(attitude), spin_radps)
     for _ in range(3):  # Newton's method
         (x, y, z), (u, v, w) = middle, scale(step_s / 2, (b - c, c - a, a - b))
         wrong = a * (x - own[0]) - u * y * z, b * (y - own[1]) - v * z * x, c * (z - own[2]) - w * x * y

@@ -7,22 +7,23 @@ import numpy as np
 import pychrono as chrono
 
 from collect_base.jit import with_fixed_types
+from collect_base.quaternions import quaternion_of
 from collect_base.records import bytes_of
-from collect_base.rotations import axes, heading, quaternion_of
+from collect_base.rotations import axes, heading
 from collect_base.types import Floats, Json, Structured
 from scenarios.multibody.assembly import Assembly, ch_vector, frame, xyz
 from scenarios.multibody.backends import best_for_chrono
 from scenarios.multibody.chrono_stepper import ChronoStepper, Motion
+from scenarios.multibody.contact.placing import find_points_at
 from scenarios.multibody.exchange import of_any_size
 from scenarios.multibody.stepper import Exchanged
-from scenarios.tabletop import shapes
-from scenarios.tabletop.beams import add_beam
 from scenarios.tabletop.bodies import meshes_of, new_contacts
 from scenarios.tabletop.forces import Soft, take_steps
-from scenarios.tabletop.layout import shape_of
-from scenarios.tabletop.placing import find_points_at
-from scenarios.tabletop.robot import HOME_M, LENGTHS_M, SHOULDER_M, joint_angles_rad, link_poses
-from scenarios.tabletop.servo import Servo
+from scenarios.tabletop.objects import shapes
+from scenarios.tabletop.objects.beams import add_beam
+from scenarios.tabletop.objects.layout import shape_of
+from scenarios.tabletop.robot.kinematics import HOME_M, LENGTHS_M, SHOULDER_M, joint_angles_rad, link_poses
+from scenarios.tabletop.robot.servo import Servo
 
 
 class State(NamedTuple):

@@ -24,14 +24,14 @@ from scenarios.rollout import Action, Pilot, Playback
 from scenarios.scene import Episode, Progress, Scene, Simulation, check_step
 from scenarios.stepped import SteppedScene
 from scenarios.tabletop.audit import audit_tabletop, is_still
-from scenarios.tabletop.cameras import Cameras, Channel
 from scenarios.tabletop.columns import tabletop_schema
-from scenarios.tabletop.layout import Beams, Placed, Variation, described, draw_objects
-from scenarios.tabletop.looks import Filming, Looks, draw_looks
-from scenarios.tabletop.own_shapes import OwnShape
-from scenarios.tabletop.shapes import BEAM_PLACES, FIRST_OBJECT, FRICTION, STATIC_FRICTION
+from scenarios.tabletop.filming.cameras import Cameras, Channel
+from scenarios.tabletop.filming.looks import Filming, Looks, draw_looks
+from scenarios.tabletop.objects.layout import Beams, Placed, Variation, described, draw_objects
+from scenarios.tabletop.objects.own_shapes import OwnShape
+from scenarios.tabletop.objects.shapes import BEAM_PLACES, FIRST_OBJECT, FRICTION, STATIC_FRICTION
+from scenarios.tabletop.robot.steering import Steering
 from scenarios.tabletop.start import check_object_states, start_states
-from scenarios.tabletop.steering import Steering
 
 if TYPE_CHECKING:  # it loads PyChrono
     from scenarios.tabletop.world import TabletopWorld
@@ -64,17 +64,15 @@ class Tabletop(SteppedScene["TabletopWorld"]):
     reward: StrictBool = False
     sensors: JointSensors | None = None
     model_version: Annotated[int, only_version(_MODEL_VERSION)] = _MODEL_VERSION
-    round_actions: StrictBool = True
     channels: Annotated[tuple[Channel, ...], AfterValidator(_in_order)] = ()
     looks: Looks | None = None
     MODEL: ClassVar[str] = "tabletop"
     KIND = "tabletop"
-    ACTION = Action(tuple(f"action_{axis}" for axis in range(3)), np.full(3, -3.0), np.full(3, 3.0))
-    OBSERVED = (
+    action = Action(tuple(f"action_{axis}" for axis in range(3)), np.full(3, -3.0), np.full(3, 3.0))
+    observed = (
         *(f"{name}_{joint}" for name in ("q", "qd") for joint in range(4)),
         *("tip_x_m", "tip_y_m", "tip_z_m", "objects"),
     )
-    unrecorded_defaults: ClassVar[tuple[str, ...]] = ("round_actions", "channels", "looks")
     index_keys: ClassVar[tuple[str, ...]] = ("episode_id", "scenario_family", "split", "rows", "duration_s", "warmup_s")
     fixed_keys: ClassVar[tuple[str, ...]] = (
         *Scene.fixed_keys,
@@ -82,7 +80,6 @@ class Tabletop(SteppedScene["TabletopWorld"]):
         "objects",
         "cameras",
         "reward",
-        "round_actions",
         "channels",
     )
 
@@ -105,8 +102,11 @@ class Tabletop(SteppedScene["TabletopWorld"]):
         return FRAME_S
 
     def schema(self) -> pa.Schema:
-        sensed = self.sensors.names() if self.sensors else []
+        sensed = [each.name for each in self.sensors.channel(FRAME_S).fields()] if self.sensors else []
         return tabletop_schema(self.beams is not None, self._pictures, self.reward, sensed)
+
+    def folder_words(self) -> tuple[str, ...]:
+        return self.channels
 
     def shapes(self) -> Mapping[str, tuple[int, ...]]:
         beams = len(BEAM_PLACES) if self.beams else 0
@@ -146,8 +146,7 @@ class Tabletop(SteppedScene["TabletopWorld"]):
             step_s=self.simulation.step_size_s,
             force_limit_n=self.force_limit_n or math.inf,
             filming=self._filming(checked.seed, len(drawn)),
-            sensors=self.sensors,
-            round_actions=self.round_actions,
+            encoders=self.sensors.channel(FRAME_S) if self.sensors else None,
             schema=pa.schema([field for field in fields if not field.name.startswith("encoder_")], schema.metadata),
         )
         return TabletopWorld(setup)

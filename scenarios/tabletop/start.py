@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from collect_base.rotations import heading, quaternion_of
+from collect_base.quaternions import about_z, quaternion_of
+from collect_base.rotations import heading
 from collect_base.types import Floats, Json
 from drivers.joystick import ObjectState
 from scenarios.tabletop.audit import FASTEST_RADPS
-from scenarios.tabletop.layout import shape_of
-from scenarios.tabletop.shapes import FIRST_OBJECT, FLOOR, FLOOR_M, ROOM_SIZE_M, TABLE_TOP_M
+from scenarios.tabletop.objects.layout import shape_of
+from scenarios.tabletop.objects.shapes import FIRST_OBJECT, FLOOR, FLOOR_M, ROOM_SIZE_M, TABLE_TOP_M
 
 # As a measured or a recorded state may. A beam starts unbent, and so overlaps by its sag.
 _DEEPEST_OVERLAP_M, _DEEPEST_WITH_BEAMS_M = 0.002, 0.01
@@ -23,9 +24,9 @@ def start_states(drawn: list[Json], start: Sequence[ObjectState] | None) -> Floa
     """Rows as in the `objects` column. Objects beyond those of `start` stand where they were drawn."""
     states = np.zeros((len(drawn), 13))
     for state, each in zip(states, drawn, strict=True):
-        rigid, half_rad = each["kind"] != "beam", each["yaw_rad"] / 2
+        rigid = each["kind"] != "beam"
         state[:3] = [*each["position_m"], TABLE_TOP_M + shape_of(each).centre_m] if rigid else each["position_m"]
-        state[3:9] = math.cos(half_rad), 0, 0, math.sin(half_rad), *each.get("velocity_mps", (0, 0))
+        state[3:9] = *about_z(each["yaw_rad"]), *each.get("velocity_mps", (0, 0))
         if "shape" in each:
             state[3:7] = quaternion_of(heading(each["yaw_rad"]) @ each["shape"].standing)
     for state, given in zip(states, start or (), strict=False):

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from collect_base.rotations import quaternion_of
+from collect_base.quaternions import quaternion_of
 from collect_base.types import Floats, Json
 from drivers.joystick import FRAME_S
-from scenarios.channels.sensors import JointSensors
+from scenarios.channels.channel import Channel
 from scenarios.health.endings import (
     ENERGY_GAIN,
     EXPLODED,
@@ -22,14 +22,14 @@ from scenarios.health.endings import (
     TUNNELLED,
 )
 from scenarios.tabletop import contacts as labels
-from scenarios.tabletop import robot
 from scenarios.tabletop.audit import FASTEST_MPS, FASTEST_RADPS
-from scenarios.tabletop.cameras import ego_camera
 from scenarios.tabletop.columns import NUMBERS, OBJECT, batch_of
-from scenarios.tabletop.energy import Inertias
-from scenarios.tabletop.looks import Filming
+from scenarios.tabletop.filming.cameras import ego_camera
+from scenarios.tabletop.filming.looks import Filming
 from scenarios.tabletop.model import Model, State
-from scenarios.tabletop.shapes import FIRST_OBJECT, TABLE_SIZE_M, TABLE_TOP_M
+from scenarios.tabletop.objects.energy import Inertias
+from scenarios.tabletop.objects.shapes import FIRST_OBJECT, TABLE_SIZE_M, TABLE_TOP_M
+from scenarios.tabletop.robot import kinematics as robot
 from scenarios.world import End, World
 
 _DEEPEST_OVERLAP_M = 0.015
@@ -48,8 +48,7 @@ class Setup:
     step_s: float
     force_limit_n: float
     filming: Filming | None
-    sensors: JointSensors | None
-    round_actions: bool
+    encoders: Channel[object] | None
     schema: pa.Schema
 
 
@@ -64,7 +63,7 @@ class TabletopWorld(World):
     )
 
     def __init__(self, setup: Setup) -> None:
-        super().__init__(FRAME_S, 3, setup.round_actions)
+        super().__init__(FRAME_S, 3)
         self.setup, self._steps = setup, round(FRAME_S / setup.step_s)
         self._model = Model(setup.drawn, setup.states, setup.step_s, setup.force_limit_n, setup.stiffness_scale)
         self._inertias, self._budget_j = Inertias.of(setup.drawn), math.inf
@@ -217,19 +216,19 @@ class TabletopWorld(World):
 
     def _sensed(self, first: int) -> Json:
         """From this frame to the present."""
-        if not (sensors := self.setup.sensors):
+        if not (encoders := self.setup.encoders):
             return {}
         if not self._angles_rad[first:]:
-            return dict.fromkeys(sensors.names(), np.zeros(0))
+            return {field.name: np.zeros(0) for field in encoders.fields()}
         columns = {f"q_{joint}": each for joint, each in enumerate(np.array(self._angles_rad[first:]).T)}
-        return sensors.readers(FRAME_S).read(columns)
+        return encoders.reader("").read(columns, self)
 
     def _encoded(self, state: State, row: Json, following: State | None) -> Json:
         return self._camera_work().encoded(state, row["contacts"], following) if self.setup.filming else {}
 
     def _camera_work(self) -> Any:
         """On first use, since a world whose pictures nobody wants needs no OpenGL."""
-        from scenarios.tabletop.filming import Film
+        from scenarios.tabletop.filming.film import Film
 
         assert self.setup.filming
         self._film = self._film or Film(self.setup.filming, self.setup.drawn, self._first_state)

@@ -1,1 +1,1 @@
-"""What the vehicle scenes share."""
+"""Whatever drives: `scene.py` composes a vehicle, a footing, a backend and channels."""

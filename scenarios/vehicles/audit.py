@@ -4,9 +4,10 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
-from collect_base.rotations import rotated
+from collect_base.quaternions import rotated
 from collect_base.types import Floats
 from collect_base.units import GRAVITY_MPS2
 from scenarios.health.audit import (
@@ -31,6 +32,11 @@ _UNSEEN_ENERGY_JPKG = 15.0
 _OVERSPEED, _OVERSPEED_MPS = 1.1, 2.0
 _BATCH_ROWS = 2048
 _BODY_CHECK_S = 0.05
+_STILL_MPS = 0.1
+
+
+def standstill_rows(table: pa.Table) -> int:
+    return int((np.linalg.norm(stacked(table, "vel_world_{}_mps"), axis=1) < _STILL_MPS).sum())
 
 
 def audit_drive(rows: Rows, ground: Ground | None, body: Body | None, propulsion: Propulsion) -> Iterator[Impossible]:

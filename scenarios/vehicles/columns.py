@@ -1,10 +1,28 @@
 """The columns that all vehicles have. docs/data-format.md says what each means."""
 
+from collections.abc import Mapping
+from typing import NamedTuple
+
 from collect_base.records import Row
 
 LABELS = ["episode_id", "scenario_name", "scenario_family", "split"]
+COMMANDS = "driver_steering", "driver_throttle", "driver_braking"
+REVERSE_COLUMN = "driver_reverse"
 # Below this forward speed Chrono reports slips as 0.
 STANDSTILL_MPS = 1e-4
+
+
+class VehicleColumns(NamedTuple):
+    """Those that differ between kinds of vehicle."""
+
+    published: tuple[str, ...]
+    # What an environment observes unless it is told otherwise
+    observed: tuple[str, ...]
+    suspension: tuple[str, ...]
+    # As in terrain_friction_fl
+    wheels: tuple[str, ...]
+    # The column of each encoder's wheel speed
+    spins: Mapping[str, str]
 
 
 class ChassisRow(Row):

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from collect_base.rotations import frame_axes
+from collect_base.quaternions import frame_axes
 from drivers.policy import Observation
 
 _NEEDED = (

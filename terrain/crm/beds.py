@@ -2,9 +2,8 @@
 
 from terrain.base import Ground
 from terrain.crm.bed import Bed
+from terrain.crm.chrono.bed import ChronoBed
 from terrain.crm.floor import Floor
-from terrain.crm.midpoint.bed import MidpointBed
-from terrain.crm.midpoint.chrono_bed import ChronoBed
 from terrain.crm.particles import Rows
 from terrain.crm.settings import Crm
 from terrain.crm.staggered.bed import StaggeredBed
@@ -12,6 +11,4 @@ from terrain.crm.staggered.bed import StaggeredBed
 
 def new_bed(soil: Crm, top: Ground, step_s: float, tire_m: Rows) -> Bed:
     """`top` is the soil's `ground` for an episode."""
-    if soil.method == "staggered":
-        return StaggeredBed(Floor(soil, top), step_s, tire_m)
-    return (ChronoBed if soil.method == "chrono" else MidpointBed)(Floor(soil, top), step_s, tire_m)
+    return (ChronoBed if soil.method == "chrono" else StaggeredBed)(Floor(soil, top), step_s, tire_m)

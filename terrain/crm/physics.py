@@ -1,4 +1,4 @@
-"""The soil's material law, which all methods share: that of Chrono's CRM solver.
+"""The soil's material law, which both methods share: that of Chrono's CRM solver.
 
 Nothing here loops, indexes or branches on a particle's values. So the same functions serve plain numbers, SIMD lanes
 and a GPU thread. A particle is a tuple: position, velocity, and stress (xx, yy, zz, xy, xz, yz; tension positive).
@@ -37,7 +37,6 @@ class Material(NamedTuple):
     grain_diameter_m: float
     free_surface_threshold: float
     contact_onset: float
-    as_chrono: bool
     mohr_coulomb: bool
 
 
@@ -58,9 +57,7 @@ def material_of(soil: Crm) -> Material:
         soil.free_surface_threshold,
         soil.contact_onset,
     )
-    return Material._make(
-        [*np.array(values, np.float32), soil.method == "chrono", soil.yield_surface == "mohr_coulomb"]
-    )
+    return Material._make([*np.array(values, np.float32), soil.yield_surface == "mohr_coulomb"])
 
 
 def where(condition: Any, if_true: Real, if_false: Real) -> Real:

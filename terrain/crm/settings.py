@@ -20,14 +20,14 @@ BOUNDARY_LAYERS = 3
 # Until then, Chrono's boxes have no bottom.
 ACTIVE_DELAY_S = 0.1
 _MODEL_VERSION = 1
-# Chrono's for midpoint steps
-_COURANT = {"staggered": 0.56, "midpoint": 0.3, "chrono": 0.3}
+# The Courant numbers of the largest steps
+_COURANT = {"staggered": 0.56, "chrono": 0.3}
 # Beyond it, the layers are so thin that a particle has too many neighbours above and below, and too few beside it.
 _STEEPEST_SLOPE = 1.0
 _PUBLISHED_WAVE_RATIO = 1.271
 _MOST_ACTIVE_PARTICLES = 500_000
 _CONTACT_ONSET = 0.6
-# The keys that other methods do not read, and their defaults
+# The keys that Chrono's method does not read, and their defaults
 _ONLY_STAGGERED = {"under": None, "yield_surface": "drucker_prager", "contact_onset": _CONTACT_ONSET}
 
 
@@ -58,7 +58,7 @@ class Crm(Terrain):
     tire_markers: Literal["round", "staircase"] = "round"
     rut_map: StrictBool = False
     model_version: Annotated[int, only_version(_MODEL_VERSION)] = _MODEL_VERSION
-    method: Literal["staggered", "midpoint", "chrono"] = "staggered"
+    method: Literal["staggered", "chrono"] = "staggered"
     yield_surface: Literal["drucker_prager", "mohr_coulomb"] = "drucker_prager"
     contact_onset: Annotated[Number, Field(ge=0.1, le=0.9)] = _CONTACT_ONSET
     active_height_m: Annotated[Number, Field(gt=0)] | None = None
@@ -71,6 +71,8 @@ class Crm(Terrain):
             raise ValueError(f"limiting_friction={self.limiting_friction} should be at least friction={self.friction}")
         if self.artificial_viscosity < 0.05 and self.poisson_ratio != 0.3:
             raise ValueError("so little artificial_viscosity is stable only at poisson_ratio=0.3; use 0.05 or more")
+        if self.method == "chrono" and self.artificial_viscosity < 0.5:
+            raise ValueError("Chrono's method makes momentum in tension, so it needs artificial_viscosity=0.5 or more")
         if min(self.length_m, self.width_m) <= 2 * self.boundary_margin_m:
             raise ValueError(f"length_m and width_m should exceed twice boundary_margin_m={self.boundary_margin_m}")
         if self.active_height_m and self.method != "chrono":
@@ -96,6 +98,11 @@ class Crm(Terrain):
                 f"about {active:,.0f} particles would move at once, and the limit is {_MOST_ACTIVE_PARTICLES:,}; "
                 "raise spacing_m, or lower depth_m, active_length_m or active_width_m"
             )
+
+    def check_wheel(self, radius_m: float, width_m: float) -> None:
+        for key, size_m in (("active_length_m", 2 * radius_m), ("active_width_m", width_m)):
+            if getattr(self, key) < (least_m := round(size_m + 4 * self.spacing_m, 3)):
+                raise ValueError(f"terrain.{key} would let a tire touch frozen soil; use {least_m} or more")
 
     @property
     def shear_modulus_pa(self) -> float:

@@ -10,11 +10,11 @@ from collectors.run.collection import Collection
 from collectors.run.config import compose
 from collectors.run.scenario_file import read_scenarios
 from scenarios import Core, Simulation
-from scenarios.hmmwv import Hmmwv
+from scenarios.vehicles.wheeled.settings import Hmmwv
 from terrain import Flat
 from tests.support import collect, constant, error_line, linear, scenario, write_scenarios
 
-SCENE = Hmmwv(Flat(), Core(), Simulation(0.001, 0.01, 0.01))
+SCENE = Hmmwv(Flat(), Core(), Simulation(0.001, 0.01, 0.01)).composed()
 HEIGHTMAP = "+terrain=heightmap terrain.length_m=100 terrain.height_min_m=0 terrain.height_max_m=1"
 
 

@@ -9,11 +9,8 @@ import yaml
 import collectors
 from collectors.run.collection import Collection
 from collectors.run.config import COLLECTORS, compose
-from collectors.run.resume import resumed
 from collectors.run.sweep import sweep
-from collectors.store.folder import DatasetFolder
 from tests.support import (
-    ROOT,
     SHORT,
     TOY,
     collect,
@@ -139,9 +136,3 @@ def test_the_api_works_inside_a_hydra_program(tmp_path):
     with hydra.initialize_config_dir(str(tmp_path), version_base="1.3"):
         assert collectors.simulate("hmmwv", scenario=scenario()).metadata["rows"] == 101
         assert hydra.compose("theirs").rate == 3
-
-
-def test_released_datasets_keep_their_settings():
-    folder = DatasetFolder.open(ROOT / "tests/format_1/dataset")
-    request = compose("arm", ["driver.max_steps=3", "engine.solver=direct", f"out={folder.path}"])
-    assert not resumed(Collection(request)).differences_from(folder)

@@ -1,6 +1,5 @@
 """The store under what happens on clusters: copies, moves, kills, twins and full disks."""
 
-import dataclasses
 import errno
 import os
 import resource
@@ -13,7 +12,6 @@ from collectors import collect, open_dataset
 from collectors.errors import InputError
 from collectors.run.collection import Collection
 from collectors.run.config import compose
-from collectors.run.resume import resumed
 from collectors.store.files import write_file
 from collectors.store.locks import alone_in
 from tests.collectors.test_faults import collecting
@@ -22,7 +20,6 @@ from tests.support import (
     PRISTINE,
     TOY,
     contents,
-    edit_json,
     environment,
     error_line,
     in_process,
@@ -64,16 +61,6 @@ def test_ids_stay_for_the_readme_the_recipes_and_pairs():
     assert named(*plain) == ("hmmwv_bumpy_seed3", "hmmwv_bumpy_seed3_000000")
     assert named(*plain, "randomize=mild", "sensors=survey") == ("hmmwv_bumpy_seed3_mild_survey", named(*plain)[1])
     assert named("dataset=hmmwv_crm", "soil=sand") == ("hmmwv_crm_published_sand", named("dataset=hmmwv_crm")[1])
-
-
-def test_a_folder_under_a_shared_name_goes_on_for_its_own_command_only(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    request = compose("hmmwv", ["terrain=bumpy", "terrain.map_count=1", "terrain.map_seed=1"])
-    folder = Collection(dataclasses.replace(request, full_names=False)).open_folder()
-    edit_json(folder.path / "dataset.json", defaults_version=4)
-    assert resumed(Collection(request)).plan.episode_ids(0)[0] == "hmmwv_bumpy_seed0_000000"
-    another = compose("hmmwv", ["terrain=bumpy", "terrain.map_count=1", "terrain.map_seed=2"])
-    assert resumed(Collection(another)).out.name == "hmmwv_bumpy_maps2_seed0"
 
 
 def test_a_file_that_was_cut_short_is_collected_again(dataset, pristine):

@@ -10,7 +10,7 @@ from collectors import open_dataset, simulate
 from collectors.run.collection import Collection
 from collectors.run.config import COLLECTORS, compose, groups
 from collectors.run.distributions import Distribution
-from scenarios.wheeled.columns import TIRES
+from scenarios.vehicles.wheeled.columns import TIRES
 from tests.support import SHORT, collect, contents, error_line, scenario, tool, tool_json
 
 FRICTION, PAYLOAD = "terrain.friction={uniform:[0.3,0.6]}", "scene.payload_kg={choice:[0,200,400]}"
@@ -74,7 +74,7 @@ def test_presets_apply_where_they_can(preset):
 @pytest.mark.parametrize(("preset", "widest"), [("mild", 1.3), ("wide", 4)])
 @pytest.mark.parametrize("soil", groups("hmmwv")["soil"])
 def test_presets_vary_around_the_chosen_soil(preset, widest, soil):
-    chosen = Collection(compose("hmmwv", ["terrain=crm", f"soil={soil}"])).scene.terrain
+    chosen = Collection(compose("hmmwv", ["terrain=crm", f"soil={soil}"])).scene_settings.terrain
     planned = specs("terrain=crm", f"soil={soil}", f"randomize={preset}", "episodes=60")
     for key in ("friction", "cohesion_pa", "density_kgpm3"):
         shares = [spec.drawn[f"terrain.{key}"] / getattr(chosen, key) for spec in planned]

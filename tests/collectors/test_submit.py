@@ -59,11 +59,6 @@ def test_the_soil_recipe_is_an_array(tmp_path):
     assert "--array=0-6" in printed("+dataset=hmmwv_crm", "limit=7", f"out={tmp_path}/out")
     assert "--array=0" in printed("+dataset=hmmwv_crm", "parts=1", f"out={tmp_path}/out")
 
-    (tmp_path / "mine.sbatch").write_text('"$@" "shard=$shard"')
-    own = "+dataset=hmmwv_crm", f"out={tmp_path}/out", f"--script={tmp_path}/mine.sbatch"
-    assert "--array=0" in printed(*own)
-    assert "runs whole shards" in error_line(tool("submit", "hmmwv", "parts=4", *own, "--print", status=2))
-
 
 def test_tasks_get_what_was_resolved_at_submission(tmp_path):
     (tmp_path / "experiment").mkdir()

@@ -20,7 +20,7 @@ from collectors.read.frames import decoded
 from collectors.run.collection import Collection
 from collectors.run.config import compose
 from collectors.tools.auc import Ranking
-from scenarios.tabletop.cameras import STREAMS
+from scenarios.tabletop.filming.cameras import STREAMS
 from tests.support import collect, contents, error_line, read_json, tool, tool_json, write_scenarios
 
 # With validation_ratio=0.5 the first is in val, and the others in train.

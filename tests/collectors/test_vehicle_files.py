@@ -8,7 +8,7 @@ import pytest
 import collectors
 from collectors.run.collection import Collection
 from collectors.run.config import compose
-from scenarios.wheeled import Vehicle
+from scenarios.vehicles.wheeled.files.choice import VehicleFiles
 from tests.scenarios.wheeled_rigs import CHASSIS, SEDAN, TIRE, WISHBONE, drive, edited, variant
 from tests.support import ROOT, constant, in_process, python, read_json, scenario
 
@@ -94,7 +94,9 @@ def test_the_files_that_the_docs_list_load():
     rows = [re.findall(r"`([^`]+)`", line) for line in section.splitlines() if line.startswith("| `")]
     files = [f"{folder}/{name}.json" for folder, *names in rows for name in names]
     assert len(files) > 10
-    assert all(1.9 < Vehicle("custom", file, *_POWERTRAIN, TIRE).parts.handling.wheelbase_m < 3.4 for file in files)
+    assert all(
+        1.9 < VehicleFiles("custom", file, *_POWERTRAIN, TIRE).parts.handling.wheelbase_m < 3.4 for file in files
+    )
 
 
 def test_a_vehicle_file_may_name_its_own_powertrain_and_tires(tmp_path):

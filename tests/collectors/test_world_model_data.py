@@ -11,13 +11,13 @@ import pyarrow.parquet as pq
 import pytest
 from PIL import Image
 
-from collect_base.rotations import rotated
+from collect_base.quaternions import rotated
 from collectors import collect, make_env, open_dataset, simulate
 from collectors.envs import Push, Record
 from collectors.read.frames import decoded
 from collectors.run.collection import Collection
 from collectors.run.config import compose
-from scenarios.tabletop.shapes import FLOOR_M, GRIPPER, TABLE_TOP_M
+from scenarios.tabletop.objects.shapes import FLOOR_M, GRIPPER, TABLE_TOP_M
 from tests.support import in_process, read_json, write_scenarios
 
 VIEWS = "ego", "side_1", "side_2", "wrist"

@@ -168,4 +168,4 @@ def test_a_robots_policy_is_collected_and_replayed(collector, action, tmp_path, 
     policy = Watcher(action=action, duration_s=0.4, control_step_s=0.04)
     dataset = collect(collector, driver=policy, episodes=2, out=tmp_path)
     assert tool_json("verify", tmp_path)["ok"]
-    assert tool_json("replay", tmp_path, dataset.ids[1])["rows"] == (20 if collector == "arm" else 10)
+    assert tool_json("replay", tmp_path, dataset.ids[1], "--trust")["rows"] == (20 if collector == "arm" else 10)

@@ -16,7 +16,7 @@ from collectors.store.folder import DatasetFolder
 from collectors.store.shard import Shard
 from collectors.store.spec import split_of
 from collectors.tools.verify.dataset import check_dataset
-from scenarios.vehicles.world import VehicleWorld
+from scenarios.vehicles.running.world import VehicleWorld
 from tests.envs.cases import CASES, gentle_actions
 from tests.support import contents, flip_a_bit, in_process, python, sidecars, tool, tool_json
 

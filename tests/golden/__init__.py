@@ -72,7 +72,6 @@ MODELS = {
         "onto_a_track": Case("arm", "", {"targets": [[-0.6, -0.9, -1.4, 0.3]], "start_q": [-0.6, 0.2, -1.4, 0]}),
     },
     "soil": {
-        "launch": Case("hmmwv", "terrain=crm terrain.method=midpoint terrain.free_surface_threshold=2", _LAUNCH, 0.04),
         "staggered": Case("hmmwv", "terrain=crm under=slope terrain.under.slope_deg=5", _LAUNCH, 0.04),
         "chrono": Case("hmmwv", "terrain=crm physics=published", _LAUNCH | {"duration_s": 0.3}, 0.04),
     },
@@ -91,7 +90,7 @@ def path_of(model):
 def version_of(model):
     """The soil's rows are a wheeled vehicle's, so they change with either model."""
     case = next(iter(MODELS[model].values()))
-    scene = Collection(compose(case.collector, case.overrides.split())).scene
+    scene = Collection(compose(case.collector, case.overrides.split())).scene_settings
     return scene.model_version + (scene.terrain.model_version - 1 if model == "soil" else 0)
 
 

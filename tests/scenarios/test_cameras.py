@@ -10,15 +10,16 @@ from collect_base.rotations import heading
 from scenarios.channels.rendering.camera import Camera
 from scenarios.channels.rendering.meshes import box
 from scenarios.channels.rendering.renderer import Renderer
-from scenarios.tabletop import appearance, robot
-from scenarios.tabletop.cameras import SIDE_CAMERAS, Cameras, ego_camera
 from scenarios.tabletop.contacts import CONTACT
-from scenarios.tabletop.filming import Film
-from scenarios.tabletop.layout import Beams, Placed, Variation, draw_objects
-from scenarios.tabletop.looks import Filming, draw_looks
+from scenarios.tabletop.filming import appearance
+from scenarios.tabletop.filming.cameras import SIDE_CAMERAS, Cameras, ego_camera
+from scenarios.tabletop.filming.film import Film
+from scenarios.tabletop.filming.looks import Filming, draw_looks
+from scenarios.tabletop.filming.splat import Splat
 from scenarios.tabletop.model import Model
-from scenarios.tabletop.shapes import TABLE_TOP_M
-from scenarios.tabletop.splat import Splat
+from scenarios.tabletop.objects.layout import Beams, Placed, Variation, draw_objects
+from scenarios.tabletop.objects.shapes import TABLE_TOP_M
+from scenarios.tabletop.robot import kinematics as robot
 from scenarios.tabletop.start import start_states
 from tests.scenarios.tabletop_rigs import scene_of
 

@@ -1,13 +1,17 @@
 """Hidden state, against the published columns and the ground."""
 
 import csv
+import dataclasses
 
 import numpy as np
 import pytest
 
-from collect_base.rotations import rotated
+from collect_base.quaternions import rotated
 from collectors import collect, make_env, open_dataset, simulate
-from scenarios.m113.parameters import load_parts
+from collectors.run.collection import Collection
+from collectors.run.config import compose
+from scenarios.channels.channel import Channel, Reader, field, running_sum
+from scenarios.vehicles.tracked.parameters import load_parts
 from terrain import Bumpy
 from tests.support import constant, linear, read_json, scenario, tool, tool_json
 
@@ -135,3 +139,45 @@ def test_the_tools_take_them(tmp_path):
 def test_a_bad_channel_is_refused(command, words):
     with pytest.raises(ValueError, match=words):
         simulate(*command.split())
+
+
+@dataclasses.dataclass(frozen=True)
+class Odometer(Channel):
+    """A channel with a state of its own, and an array in each row."""
+
+    HOLDS_BETWEEN_ROWS = True
+
+    def fields(self):
+        return [field("rows_and_sum_mps", shape=(2,))]
+
+    def reader(self, episode_id):
+        return OdometerReader()
+
+
+class OdometerReader(Reader):
+    so_far = np.zeros(2)
+
+    def read(self, rows, world):
+        sums = running_sum(self.so_far, np.column_stack([np.ones(len(rows["speed_mps"])), rows["speed_mps"]]))
+        self.so_far = sums[-1]
+        return {"rows_and_sum_mps": sums}
+
+
+@pytest.mark.parametrize("collector", ["hmmwv", "m113"])
+def test_a_new_channel_is_stored_observed_and_restored_with_any_vehicle(collector):
+    plain, chosen = Collection(compose(collector, [])).scene, scenario(throttle=constant(0.6))
+    scene = dataclasses.replace(plain, channels=(Odometer(),))
+    columns = scene.simulate(chosen, lambda _: None).columns
+    counts, sums_mps = np.array(columns.pop("rows_and_sum_mps").to_pylist()).T
+    assert counts.tolist() == list(range(1, len(counts) + 1))
+    assert sums_mps == pytest.approx(columns["speed_mps"].cumsum(), rel=1e-5, abs=1e-6)
+    np.testing.assert_equal(columns, plain.simulate(chosen, lambda _: None).columns)
+
+    world, push = scene.start(chosen, lambda _: None), np.tile([0, 0.6, 0], (5 * scene.simulation.steps_per_row, 1))
+    world.advance(push)
+    saved = world.snapshot()
+    for _ in range(2):
+        world.restore(saved)
+        world.advance(push)
+        world.catch_up()
+        assert world.value("rows_and_sum_mps").tolist() == [11, sums_mps[10]]

@@ -7,15 +7,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from collect_base.rotations import axes, heading, quaternion_of, rotated
+from collect_base.quaternions import quaternion_of, rotated
+from collect_base.rotations import axes, heading
+from scenarios.multibody.contact.placing import find_points_at
 from scenarios.tabletop import contacts as labels
 from scenarios.tabletop.bodies import new_contacts
-from scenarios.tabletop.energy import Inertias
-from scenarios.tabletop.layout import Placed, Variation, draw_objects
 from scenarios.tabletop.model import Model
-from scenarios.tabletop.placing import find_points_at
-from scenarios.tabletop.robot import HOME_M
-from scenarios.tabletop.shapes import SHAPES, TABLE_TOP_M
+from scenarios.tabletop.objects.energy import Inertias
+from scenarios.tabletop.objects.layout import Placed, Variation, draw_objects
+from scenarios.tabletop.objects.shapes import SHAPES, TABLE_TOP_M
+from scenarios.tabletop.robot.kinematics import HOME_M
 from tests.scenarios.tabletop_rigs import SCENES, play, scene_of, states_of
 from tests.support import REFERENCE, needs_reference, python
 

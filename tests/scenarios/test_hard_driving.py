@@ -10,13 +10,13 @@ from benchmarks.wild_driving import KINDS, RATES_HZ, TERRAINS, endings, wild_sce
 from collectors import simulate
 from collectors.run.collection import Collection
 from collectors.run.config import compose
-from scenarios.wheeled import Vehicle
+from scenarios.vehicles.wheeled.files.choice import VehicleFiles
 from tests.scenarios.wheeled_rigs import MASSES_KG, NAMED, drive, largest_spike_mps2, loads_n, tires
 from tests.support import REFERENCE, constant, linear, needs_reference, scenario
 
 every_vehicle = pytest.mark.parametrize("vehicle", NAMED)
 GIVING_UP = {"energy_gain", "joint_opened", "non_finite", "impossible_value"}
-SEDANS_FILES = [f"vehicle.{key}={sheet.file}" for key, sheet in Vehicle("sedan").parts.sheets._asdict().items()]
+SEDANS_FILES = [f"vehicle.{key}={sheet.file}" for key, sheet in VehicleFiles("sedan").parts.sheets._asdict().items()]
 HARD_STOP = scenario(duration_s=5.0, braking=linear((0.2, 0), (0.4, 1))) | {"start": {"speed_mps": 16.0}}
 
 

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 from scenarios import Core, Simulation
-from scenarios.hmmwv import Hmmwv
 from scenarios.multibody import chrono_stepper
 from scenarios.multibody.installation import native_module
-from scenarios.wheeled.columns import TIRES
-from scenarios.wheeled.hmmwv_overlay import hmmwv_parts
-from scenarios.wheeled.model import Model
-from scenarios.wheeled.parts import Build
+from scenarios.vehicles.wheeled.columns import TIRES
+from scenarios.vehicles.wheeled.files.hmmwv_overlay import hmmwv_parts
+from scenarios.vehicles.wheeled.files.parts import Build
+from scenarios.vehicles.wheeled.model import Model
+from scenarios.vehicles.wheeled.settings import Hmmwv
 from terrain import Bumpy, Flat, Heightmap
 from tests.support import constant, linear, scenario
 
@@ -21,7 +21,7 @@ WEIGHT_N = MASS_KG * 9.81
 
 
 def simulate(duration_s, terrain=None, engine=None, step_s=0.001, record_s=0.01, physics="corrected", **driver):
-    scene = Hmmwv(terrain or Flat(), engine or Core(), Simulation(step_s, record_s, 0.01), physics=physics)
+    scene = Hmmwv(terrain or Flat(), engine or Core(), Simulation(step_s, record_s, 0.01), physics=physics).composed()
     return scene.simulate(scenario(duration_s=duration_s, **driver), lambda _: None)
 
 

@@ -10,9 +10,9 @@ from benchmarks.vehicles import SIMPLE_PARTS, chrono_files
 from collect_base.units import AIR_KGPM3, GRAVITY_MPS2
 from collectors.run.collection import Collection
 from collectors.run.config import compose
-from scenarios.wheeled import Vehicle
-from scenarios.wheeled.hmmwv_overlay import FILES
-from scenarios.wheeled.performance import propulsion_of
+from scenarios.vehicles.wheeled.files.choice import VehicleFiles
+from scenarios.vehicles.wheeled.files.hmmwv_overlay import FILES
+from scenarios.vehicles.wheeled.files.performance import propulsion_of
 from tests.scenarios.wheeled_rigs import NAMED, largest_spike_mps2, loads_n, tires
 from tests.support import constant, linear, scenario
 
@@ -37,10 +37,10 @@ def files_that_load():
         folder = name.partition("/")[0]
         files = _HMMWV | (_OWN_PARTS.get(folder, {}) if key == "file" else {}) | {key: name}
         if key == "file" and folder in _NAMED_BY_FOLDER:
-            own = Vehicle(_NAMED_BY_FOLDER[folder]).parts.sheets
+            own = VehicleFiles(_NAMED_BY_FOLDER[folder]).parts.sheets
             files = {part: sheet.file for part, sheet in own._asdict().items()} | {key: name}
         try:
-            Vehicle("custom", **files).parts  # noqa: B018
+            VehicleFiles("custom", **files).parts  # noqa: B018
         except ValueError:
             continue
         keys = " ".join(f"vehicle.{part}={file}" for part, file in files.items())
@@ -165,5 +165,5 @@ def test_it_obeys(vehicle, law):
     ],
 )
 def test_its_own_top_speed_is_what_the_gearing_in_its_files_gives(name, engine_rpm, ratios, radius_m):
-    speed_mps = check_top_speed(f"vehicle={name}", Vehicle(name).drag_area_m2, 50.0)
+    speed_mps = check_top_speed(f"vehicle={name}", VehicleFiles(name).drag_area_m2, 50.0)
     assert 0.95 < speed_mps / (engine_rpm * math.pi / 30 * ratios * radius_m) < 1

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from scenarios import Core, Simulation
-from scenarios.m113 import M113
-from scenarios.m113.model import Model
-from scenarios.m113.parameters import load_parts
-from scenarios.m113.running_gear import _trace_band
+from scenarios.vehicles.tracked.model import Model
+from scenarios.vehicles.tracked.parameters import load_parts
+from scenarios.vehicles.tracked.running_gear import _trace_band
+from scenarios.vehicles.tracked.settings import M113
 from terrain import Bumpy, Flat, Heightmap
 from tests.support import constant, linear, scenario
 
@@ -17,7 +17,7 @@ EFFECTIVE_MASS_KG = 11_395 + 127 * 18.02 + 10 * 2.16 / 0.335**2 + 2 * 1.12 / 0.2
 
 
 def drive(duration_s, terrain=None, step_s=0.002, settings=None, **driver):
-    scene = M113(terrain or Flat(), Core(), Simulation(step_s, 0.02, 0.02), **(settings or {}))
+    scene = M113(terrain or Flat(), Core(), Simulation(step_s, 0.02, 0.02), **(settings or {})).composed()
     episode = scene.simulate(scenario(duration_s=duration_s, **driver), lambda _: None)
     assert (episode.end_reason, episode.notes["diverged"]) == ("time_limit", False)
     return episode.columns
@@ -107,6 +107,6 @@ def test_it_follows_bumpy_ground_smoothly():
 
 
 def test_commands_are_held_between_ticks():
-    scene = M113(Flat(), Core(), Simulation(0.002, 0.01, 0.02))
+    scene = M113(Flat(), Core(), Simulation(0.002, 0.01, 0.02)).composed()
     rows = scene.simulate(scenario(duration_s=0.05, throttle=linear((0, 0), (1, 1))), lambda _: None).columns
     assert rows["driver_throttle"] == pytest.approx([0, 0, 0.02, 0.02, 0.04, 0.04])

@@ -10,10 +10,10 @@ import trimesh
 from collect_base.rotations import heading
 from collectors import collect, simulate
 from scenarios.multibody.installation import vehicle_data_file
-from scenarios.tabletop.energy import Inertias
-from scenarios.tabletop.layout import Placed, Variation, draw_objects
 from scenarios.tabletop.model import Model
-from scenarios.tabletop.shapes import TABLE_TOP_M
+from scenarios.tabletop.objects.energy import Inertias
+from scenarios.tabletop.objects.layout import Placed, Variation, draw_objects
+from scenarios.tabletop.objects.shapes import TABLE_TOP_M
 from scenarios.tabletop.start import start_states
 from tests.scenarios.test_contact import FRICTION, STATIC, G, run, speeds_mps, state, tilt_table
 from tests.support import in_process

@@ -9,8 +9,8 @@ from collect_base.units import AIR_KGPM3, GRAVITY_MPS2
 from collectors import simulate
 from collectors.run.collection import Collection
 from collectors.run.config import compose
-from scenarios.wheeled import Vehicle
-from scenarios.wheeled.performance import propulsion_of
+from scenarios.vehicles.wheeled.files.choice import VehicleFiles
+from scenarios.vehicles.wheeled.files.performance import propulsion_of
 from tests.scenarios.wheeled_rigs import MASSES_KG, NAMED, drive, largest_spike_mps2
 from tests.support import constant, linear, scenario
 
@@ -66,7 +66,7 @@ def test_drag_takes_the_momentum_that_its_law_says():
     ],
 )
 def test_only_what_the_published_data_has_is_without_drag(command, has_drag):
-    own = [f"vehicle.{key}={sheet.file}" for key, sheet in Vehicle("polaris").parts.sheets._asdict().items()]
+    own = [f"vehicle.{key}={sheet.file}" for key, sheet in VehicleFiles("polaris").parts.sheets._asdict().items()]
     command = [*command.split(), *own[1:] * ("custom" in command)]
     coast = scenario(duration_s=0.2) | {"start": {"speed_mps": 8.0}}
     as_it_comes, without = (simulate(*command, *more, scenario=coast).table for more in ([], ["scene.drag_area_m2=0"]))
@@ -89,7 +89,7 @@ def test_a_runaway_turns_a_geared_engine_neither_backwards_nor_past_its_limit(ve
     rows = drive(vehicle, scenario(duration_s=12.0), "channels=[powertrain]", *slope)
     assert abs(rows["speed_mps"][-1]) > 10
     assert rows["engine_speed_radps"].min() >= 0
-    assert rows["engine_speed_radps"].max() <= np.float32(Vehicle(vehicle).parts.engine.top_speed_radps)
+    assert rows["engine_speed_radps"].max() <= np.float32(VehicleFiles(vehicle).parts.engine.top_speed_radps)
     assert rows["engine_torque_nm"].max() <= 0
 
 
@@ -113,6 +113,6 @@ def test_the_hmmwvs_own_collector_reverses():
 
 @pytest.mark.parametrize("name", NAMED)
 def test_the_audit_knows_a_named_vehicles_power_and_speeds_without_its_files(name):
-    known, found = Vehicle(name).propulsion, propulsion_of(Vehicle(name).parts)
+    known, found = VehicleFiles(name).propulsion, propulsion_of(VehicleFiles(name).parts)
     assert found.power_wpkg <= known.power_wpkg < 1.1 * found.power_wpkg
     assert np.hstack(known.gearing) == pytest.approx(np.hstack(found.gearing), rel=0.02)

@@ -140,7 +140,7 @@ def test_chrono_reads_our_bitmaps_as_we_do(tmp_path):
     import pychrono as chrono
     import pychrono.vehicle as veh
 
-    from scenarios.vehicles.chrono_vehicle import rigid_terrain
+    from scenarios.vehicles.running.chrono_vehicle import rigid_terrain
     from terrain import Bumpy
     from terrain.surface import surface
 

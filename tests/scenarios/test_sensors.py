@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from collect_base.quaternions import rotated
 from collect_base.records import column_names
-from collect_base.rotations import rotated
 from collectors import simulate
 from scenarios.channels.sensors import Encoders, Gnss, Imu, VehicleSensors
 from scenarios.vehicles.columns import ChassisRow
@@ -15,9 +15,17 @@ from tests.support import linear, scenario
 TURN = scenario(duration_s=8.0, throttle=linear((0.5, 0), (1.5, 0.4)), steering=linear((3, 0), (4, 0.4)))
 
 
+def readers_of(sensors, episode_id="a", spins=None, step_s=0.01):
+    return [channel.reader(episode_id) for channel in sensors.channels(spins, step_s)]
+
+
+def read_by(readers, rows):
+    return {name: values for reader in readers for name, values in reader.read(rows, None).items()}
+
+
 def read(rows, step_s=0.01, episode_id="a", **sensors):
     at_rest = dict.fromkeys(column_names(ChassisRow), np.zeros(rows)) | {"quat_e0": np.ones(rows)}
-    return VehicleSensors(**sensors).readers(episode_id, {}, step_s).read(at_rest)
+    return read_by(readers_of(VehicleSensors(**sensors), episode_id, {}, step_s), at_rest)
 
 
 def allan_variance(values, cluster):
@@ -77,12 +85,12 @@ def test_sensors_give_the_same_however_the_rows_are_cut(lengths):
     rows = dict(zip(names, np.random.default_rng(0).normal(size=(len(names), sum(lengths))), strict=True))
     imu = Imu(accel_noise_mps2_rthz=1, gyro_bias_radps=1, gyro_walk_radps_rts=1)
     sensors = VehicleSensors(imu, Gnss(horizontal_std_m=1, velocity_std_mps=1, dropout_share=0.3), Encoders())
-    at_once, in_parts = (sensors.readers("a", {"wheel": "spin"}, 0.01) for _ in range(2))
+    at_once, in_parts = (readers_of(sensors, spins={"wheel": "spin"}) for _ in range(2))
     parts = [
-        in_parts.read({name: values[first:stop] for name, values in rows.items()})
+        read_by(in_parts, {name: values[first:stop] for name, values in rows.items()})
         for first, stop in pairwise(np.cumsum([0, *lengths]))
     ]
-    for name, whole in at_once.read(rows).items():
+    for name, whole in read_by(at_once, rows).items():
         assert np.array_equal(np.concatenate([part[name] for part in parts]), whole), name
 
 

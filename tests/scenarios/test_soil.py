@@ -11,8 +11,8 @@ from collectors.run.collection import Collection
 from collectors.run.config import compose
 from collectors.run.config_files import groups
 from scenarios.multibody.installation import vehicle_data_file
-from scenarios.wheeled.columns import TIRES
-from scenarios.wheeled.hmmwv_overlay import RIGID_TIRE
+from scenarios.vehicles.wheeled.columns import TIRES
+from scenarios.vehicles.wheeled.files.hmmwv_overlay import RIGID_TIRE
 from terrain.crm.tire_markers import read_triangles, rounded, staircase
 from tests.support import (
     REFERENCE,
@@ -93,7 +93,7 @@ def test_an_episode_ends_when_a_wheel_digs_through_the_bed():
     weak = "terrain.depth_m=0.16", "terrain.cohesion_pa=700", "terrain.friction=0.55"
     episode = drive(
         *weak,
-        "terrain.method=midpoint",
+        "terrain.method=chrono",
         "terrain.free_surface_threshold=2",
         chosen=scenario(duration_s=5.0, throttle=constant(1.0)),
     )
@@ -174,7 +174,7 @@ def test_the_ground_under_soil_names_the_dataset_and_can_be_drawn():
         "hmmwv_crm_bumpy_seed0_000000",
         "hmmwv_crm_bumpy_seed0_fine_mild",
     )
-    assert collection.scene_for(first).terrain.under.roughness == first.drawn["terrain.under.roughness"] != 1
+    assert collection.scene_for(first).footing.terrain.under.roughness == first.drawn["terrain.under.roughness"] != 1
     assert collection.scene.ground(first.episode_id).limits_m == (70, 70)
 
 
@@ -195,9 +195,9 @@ def test_the_ground_under_soil_names_the_dataset_and_can_be_drawn():
         ("terrain=crm under=heightmap terrain.under.length_m=9 terrain.under.path=no.png", "set terrain.under.path"),
         ("terrain=crm under=bumpy physics=published", "does not go with under"),
         ("dataset=hmmwv_crm under=bumpy", "under does not go with dataset"),
-        ("terrain=crm terrain.method=midpoint terrain.contact_onset=0.2", "does not go with contact_onset"),
+        ("terrain=crm terrain.method=chrono terrain.contact_onset=0.2", "does not go with contact_onset"),
         ("terrain=crm terrain.active_height_m=1", "use physics=published"),
-        ("terrain=crm scene._target_=scenarios.hmmwv.Hmmwv", "go together"),
+        ("terrain=crm patches=ice", "rigid ground only"),
     ],
 )
 def test_unsound_settings_are_refused(overrides, words):
@@ -207,11 +207,11 @@ def test_unsound_settings_are_refused(overrides, words):
 
 def test_every_named_soil_is_accepted_and_differs():
     soils = {
-        name: Collection(compose("hmmwv", ["terrain=crm", f"soil={name}"])).scene.terrain
+        name: Collection(compose("hmmwv", ["terrain=crm", f"soil={name}"])).scene_settings.terrain
         for name in groups("hmmwv")["soil"]
     }
     assert len(set(soils.values())) == len(soils) >= 4
-    assert soils["published"] == Collection(compose("hmmwv", ["dataset=hmmwv_crm"])).scene.terrain
+    assert soils["published"] == Collection(compose("hmmwv", ["dataset=hmmwv_crm"])).scene_settings.terrain
 
 
 @pytest.mark.slow

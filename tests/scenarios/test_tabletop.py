@@ -11,14 +11,14 @@ from hypothesis import strategies as st
 from collectors import make_env, simulate
 from scenarios.multibody.assembly import Assembly, ch_vector
 from scenarios.tabletop import contacts as labels
-from scenarios.tabletop import robot
-from scenarios.tabletop.beams import add_beam
 from scenarios.tabletop.bodies import deepest_overlap
-from scenarios.tabletop.cameras import SIDE_CAMERAS, ego_camera
-from scenarios.tabletop.layout import draw_objects
-from scenarios.tabletop.mesh import Mesh
+from scenarios.tabletop.filming.cameras import SIDE_CAMERAS, ego_camera
 from scenarios.tabletop.model import Model
-from scenarios.tabletop.shapes import TABLE_TOP_M
+from scenarios.tabletop.objects.beam_mesh import Mesh
+from scenarios.tabletop.objects.beams import add_beam
+from scenarios.tabletop.objects.layout import draw_objects
+from scenarios.tabletop.objects.shapes import TABLE_TOP_M
+from scenarios.tabletop.robot import kinematics as robot
 from scenarios.tabletop.start import start_states
 from tests.scenarios.tabletop_rigs import SCENES, numbers, play, scene_of, states_of
 

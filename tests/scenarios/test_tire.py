@@ -1,16 +1,20 @@
 """A tire takes energy out by sliding, holds a vehicle still, and is left with no force that it does not need."""
 
 import math
+from collections import namedtuple
+from typing import NamedTuple
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from collect_base.jit import implements
 from collect_base.units import GRAVITY_MPS2
-from scenarios.wheeled import Vehicle
-from scenarios.wheeled.tire import new_tire
-from scenarios.wheeled.tmeasy import grip_of, next_shear_m, shear_force
+from scenarios.vehicles.wheeled.files.choice import VehicleFiles
+from scenarios.vehicles.wheeled.tires import law
+from scenarios.vehicles.wheeled.tires.contact import new_tire
+from scenarios.vehicles.wheeled.tires.tread import grip_of, next_shear_m, shear_force
 from tests.scenarios.wheeled_rigs import MASSES_KG, NAMED, drive, loads_n, tires
 from tests.support import constant, linear, scenario
 
@@ -25,7 +29,7 @@ speeds = st.floats(-30, 30) | st.floats(-0.1, 0.1)
     st.lists(st.tuples(st.floats(1, 40_000), speeds, speeds, speeds), min_size=1, max_size=30),
 )
 def test_no_history_of_load_and_sliding_gets_work_out_of_a_tire(vehicle, friction, speed_mps, history):
-    tread, step_s = new_tire(Vehicle(vehicle).parts.corners[0].tire, 1.0).tread, 0.001
+    tread, step_s = new_tire(VehicleFiles(vehicle).parts.corners[0].tire, 1.0).tread, 0.001
     shear_m, work_j = (0.0, 0.0), 0.0
     for load_n, *sliding_mps, rim_mps in history:
         grip = grip_of(tread, load_n, friction, speed_mps)
@@ -49,7 +53,7 @@ def test_after_a_drive_it_stays_where_it_stops(vehicle):
 def test_tires_that_scrub_in_a_tight_turn_give_back_no_more_than_they_hold(vehicle):
     """These steer their front wheels almost alike. At the stop, strained tires and springs push it back a little."""
     rows = drive(vehicle, scenario(duration_s=20.0, steering=constant(1)) | {"start": {"speed_mps": 2.0}})
-    stop, tire = np.argmax(rows["speed_mps"] <= 0), new_tire(Vehicle(vehicle).parts.corners[0].tire, 1.0)
+    stop, tire = np.argmax(rows["speed_mps"] <= 0), new_tire(VehicleFiles(vehicle).parts.corners[0].tire, 1.0)
     back_m = -rows["speed_mps"][stop:].clip(max=0).sum() * 0.01
     weight_n = MASSES_KG[vehicle] * GRAVITY_MPS2
     held_j = (tires(rows, "force_wheel_fy_n")[:, stop] ** 2).sum() / (2 * tire.tread.stiffness_npm)
@@ -93,8 +97,43 @@ def test_it_slides_down_ice_that_cannot_hold_it(vehicle):
 
 
 def test_the_gators_tires_have_their_files_size_and_a_tires_grip():
-    assert [corner.tire.radius_m for corner in Vehicle("gator").parts.corners[::2]] == [0.28575, 0.3175]
+    assert [corner.tire.radius_m for corner in VehicleFiles("gator").parts.corners[::2]] == [0.28575, 0.3175]
     skid = scenario(duration_s=1.0, steering=linear((0, 0), (0.2, 1)), braking=constant(1))
     rows = drive("gator", skid | {"start": {"speed_mps": 6}}, "terrain.friction=0.9")
     shear_n = np.hypot(*(tires(rows, f"force_world_{axis}_n") for axis in "xy"))
     assert 0.8 < (shear_n / loads_n(rows).clip(MASSES_KG["gator"])).max() < 1.35
+
+
+class Bilinear(NamedTuple):
+    """Another tire model: a slope for each unit of load, up to Coulomb's limit."""
+
+    slope: float
+    friction_share: float
+
+
+class Line(NamedTuple):
+    slope_n: float
+    peak_n: float
+
+
+class Lines(NamedTuple):
+    longitudinal: Line
+    lateral: Line
+
+
+@implements(law.curves_at, Bilinear)
+def _lines(tire, normal_n, friction):
+    line = Line(tire.slope * normal_n, tire.friction_share * friction * normal_n)
+    return Lines(line, line)
+
+
+@implements(law.force_per_slip_n, Lines)
+def _bilinear(curves, slip, along, across):
+    return min(curves.lateral.slope_n, curves.lateral.peak_n / slip)
+
+
+@pytest.mark.parametrize(("sliding_mps", "expected_n"), [(0.1, -100.0), (5.0, -800.0)])
+def test_another_model_needs_only_the_laws_functions(sliding_mps, expected_n):
+    tread = namedtuple("Tread", "law stiffness_npm damping_nspm")(Bilinear(10.0, 1.0), 2e5, 5e3)
+    grip = grip_of(tread, 1000.0, 0.8, 10.0)
+    assert shear_force(grip, (0.0, sliding_mps), 9.99, (0.0, 0.0), 0.001)[:2] == pytest.approx((0, expected_n))

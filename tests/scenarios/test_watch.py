@@ -11,7 +11,7 @@ from collect_base.vectors import area_under, look_up
 from collectors import open_dataset, simulate
 from scenarios.arm import parameters as arm_parameters
 from scenarios.tabletop.model import Model as TabletopModel
-from scenarios.wheeled.world import WheeledWorld
+from scenarios.vehicles.wheeled.world import WheeledWorld
 from terrain import Ground
 from terrain.surface import surface
 from tests.support import collect, constant, error_line, linear, scenario, tool_json, write_scenarios
@@ -149,15 +149,23 @@ def test_a_payload_that_statics_shows_to_tip_it_is_refused_at_once(tmp_path):
     assert not (tmp_path / "out").exists()
 
 
-def test_a_start_that_tips_over_is_a_failure_every_time(tmp_path):
-    file = write_scenarios(tmp_path / "two.json", scenario("a"), scenario("b"))
+def test_a_start_that_tips_over_is_refused_every_time(tmp_path):
     payload = "scene.payload_kg=1500", "scene.payload_x_m=-4.2", "scene.payload_z_m=1.5"
-    result = collect(tmp_path / "out", *payload, f"scenario_file={file}", "jobs=1", status=1)
-    assert "the start cannot settle" in result.stderr
-    assert (tool_json("status", tmp_path / "out")["failed"], len(open_dataset(tmp_path / "out"))) == (2, 0)
+    assert "the start cannot settle" in error_line(collect(tmp_path / "out", *payload, status=2))
+    assert not (tmp_path / "out").exists()
     for _ in range(2):  # in one process, where the start pose is cached
         with pytest.raises(ValueError, match="cannot settle"):
             simulate("hmmwv", *payload, scenario=scenario())
+
+
+@pytest.mark.slow
+def test_a_start_that_only_its_ground_rules_out_is_a_recorded_failure(tmp_path):
+    np.save(wall := tmp_path / "wall.npy", np.tile(3.0 * (np.abs(np.linspace(-10, 10, 201) + 1.1) < 0.15), (2, 1)))
+    file = write_scenarios(tmp_path / "two.json", scenario("a"), scenario("b"))
+    keys = "terrain=heightmap", f"terrain.path={wall}", "terrain.length_m=20", "terrain.width_m=20"
+    result = collect(tmp_path / "out", *keys, f"scenario_file={file}", "jobs=1", status=1)
+    assert "the start cannot settle" in result.stderr
+    assert (tool_json("status", tmp_path / "out")["failed"], len(open_dataset(tmp_path / "out"))) == (2, 0)
 
 
 @pytest.mark.parametrize("collector", ["hmmwv", "m113"])

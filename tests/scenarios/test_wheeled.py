@@ -10,7 +10,7 @@ import pytest
 from collect_base.units import GRAVITY_MPS2
 from collectors import make_env, simulate
 from drivers import Command, Policy
-from scenarios.wheeled.forces import take_steps
+from scenarios.vehicles.wheeled.step.stages import take_steps
 from tests.scenarios.wheeled_rigs import CHASSIS, MASSES_KG, TIRE, WISHBONE, drive, edited, loads_n, variant
 from tests.support import REFERENCE, constant, linear, needs_reference, needs_vehicle_module, scenario
 
@@ -59,9 +59,10 @@ def test_the_largest_step_is_stable(vehicle):
 
 def test_all_vehicles_share_one_compiled_kernel():
     simulate("hmmwv", scenario=PARKED)
+    compiled = len(take_steps.signatures)
     for vehicle in MASSES_KG:
         drive(vehicle, PARKED, "scene.reverse=true")
-    assert len(take_steps.signatures) == 1
+    assert len(take_steps.signatures) == compiled
 
 
 def test_the_hmmwv_is_the_same_in_both_collectors():

@@ -6,7 +6,7 @@ import numpy as np
 
 from collectors import simulate
 from scenarios.multibody.installation import read_vehicle_json
-from scenarios.wheeled.columns import TIRES
+from scenarios.vehicles.wheeled.columns import TIRES
 
 MASSES_KG = {"patrol": 2581.3, "sedan": 1671.3, "polaris": 1378.3, "gator": 906.2}
 NAMED = "hmmwv", *MASSES_KG

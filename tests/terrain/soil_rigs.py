@@ -8,7 +8,7 @@ import numpy as np
 
 from terrain import Crm
 from terrain.crm.beds import new_bed
-from terrain.crm.midpoint.solver import MidpointSolver
+from terrain.crm.chrono.solver import ChronoSolver
 from terrain.crm.solver import ACCELERATION, AXES, CENTRE, SPEED, SPIN, WHEEL_ROW
 from terrain.crm.staggered.solver import StaggeredSolver
 from terrain.crm.tire_markers import ring
@@ -29,7 +29,7 @@ def loose_soil(soil, rows, step_s, floor_reach=None):
         plane = 0, 0, 1, -soil.spacing_m / 2 if floor_reach else -1e3
         solver, boundary = StaggeredSolver(soil, step_s), np.tile(plane, (len(rows), 1))
     else:
-        solver, boundary = MidpointSolver(soil, step_s), lattice(soil.spacing_m, floor_reach or 0, range(-3, 0))
+        solver, boundary = ChronoSolver(soil, step_s), lattice(soil.spacing_m, floor_reach or 0, range(-3, 0))
         boundary = boundary[np.hypot(*boundary.T[:2]) <= (floor_reach or -1) * soil.spacing_m]
     solver.load(rows, rows[:0], boundary)
     return solver

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from terrain import Crm, Slope
 from terrain.crm import physics
-from terrain.crm.midpoint import laws as midpoint
+from terrain.crm.chrono import laws as chrono
 from terrain.crm.neighbours import find_neighbours
 from terrain.crm.particles import new_particles
 from terrain.crm.ruts import rut_map
@@ -41,7 +41,7 @@ def left_alone(soil, steps, place_m=0.0):
     return bed
 
 
-@pytest.mark.parametrize(("method", "place_m"), [("staggered", 0.0), ("midpoint", 0.0), ("midpoint", 74.5)])
+@pytest.mark.parametrize(("method", "place_m"), [("staggered", 0.0), ("chrono", 0.0), ("chrono", 74.5)])
 def test_a_bed_at_rest_stays_at_rest_with_lithostatic_stress(method, place_m):
     soil = Crm(method=method)
     bed = left_alone(soil, 400, place_m)
@@ -89,12 +89,12 @@ def strained(soil, stress, gradient, step_s, steps):
             )
         else:
             state = (0.0,) * 6 + stress
-            stress = midpoint.advanced(material, state, state, (0.0,) * 3 + gradient + (-3.0,), step_s)[6:]
+            stress = chrono.advanced(material, state, state, (0.0,) * 3 + gradient + (-3.0,), step_s)[6:]
         stress = tuple(map(float, stress))
     return stress
 
 
-@pytest.mark.parametrize("method", ["staggered", "midpoint"])
+@pytest.mark.parametrize("method", ["staggered", "chrono"])
 @pytest.mark.parametrize(("limiting", "friction"), [(None, 0.8), (1.2, 1.0)])
 def test_simple_shear_levels_off_at_the_strength(method, limiting, friction):
     soil, pressure_pa = Crm(limiting_friction=limiting, method=method), 20_000.0
@@ -119,7 +119,7 @@ def test_mohr_coulombs_soil_yields_at_its_friction_angle_in_any_direction(middle
 
 @pytest.mark.parametrize(
     ("method", "expected_pa"),
-    [("staggered", (0, 5000)), ("midpoint", (3000, 5000 - 0.8 * 3000)), ("chrono", (3000, 9000))],
+    [("staggered", (0, 5000)), ("chrono", (3000, 9000))],
 )
 def test_each_methods_soil_in_tension(method, expected_pa):
     stress = strained(Crm(method=method), [3000] * 3 + [9000, 0, 0], [0] * 9, 1e-3, 1)
@@ -131,9 +131,14 @@ def test_a_rigid_spin_turns_the_stress_with_it():
     assert stress == pytest.approx((-2000, -2000, -2000, -1000, 0, 0), abs=5)
 
 
-@pytest.mark.parametrize("method", ["staggered", "midpoint"])
-@pytest.mark.parametrize(("poisson_ratio", "viscosity"), [(0.0, 0.05), (0.3, 0.02), (0.45, 0.05), (0.45, 1.0)])
-def test_the_largest_step_is_stable(poisson_ratio, viscosity, method):
+@pytest.mark.parametrize(
+    ("method", "poisson_ratio", "viscosity"),
+    [
+        *(("staggered", *each) for each in [(0.0, 0.05), (0.3, 0.02), (0.45, 0.05), (0.45, 1.0)]),
+        *(("chrono", *each) for each in [(0.0, 0.5), (0.3, 0.5), (0.45, 0.5), (0.45, 1.0)]),
+    ],
+)
+def test_the_largest_step_is_stable(method, poisson_ratio, viscosity):
     soil = Crm(method=method, poisson_ratio=poisson_ratio, artificial_viscosity=viscosity, cohesion_pa=1e6)
     rows = np.pad(rigs.lattice(soil.spacing_m, 4, range(4)), ((0, 0), (0, 9)))
     rows[:, 3:6] = np.random.default_rng(0).normal(0, 0.05, (len(rows), 3))
@@ -143,9 +148,8 @@ def test_the_largest_step_is_stable(poisson_ratio, viscosity, method):
     assert solver.moving[:, 3:6].std() < 0.05
 
 
-@pytest.mark.parametrize("method", ["staggered", "midpoint"])
-def test_colliding_clods_conserve_momentum(method):
-    rng, soil = np.random.default_rng(0), Crm(method=method)
+def test_colliding_clods_conserve_momentum():
+    rng, soil = np.random.default_rng(0), Crm()
     rows = np.pad(rigs.lattice(soil.spacing_m, 3, range(6)), ((0, 0), (0, 9)))
     rows[:, :3] += rng.normal(0, 0.005, (len(rows), 3))
     rows[:, 3:6] = rng.normal(0, 1, (len(rows), 3))
@@ -242,7 +246,7 @@ def test_a_coarse_cylinder_carries_what_bearing_theory_gives_without_dilatancy()
 
 def test_chronos_boxes_hold_all_soil_below_them():
     soil = Crm(method="chrono", active_height_m=1.0, **SMALL_BOX)
-    untouched, bed = left_alone(Crm(method="midpoint"), 1), rigs.wheel_bed(soil)
+    untouched, bed = left_alone(Crm(method="chrono"), 1), rigs.wheel_bed(soil)
     result = rigs.roll_wheel(soil, 0.3, duration_s=1.0, bed=bed)
     rows = np.concatenate(list(bed.tiles.all_soil()))
     heights_m = rows[rows[:, 0] > 0.8, 2]  # beyond what moved before the boxes had a bottom

@@ -10,7 +10,8 @@ from pathlib import Path
 from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.read import open_dataset
-from collectors.read.dataset import Dataset, StoredEpisode, checked_columns, warn_of_breakdowns
+from collectors.read.dataset import Dataset, warn_of_breakdowns
+from collectors.read.episode import StoredEpisode, checked_columns
 from collectors.read.sources import record_step_s
 from collectors.store.files import json_bytes, publish_file, staging_folder, visible_names
 from collectors.store.locks import alone_in
@@ -21,7 +22,7 @@ from collectors.store.tables import spread
 from collectors.tools import add_config_option, add_incomplete_option, require_complete, require_unique, user_path
 from collectors.tools.cache.arrays import normalization, write_split
 from collectors.tools.cache.presets import PRESETS, Fields, natural_preset
-from scenarios.vehicles.scene import REVERSE_COLUMN
+from scenarios.vehicles.columns import REVERSE_COLUMN
 
 _METADATA = "metadata.json"
 _SPLIT_FILES = "states.npy actions.npy targets.npy rollout.npy episode_starts.npy episode_lengths.npy episodes.json"

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from collectors.errors import InputError
-from collectors.read.dataset import StoredEpisode
+from collectors.read.episode import StoredEpisode
 from collectors.store.files import blamed_on
 from collectors.tools import with_bar
 from collectors.tools.cache.presets import Fields

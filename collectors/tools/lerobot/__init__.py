@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from collect_base.types import Json
 from collectors.errors import InputError
-from collectors.read.dataset import StoredEpisode
+from collectors.read.episode import StoredEpisode
 from collectors.read.frames import decoded
 from collectors.store.files import blamed_on, json_bytes, staging_folder, visible_names, write_file
 from collectors.store.spec import SPLITS
@@ -22,7 +22,7 @@ from collectors.tools.frames import episodes_by_scene, write_video
 from collectors.tools.lerobot.features import Feature, features_of, statistics, task_of
 from drivers.joystick import FRAME_S
 from scenarios.health.endings import SUCCESS
-from scenarios.tabletop.cameras import SPLAT, STREAMS
+from scenarios.tabletop.filming.cameras import SPLAT, STREAMS
 
 _FPS, _CHUNK_FILES = round(1 / FRAME_S), 1000
 _FILE = "chunk-{chunk_index:03d}/file-{file_index:03d}"

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.read.cameras import TIP_COLUMNS
-from collectors.read.dataset import StoredEpisode
+from collectors.read.episode import StoredEpisode
 from collectors.read.frames import arrays_of
 from collectors.tools.frames import gripper_peaks_n
 from drivers.joystick import FRAME_S
 from scenarios.health.endings import SUCCESS
-from scenarios.tabletop.shapes import FIRST_OBJECT
+from scenarios.tabletop.objects.shapes import FIRST_OBJECT
 
 _COLUMNS = {
     "observation.state": [f"{kind}_{joint}" for kind in ("q", "qd") for joint in range(4)],

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 from PIL import Image
 
-from collectors.read.dataset import StoredEpisode
+from collectors.read.episode import StoredEpisode
 from collectors.read.frames import decoded
 from collectors.store.files import json_bytes
 from collectors.tools import with_bar

@@ -15,7 +15,8 @@ import pyarrow.parquet as pq
 from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.health import Health, Inspector
-from collectors.read.dataset import Dataset, StoredEpisode
+from collectors.read.dataset import Dataset
+from collectors.read.episode import StoredEpisode
 from collectors.store.files import blamed_on, inside, write_file
 from collectors.store.folder import DatasetFolder
 from collectors.store.release_folder import Tree, episode_file_name, file_record, rows_file_names, tree_of

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from collect_base.types import Json
-from collectors.read.dataset import StoredEpisode
+from collectors.read.episode import StoredEpisode
 from collectors.store.files import blamed_on, json_bytes
 from collectors.store.release_folder import Tree
 from collectors.store.shard import Shard

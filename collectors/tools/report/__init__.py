@@ -13,14 +13,15 @@ from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.health import Health, Inspector
 from collectors.read import open_dataset
-from collectors.read.dataset import Dataset, StoredEpisode
+from collectors.read.dataset import Dataset
+from collectors.read.episode import StoredEpisode
 from collectors.store.files import write_file
 from collectors.tools import add_config_option, user_path, with_bar
 from collectors.tools.frames import has_pictures
 from collectors.tools.report import figures
 from collectors.tools.report.sample import choose_plotted, draw_sample
 from collectors.tools.report.spikes import FEW_ROWS, Spikes
-from scenarios.tabletop.cameras import STREAMS
+from scenarios.tabletop.filming.cameras import STREAMS
 from terrain.crm import RUT_MAP
 
 _MAP_PANELS = 6

@@ -11,11 +11,11 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from collect_base.types import Floats
-from collectors.read.dataset import StoredEpisode
+from collectors.read.episode import StoredEpisode
 from collectors.read.frames import decoded
 from collectors.tools.report.sample import Plotted
 from drivers.joystick import FRAME_S
-from scenarios.tabletop.cameras import STREAMS
+from scenarios.tabletop.filming.cameras import STREAMS
 from terrain import Ground
 from terrain.crm import RUT_MAP
 

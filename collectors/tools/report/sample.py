@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from collectors.read.dataset import StoredEpisode
+from collectors.read.episode import StoredEpisode
 from collectors.tools.cache.presets import PRESETS, natural_preset
-from scenarios.wheeled.columns import TIRES
+from scenarios.vehicles.wheeled.columns import TIRES
 
 _MOST_EPISODES = 200
 _MOST_STATES = 8

@@ -5,8 +5,6 @@ defaults:
   - override /driver: short
 
 episodes: 2
-scene:
-  _target_: scenarios.hmmwv.HmmwvOnSoil
 
 terrain:
   _target_: terrain.Crm

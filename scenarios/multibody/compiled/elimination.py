@@ -1,4 +1,9 @@
-"""Solve a sparse, symmetric system of traced numbers, by elimination in an order that the caller chooses."""
+"""Solve a sparse, symmetric system of traced numbers, by Gaussian elimination in an order that the caller chooses.
+
+Eliminating the unknown p leaves the Schur complement, A_ij - A_ip A_pj / A_pp, so this is an L D L' factorisation
+without pivoting. A multiplier's pivot is zero until the velocities that it acts on have gone. The right-hand side is
+one more column, and back substitution then gives the unknowns.
+"""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -6,14 +11,14 @@ from collections.abc import Mapping, Sequence
 from scenarios.multibody.compiled.values import Number, Trace, Value, lane, packed
 
 # In place of an unknown, it names the right-hand side.
-GIVEN = -1
+RIGHT_SIDE = -1
 
 
 class Equations:
     """An unknown has one lane or several. What lanes add to an entry between single unknowns is summed."""
 
     def __init__(self, trace: Trace) -> None:
-        self._trace, self._lanes = trace, {GIVEN: 1}
+        self._trace, self._lanes = trace, {RIGHT_SIDE: 1}
         # By both unknowns, in either order, and then by the lanes that the terms have
         self._entries: dict[int, dict[int, dict[int, Number]]] = defaultdict(dict)
         self._eliminated: list[tuple[int, dict[int, Number]]] = []
@@ -25,7 +30,7 @@ class Equations:
         return number
 
     def add(self, first: int, second: int, value: Number, lanes: int) -> None:
-        if value != 0 and (first, second) != (GIVEN, GIVEN):
+        if value != 0 and (first, second) != (RIGHT_SIDE, RIGHT_SIDE):
             terms = self._entries[second][first] = self._entries[first].setdefault(second, {})
             terms[lanes] = terms.get(lanes, 0.0) + value
 
@@ -42,7 +47,7 @@ class Equations:
         self._eliminated.append((unknown, factors))
 
     def eliminate_cheapest_first(self, unknowns: Sequence[int]) -> None:
-        """First come those whose work is done once, because their pivots never change."""
+        """First come those whose work is done once, because their pivots never change; then those of minimum degree."""
 
         def cost(unknown: int) -> tuple[bool, int]:
             pivots = self._entries[unknown].get(unknown, {}).values()
@@ -67,7 +72,7 @@ class Equations:
 
     def solution(self) -> dict[int, Number]:
         """Once all unknowns are eliminated or split."""
-        found: dict[int, Number] = {GIVEN: -1.0}
+        found: dict[int, Number] = {RIGHT_SIDE: -1.0}
         for unknown, factors in reversed(self._eliminated):
             for other in sorted(factors.keys() - found.keys()):
                 found[other] = packed(

@@ -1,19 +1,18 @@
 """Vectors, rotations and rigid motion, of numbers that may be traced.
 
-A twist is a velocity and then an angular velocity. A wrench, or a momentum, is likewise linear and then angular.
+A twist is a velocity and then an angular velocity. A wrench, or a momentum, is likewise linear and then angular. These
+are Featherstone's spatial vectors, with their halves in the other order.
 """
 
-import math
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from collect_base.quaternions import matrix_rows
 from scenarios.multibody.compiled.values import Number, Numbers, numbers
 
 AXES = np.eye(3).astype(object)
 NOTHING = np.zeros(3).astype(object)
-# Exact to rounding up to a radian in a step, and within 1e-13 up to two.
-_SERIES_TERMS = 8
 
 
 def cross(a: Numbers, b: Numbers) -> Numbers:
@@ -21,7 +20,7 @@ def cross(a: Numbers, b: Numbers) -> Numbers:
 
 
 def solved(rows: list[Numbers], given: list[Number]) -> Numbers:
-    """The vector whose products with three rows are these."""
+    """The vector whose products with three rows are these, by Cramer's rule."""
     first, second, third = rows
     inverse = 1 / (first @ cross(second, third))
     weights = [each * inverse for each in given]
@@ -29,39 +28,7 @@ def solved(rows: list[Numbers], given: list[Number]) -> Numbers:
 
 
 def matrix_of(quaternion: Numbers) -> Numbers:
-    w, x, y, z = quaternion
-    u, v, t = x + x, y + y, z + z
-    return numbers(
-        (1 - y * v - z * t, x * v - w * t, x * t + w * v),
-        (x * v + w * t, 1 - x * u - z * t, y * t - w * u),
-        (x * t - w * v, y * t + w * u, 1 - x * u - y * v),
-    )
-
-
-def product(first: Numbers, second: Numbers) -> Numbers:
-    """Of quaternions."""
-    (w, x, y, z), (a, b, c, d) = first, second
-    return numbers(
-        w * a - x * b - y * c - z * d,
-        w * b + x * a + y * d - z * c,
-        w * c + y * a + z * b - x * d,
-        w * d + z * a + x * c - y * b,
-    )
-
-
-def conjugate(quaternion: Numbers) -> Numbers:
-    return numbers(quaternion[0], *-quaternion[1:])
-
-
-def quaternion_of(turn_rad: Numbers) -> Numbers:
-    """Of a small rotation vector. A series needs no call and no branch, so all lanes take it at once."""
-    square = turn_rad @ turn_rad
-    cosine: Number = 0.0
-    sine: Number = 0.0
-    for k in reversed(range(_SERIES_TERMS)):
-        cosine = cosine * square + (-1 / 4) ** k / math.factorial(2 * k)
-        sine = sine * square + (-1 / 4) ** k / math.factorial(2 * k + 1) / 2
-    return numbers(cosine, *sine * turn_rad)
+    return numbers(*matrix_rows(quaternion))
 
 
 def symmetric(matrix: Numbers) -> Numbers:
@@ -80,7 +47,7 @@ def wrench_at(point_m: Numbers, force: Numbers, torque: Numbers) -> Numbers:
 
 
 class Inertia(NamedTuple):
-    """About the origin."""
+    """A spatial inertia about the origin: m, m c, and by the parallel axis theorem I + m (c.c 1 - c c')."""
 
     mass_kg: Number
     moment_kgm: Numbers

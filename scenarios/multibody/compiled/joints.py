@@ -1,4 +1,7 @@
-"""What each of Chrono's joints asks of the velocities at the end of a step, in the world frame.
+"""Each of Chrono's joints as rows of the constraint Jacobian, in the world frame.
+
+A constraint C(x, t) = 0 asks for J v+ = -C / h - dC/dt at the end of a step of length h. So a gap is closed within one
+step, which is Baumgarte's stabilisation with a gain of 1.
 
 A new kind needs a function that reads its sizes from Chrono, one that gives its conditions, and a line in `KINDS`.
 """
@@ -6,8 +9,9 @@ A new kind needs a function that reads its sizes from Chrono, one that gives its
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from collect_base.quaternions import conjugate, product
 from scenarios.multibody.assembly import wxyz, xyz
-from scenarios.multibody.compiled.geometry import AXES, NOTHING, conjugate, cross, matrix_of, product
+from scenarios.multibody.compiled.geometry import AXES, NOTHING, cross, matrix_of
 from scenarios.multibody.compiled.values import Number, Numbers, Value, applied, numbers
 
 # Chrono closes a joint's gap within one step, but no faster than this, in m/s or in rad/s.
@@ -20,7 +24,7 @@ class Pose(NamedTuple):
     axes: Numbers
 
 
-class Given(NamedTuple):
+class JointState(NamedTuple):
     """`poses` are those of the joint's bodies. A motor also has its angle at the start of the step, and its rate."""
 
     poses: Sequence[Pose]
@@ -42,9 +46,9 @@ class Given(NamedTuple):
 
 
 class Condition(NamedTuple):
-    """The parts' velocities have this weighted sum. A body's weights are a wrench about its centre."""
+    """One row of J v+ = `speed`. A body's entries are a wrench about its centre."""
 
-    weights: Sequence[Numbers]
+    jacobian: Sequence[Numbers]
     speed: Number
 
 
@@ -76,55 +80,55 @@ def _frames(link: Any) -> list[float]:
     return [*xyz(first.GetPos()), *xyz(second.GetPos()), *wxyz(first.GetRot()), *wxyz(second.GetRot())]
 
 
-def _frame_axes(given: Given) -> tuple[Numbers, Numbers]:
+def _frame_axes(joint: JointState) -> tuple[Numbers, Numbers]:
     """The rows are each frame's x, y and z."""
-    first, second = given.poses
-    return (first.axes @ matrix_of(given.sizes[6:10])).T, (second.axes @ matrix_of(given.sizes[10:14])).T
+    first, second = joint.poses
+    return (first.axes @ matrix_of(joint.sizes[6:10])).T, (second.axes @ matrix_of(joint.sizes[10:14])).T
 
 
-def _at_right_angles(given: Given, pairs: list[tuple[Numbers, Numbers]], free_axes: list[Numbers]) -> Pivot:
-    first_m, second_m, gap_m = given.ends()
-    normals, rates = [cross(a, b) for a, b in pairs], [given.recovery(a @ b) for a, b in pairs]
-    return Pivot((first_m, second_m), given.recoveries(gap_m), free_axes, normals, rates)
+def _at_right_angles(joint: JointState, pairs: list[tuple[Numbers, Numbers]], free_axes: list[Numbers]) -> Pivot:
+    first_m, second_m, gap_m = joint.ends()
+    normals, rates = [cross(a, b) for a, b in pairs], [joint.recovery(a @ b) for a, b in pairs]
+    return Pivot((first_m, second_m), joint.recoveries(gap_m), free_axes, normals, rates)
 
 
-def _hinge(given: Given) -> Pivot:
-    (x, y, _), (_, _, z) = _frame_axes(given)
-    return _at_right_angles(given, [(x, z), (y, z)], [z])
+def _hinge(joint: JointState) -> Pivot:
+    (x, y, _), (_, _, z) = _frame_axes(joint)
+    return _at_right_angles(joint, [(x, z), (y, z)], [z])
 
 
-def _universal(given: Given) -> Pivot:
-    (x, _, _), (_, y, _) = _frame_axes(given)
-    return _at_right_angles(given, [(x, y)], [x, y])
+def _universal(joint: JointState) -> Pivot:
+    (x, _, _), (_, y, _) = _frame_axes(joint)
+    return _at_right_angles(joint, [(x, y)], [x, y])
 
 
-def _ball(given: Given) -> Pivot:
+def _ball(joint: JointState) -> Pivot:
     """Chrono's mates hold both bodies at the first one's point, and measure in the second one's frame."""
-    (first_m, second_m, gap_m), axes = given.ends(), _frame_axes(given)[1]
-    return Pivot((first_m, second_m + gap_m), given.recoveries(axes @ gap_m) @ axes, list(AXES), [], [])
+    (first_m, second_m, gap_m), axes = joint.ends(), _frame_axes(joint)[1]
+    return Pivot((first_m, second_m + gap_m), joint.recoveries(axes @ gap_m) @ axes, list(AXES), [], [])
 
 
-def _weld(given: Given, turn: Numbers | None = None, rate_radps: Number = 0.0) -> Pivot:
-    first, second = given.poses
-    ours, theirs = product(first.quaternion, given.sizes[6:10]), product(second.quaternion, given.sizes[10:14])
-    error = product(conjugate(theirs), ours if turn is None else product(ours, conjugate(turn)))
-    axes = _frame_axes(given)[1]
+def _weld(joint: JointState, turn: Numbers | None = None, rate_radps: Number = 0.0) -> Pivot:
+    first, second = joint.poses
+    ours, theirs = product(first.quaternion, joint.sizes[6:10]), product(second.quaternion, joint.sizes[10:14])
+    error = numbers(*product(conjugate(theirs), ours if turn is None else product(ours, conjugate(turn))))
+    axes = _frame_axes(joint)[1]
     normals = [(error[0] * axis + cross(error[1:], axis)) @ axes for axis in AXES]
-    rates = 2 * given.recoveries(error[1:]) + (0.0, 0.0, rate_radps)
-    return _ball(given)._replace(free_axes=[], normals=normals, rates_radps=list(rates))
+    rates = 2 * joint.recoveries(error[1:]) + (0.0, 0.0, rate_radps)
+    return _ball(joint)._replace(free_axes=[], normals=normals, rates_radps=list(rates))
 
 
-def _motor(given: Given) -> Pivot:
-    angle_rad, rate_radps = given.target
-    half_rad: Number = 0.5 * (angle_rad + given.sizes[14])
-    return _weld(given, numbers(applied("cos", half_rad), 0.0, 0.0, applied("sin", half_rad)), rate_radps)
+def _motor(joint: JointState) -> Pivot:
+    angle_rad, rate_radps = joint.target
+    half_rad: Number = 0.5 * (angle_rad + joint.sizes[14])
+    return _weld(joint, numbers(applied("cos", half_rad), 0.0, 0.0, applied("sin", half_rad)), rate_radps)
 
 
-def _slider(given: Given) -> Pivot:
-    shift_m, rate_mps = given.target
-    gap_m, axes = given.ends()[2], _frame_axes(given)[1]
-    slips_mps = given.recoveries(axes @ gap_m - numbers(0.0, 0.0, shift_m)) + numbers(0.0, 0.0, rate_mps)
-    return _weld(given)._replace(slip_mps=slips_mps @ axes)
+def _slider(joint: JointState) -> Pivot:
+    shift_m, rate_mps = joint.target
+    gap_m, axes = joint.ends()[2], _frame_axes(joint)[1]
+    slips_mps = joint.recoveries(axes @ gap_m - numbers(0.0, 0.0, shift_m)) + numbers(0.0, 0.0, rate_mps)
+    return _weld(joint)._replace(slip_mps=slips_mps @ axes)
 
 
 def _direction(apart_m: Numbers) -> tuple[Numbers, Value]:
@@ -132,36 +136,36 @@ def _direction(apart_m: Numbers) -> tuple[Numbers, Value]:
     return (1 / length_m) * apart_m, length_m
 
 
-def _rod(given: Given) -> list[Condition]:
-    first_m, second_m, apart_m = given.ends()
+def _rod(joint: JointState) -> list[Condition]:
+    first_m, second_m, apart_m = joint.ends()
     along, length_m = _direction(apart_m)
-    return [_along(along, first_m, second_m, given.recovery(length_m - given.sizes[6]))]
+    return [_along(along, first_m, second_m, joint.recovery(length_m - joint.sizes[6]))]
 
 
-def _idler(given: Given) -> list[Condition]:
+def _idler(joint: JointState) -> list[Condition]:
     """With Chrono's error: the second condition's weights on the first body's turning are not the gap's derivative."""
-    first_m, second_m, apart_m = given.ends()
-    axis = given.poses[0].axes @ given.sizes[7:]
-    (first, second), speed_mps = _along(axis, first_m, second_m, given.recovery(apart_m @ axis))
+    first_m, second_m, apart_m = joint.ends()
+    axis = joint.poses[0].axes @ joint.sizes[7:]
+    (first, second), speed_mps = _along(axis, first_m, second_m, joint.recovery(apart_m @ axis))
     error = numbers(*NOTHING, *cross(first_m, _direction(apart_m)[0]))
-    return [*_rod(given), Condition((first + error, second), speed_mps)]
+    return [*_rod(joint), Condition((first + error, second), speed_mps)]
 
 
-def _shaft_on_body(given: Given) -> list[Condition]:
-    return [Condition((numbers(-1.0), numbers(*NOTHING, *given.poses[0].axes @ given.sizes)), 0.0)]
+def _shaft_on_body(joint: JointState) -> list[Condition]:
+    return [Condition((numbers(-1.0), numbers(*NOTHING, *joint.poses[0].axes @ joint.sizes)), 0.0)]
 
 
-def _gears(given: Given) -> list[Condition]:
+def _gears(joint: JointState) -> list[Condition]:
     """As `Assembly.gears` makes them, with no care for the shafts' angles."""
-    return [Condition([numbers(ratio) for ratio in given.sizes], 0.0)]
+    return [Condition([numbers(ratio) for ratio in joint.sizes], 0.0)]
 
 
 class Kind(NamedTuple):
     """A joint has a `pivot` or `conditions`."""
 
     sizes: Callable[[Any], list[float]]
-    pivot: Callable[[Given], Pivot] | None = None
-    conditions: Callable[[Given], list[Condition]] | None = None
+    pivot: Callable[[JointState], Pivot] | None = None
+    conditions: Callable[[JointState], list[Condition]] | None = None
 
 
 MOTORS = "ChLinkMotorRotationAngle", "ChLinkMotorLinearPosition"

@@ -1,8 +1,17 @@
-"""Trace one step of Chrono's linearised implicit Euler scheme.
+"""Trace one step of the linearised implicit Euler scheme, as Chrono's `ChTimestepperEulerImplicitLinearized` takes it.
 
-Chrono finds the new velocities that are nearest to the free ones, in kinetic energy, and meet all joints' conditions.
-This is the same problem in far fewer unknowns: a tree's pivots are met by construction, and only the other joints
-have multipliers. Twists and wrenches are taken at the first root's centre, in the world's axes.
+With the mass matrix M, the loads f, the joints' gaps C and their Jacobian J, a step of length h solves
+
+    | M  J' | | v+ |   | M v + h f     |
+    | J  0  | | l  | = | -C / h - dC/dt |,     x+ = x + h v+,
+
+for the new velocities v+ and the multipliers l. The term C / h is clamped. Chrono solves this for all bodies' six
+velocities. Here the pivots of a spanning tree are met by construction, so that v+ = S u + d, with the joint rates u,
+their motion subspaces S, and the bias velocity d that closes the pivots' gaps. That leaves S' M S as the mass matrix,
+which the composite-rigid-body algorithm gives, and multipliers only for the joints that close loops (Featherstone,
+Rigid Body Dynamics Algorithms, chapters 6 and 8).
+
+Twists and wrenches are taken at the first root's centre, in the world's axes.
 """
 
 from collections import defaultdict
@@ -12,20 +21,19 @@ from itertools import combinations_with_replacement, zip_longest
 
 import numpy as np
 
-from scenarios.multibody.compiled.elimination import GIVEN, Equations
+from collect_base.quaternions import of_rotation_vector, product
+from scenarios.multibody.compiled.elimination import RIGHT_SIDE, Equations
 from scenarios.multibody.compiled.geometry import (
     NOTHING,
     Inertia,
     cross,
     matrix_of,
-    product,
-    quaternion_of,
     solved,
     symmetric,
     twist_about,
     wrench_at,
 )
-from scenarios.multibody.compiled.joints import KINDS, Condition, Given, Pivot, Pose
+from scenarios.multibody.compiled.joints import KINDS, Condition, JointState, Pivot, Pose
 from scenarios.multibody.compiled.mechanism import Joint, Structure
 from scenarios.multibody.compiled.tree import Bodies, Branch, Joints, Limbs, limbs_of, roots_of
 from scenarios.multibody.compiled.values import Number, Numbers, Trace, lane, numbers, packed
@@ -111,18 +119,18 @@ class _Step:
         quaternion = self._state(rows, ROTATION)
         return Pose(self._state(rows, CENTRE), quaternion, matrix_of(quaternion))
 
-    def _given(self, joints: Joints, poses: Sequence[Pose]) -> Given:
+    def _joint_state(self, joints: Joints, poses: Sequence[Pose]) -> JointState:
         target = None
         if motors := [joint.motor for joint in joints if joint.motor is not None]:
             next_rad, rate_radps = self._columns("motor_targets", 2, motors, slice(None))
             last_rad = self.trace.load("motor_angles_rad", motors)
             target = next_rad + self.trace.load("has_stepped", [0]) * (last_rad - next_rad), rate_radps
-        return Given(poses, self._sizes([joint.sizes for joint in joints]), 1 / self._step_s, target)
+        return JointState(poses, self._sizes([joint.sizes for joint in joints]), 1 / self._step_s, target)
 
     def _pivot(self, joints: Joints) -> Pivot:
         pivot = KINDS[joints[0].kind].pivot
         assert pivot
-        return pivot(self._given(joints, [self._bodies[part].pose for part in joints[0].parts]))
+        return pivot(self._joint_state(joints, [self._bodies[part].pose for part in joints[0].parts]))
 
     def _add_body(self, branch: Branch) -> _Body:
         body = _Body(branch.bodies, self._pose(branch.bodies))
@@ -147,7 +155,7 @@ class _Step:
         torque_nm = self.trace.load("shaft_torques_nm", [shaft]) if shaft < self._structure.exchanged_shafts else 0.0
         momentum_nms = inertia_kgm2 * self.trace.load("all_speeds_radps", [shaft]) + self._step_s * torque_nm
         self._equations.add(unknown, unknown, inertia_kgm2, 1)
-        self._equations.add(unknown, GIVEN, momentum_nms, 1)
+        self._equations.add(unknown, RIGHT_SIDE, momentum_nms, 1)
         return unknown
 
     def _free_motion(self, body: _Body) -> tuple[Inertia, Numbers]:
@@ -178,13 +186,13 @@ class _Step:
                     entry = motions[first] @ inertia.momentum(motions[second])
                     self._equations.add(first, second, entry, len(body.rows))
             for unknown, motion in own.items():
-                self._equations.add(unknown, GIVEN, motion @ momentum, len(body.rows))
+                self._equations.add(unknown, RIGHT_SIDE, motion @ momentum, len(body.rows))
 
     def _add_weights(self, multiplier: int, body: _Body, weights: Numbers, lanes: int) -> None:
         wrench = wrench_at(body.place_m, weights[:3], weights[3:])
         for unknown, motion in body.all_motions.items():
             self._equations.add(multiplier, unknown, wrench @ motion, lanes)
-        self._equations.add(multiplier, GIVEN, -(wrench @ body.all_drift), lanes)
+        self._equations.add(multiplier, RIGHT_SIDE, -(wrench @ body.all_drift), lanes)
 
     def _add_ties(self, shafts: list[int]) -> tuple[list[int], dict[int, list[tuple[int, Numbers]]]]:
         """The joints that are no pivots may run between any parts, so they have no lanes.
@@ -195,8 +203,8 @@ class _Step:
         for joint in self._structure.joints:
             for condition in self._tie_conditions(joint):
                 multipliers.append(multiplier := self._equations.unknown(1))
-                self._equations.add(multiplier, GIVEN, condition.speed, 1)
-                for part, weights in zip(joint.parts, condition.weights, strict=True):
+                self._equations.add(multiplier, RIGHT_SIDE, condition.speed, 1)
+                for part, weights in zip(joint.parts, condition.jacobian, strict=True):
                     if part >= bodies:
                         self._equations.add(multiplier, shafts[part - bodies], weights[0], 1)
                     elif len(self._bodies[part].rows) == 1:
@@ -210,15 +218,15 @@ class _Step:
             return []
         ends = [(self._bodies[part], part) for part in joint.parts if part in self._bodies]
         poses = [Pose(*(lane(each, body.rows.index(part)) for each in body.pose)) for body, part in ends]
-        return conditions(self._given((joint,), poses))
+        return conditions(self._joint_state((joint,), poses))
 
     def _eliminate_limbs(self, limbs: Limbs, bodies: list[_Body], ties: dict[int, list[tuple[int, Numbers]]]) -> None:
         lanes, loops = len(bodies[0].rows if bodies else limbs.loops[0]), []
         for joints in limbs.loops:
             for condition in self._pivot(joints).conditions():
                 loops.append(multiplier := self._equations.unknown(lanes))
-                self._equations.add(multiplier, GIVEN, condition.speed, lanes)
-                for part, weights in zip(joints[0].parts, condition.weights, strict=True):
+                self._equations.add(multiplier, RIGHT_SIDE, condition.speed, lanes)
+                for part, weights in zip(joints[0].parts, condition.jacobian, strict=True):
                     self._add_weights(multiplier, self._bodies[part], weights, lanes)
         # The first tie on each lane's body shares an unknown with the other lanes' first, and so on.
         singles = {}
@@ -239,7 +247,7 @@ class _Step:
         velocity_mps = twist[:3] + cross(spin_radps, body.place_m)
         state = (
             *body.pose.centre_m + self._step_s * velocity_mps,
-            *product(quaternion_of(self._step_s * spin_radps), body.pose.quaternion),
+            *product(of_rotation_vector(self._step_s * spin_radps), body.pose.quaternion),
             *velocity_mps,
             *spin_radps,
             *(1 / self._step_s) * (velocity_mps - self._state(body.rows, VELOCITY)),

@@ -1,0 +1,1 @@
+"""Kernels that find where convex solids touch, and the forces there. A stepper then integrates under those."""

@@ -1,0 +1,1 @@
+"""Cameras, looks and pictures. None of it reaches the physics."""

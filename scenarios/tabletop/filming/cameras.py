@@ -1,0 +1,104 @@
+"""The cameras' settings and places, and the columns that they give."""
+
+import math
+import re
+from collections.abc import Collection
+from typing import Annotated, Literal, NamedTuple, get_args
+
+import numpy as np
+from pydantic import Field
+from pydantic.dataclasses import dataclass
+
+from collect_base.fields import CHECKED, Number
+from collect_base.rotations import heading
+from collect_base.types import Floats, Json
+from scenarios.channels.rendering.camera import Camera
+from scenarios.tabletop.filming.splat import Splat
+from scenarios.tabletop.robot.kinematics import tip_m
+
+Channel = Literal["depth", "segmentation", "flow"]
+Place = Annotated[Number, Field(ge=-5, le=5)]
+
+SPLAT = "contact_splat"
+STREAMS = "ego", "side_1", "side_2", SPLAT
+_FIELD_OF_VIEW_RAD = 1.408
+SIDE_CAMERAS = [
+    Camera(np.array([x_m, 0.9, 0.498]), heading(math.radians(yaw_deg), math.radians(-60)), _FIELD_OF_VIEW_RAD)
+    for x_m, yaw_deg in ((0.32, 216), (-0.32, -36))
+]
+# Behind and above the tip, looking down at it
+_EGO = Camera(np.array([-0.567, 0, 0.5]), heading(0, -0.5), _FIELD_OF_VIEW_RAD)
+
+
+class Mounted(NamedTuple):
+    """A camera in the world's frame, or in the tip's."""
+
+    camera: Camera
+    on_tip: bool = False
+
+    def at(self, hand: Floats) -> Camera:
+        if not self.on_tip:
+            return self.camera
+        tip = hand.copy()
+        tip[:3, 3] = tip_m(hand)
+        return self.camera.carried_by(tip)
+
+    def calibration(self, size_px: int) -> Json:
+        return {
+            "size_px": size_px,
+            "intrinsics": self.camera.intrinsics(size_px).tolist(),
+            "mount": "tip" if self.on_tip else "world",
+            "camera_to_mount": self.camera.pose().tolist(),
+        }
+
+
+@dataclass(frozen=True, config=CHECKED)
+class View:
+    """Both points are in the frame of its mount, whose z is up in the picture. The tip's x runs along the fingers."""
+
+    position_m: tuple[Place, Place, Place]
+    look_at_m: tuple[Place, Place, Place]
+    field_of_view_deg: Annotated[Number, Field(ge=5, le=140)] = 60.0
+    mount: Literal["world", "tip"] = "world"
+
+    def __post_init__(self) -> None:
+        if math.dist(self.position_m, self.look_at_m) < 1e-3:
+            raise ValueError("look_at_m should differ from position_m")
+
+    @property
+    def mounted(self) -> Mounted:
+        points_m = np.array([self.position_m, self.look_at_m])
+        return Mounted(
+            Camera.looking(points_m[0], points_m[1], math.radians(self.field_of_view_deg)), self.mount == "tip"
+        )
+
+
+@dataclass(frozen=True, config=CHECKED)
+class Cameras:
+    """`format` is that of the views, and splats are always PNG. `views` adds cameras, or moves a side camera."""
+
+    size_px: Annotated[int, Field(strict=True, ge=32, le=1024, multiple_of=8)] = 256
+    format: Literal["png", "jpeg"] = "png"
+    splat: Splat = Splat()
+    views: Annotated[dict[str, View], Field(max_length=12)] | None = None
+
+    def __post_init__(self) -> None:
+        for name in self.views or ():
+            if name == "ego":
+                raise ValueError("the ego camera stays, since the splat is its view; give yours another name")
+            if not re.fullmatch("[a-z][a-z0-9_]*", name) or name.endswith((SPLAT, *get_args(Channel))):
+                raise ValueError(f"views.{name} cannot be a column; name it in small letters and digits, such as top")
+
+    def mounted(self) -> dict[str, Mounted]:
+        published = dict(zip(STREAMS, [Mounted(_EGO, on_tip=True), *map(Mounted, SIDE_CAMERAS)], strict=False))
+        return published | {name: view.mounted for name, view in (self.views or {}).items()}
+
+    def shapes(self, channels: Collection[Channel]) -> dict[str, tuple[int, ...]]:
+        """Of each column of pictures, in their order."""
+        side, views = (self.size_px, self.size_px), self.mounted()
+        truths = {f"{view}_{each}": (*side, 2) if each == "flow" else side for view in views for each in channels}
+        return {**dict.fromkeys([*STREAMS, *views], (*side, 3)), **truths}
+
+
+def ego_camera(hand: Floats) -> Camera:
+    return Mounted(_EGO, on_tip=True).at(hand)

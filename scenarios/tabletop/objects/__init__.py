@@ -1,0 +1,1 @@
+"""What lies on the table: shapes, meshes and beams, and the draw that places them."""

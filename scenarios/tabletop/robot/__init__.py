@@ -1,0 +1,1 @@
+"""The robot that pushes: its kinematics, its servo and its joystick."""

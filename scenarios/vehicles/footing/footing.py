@@ -1,0 +1,52 @@
+"""What a driving scene needs from its footing."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from collect_base.types import Json
+from drivers.start import Start
+from scenarios.scene import Episode, Progress, Simulation
+from scenarios.vehicles.vehicle import Vehicle
+from terrain import Ground, Terrain
+
+if TYPE_CHECKING:  # they load numba
+    from scenarios.vehicles.running.core_world import CoreWorld, Design
+    from scenarios.vehicles.running.world import Setup
+
+
+class Footing(ABC):
+    """A frozen dataclass of settings. Under a running vehicle it is a `Support`."""
+
+    terrain: Terrain
+    # The sidecar keys that a shard's index repeats, beside every scene's
+    INDEX_KEYS: ClassVar[tuple[str, ...]] = ()
+
+    @abstractmethod
+    def only_on_core(self) -> Iterable[str]:
+        """As `Backend.refuse` takes them."""
+
+    @abstractmethod
+    def start(
+        self, vehicle: Vehicle, design: "Design", setup: "Setup", start: Start | None, progress: Progress
+    ) -> "CoreWorld":
+        """The vehicle on it, at time 0. `setup` comes with the rigid support of `ground`."""
+
+    @abstractmethod
+    def notes(self, scenario: Json, world: Any, episode: Episode) -> Json:
+        """The published sidecar's keys."""
+
+    def ground(self, episode_id: str) -> Ground:
+        """Its untouched surface."""
+        return self.terrain.ground(episode_id)
+
+    def check(self, vehicle: Vehicle, simulation: Simulation) -> None:
+        """Raises ValueError if they do not go together. It reads no files."""
+        return
+
+    def data_files(self, vehicle: Vehicle) -> Iterable[str]:
+        """Raises ValueError if what the vehicle's files say does not suit it."""
+        return ()
+
+    def published_config(self, of_vehicle: Json) -> Json:
+        return of_vehicle | {"terrain": self.terrain.published_config()}

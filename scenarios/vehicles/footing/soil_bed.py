@@ -1,0 +1,135 @@
+"""SPH soil under a running vehicle. At each step the soil moves under the wheels, and then they under its loads."""
+
+import copy
+import dataclasses
+import functools
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from collect_base.jit import kernel, with_fixed_types
+from collect_base.types import Floats, Json
+from collect_base.vectors import X, Y, Z, rotate, scale, store, subtract, vector
+from scenarios.health.statuses import BLEW_UP, MET_AN_EDGE, RUNNING
+from scenarios.multibody.exchange import Exchange, acceleration, angular_velocity, position, rotation, velocity
+from scenarios.multibody.installation import vehicle_data_file
+from scenarios.vehicles.body import RigidTire, RigidWheels
+from scenarios.vehicles.running.support import SoilLoads, Support
+from terrain import Ground
+from terrain.crm import RUT_MAP, Crm
+from terrain.crm.bed import Bed
+from terrain.crm.beds import new_bed
+from terrain.crm.ruts import rut_map, sample_ruts
+from terrain.crm.solver import SPEED, SPIN, WHEEL_ROW
+from terrain.crm.tire_markers import read_triangles, ring, rounded, staircase
+from terrain.surface import surface
+
+_LEAST_LAYERS = 3
+# No position, speed or acceleration comes near this, in SI units.
+_BLOWN_UP = 1e7
+
+
+@dataclasses.dataclass
+class _State:
+    """`loads` are the soil's over the step `tick`, which it takes before the vehicle does and whatever the command."""
+
+    bed: Bed
+    wheels: Floats
+    loads: Floats | None = None
+    tick: int | None = None
+    summed_sinkage_m: float = 0.0
+    steps: int = 0
+
+
+class SoilBed(Support):
+    DEFORMS = True
+    record: SoilLoads
+
+    def __init__(self, soil: Crm, ground: Ground, wheels: RigidWheels, step_s: float, bed: Bed | None = None) -> None:
+        """Without a `bed`, the soil is untouched."""
+        count, depth_m = len(wheels.bodies), soil.surface_m + soil.spacing_m / 2
+        super().__init__(ground, SoilLoads(np.zeros((count, 6)), wheels.tire.radius_m, depth_m, float(ground.friction)))
+        bed = bed or new_bed(soil, ground, step_s, _tire_markers_m(wheels.tire, soil.tire_markers, soil.spacing_m))
+        self.wheels, self._soil, self._step_s = wheels, soil, step_s
+        self._state, self._read_wheels = _State(bed, np.zeros((count, WHEEL_ROW))), with_fixed_types(_read_wheels)
+
+    def prepare_step(self, tick: int, exchange: Exchange) -> int:
+        state, wheels = self._state, self.wheels
+        if state.tick != tick:
+            sinkage_m = self._read_wheels(
+                state.wheels, wheels.bodies.start, wheels.tire.radius_m, self._step_s, exchange, *self.ground.mesh
+            )
+            state.tick, state.loads = tick, None if math.isnan(sinkage_m) else state.bed.step(state.wheels)
+            if state.loads is not None and not state.bed.blown_up:
+                state.summed_sinkage_m, state.steps = state.summed_sinkage_m + sinkage_m, state.steps + 1
+        if state.loads is None or state.bed.blown_up:
+            return BLEW_UP
+        self.record.wheel_loads[:] = state.loads
+        return MET_AN_EDGE if state.bed.too_steep else RUNNING
+
+    def sample_heights(self, corner_m: complex, step_m: complex, grid_m: Floats) -> None:
+        sample_ruts(self._state.bed, corner_m, step_m, grid_m)
+
+    def snapshot(self) -> object:
+        return copy.deepcopy(self._state)
+
+    def restore(self, saved: Any) -> None:
+        self._state = copy.deepcopy(saved)
+
+    def notes(self) -> Json:
+        return {
+            "crm_mean_sinkage_m": self._state.summed_sinkage_m / max(self._state.steps, 1),
+            "crm_lost_particles": self.rested().lost_particles,
+            "crm_particle_steps": self._state.bed.solver.particle_steps,
+        }
+
+    def files(self) -> Mapping[str, bytes]:
+        return {RUT_MAP: rut_map(self.rested())} if self._soil.rut_map else {}
+
+    def clear_counts(self) -> None:
+        """What came before is no part of the episode."""
+        self._state.summed_sinkage_m, self._state.steps, self._state.bed.solver.particle_steps = 0.0, 0, 0
+
+    def rested(self) -> Bed:
+        """A copy, because resting changes which soil moves next."""
+        bed = copy.deepcopy(self._state.bed)
+        bed.rest()
+        return bed
+
+
+@functools.cache
+def _tire_markers_m(tire: RigidTire, layout: str, spacing_m: float) -> Floats:
+    if tire.mesh:
+        return (rounded if layout == "round" else staircase)(read_triangles(vehicle_data_file(tire.mesh)), spacing_m)
+    # Soil would get through a low tire of one layer.
+    inner_m = max(min(tire.rim_radius_m, tire.radius_m - _LEAST_LAYERS * spacing_m), spacing_m / 4)
+    return ring(tire.radius_m, inner_m, tire.width_m, spacing_m)
+
+
+@kernel
+def _read_wheels(
+    wheels: Floats,
+    first_body: int,
+    radius_m: float,
+    step_s: float,
+    exchange: Exchange,
+    heights_m: Floats,
+    length_m: float,
+    width_m: float,
+) -> float:
+    """Bring the soil solver's wheel rows up to date. Returns their mean sinkage, or NaN if they have blown up."""
+    sinkage_m = radius_m
+    for wheel in range(len(wheels)):
+        body, row = first_body + wheel, wheels[wheel]
+        attitude, spin_radps = rotation(exchange, body), angular_velocity(exchange, body)
+        x, y, z = rotate(attitude, X), rotate(attitude, Y), rotate(attitude, Z)
+        spin_up_radps2 = scale(1 / step_s, subtract(spin_radps, vector(row[SPIN])))
+        store(row, (*position(exchange, body), x[0], y[0], z[0], x[1], y[1], z[1], x[2], y[2], z[2]))
+        store(
+            row[SPEED.start :], (*velocity(exchange, body), *spin_radps, *acceleration(exchange, body), *spin_up_radps2)
+        )
+        height_m, up = surface(heights_m, length_m, width_m, row[0], row[1])
+        sinkage_m -= (row[2] - height_m) * up[2] / len(wheels)
+    return sinkage_m if np.abs(wheels).sum() < _BLOWN_UP else np.nan

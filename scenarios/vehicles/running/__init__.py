@@ -1,0 +1,1 @@
+"""What every vehicle needs while it runs. These modules load numba, and some PyChrono."""

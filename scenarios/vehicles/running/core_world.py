@@ -1,0 +1,141 @@
+"""A running vehicle of our own assembly, whose whole state can be saved."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
+
+import numpy as np
+
+from collect_base.jit import with_fixed_types
+from collect_base.records import Row, bytes_of, plain
+from collect_base.types import Floats, Json, Structured
+from scenarios.health.statuses import RUNNING
+from scenarios.multibody.assembly import Assembly, Pose, ch_vector, frame, xyz
+from scenarios.multibody.exchange import Exchange, StepCall
+from scenarios.multibody.stepper import Stepper
+from scenarios.multibody.watch import Ledger, ledger_notes
+from scenarios.vehicles.body import Body
+from scenarios.vehicles.running.checks import Margins, margin_notes
+from scenarios.vehicles.running.history import History
+from scenarios.vehicles.running.world import Setup, VehicleWorld
+from scenarios.world import End
+
+
+class Machine[P, S, W](NamedTuple):
+    """A vehicle as its kernel has it: its `Parameters`, `State` and `Scratch`, and the way to its stepper."""
+
+    vehicle: P
+    state: S
+    work: W
+    exchange: Exchange
+    call: StepCall
+
+
+class Snapshot(NamedTuple):
+    tick: int
+    end: End | None
+    last_command: Floats
+    motion: Any
+    kernel_state: bytes
+    support: object
+    history: History
+
+
+class CoreWorld(VehicleWorld):
+    """`kernel` does the work of `_take_steps`. It takes the first step and that method's arguments, and then the
+    machine, the site and the support's record. The machine's state has a `ledger` and `margins`.
+    """
+
+    SAVES_STATE = True
+    # The chassis is the model's first body. Its reference point is given from its centre of mass.
+    origin_m: Floats
+    wheel_centres_m: Floats
+
+    def __init__(
+        self,
+        setup: Setup,
+        row: type[Row],
+        body: Body,
+        model: Assembly,
+        stepper: Stepper,
+        kernel: Callable[..., tuple[int, int, int]],
+        machine: Machine[Any, Any, Any],
+    ) -> None:
+        super().__init__(setup, row, body)
+        self.assembly, self.stepper, self._kernel = model, stepper, with_fixed_types(kernel)
+        self._state, self._state_bytes = machine.state, bytes_of(machine.state)
+        self._machine, self._site = plain(machine), plain(self.site)
+
+    @abstractmethod
+    def spin_up(self, speed_mps: float) -> None:
+        """Turn all that turns when the vehicle cruises at this speed."""
+
+    def place(self, poses: Sequence[Pose], reference: Any) -> None:
+        self.assembly.place(poses, reference)
+        self.stepper.read()
+
+    def rest_in(self, poses: Sequence[Pose]) -> None:
+        """Poses in which it stands settled."""
+        self.place(poses, frame((0, 0, 0)))
+
+    def lift_for_rigid_wheels_m(self, radius_m: float) -> float:
+        """How much higher it stands on them than in its poses at rest."""
+        return 0.0
+
+    def position_m(self) -> tuple[float, float, float]:
+        """Of its reference point, even where the present moment has no row."""
+        self.stepper.write()
+        return xyz(self.assembly.bodies[0].TransformPointLocalToParent(ch_vector(self.origin_m)))
+
+    def clear_health(self) -> None:
+        """After a push from outside."""
+        self._state.ledger, self._state.margins = Ledger(), Margins()
+
+    def notes(self) -> Json:
+        return margin_notes(self._state.margins) | ledger_notes(self._state.ledger) | self.setup.support.notes()
+
+    def snapshot(self) -> Snapshot:
+        motion, state, support = self.stepper.save(), self._state_bytes.tobytes(), self.setup.support.snapshot()
+        return Snapshot(self.tick, self.end, self.last_command, motion, state, support, self._history.snapshot())
+
+    def restore(self, saved: Snapshot) -> bool:
+        self.tick, self.end, self.last_command = saved.tick, saved.end, saved.last_command
+        self._state_bytes[:] = np.frombuffer(saved.kernel_state, np.uint8)
+        self.stepper.restore(saved.motion)
+        self.setup.support.restore(saved.support)
+        self._history = saved.history.snapshot()
+        self._forget_present()
+        return True
+
+    def _take_steps(self, commands: Floats, only_look: bool, rows: Structured) -> tuple[int, int, int]:
+        support = self.setup.support
+        if (status := support.prepare_step(self.tick, self._machine.exchange)) != RUNNING:
+            return self.tick, 0, status
+        commands, before = (
+            commands[:1] if support.DEFORMS else commands,
+            self._state_bytes.copy() if only_look else None,
+        )
+        step, taken, status = self._kernel(
+            self.tick, commands, only_look, rows, self._machine, self._site, support.record
+        )
+        if before is not None:
+            self._state_bytes[:] = before
+        elif status == RUNNING and step < self.tick + len(commands):
+            self.stepper.raise_failure()
+        return step, taken, status
+
+
+class Design(Protocol):
+    """All that decides our assembly of a vehicle. It is hashable, so that episodes can share what follows from it."""
+
+    # How long it drives up to a rolling start on rigid ground
+    LEAD_IN_S: ClassVar[float]
+
+    def world(self, setup: Setup) -> CoreWorld:
+        """In its design pose."""
+
+    def poses_at_rest(self) -> list[Pose]:
+        """On level ground, in the frame on the ground under its reference point."""
+
+    def for_settling(self) -> Self:
+        """Without what makes no difference at rest."""

@@ -1,0 +1,86 @@
+"""A running vehicle's rows so far, and what its channels have made of them."""
+
+import copy
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from collect_base.types import Columns, Floats
+from scenarios.channels.channel import Channel, cell_type
+
+# A read costs about the same for few rows as for many. So an observation reads so many again, before they are settled.
+_MOST_UNREAD = 12
+
+
+class _ByName(Mapping[str, Floats]):
+    def __init__(self, values: NDArray[Any], places: Mapping[str, int]) -> None:
+        self._values, self._places = values, places
+
+    def __getitem__(self, name: str) -> Floats:
+        return self._values[:, self._places[name]]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._places)
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+
+class History:
+    """A batch is an array of some rows, with the world's columns at their `places`.
+
+    Channels read a batch only when somebody asks. From then on it is kept as it will be stored, in single precision.
+    """
+
+    def __init__(self, places: Mapping[str, int], channels: Sequence[Channel[Any]], episode_id: str) -> None:
+        self._places, self._readers = places, [channel.reader(episode_id) for channel in channels]
+        # Of the channels' columns
+        self.types = {field.name: cell_type(field.type) for channel in channels for field in channel.fields()}
+        self._read: list[NDArray[np.float32]] = []
+        self._unread: list[Floats] = []
+        self._added: list[Columns] = []
+
+    @property
+    def last_batch(self) -> NDArray[Any]:
+        return (self._unread or self._read)[-1]
+
+    def add(self, batch: Floats) -> None:
+        self._unread.append(batch)
+
+    def catch_up(self, world: object) -> None:
+        if not self._unread:
+            return
+        with np.errstate(all="ignore"):  # rows that have blown up are cut off later
+            if self._readers:
+                rows = _ByName(np.concatenate(self._unread), self._places)
+                added = (each for reader in self._readers for each in reader.read(rows, world).items())
+                self._added.append({name: values.astype(self.types[name].base) for name, values in added})
+            self._read += [batch.astype(np.float32) for batch in self._unread]
+        self._unread = []
+
+    def peek(self, channel: int, present: Floats | None, world: object, alone: bool) -> Columns:
+        """That channel's columns up to the last row, or with `present` as the next; if `alone`, of that one only."""
+        if not alone and len(self._unread) > _MOST_UNREAD:
+            self.catch_up(world)
+        batches = ([] if alone else self._unread) + ([] if present is None else [present])
+        if not batches:
+            return self._added[-1]
+        with np.errstate(all="ignore"):
+            return self._readers[channel].snapshot().read(_ByName(np.concatenate(batches), self._places), world)
+
+    def columns(self, world: object) -> Columns:
+        self.catch_up(world)
+        values = np.concatenate([np.empty((len(self._places), 0), np.float32), *(each.T for each in self._read)], 1)
+        added = {
+            name: np.concatenate([np.empty(0, kind), *(each[name] for each in self._added)])
+            for name, kind in self.types.items()
+        }
+        return dict(zip(self._places, values, strict=True)) | added
+
+    def snapshot(self) -> Self:
+        twin = copy.copy(self)
+        twin._read, twin._unread, twin._added = self._read.copy(), self._unread.copy(), self._added.copy()
+        twin._readers = [reader.snapshot() for reader in self._readers]
+        return twin

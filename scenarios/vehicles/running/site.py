@@ -1,0 +1,97 @@
+"""What a vehicle's kernel knows of its episode: the clock, the bounds, and the ground's shape."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from collect_base.jit import inline, kernel
+from collect_base.records import Parameters
+from collect_base.types import Floats
+from collect_base.vectors import Vector, Z, add, cross, dot, norm, scale, subtract, unit
+from scenarios.vehicles.body import Body
+from terrain import Ground
+from terrain.surface import surface
+
+# Shapes and joints are inspected this often, and at every row.
+_INSPECTION_S = 0.01
+
+# Where a wheel meets the ground; the forward, left and up directions there; and how deep it sinks in
+type Disc = tuple[Vector, Vector, Vector, Vector, float]
+
+
+class Clock(Parameters):
+    step_s: float
+    first_recorded_step: int
+    steps_per_row: int
+    steps_per_inspection: int
+
+
+class Bounds(Parameters):
+    """The largest |x| and |y|, the cosine of the largest tilt, and the body's outline, which must stay above ground."""
+
+    limits_m: Floats
+    least_upright: float
+    outline_m: Floats
+
+
+class Site(NamedTuple):
+    """The heights are no part of a record, so that one compiled kernel serves maps of any size."""
+
+    clock: Clock
+    bounds: Bounds
+    heights_m: Floats
+    length_m: float
+    width_m: float
+
+
+def new_site(ground: Ground, step_s: float, recorded_steps: range, body: Body) -> Site:
+    clock = Clock(
+        step_s=step_s,
+        first_recorded_step=recorded_steps.start,
+        steps_per_row=recorded_steps.step,
+        steps_per_inspection=max(round(_INSPECTION_S / step_s), 1),
+    )
+    least_upright = math.cos(math.radians(body.rollover_deg))
+    bounds = Bounds(limits_m=np.array(ground.limits_m), least_upright=least_upright, outline_m=body.outline_m)
+    return Site(clock, bounds, *ground.mesh)
+
+
+def height_at(ground: Ground, x_m: float, y_m: float) -> float:
+    return _height_at(*ground.mesh, float(x_m), float(y_m))
+
+
+@kernel
+def _height_at(heights_m: Floats, length_m: float, width_m: float, x_m: float, y_m: float) -> float:
+    return surface(heights_m, length_m, width_m, x_m, y_m)[0]
+
+
+@inline
+def ground_at(site: Site, x_m: float, y_m: float) -> tuple[float, Vector]:
+    """Its height and its normal."""
+    return surface(site.heights_m, site.length_m, site.width_m, x_m, y_m)
+
+
+@inline
+def disc_contact(site: Site, centre_m: Vector, axis: Vector, radius_m: float) -> Disc:
+    """As in Chrono, the wheel is a disc, and the ground the plane of the triangle under the disc's lowest point."""
+    lowest_m = add(centre_m, scale(radius_m, unit(cross(axis, cross(axis, Z)))))
+    height_m, normal = ground_at(site, lowest_m[0], lowest_m[1])
+    radial = subtract(normal, scale(dot(normal, axis), axis))
+    reach_m, radial = radius_m * norm(radial), unit(radial)
+    distance_m = dot(subtract(centre_m, (lowest_m[0], lowest_m[1], height_m)), radial)
+
+    x_m, y_m, _ = subtract(centre_m, scale(distance_m, radial))
+    height_m, up = ground_at(site, x_m, y_m)
+    forward = unit(cross(axis, up))
+    return (x_m, y_m, height_m), forward, cross(up, forward), up, max(reach_m - distance_m, 0.0)
+
+
+@inline
+def is_recorded(clock: Clock, step: int) -> bool:
+    return step >= clock.first_recorded_step and (step - clock.first_recorded_step) % clock.steps_per_row == 0
+
+
+@inline
+def is_inspected(clock: Clock, step: int) -> bool:
+    return step % clock.steps_per_inspection == 0 or is_recorded(clock, step)

@@ -1,0 +1,127 @@
+"""A running vehicle on any backend: its rows and its observations."""
+
+import dataclasses
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from collect_base.records import Row, column_names, row_type
+from collect_base.types import Columns, Floats, Json, Structured
+from scenarios.channels.channel import Channel
+from scenarios.health.statuses import END_REASONS, RUNNING
+from scenarios.vehicles.body import Body
+from scenarios.vehicles.running.history import History
+from scenarios.vehicles.running.site import new_site
+from scenarios.vehicles.running.support import Support
+from scenarios.world import End, World
+from terrain import Ground
+
+_MOST_STEPS_AT_ONCE = 1000
+
+
+@dataclasses.dataclass(frozen=True)
+class Setup:
+    """What a vehicle's world needs beside its model. `recorded` gives the first row's step, and the rows' interval."""
+
+    support: Support
+    step_s: float
+    recorded: range
+    channels: Sequence[Channel[Any]] = ()
+    episode_id: str = ""
+
+    @property
+    def ground(self) -> Ground:
+        return self.support.ground
+
+
+class VehicleWorld(World):
+    """A tick is a physics step. A row belongs to the start of its step, and has the loads that act over it."""
+
+    def __init__(self, setup: Setup, row: type[Row], body: Body) -> None:
+        super().__init__(setup.step_s, 3)
+        self.setup, self.site = setup, new_site(setup.ground, setup.step_s, setup.recorded, body)
+        self._places = {name: place for place, name in enumerate(column_names(row))}
+        self._rows = np.zeros(_MOST_STEPS_AT_ONCE // setup.recorded.step + 2, row_type(row))
+        self._values = self._rows.view(float).reshape(len(self._rows), -1)
+        self._history = History(self._places, setup.channels, setup.episode_id)
+        self._channel_of = {field.name: number for number, each in enumerate(setup.channels) for field in each.fields()}
+        # What is known of the present moment: its row, and by their numbers what the channels have read of it
+        self._present: Floats | None = None
+        self._channels_now: dict[int, Columns] = {}
+
+    @abstractmethod
+    def _take_steps(self, commands: Floats, only_look: bool, rows: Structured) -> tuple[int, int, int]:
+        """Take some of these steps from `tick` on. Returns the first not taken, how many `rows` it wrote, and a status.
+
+        With `only_look` it writes the first step's row whether that is due or not, and changes nothing.
+        """
+
+    @abstractmethod
+    def notes(self) -> Json:
+        """For the sidecar."""
+
+    def look(self) -> None:
+        if self._present is None and not self.end:
+            _, taken, status = self._take_steps(self.last_command[None], True, self._rows)
+            if taken:
+                self._present = self._values[:1].copy()
+            else:
+                self.end = End(END_REASONS[status], self.tick)
+
+    def value(self, name: str) -> Any:
+        moment, recorded, types = self._moment(), self.setup.recorded, self._history.types
+        if name in self._places:
+            return np.array(moment[-1, self._places[name]], types.get(name, np.float32))
+        if name in types:
+            return np.array(self._channel_now(self._channel_of[name])[name][-1], types[name].base)
+        last_row = (self.tick - bool(self.end) - recorded.start) // recorded.step
+        if name == "sample_index":
+            return np.array(last_row, np.int32)
+        return np.array(round((recorded.start + last_row * recorded.step if self.end else self.tick) * self.tick_s, 10))
+
+    def exact(self, *names: str) -> list[float]:
+        """As `value`, for fields of the row, in double precision."""
+        values = self._moment()[-1].tolist()
+        return [values[self._places[name]] for name in names]
+
+    def catch_up(self) -> None:
+        self._history.catch_up(self.setup.support)
+
+    def columns(self, first_step: int) -> Columns:
+        """The world's own and its channels', from this step's row on."""
+        columns, recorded = self._history.columns(self.setup.support), self.setup.recorded
+        steps = recorded.start + recorded.step * np.arange(len(columns["pos_x_m"]))
+        first = (first_step - recorded.start) // recorded.step
+        return {name: each[first:] for name, each in {"time_s": (steps * self.tick_s).round(10), **columns}.items()}
+
+    def _advance(self, commands: Floats) -> None:
+        first, stop = self.tick, self.tick + len(commands)
+        self._forget_present()
+        while self.tick < stop and not self.end:
+            done = self.tick - first
+            self.tick, taken, status = self._take_steps(commands[done : done + _MOST_STEPS_AT_ONCE], False, self._rows)
+            if taken:
+                self._history.add(self._values[:taken].copy("F"))
+                if self.setup.support.DEFORMS:
+                    self.catch_up()
+            if status != RUNNING:
+                self.end = End(END_REASONS[status], self.tick)
+
+    def _forget_present(self) -> None:
+        self._present, self._channels_now = None, {}
+
+    def _moment(self) -> NDArray[Any]:
+        """Its last row is the one to observe."""
+        self.look()
+        return self._history.last_batch if self._present is None else self._present
+
+    def _channel_now(self, number: int) -> Columns:
+        if number not in self._channels_now:
+            recorded, holds = self.setup.recorded, self.setup.channels[number].HOLDS_BETWEEN_ROWS
+            is_read = not (holds and (self.tick - recorded.start) % recorded.step)
+            present, alone = self._present if is_read else None, not (holds or self.end)
+            self._channels_now[number] = self._history.peek(number, present, self.setup.support, alone)
+        return self._channels_now[number]

@@ -1,0 +1,114 @@
+"""The config keys of every vehicle, and how they compose its scene."""
+
+import dataclasses
+import functools
+from abc import abstractmethod
+from collections.abc import Callable, Iterable
+from typing import Annotated, Any, ClassVar
+
+import pyarrow as pa
+from pydantic import AfterValidator, Field, InstanceOf
+from pydantic.dataclasses import dataclass
+
+from collect_base.fields import CHECKED, Number
+from collect_base.records import column_names
+from collect_base.types import Json
+from scenarios.channels.channel import Channel
+from scenarios.channels.hidden_state import HiddenState
+from scenarios.channels.patch import Patch, TerrainChannel
+from scenarios.channels.sensors import VehicleSensors
+from scenarios.health.audit import Impossible, Known, Propulsion, Rows
+from scenarios.multibody.backends import Backend
+from scenarios.multibody.masses import Payload
+from scenarios.scene import SceneSettings, Simulation
+from scenarios.vehicles import audit
+from scenarios.vehicles.body import Body
+from scenarios.vehicles.columns import ActuatorRow, PowertrainRow, VehicleColumns
+from scenarios.vehicles.footing.footing import Footing
+from scenarios.vehicles.footing.rigid import RigidGround
+from scenarios.vehicles.footing.soil import SphSoil
+from scenarios.vehicles.scene import DrivingScene
+from scenarios.vehicles.vehicle import Vehicle
+from terrain import Crm, Terrain
+from terrain.patches import Patches
+
+# What `channels=[...]` can name, in the order of their columns
+_CHANNELS: dict[str, Callable[["DrivingSettings", VehicleColumns], Channel[Any]]] = {
+    "powertrain": lambda keys, own: HiddenState(tuple(column_names(PowertrainRow))),
+    "suspension": lambda keys, own: HiddenState(own.suspension),
+    "actuators": lambda keys, own: HiddenState(tuple(column_names(ActuatorRow))),
+    "terrain": lambda keys, own: TerrainChannel(keys.patch or Patch(), own.wheels),
+}
+
+
+def _in_order(chosen: tuple[str, ...]) -> tuple[str, ...]:
+    for name in sorted(set(chosen) - _CHANNELS.keys()):
+        raise ValueError(f"there is no channel {name!r}; choose from {', '.join(_CHANNELS)}")
+    return tuple(name for name in _CHANNELS if name in chosen)
+
+
+@dataclass(frozen=True, config=CHECKED)
+class DrivingSettings(SceneSettings):
+    """The payload is a point mass."""
+
+    terrain: InstanceOf[Terrain]
+    engine: InstanceOf[Backend]
+    simulation: Simulation
+    _: dataclasses.KW_ONLY
+    payload_kg: Annotated[Number, Field(ge=0, le=1500)] = 0.0
+    payload_x_m: Annotated[Number, Field(ge=-4.5, le=2)] = 0.0
+    payload_y_m: Annotated[Number, Field(ge=-1, le=1)] = 0.0
+    payload_z_m: Annotated[Number, Field(ge=-0.2, le=1.5)] = 0.0
+    sensors: VehicleSensors | None = None
+    channels: Annotated[tuple[str, ...], AfterValidator(_in_order)] = ()
+    patch: Patch | None = None
+    patches: Patches | None = None
+
+    fixed_keys: ClassVar[tuple[str, ...]] = (*SceneSettings.fixed_keys, "channels", "patch")
+    # What stored rows are held to, where the vehicle's own files are not at hand
+    _AUDIT_BOUNDS: ClassVar[tuple[Body | None, Propulsion]]
+
+    def __post_init__(self) -> None:
+        if self.patch and "terrain" not in self.channels:
+            raise ValueError("patch belongs to the terrain channel; add channels=[terrain]")
+        self.composed()  # it checks that its parts go together
+
+    @abstractmethod
+    def _vehicle(self) -> Vehicle: ...
+
+    def composed(self) -> DrivingScene:
+        return self._scene
+
+    def pinned(self) -> Json:
+        return {"patch": dataclasses.asdict(self.patch or Patch())} if "terrain" in self.channels else {}
+
+    def folder_words(self) -> tuple[str, ...]:
+        return self.channels
+
+    @classmethod
+    def standstill_rows(cls, table: pa.Table) -> int:
+        return audit.standstill_rows(table)
+
+    @classmethod
+    def _impossible_rows(cls, rows: Rows, known: Known) -> Iterable[Impossible]:
+        body, propulsion = cls._AUDIT_BOUNDS
+        return audit.audit_drive(rows, known.ground, body, known.propulsion or propulsion)
+
+    @functools.cached_property
+    def _scene(self) -> DrivingScene:
+        vehicle = self._vehicle()
+        offered = {name: channel_of(self, vehicle.COLUMNS) for name, channel_of in _CHANNELS.items()}
+        sensors = self.sensors.channels(vehicle.COLUMNS.spins, self.simulation.record_step_s) if self.sensors else ()
+        channels = *sensors, *(offered[name] for name in self.channels)
+        return DrivingScene(vehicle, self._footing(), self.engine, channels, self.simulation, offered)
+
+    def _footing(self) -> Footing:
+        if not isinstance(self.terrain, Crm):
+            return RigidGround(self.terrain, self.patches)
+        if self.patches:
+            raise ValueError("patches lie on rigid ground only; leave them out")
+        return SphSoil(self.terrain)
+
+    @property
+    def _payload(self) -> Payload:
+        return Payload(self.payload_kg, (self.payload_x_m, self.payload_y_m, self.payload_z_m))

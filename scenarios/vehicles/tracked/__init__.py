@@ -1,0 +1,1 @@
+"""The M113 with its arm locked at home."""

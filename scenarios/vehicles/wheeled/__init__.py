@@ -1,0 +1,1 @@
+"""Two-axle vehicles on pneumatic tires, built from Chrono's JSON files."""

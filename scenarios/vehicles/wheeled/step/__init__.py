@@ -1,0 +1,1 @@
+"""The kernel that drives a wheeled vehicle. `stages` is its outline."""

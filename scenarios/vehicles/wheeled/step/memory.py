@@ -1,0 +1,126 @@
+"""What a wheeled vehicle's kernel remembers: its parameters, its state and its working memory."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from collect_base.records import Parameters, Scratch, State, array_of
+from collect_base.types import Floats, Integers
+from scenarios.multibody.assembly import local_point, xyz
+from scenarios.multibody.watch import Ledger, Watch, new_watch
+from scenarios.vehicles.running.actuators import Actuators, Applied, new_actuators
+from scenarios.vehicles.running.checks import Margins
+from scenarios.vehicles.running.core_world import Machine
+from scenarios.vehicles.wheeled.layout import CHASSIS, CORNERS, MOST_BODIES
+from scenarios.vehicles.wheeled.model import Model
+from scenarios.vehicles.wheeled.powertrain.driveline import Driveline, new_driveline
+from scenarios.vehicles.wheeled.powertrain.engine import Powertrain, new_powertrain
+from scenarios.vehicles.wheeled.powertrain.gearbox import Gearbox, Gears, new_gearbox
+from scenarios.vehicles.wheeled.step.antiroll import Bars, new_bars
+from scenarios.vehicles.wheeled.step.suspension import Suspension, new_suspension
+from scenarios.vehicles.wheeled.templates.steerings import Idler
+from scenarios.vehicles.wheeled.tires.contact import Tire, new_tire
+from scenarios.vehicles.wheeled.tires.wheel_spin import Spin, SpinWork
+
+# The steering's torque is unknown. The ledger allows it the vehicle's whole weight on this arm about the kingpins.
+_STEERING_ARM_M = 0.1
+
+
+class Steering(Parameters):
+    """`lock` is the motor's angle or shift, and `most_work_j` what it takes to get there.
+
+    Without an idler arm, its axis is zero.
+    """
+
+    lock: float
+    most_work_j: float
+    link: int
+    idler_root_m: Floats
+    idler_axis: Floats
+    idler_tip_m: Floats
+
+
+class VehicleParameters(Parameters):
+    """`origin_m` is the chassis reference frame's, seen from the centre of mass. `published` is as in `Parts`."""
+
+    origin_m: Floats
+    published: bool
+    drag_area_m2: float
+    drive_reaction: bool
+    # The body that each wheel's brake holds it to, and whether it does so about the chassis's axis
+    brake_bodies: Integers
+    brakes_inboard: Integers
+    actuators: Actuators
+    steering: Steering
+    tires: Sequence[Tire]
+    bars: Bars
+    watch: Watch
+    driveline: Driveline
+    gearbox: Gearbox
+    powertrain: Powertrain
+    suspension: Suspension
+
+
+class VehicleState(State):
+    """`held_nm` is the driveshaft torque that Chrono's simple driveline remembers."""
+
+    spin: Spin = Spin()
+    applied: Applied = Applied()
+    gears: Gears = Gears()
+    crankshaft_radps: float = 0.0
+    turbine_radps: float = 0.0
+    gearbox_input_nm: float = 0.0
+    held_nm: float = 0.0
+    deflections_m: Floats = np.full(CORNERS, np.inf)
+    bar_damping_nm: Floats = np.zeros(2)
+    ledger: Ledger = Ledger()
+    margins: Margins = Margins()
+    largest_idler_gap_m: float = 0.0
+
+
+class VehicleWork(Scratch):
+    """A wheel's load is a force and a moment about its centre."""
+
+    spin: SpinWork = SpinWork()
+    wheel_loads: Floats = np.zeros((CORNERS, 6))
+    wheels_radps: Floats = np.zeros(CORNERS)
+    supply_w: float = 0.0
+
+
+type WheeledMachine = Machine[VehicleParameters, VehicleState, VehicleWork]
+
+
+def new_vehicle(model: Model, step_s: float) -> VehicleParameters:
+    """`model` must still be in its design pose."""
+    parts, build, driveline = model.parts, model.build, new_driveline(model.parts)
+    inboard = np.array([corner.brake.shaft_kgm2 > 0 for corner in parts.corners])
+    return VehicleParameters(
+        origin_m=-np.array(xyz(model.chassis.GetPos())),
+        published=parts.published,
+        drag_area_m2=build.drag_area_m2,
+        drive_reaction=build.drive_reaction,
+        brake_bodies=np.where(inboard, CHASSIS, [model.row_of(wheel.carrier) for wheel in model.wheels]),
+        brakes_inboard=inboard.astype(int),
+        actuators=new_actuators(build.actuation, step_s),
+        steering=_new_steering(model),
+        tires=array_of(*(new_tire(each.tire, build.tire_stiffness_scale) for each in parts.corners)),
+        bars=new_bars(model),
+        watch=new_watch(model.exchanged_bodies, model.ties, MOST_BODIES),
+        driveline=driveline,
+        gearbox=new_gearbox(parts, build.shift_time_s, model.weight_n),
+        powertrain=new_powertrain(parts, driveline),
+        suspension=new_suspension(model),
+    )
+
+
+def _new_steering(model: Model) -> Steering:
+    parts, steering = model.parts, model.parts.steering
+    root_m, axis, tip_m = steering.idler or Idler(*np.zeros((3, 3)))
+    return Steering(
+        lock=steering.lock,
+        most_work_j=model.weight_n * _STEERING_ARM_M * max(map(abs, parts.wheel_locks_rad)),
+        link=model.row_of(model.steering_link),
+        idler_root_m=np.array(local_point(model.chassis, root_m)),
+        idler_axis=axis,
+        idler_tip_m=np.array(local_point(model.steering_link, tip_m)),
+    )

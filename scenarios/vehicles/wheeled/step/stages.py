@@ -1,0 +1,94 @@
+"""A wheeled vehicle's step, stage by stage."""
+
+from typing import Any
+
+from collect_base.jit import inline, kernel
+from collect_base.types import Floats, Structured
+from collect_base.units import AIR_KGPM3
+from collect_base.vectors import ZERO, norm, scale
+from scenarios.health.statuses import RUNNING
+from scenarios.multibody.exchange import (
+    add_load,
+    clear_loads,
+    integrate,
+    move_motor,
+    velocity,
+)
+from scenarios.vehicles.running.actuators import Command, actuate
+from scenarios.vehicles.running.site import Site, is_recorded
+from scenarios.vehicles.wheeled.layout import CHASSIS, STEERING
+from scenarios.vehicles.wheeled.powertrain.drive import begin_drive, finish_drive
+from scenarios.vehicles.wheeled.step import on_rigid_ground, on_soil  # noqa: F401 (they implement `footing`)
+from scenarios.vehicles.wheeled.step.antiroll import apply_bars
+from scenarios.vehicles.wheeled.step.checks import pose_status
+from scenarios.vehicles.wheeled.step.footing import contact_status, find_contacts, record_tires, solve_wheels
+from scenarios.vehicles.wheeled.step.memory import WheeledMachine
+from scenarios.vehicles.wheeled.step.recording import (
+    record_vehicle,
+)
+from scenarios.vehicles.wheeled.step.suspension import apply_suspension
+from scenarios.vehicles.wheeled.step.wheels import apply_wheel_loads
+
+
+@kernel
+def take_steps(
+    first: int, commands: Floats, only_look: bool, rows: Structured, machine: WheeledMachine, site: Site, footing: Any
+) -> tuple[int, int, int]:
+    """As `CoreWorld` describes. A command may have a fourth value, for reverse."""
+    vehicle, state, work, exchange, call = machine
+    step_s, taken = site.clock.step_s, 0
+    for step in range(first, first + len(commands)):
+        values = commands[step - first]
+        command = values[0], values[1], values[2], values[3] if len(values) > 3 else 0.0
+        status = pose_status(machine, site, step)
+        if status != RUNNING:
+            return step, taken, status
+
+        # Actuators
+        _move_actuators(machine, command, step, step_s)
+
+        # Contact
+        contacts = find_contacts(footing, machine, site)
+
+        # Forces that follow from the present state, and the checks that need them
+        springs_j = _apply_springs_and_drag(machine, step_s)
+        throttle, reverse = state.applied.throttle, state.applied.reverse
+        drive = begin_drive(vehicle, state, work, exchange, throttle, reverse, step * step_s, step_s)
+        status = contact_status(footing, contacts, machine, site, step, springs_j)
+        if status != RUNNING:
+            return step, taken, status
+
+        # Forces that follow from the wheels' spin at the end of the step
+        solve_wheels(footing, contacts, machine, step_s)
+        driveshaft_nm = finish_drive(vehicle, state, exchange, drive, step_s)
+        apply_wheel_loads(machine)
+
+        # Recording
+        if only_look or is_recorded(site.clock, step):
+            record_vehicle(rows[taken], machine, command, drive, driveshaft_nm)
+            record_tires(footing, contacts, machine, rows[taken])
+            taken += 1
+
+        # Integration
+        if only_look or not integrate(call):
+            return step, taken, RUNNING
+    return first + len(commands), taken, RUNNING
+
+
+@inline
+def _move_actuators(machine: WheeledMachine, command: Command, step: int, step_s: float) -> None:
+    applied, lock = machine.state.applied, machine.vehicle.steering.lock
+    last_steering = applied.steering
+    actuate(machine.vehicle.actuators, applied, command, step, step_s)
+    move_motor(machine.exchange, STEERING, last_steering * lock, applied.steering * lock, step_s)
+
+
+@inline
+def _apply_springs_and_drag(machine: WheeledMachine, step_s: float) -> float:
+    """The step's first loads. Returns the springs' energy. The air is still, and drags at the centre of mass."""
+    vehicle, state, _, exchange, _ = machine
+    clear_loads(exchange)
+    velocity_mps = velocity(exchange, CHASSIS)
+    add_load(exchange, CHASSIS, scale(-AIR_KGPM3 * vehicle.drag_area_m2 * norm(velocity_mps) / 2, velocity_mps), ZERO)
+    springs_j = apply_suspension(vehicle.suspension, exchange)
+    return springs_j + apply_bars(vehicle.bars, state.bar_damping_nm, exchange, step_s)

@@ -1,0 +1,114 @@
+"""Our own assembly of a wheeled vehicle, running."""
+
+import functools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+
+from collect_base.rotations import heading
+from collect_base.types import Floats, Json
+from scenarios.multibody.assembly import Pose, frame, local_point, xyz
+from scenarios.multibody.backends import Solver
+from scenarios.vehicles.running.core_world import CoreWorld, Machine
+from scenarios.vehicles.running.spawn import on_ice, resting_poses
+from scenarios.vehicles.running.world import Setup
+from scenarios.vehicles.wheeled.columns import WheeledRow
+from scenarios.vehicles.wheeled.files.parts import Build, Parts
+from scenarios.vehicles.wheeled.layout import CORNERS
+from scenarios.vehicles.wheeled.model import Model
+from scenarios.vehicles.wheeled.powertrain.gearbox import Gears
+from scenarios.vehicles.wheeled.step.memory import VehicleState, VehicleWork, new_vehicle
+from scenarios.vehicles.wheeled.step.stages import take_steps
+from scenarios.vehicles.wheeled.tires.contact import sag_m
+
+_SETTLING_S = 3.0
+
+
+class WheeledWorld(CoreWorld):
+    def __init__(self, setup: Setup, solver: Solver, parts: Parts, build: Build) -> None:
+        self.model = Model(parts, build)
+        self.vehicle, self.state = new_vehicle(self.model, setup.step_s), VehicleState()
+        stepper = self.model.stepper(setup.step_s, solver)
+        machine = Machine(self.vehicle, self.state, VehicleWork(), stepper.exchange, stepper.call)
+        super().__init__(setup, WheeledRow, parts.body(parts.wheel_centres_m), self.model, stepper, take_steps, machine)
+        self.origin_m, self.wheel_centres_m = self.vehicle.origin_m, parts.wheel_centres_m
+
+    @property
+    def radii_m(self) -> Floats:
+        """Of the front and the rear tires."""
+        return np.array([tire.radius_m for tire in self.vehicle.tires[::2]])
+
+    @property
+    def sags_m(self) -> Floats:
+        """Of the front and the rear pneumatic tires, under a quarter of the weight."""
+        return np.array([sag_m(tire, self.model.weight_n / CORNERS) for tire in self.vehicle.tires[::2]])
+
+    def spin_up(self, speed_mps: float) -> None:
+        axles_radps, gearbox, state = speed_mps / (self.radii_m - self.sags_m / 3), self.vehicle.gearbox, self.state
+        gears = slice(len(self.model.parts.transmission.forward_ratios))
+        output_radps = float(self.vehicle.driveline.speed_weights @ axles_radps.repeat(2))
+        input_radps = gearbox.reductions[gears] * output_radps
+        # Where two gears would both hold, the one that is further from shifting to the other
+        down_radps, up_radps = gearbox.shifts_radps[gears].T
+        gear = int(np.sum(input_radps[:-1] * input_radps[1:] > up_radps[:-1] * down_radps[1:]))
+        state.gears = Gears(gear=gear, shift_began_s=self.tick * self.tick_s)
+        state.crankshaft_radps = state.turbine_radps = input_radps[gear]
+        self.model.spin(axles_radps)
+
+    def lift_for_rigid_wheels_m(self, radius_m: float) -> float:
+        return float((self.sags_m + radius_m - self.radii_m).max())
+
+    def rest_in(self, poses: Sequence[Pose]) -> None:
+        """They also say where its body's floor is."""
+        model = self.model
+        super().rest_in(poses)
+        centres_m = np.array([local_point(model.chassis, xyz(wheel.spindle.GetPos())) for wheel in model.wheels])
+        self.site.bounds.outline_m[:] = model.parts.body(centres_m - self.origin_m).outline_m
+
+    def clear_health(self) -> None:
+        super().clear_health()
+        self.state.largest_idler_gap_m = 0.0
+
+    def notes(self) -> Json:
+        return {"steering_idler_gap_m": float(self.state.largest_idler_gap_m)} | super().notes()
+
+
+@dataclass(frozen=True)
+class WheeledDesign:
+    solver: Solver
+    parts: Parts
+    build: Build
+    LEAD_IN_S: ClassVar[float] = 2.0
+
+    def world(self, setup: Setup) -> WheeledWorld:
+        return WheeledWorld(setup, self.solver, self.parts, self.build)
+
+    def poses_at_rest(self) -> list[Pose]:
+        return _poses_at_rest(self.for_settling())
+
+    def for_settling(self) -> Self:
+        build = Build(self.build.exact_joints, self.build.payload, self.build.tire_stiffness_scale)
+        return type(self)(self.solver, self.parts, build)
+
+
+@functools.lru_cache(maxsize=4)
+def _poses_at_rest(design: WheeledDesign) -> list[Pose]:
+    parts, build = design.parts, design.build
+    world = design.world(on_ice(parts.lowest_m, parts.settling_step_s))
+    _tilt_onto_both_axles(world)
+    if build.payload.mass_kg:
+        return resting_poses(world, _SETTLING_S)
+    return resting_poses(world, _SETTLING_S, f"check the masses, springs and shocks of {parts.sheets.file.file}")
+
+
+def _tilt_onto_both_axles(world: WheeledWorld) -> None:
+    """One end of a design pose may be far above the ground, and soft springs would not survive the fall."""
+    parts, centres_m = world.model.parts, world.wheel_centres_m[::2]
+    front_m, rear_m = centres_m[:, 2] - world.radii_m
+    if front_m != rear_m:
+        rotation = heading(0.0, math.atan2(rear_m - front_m, parts.handling.wheelbase_m))
+        lift_m = parts.lowest_m - (centres_m @ rotation[2] - world.radii_m).min()
+        world.place(world.model.poses_in(frame((0, 0, 0))), frame((0, 0, lift_m), rotation))

@@ -1,0 +1,1 @@
+"""Chrono's CRM method, quirks and all: midpoint steps with boundary markers."""

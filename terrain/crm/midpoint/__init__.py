@@ -1,1 +1,0 @@
-"""Midpoint steps with boundary markers: Chrono's CRM method, as it is or with its quirks mended."""
