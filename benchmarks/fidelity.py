@@ -113,6 +113,14 @@ def worst_shares(compare: ModuleType, ours: Rows, trace: Path, before_a_stop: bo
     return smooth, rough
 
 
+def in_units(compare: ModuleType, ours: Rows, trace: Path) -> str:
+    """The RMS error of the smoothed speed, and the largest gap between the paths, of the distance driven."""
+    figures = compare.figures(ours, theirs := compare.read(trace), compare.rules_of(trace.parent))
+    speed_mps = figures.get("speed_mps", figures.get("vel_body_x_mps"))[0]
+    driven_m = np.hypot(np.diff(theirs["pos_x_m"]), np.diff(theirs["pos_y_m"])).sum()
+    return f"{speed_mps:.2f} m/s, {figures['path'][0]:.1f} m of {driven_m:.0f}"
+
+
 def plot(panels: list[tuple[str, str]], traces: dict[str, dict[str, Rows]], path: Path) -> None:
     """The first two variants, and the reference on top."""
     figure = Figure((13, 6), layout="constrained")
@@ -142,6 +150,7 @@ def main() -> None:
     compare, variants = load_compare(arguments.reference), VARIANTS[arguments.vehicle]
     variants = {name: each for name, each in variants.items() if has_vehicle_module() or "chrono_vehicle" not in name}
 
+    in_words = next(name for name in variants if name.startswith(("the default", "physics=published", "core")))
     traces: dict[str, dict[str, Rows]] = {}
     table = []
     for group in (arguments.reference.resolve() / name for name in GROUPS[arguments.vehicle]):
@@ -152,9 +161,10 @@ def main() -> None:
                 "{:.2f} / {:.2f}".format(*worst_shares(compare, ours[name][trace.stem], trace, variant.before_a_stop))
                 for name, variant in variants.items()
             )
-            table.append([f"{group.name}/{trace.stem}", *cells])
+            default = ours[in_words][trace.stem]
+            table.append([f"{group.name}/{trace.stem}", in_units(compare, default, trace), *cells])
 
-    print_header("trace", *variants)
+    print_header("trace", f"{in_words}: speed, path", *variants)
     for row in table:
         print_row(*row)
     if arguments.plot:

@@ -87,6 +87,10 @@ def command_line(after_stop: str = "") -> Iterator[None]:
     except OSError as error:
         what = f"{error.filename}: {error.strerror}" if error.filename else str(error)
         _exit(1, f"error: {what}; {_REMEDIES.get(error.errno or 0, 'check the path')}, then run the command again")
+    except ModuleNotFoundError as error:
+        _exit(
+            1, f"error: this needs the package {error.name}; install the whole of chrono-collect (docs/installing.md)"
+        )
     except MemoryError:
         _exit(1, "error: out of memory; lower jobs= or ask for more (--mem under SLURM), then run the command again")
     except Stopped as stopped:

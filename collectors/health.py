@@ -97,8 +97,8 @@ class Inspector:
         return problem
 
     def ground(self, metadata: Json) -> Ground | None:
-        """None for a plugin's terrain, and where the maps are lost. Its friction may be another episode's."""
-        with suppress(InputError, ValueError):
+        """None for a plugin's terrain, and where the maps are lost or need GDAL. Its friction may be another's."""
+        with suppress(InputError, ValueError, ModuleNotFoundError):
             if isinstance(terrain := self._built(metadata, "terrain"), Terrain):
                 return terrain.ground(origin_of(metadata["spec"]["scenario"], metadata["episode_id"]))
         return None

@@ -7,12 +7,15 @@ import json
 import re
 import shlex
 import shutil
+import tomllib
 
 import numpy as np
 import pytest
 import trimesh
+import yaml
 from PIL import Image
 
+import collectors
 from collectors import open_dataset
 from collectors.errors import Parser
 from collectors.run.cli import parser_of
@@ -23,6 +26,7 @@ from tests.support import INPUTS, ROOT, python, tool_json
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 EXTENDING, TOOLS, ENVIRONMENTS = (ROOT / "docs" / f"{name}.md" for name in ("extending", "tools", "environments"))
+TUTORIAL_PLOT = ROOT / "docs/images/tutorial.png"
 
 
 def blocks(page, language):
@@ -89,6 +93,35 @@ def test_the_readmes_path_from_collecting_to_reading(quick_start):
     python(*report, cwd=quick_start)
     program = "\n".join([*blocks(PAGES[0], "python"), "print(windows[0].shape)"])
     assert python("-c", program, cwd=quick_start).stdout == "(16, 2)\n"
+
+
+@pytest.mark.slow
+def test_the_tutorial_leads_to_its_plot(tmp_path):
+    tutorial = ROOT / "docs/tutorial.md"
+    for arguments in commands(tutorial):
+        python(*arguments, cwd=tmp_path)
+    python("-c", *blocks(tutorial, "python"), cwd=tmp_path)
+    drawn, shown = (np.asarray(Image.open(each), float) for each in (tmp_path / "first.png", TUTORIAL_PLOT))
+    assert drawn.shape == shown.shape
+    assert (
+        np.corrcoef(*(each[..., :3].reshape(20, 20, 50, 20, 3).mean((1, 3)).ravel() for each in (drawn, shown)))[0, 1]
+        > 0.9
+    )
+
+
+def test_the_reference_lists_the_public_names():
+    text = (ROOT / "docs/reference.md").read_text()
+    for module, name in re.findall(r"^\| `(\w+)\.(\w+)`", text, re.MULTILINE):
+        assert getattr(importlib.import_module(module), name)
+    assert [name for name in collectors.__all__ if f"| `{name}(" not in text] == []
+
+
+def test_the_reader_and_the_citation_are_of_this_version():
+    whole, reader = (
+        tomllib.loads((each / "pyproject.toml").read_text())["project"] for each in (ROOT, ROOT / "reader")
+    )
+    assert whole["version"] == reader["version"] == yaml.safe_load((ROOT / "CITATION.cff").read_text())["version"]
+    assert set(reader["dependencies"]) < set(whole["dependencies"])
 
 
 @pytest.mark.slow
