@@ -27,6 +27,7 @@ class Mixer(Toy):
 
 
 @every_case
+@pytest.mark.slow
 def test_branches_share_their_parents_row_and_then_part(case):
     (parent, _), *branches = (simulate(case.collector, *case.overrides, branches=2, number=each) for each in range(3))
     assert parent.equals(simulate(case.collector, *case.overrides).table)

@@ -96,6 +96,7 @@ def test_files_named_like_our_packages(tmp_path):
 
 
 @pytest.mark.parametrize("collector", COLLECTORS)
+@pytest.mark.slow
 def test_a_resolved_config_is_a_scenario_file(collector, tmp_path):
     brief = {"arm": ["driver.max_steps=3"], "tabletop": ["driver.frames_range=[2,2]", "driver.settling_frames=0"]}
     blind = ["cameras=none"] * (collector == "tabletop")

@@ -104,6 +104,7 @@ def test_chronos_driver_file_is_interpolated():
 
 
 @pytest.mark.parametrize("collector", ["hmmwv", "m113"])
+@pytest.mark.slow
 def test_a_replayed_log_gives_the_episodes_own_rows(tmp_path, collector, caplog):
     keys = "terrain=bumpy", "terrain.map_count=2"
     driver = "driver=waypoints", "driver.duration_s=8", "driver.warmup_s=1"

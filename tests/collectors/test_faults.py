@@ -91,6 +91,7 @@ def test_fifty_sigkills_change_nothing(tmp_path):
 @pytest.mark.parametrize(
     ("send", "number"), [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM), (os.killpg, signal.SIGTERM)]
 )
+@pytest.mark.slow
 def test_a_signal_ends_the_run_and_says_how_to_resume(tmp_path, faults, pristine, send, number):
     (faults / episode_id(6)).write_text("hang")
     with collecting(tmp_path / "out", "jobs=2", env=faulty(faults)) as process:
@@ -132,6 +133,7 @@ def test_a_hung_worker_does_not_outlive_a_killed_parent(tmp_path, faults):
         ("raise", "toy broke"),
     ],
 )
+@pytest.mark.slow
 def test_a_bad_worker_costs_one_retry_and_then_a_recorded_failure(tmp_path, faults, pristine, fault, recorded):
     out, unlucky, doomed = tmp_path / "out", episode_id(3), episode_id(4)
     (faults / unlucky).write_text(fault)

@@ -139,7 +139,9 @@ def test_drawn_values_act_and_are_recorded(tmp_path):
     )
     assert tool_json("replay", tmp_path / "release", episode.id)["largest_difference"] == 0
     before = contents(data)
-    assert "randomize.scene.payload_kg" in error_line(collect(data, *options[:-1], status=2))
+    assert "randomize.scene.payload_kg" in collect(data, *options[:-1]).stderr, "a key left unset is the folder's"
+    other_payloads = PAYLOAD.replace("400", "500")
+    assert "randomize.scene.payload_kg" in error_line(collect(data, *options[:-1], other_payloads, status=2))
     assert contents(data) == before
 
 

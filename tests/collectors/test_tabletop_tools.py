@@ -72,6 +72,7 @@ def test_bad_settings_are_refused(overrides, words):
         Collection(compose("tabletop", overrides.split()))
 
 
+@pytest.mark.slow
 def test_a_rerun_gives_the_same_pictures_and_cameras_change_no_physics(data, tmp_path):
     assert contents(film(tmp_path / "again", "threads=2")) == contents(data)
     blind = open_dataset(film(tmp_path / "blind", "cameras=none"))["a"].table()
@@ -133,6 +134,7 @@ def test_the_release_decodes_as_images_and_holds_the_archives(data, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore:.*torch.jit")
+@pytest.mark.slow
 def test_tokens_are_laid_out_as_the_loader_reads_them(data, tmp_path):
     torch = pytest.importorskip("torch")
 

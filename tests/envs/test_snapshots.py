@@ -24,6 +24,7 @@ def all_seeing(case):
 
 
 @every_case
+@pytest.mark.slow
 def test_a_restore_forgets_what_came_after_even_in_another_process(case, tmp_path):
     env = all_seeing(case)
     env.reset(seed=1)
@@ -51,6 +52,7 @@ print(play(env, after) == expected)
 @pytest.mark.parametrize("collector", ["hmmwv", "m113"])
 @settings(max_examples=7)
 @given(st.integers(0, 60), st.sampled_from([None, 0.0, 4.0]), st.integers(0, 9))
+@pytest.mark.slow
 def test_a_vehicle_is_restored_at_any_moment_gear_shifts_included(collector, steps, speed_mps, seed):
     used, fresh = (make_env(collector, channels=["powertrain"]) for _ in range(2))
     used.reset(seed=0, options={} if speed_mps is None else {"start": {"speed_mps": speed_mps}})

@@ -39,6 +39,7 @@ PIVOTS = "hinge", "ball", "universal", "weld", "motor"
         "wheeled vehicle=gator",
     ],
 )
+@pytest.mark.slow
 def test_a_vehicle_moves_as_under_chronos_integrator(choice):
     def final_states(solver):
         collector, *overrides = choice.split()

@@ -101,6 +101,7 @@ def open_loop(*overrides):
 
 @pytest.mark.parametrize("vehicle", MASSES_KG)
 @pytest.mark.parametrize("driver", ["ou", pytest.param("maneuvers", marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_open_loop_drivers_keep_it_on_its_wheels_and_still_work_it(vehicle, driver):
     episodes = open_loop(f"vehicle={vehicle}", f"driver={driver}")
     assert {episode.end_reason for episode in episodes} == {"time_limit"}

@@ -40,6 +40,7 @@ def traces_of(group):
         *(pytest.param(group, "physics=published", marks=pytest.mark.slow) for group in GROUPS["hmmwv"]),
     ],
 )
+@pytest.mark.slow
 def test_with_the_traces_defects_it_is_within_the_limits(group, overrides):
     """But for the wound-up tire, which no key restores. The HMMWV's traces count until that sets in."""
     compare = load_compare(REFERENCE)

@@ -177,6 +177,7 @@ def test_twenty_seeds_start_apart_and_differ(name):
 
 
 @pytest.mark.parametrize("name", SCENES)
+@pytest.mark.slow
 def test_rough_handling_breaks_nothing_and_repeats_exactly(name):
     scene, frames = scene_of(name), 25 if "fea" in name else 150
     first, again = (play(scene, seed=4, frames=frames, joystick={"seek": 0.8}) for _ in range(2))

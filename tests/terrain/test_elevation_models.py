@@ -223,6 +223,7 @@ def test_the_unit_of_heights_may_be_in_a_prj(system, tmp_path):
 
 
 @pytest.mark.parametrize("companion", ["mask", "nodata", "scale"])
+@pytest.mark.slow
 def test_what_is_surveyed_is_what_is_stored_and_driven_on(companion, tmp_path):
     heights_m = np.full((41, 41), 250, "float32")
     heights_m[18:23, 21:25] = 250 if companion == "scale" else 150
