@@ -78,7 +78,7 @@ def _stepped(env: ChronoEnv, number: int, table: pa.Table) -> tuple[float, float
             break
     attempt = env.attempt
     warm_up_s = attempt.ticks.start * env.collection.scene.tick_s
-    return warm_up_s + len(attempt.actions) * env.control_step_s, time.process_time() - started_s
+    return warm_up_s + len(attempt.steps) * env.control_step_s, time.process_time() - started_s
 
 
 def main() -> None:
