@@ -44,13 +44,13 @@ def _command(module, arguments, variables, streams, server_address):
     sys.path.insert(0, str(Path.cwd()))
     if not any("threads=" in each for each in arguments):
         _SERVER._forkserver_address, _SERVER.ensure_running = server_address, lambda: None
-        mock.patch("collectors.run.workers.get_context", lambda _: SimpleNamespace(Process=new_worker)).start()
+        mock.patch("collectors.run.workers.get_context", return_value=SimpleNamespace(Process=new_worker)).start()
     runpy.run_module(module, run_name="__main__", alter_sys=True)
 
 
 def _worker(serve, arguments, variables, streams, command):
     _enter(variables, streams)
-    with mock.patch("os.getppid", lambda: command):
+    with mock.patch("os.getppid", return_value=command):
         serve(*arguments)
 
 
