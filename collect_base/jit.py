@@ -13,6 +13,7 @@ from numba.core import caching, compiler, serialize
 from numba.extending import overload
 
 from collect_base.kernel_cache import cache_for
+from collect_base.records import Handle
 
 _INLINED = {"error_model": "numpy", "forceinline": True, "_nrt": False}
 
@@ -40,8 +41,8 @@ def implements[F: Callable[..., Any]](seam: F, kind: type) -> Callable[[F], F]:
 
 
 def subroutine[F: Callable[..., Any]](function: F) -> F:
-    """As `inline`, for a long function that several places call."""
-    return numba.njit(error_model="numpy", _nrt=False)(function)
+    """As `inline`, for a long function that several places call. Left unset, `forceinline` would be its caller's."""
+    return numba.njit(error_model="numpy", forceinline=False, _nrt=False)(function)
 
 
 def kernel[F: Callable[..., Any]](function: F) -> F:
@@ -69,6 +70,8 @@ def with_fixed_types[F: Callable[..., Any]](compiled: F) -> F:
 def _type_of(argument: Any) -> Any:
     if isinstance(argument, tuple):
         return numba.types.BaseTuple.from_types(list(map(_type_of, argument)), type(argument))
+    if isinstance(argument, Handle):
+        return _type_of(argument.record)
     if isinstance(argument, np.void):
         return _record_type(argument.dtype)
     if isinstance(argument, np.ndarray) and argument.dtype.names and argument.flags.carray:

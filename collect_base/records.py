@@ -58,13 +58,20 @@ def bytes_of(state: State) -> NDArray[np.uint8]:
     return np.frombuffer(cast(Any, state).base, np.uint8)
 
 
-def plain(memory: Any) -> Any:
-    """The same record, or named tuple with records, without the attributes that make it slow to hand to a kernel."""
+class Handle:
+    """A record, for a kernel `with_fixed_types`. numba asks a record for its `data` at every call, and numpy then
+    spells out all its fields, which takes longer than several steps.
+    """
+
+    def __init__(self, record: Any) -> None:
+        self.record, self.data = record, np.frombuffer(record.base, np.uint8).data
+
+
+def with_handles(memory: Any) -> Any:
+    """The same record, or named tuple with records, as it is fastest to hand over."""
     if hasattr(memory, "_make"):
-        return memory._make(map(plain, memory))
-    if isinstance(memory, np.record):
-        return np.frombuffer(cast(Any, memory).base, np.dtype((np.void, memory.dtype)))[0]
-    return memory
+        return memory._make(map(with_handles, memory))
+    return Handle(memory) if isinstance(memory, np.record) else memory
 
 
 def row_type(kind: type[Row]) -> np.dtype[np.void]:

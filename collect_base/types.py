@@ -11,3 +11,5 @@ type Integers = NDArray[np.int64]
 # An array with named fields
 type Structured = NDArray[Any]
 type Columns = dict[str, NDArray[Any]]
+# Places on the map, as x + iy
+type Places = NDArray[Any]

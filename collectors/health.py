@@ -14,7 +14,7 @@ from collectors.errors import InputError
 from collectors.run.records import completed, rebuild
 from collectors.store.spec import origin_of
 from scenarios.health.audit import Known, Propulsion
-from scenarios.health.endings import BREAKDOWNS, counted
+from scenarios.health.endings import BREAKDOWNS, FALSE_STARTS, counted
 from scenarios.scene import SceneSettings
 from scenarios.vehicles.wheeled.files.choice import VehicleFiles
 from terrain import Ground, Terrain
@@ -89,9 +89,11 @@ class Inspector:
                 self.health.defects.add(f"its episodes were made with different versions of {name}")
         problem, ground = None, self.ground(metadata) if scene else None
         self.health.without_ground += bool(scene and not ground and "terrain" in _scene_record(metadata))
-        if scene and not len(table) and end_reason in BREAKDOWNS:
+        if scene and not len(table) and end_reason in FALSE_STARTS:
             problem = f"has no rows: its start ended as {end_reason}"
-        elif scene and (found := scene.audit(table, Known(ground, self._propulsion(metadata)))):
+        elif scene and (
+            found := scene.audit(table, Known(ground, self._propulsion(metadata), _scene_record(metadata)))
+        ):
             problem = f"is impossible from row {found.row} on: {found.what}"
         self.health.impossible += problem is not None
         return problem

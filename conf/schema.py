@@ -76,6 +76,7 @@ class CollectorConfig:
     branch_after_s: Annotated[float, Field(strict=True, ge=0, le=3600)] | None = None
     branch_duration_s: Annotated[float, Field(strict=True, gt=0, le=3600)] | None = None
     patches: Group | None = None
+    obstacles: Group | None = None
     drive: DriveColumns | None = None
     trust: Annotated[bool, Field(strict=True)] = False
     tag: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$", coerce_numbers_to_str=True)] | None = None

@@ -6,7 +6,8 @@ from drivers.base import Driver, Recipe
 from drivers.hmmwv import HmmwvManeuvers, HmmwvRecipe, HmmwvSoilRecipe
 from drivers.joystick import Joystick, TabletopRecipe
 from drivers.ou import OrnsteinUhlenbeck
-from drivers.policy import Command, Observation, Policy
+from drivers.policy import Command, Observation, Outcome, Policy
+from drivers.routes import Routes
 from drivers.toss import Toss
 from drivers.tracked import TrackedManeuvers, TrackedRecipe
 from drivers.waypoints import Waypoints
@@ -21,8 +22,10 @@ __all__ = [
     "Joystick",
     "Observation",
     "OrnsteinUhlenbeck",
+    "Outcome",
     "Policy",
     "Recipe",
+    "Routes",
     "TabletopRecipe",
     "Toss",
     "TrackedManeuvers",

@@ -40,6 +40,10 @@ class Recipe(ABC):
         """The split of all the shard's episodes, if the recipe decides it."""
         return None
 
+    def episode_split(self, shard: int, number: int, seed: int | None) -> str | None:
+        """That of the shard's episode with this number."""
+        return self.split(shard)
+
     @abstractmethod
     def scenarios(self, shard: int, seed: int | None) -> list[Json]:
         """The shard's scenarios in plan order."""

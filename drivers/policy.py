@@ -1,6 +1,7 @@
 """Closed-loop drivers: an observation goes in, and a command comes out."""
 
 import dataclasses
+import re
 from abc import abstractmethod
 from collections.abc import Callable
 from typing import Annotated, Any, NamedTuple, Self
@@ -44,6 +45,17 @@ class Command(NamedTuple):
         return *self, 1.0
 
 
+@dataclasses.dataclass(frozen=True)
+class Outcome:
+    """In place of a command: the episode ends here, with `name` as its end reason."""
+
+    name: str
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.name, str) and re.fullmatch(r"[a-z][a-z0-9_]{0,39}", self.name)):
+            raise ValueError(f"the outcome {self.name!r} should be a short name in lower case, such as goal")
+
+
 class Handling(NamedTuple):
     """What a driver should know of a vehicle. `lock_rad` is how far full steering turns the wheels to the left."""
 
@@ -61,7 +73,7 @@ class Seen(dict[str, Any]):
         return self[name]
 
 
-# From an `Observation` or a `Seen` to a `Command`, or to the numbers of a robot's action
+# From an `Observation` or a `Seen` to a `Command`, to the numbers of a robot's action, or to an `Outcome`
 type Controller = Callable[[Any], Any]
 
 

@@ -11,6 +11,8 @@ from collect_base.types import Floats
 from drivers.base import Duration
 from drivers.policy import Policy, PolicyDriver
 from drivers.profiles import Hold, Profile
+from drivers.route import Route
+from drivers.routes import Lie, RouteDraw
 from drivers.start import Start
 
 
@@ -18,7 +20,7 @@ class Controls(PolicyDriver):
     """A control left out is 0. `pedal` stands for both pedals: throttle where positive, braking where negative.
 
     `reverse` asks for reverse gear where it is 0.5 or more. `suit_vehicle` tames the others as `suiting` does.
-    A `policy`, with its `seed`, takes the place of all controls.
+    A `route` takes the place of all controls, and so does a `policy` or a `drawn_route`, with its `seed`.
     """
 
     steering: Profile | None = None
@@ -27,14 +29,18 @@ class Controls(PolicyDriver):
     pedal: Profile | None = None
     reverse: Profile | None = None
     suit_vehicle: StrictBool | None = None
+    route: Route | None = None
+    drawn_route: RouteDraw | None = None
 
     @model_validator(mode="after")
     def _one_way_to_press_pedals(self) -> Self:
         if self.pedal and (self.throttle or self.braking):
             raise ValueError("give either pedal, or throttle and braking")
-        if self.policy is not None and (self.steering or self.throttle or self.braking or self.pedal or self.reverse):
-            raise ValueError("give either a policy, or profiles")
-        if self.suit_vehicle and (self.policy is not None or self.reverse):
+        profiles = self.steering or self.throttle or self.braking or self.pedal or self.reverse
+        instead = [each for each in (self.policy, self.route, self.drawn_route) if each is not None]
+        if len(instead) + bool(profiles) > 1:
+            raise ValueError("give either a policy, a route, or profiles")
+        if self.suit_vehicle and (instead or self.reverse):
             raise ValueError("suit_vehicle is for profiles that drive forwards; leave it out")
         return self
 
@@ -57,6 +63,15 @@ class DrivingScenario(BaseModel):
 
     def policy(self) -> Policy | None:
         return self.driver.built(self.duration_s, self.warmup_s)
+
+    def start_on(self, lie: Lie) -> Start | None:
+        """Without a start of its own, that of its route."""
+        route, draw = self.driver.route, self.driver.drawn_route
+        return self.start or (route.start() if route else draw.start(self.driver.seed or 0, lie) if draw else None)
+
+    def route_from(self, start: Start | None, lie: Lie, top_speed_mps: float) -> Route | None:
+        draw = self.driver.drawn_route
+        return draw.route(self.driver.seed or 0, lie, start or Start(), top_speed_mps) if draw else self.driver.route
 
     def table_times_s(self, table_step_s: float) -> Floats:
         """The published collectors' table: a running sum, rounded, and closed with the duration."""

@@ -3,6 +3,7 @@
 import cmath
 import dataclasses
 import math
+from itertools import chain
 from typing import Annotated, Self
 
 import numpy as np
@@ -18,6 +19,7 @@ Speed = Annotated[Number, Field(ge=0.5, le=30)]
 
 _SPACING_M = 0.5
 _OPEN_GROUND_M = 200.0
+_EDGE_M, _MOST_DRAWS = 3.0, 20
 _BRAKING_MPS2 = 1.5
 # The distance over which the path's curvature can change fully
 _EASING_M = 8.0
@@ -64,8 +66,19 @@ class Waypoints(Policy):
     def path(
         self, rng: np.random.Generator, limits_m: tuple[float, float], start: Start | None = None
     ) -> tuple[Floats, Floats]:
-        """Points as x + iy, half a metre apart, and the speed at each. It turns toward one waypoint after another."""
-        start = start or Start()
+        """Points as x + iy, half a metre apart, and the speed at each.
+
+        On a small map a path may swing wide of it. Then another is drawn, unless the start leaves no better one.
+        """
+        paths = (self._drawn_path(rng, limits_m, start or Start()) for _ in range(_MOST_DRAWS))
+        first, inner_m = next(paths), np.subtract(limits_m, _EDGE_M)
+        inside = (each for each in chain([first], paths) if (inner_m > np.abs([each[0].real, each[0].imag]).T).all())
+        return next(inside, first)
+
+    def _drawn_path(
+        self, rng: np.random.Generator, limits_m: tuple[float, float], start: Start
+    ) -> tuple[Floats, Floats]:
+        """It turns toward one waypoint after another."""
         half_m = np.minimum(limits_m, _OPEN_GROUND_M + np.abs([start.x_m, start.y_m]))
         radius_m = min(self.turn_radius_m or _TURN_RADIUS_M, half_m.min() / 3)
         range_mps = self.speed_mps_range or _SPEEDS_MPS

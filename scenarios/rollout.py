@@ -8,7 +8,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from collect_base.types import Floats
-from drivers.policy import Controller, Seen
+from drivers.policy import Controller, Outcome, Seen
+from scenarios.health.endings import BREAKDOWNS, TIME_LIMIT
 from scenarios.scene import Progress
 from scenarios.world import World
 
@@ -73,10 +74,18 @@ class Feedback:
         if tick in self._asked:
             world.look()
             if not world.end:
-                self._held = self._action.clamped(self._controller(self._observe(world)), "the policy returned")
+                self._take(self._controller(self._observe(world)), world)
         since = tick - self._asked.start
         left = -since if since < 0 else self._asked.step - since % self._asked.step
         return np.full((min(left, most), len(self._held)), self._held)
+
+    def _take(self, answer: Any, world: World) -> None:
+        if not isinstance(answer, Outcome):
+            self._held = self._action.clamped(answer, "the policy returned")
+        elif answer.name in (*BREAKDOWNS, TIME_LIMIT):
+            raise ValueError(f"the policy returned the outcome {answer.name}, which is the simulation's own; rename it")
+        else:
+            world.finish(answer.name)
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,10 @@ class World(ABC):
         if not self.end and len(commands):
             self._play(np.array(commands.astype(np.float32), float, order="C"))
 
+    def finish(self, outcome: str) -> None:
+        """End here, by a driver's verdict."""
+        self.end = self.end or End(outcome, self.tick)
+
     def observe(self, names: Iterable[str]) -> dict[str, Any]:
         """Columns of the row that this moment would have if the last command were held, in their stored precision.
 

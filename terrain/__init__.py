@@ -1,5 +1,6 @@
 """The ground that vehicles drive on."""
 
+from terrain.arena import Arena
 from terrain.base import Ground, Terrain
 from terrain.bumpy import Bumpy
 from terrain.crm import Crm
@@ -8,4 +9,4 @@ from terrain.heightmap import Heightmap
 from terrain.rough import Rough
 from terrain.slope import Slope
 
-__all__ = ["Bumpy", "Crm", "Flat", "Ground", "Heightmap", "Rough", "Slope", "Terrain"]
+__all__ = ["Arena", "Bumpy", "Crm", "Flat", "Ground", "Heightmap", "Rough", "Slope", "Terrain"]

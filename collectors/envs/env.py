@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
-from collect_base.types import Json
+from collect_base.types import Floats, Json
 from collectors.envs import spaces
 from collectors.envs.attempt import Attempt
 from collectors.envs.tasks import Present, Reward, goal_of, judged
@@ -28,7 +28,7 @@ from collectors.run.sources import file_sources
 from collectors.store.spec import EpisodeSpec
 from scenarios import Episode
 from scenarios.continuations import split_continuation
-from scenarios.health.endings import OUT_OF_BOUNDS, SUCCESS, TIME_LIMIT, check_start
+from scenarios.health.endings import GOAL, OUT_OF_BOUNDS, SUCCESS, TIME_LIMIT, check_start
 from scenarios.rollout import roll_out
 from scenarios.stepped import SteppedScene
 from scenarios.world import World
@@ -152,6 +152,12 @@ class ChronoEnv(gymnasium.Env[Json, Any]):
     def goal(self) -> Json | None:
         return goal_of(self._reward) if self._reward else None
 
+    @property
+    def route(self) -> Floats | None:
+        """The present episode's waypoints, as rows of x, y and speed. The last is its goal."""
+        route = getattr(self._running()[0], "route", None)
+        return np.array(route.waypoints) if route else None
+
     def observe(self) -> Json:
         """The observation that the last `reset` or `step` gave, or that a restored snapshot had."""
         return self._running()[0].observe(self._observed)
@@ -262,5 +268,5 @@ class ChronoEnv(gymnasium.Env[Json, Any]):
         return self._running()[0].value(name)
 
     def _info(self, attempt: Attempt) -> Json:
-        ended = {"end_reason": attempt.end_reason, "is_success": attempt.end_reason == SUCCESS}
+        ended = {"end_reason": attempt.end_reason, "is_success": attempt.end_reason in (SUCCESS, GOAL)}
         return {"episode_id": attempt.spec.episode_id, **ended}

@@ -255,7 +255,7 @@ class Collection:
                 f"a recipe may have {MOST_SHARDS:,} shards of {_MOST_IN_A_RECIPES_SHARD:,} episodes, and "
                 f"{MOST_EPISODES:,} in all; lower dataset.shards or dataset.episodes_per_shard"
             )
-        if recipe.split(0):
+        if recipe.episode_split(0, 0, config.seed):
             self._refuse_keys(source, "validation_ratio")
         name = f"{self.config_name}_published" + ("" if config.seed is None else f"_seed{config.seed}")
         settings: Json = {"seed": config.seed, "dataset": recorded(recipe, config.dataset, "dataset")}

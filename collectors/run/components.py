@@ -138,7 +138,7 @@ def _describe(error: ValidationError, where: str, joiner: str) -> str:
     problem = error.errors()[0]
     inner = ".".join(map(str, problem["loc"]))
     key = joiner.join(filter(None, [where, inner]))
-    key = re.sub(r"^scene\.(?=sensors\.|cameras\.|patches\.|channels)", "", key)  # as the user types it
+    key = re.sub(r"^scene\.(?=sensors\.|cameras\.|patches\.|obstacles\.|channels)", "", key)  # as the user types it
     message = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
     match problem["type"]:
         case "missing":

@@ -15,6 +15,7 @@ from collect_base.names import name_of, path_of
 from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.run.config import Request, compose
+from collectors.run.overrides import quoted
 from drivers import Driver
 from terrain import Crm, Terrain
 
@@ -63,10 +64,19 @@ def _overrides(keys: Json, prefix: str = "") -> Iterator[str]:
             yield f"{prefix}{key}={value}"
         else:
             try:
-                yield f"{prefix}{key}={json.dumps(value, default=float)}"
+                yield f"{prefix}{key}={_literal(value)}"
             except TypeError:
                 kind = f"an instance of {_OBJECTS[key].__name__}" if key in _OBJECTS else "a number, a list"
                 raise InputError(f"{prefix}{key}={value!r} cannot be a setting; give {kind} or text") from None
+
+
+def _literal(value: Any) -> str:
+    """In Hydra's grammar, which has no quotes around keys."""
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{key}:{_literal(each)}" for key, each in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ",".join(map(_literal, value)) + "]"
+    return quoted(str(value)) if isinstance(value, str | os.PathLike) else json.dumps(value, default=float)
 
 
 def _settings_of(component: Any) -> Json:

@@ -36,7 +36,8 @@ def names_of(request: Request, scene: SceneSettings) -> Names:
     terrain, soil, driver = getattr(scene, "terrain", None), choices.get("soil"), choices.get("driver")
     label = terrain.maps_label() if isinstance(terrain, Terrain) else None
     patches = choices.get("patches") or ("patches" if config.patches else None)
-    ground = _words(label, soil != "published" and soil, patches, config.tag)
+    obstacles = choices.get("obstacles") or ("obstacles" if config.obstacles else None)
+    ground = _words(label, soil != "published" and soil, patches, obstacles, config.tag)
     usual = [_DRIVER_OF[place] for place in places if place in _DRIVER_OF] or _USUAL_DRIVERS
     stream = "_".join(_words(config_name, *ground, driver not in usual and driver, config.start and "starts"))
 

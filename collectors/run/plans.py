@@ -186,13 +186,10 @@ class RecipePlan(Plan):
         return self.recipe.shard_sizes()
 
     def scenarios(self, shard: int) -> Iterator[Json]:
-        split = self.recipe.split(shard)
-        for scenario in self.recipe.scenarios(shard, self.seed):
-            yield (
-                scenario | {"name": name_in_split(scenario["name"], split, self.validation_ratio)}
-                if split
-                else scenario
-            )
+        for number, scenario in enumerate(self.recipe.scenarios(shard, self.seed)):
+            split = self.recipe.episode_split(shard, number, self.seed)
+            name = name_in_split(scenario["name"], split, self.validation_ratio) if split else scenario["name"]
+            yield scenario | {"name": name}
 
     def dataset_name(self, shard: int) -> str:
         return self.recipe.dataset_name(shard, self.seed)

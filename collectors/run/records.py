@@ -21,6 +21,7 @@ from terrain.heightmap import ASSETS
 _ABSENT: dict[str, Json] = {
     "drivers.HmmwvManeuvers": {"suit_vehicle": False},
     "drivers.OrnsteinUhlenbeck": {"suit_vehicle": False},
+    "scenarios.m113.M113": {"end_at": ["rollover"], "obstacles": None},
     "terrain.Bumpy": {"roughness": 1.0, "path": None, "sha256": None},
     "terrain.Crm": {
         "method": "midpoint",
@@ -111,10 +112,19 @@ def _parts(record: Any) -> Iterator[Json]:
 
 
 def _files_named_in(part: Json) -> list[object]:
-    objects = part.get("objects") if isinstance(part.get("objects"), list) else []
     files = [part.get(key) for key in _FILE_KEYS.get(part["_target_"], ())]
-    files += [each.get("file") for each in objects or () if isinstance(each, dict) and is_ours(part["_target_"])]
+    if is_ours(part["_target_"]):
+        files += _files_within([part.get(key) for key in ("objects", "obstacles", "body")])
     return [file for file in files if file is not None]
+
+
+def _files_within(value: Any) -> Iterator[object]:
+    if isinstance(value, dict):
+        yield value.get("file")
+        value = list(value.values())
+    if isinstance(value, list):
+        for inner in value:
+            yield from _files_within(inner)
 
 
 def _release_of(versions: Json) -> str:

@@ -6,6 +6,7 @@ defaults:
   - driver: maneuvers
   - engine: core
   - patches: null
+  - obstacles: null
   - sensors: null
   - randomize: null
   - dataset: null

@@ -9,6 +9,7 @@ defaults:
   - resolution: null
   - engine: core
   - patches: null
+  - obstacles: null
   - sensors: null
   - randomize: null
 
@@ -30,7 +31,8 @@ scene:
   exact_joints: true  # false restores two joint errors that Chrono::Vehicle has
   reverse: false  # true adds reverse gear as a fourth command, and the column driver_reverse
   # Also: payload_kg, payload_x_m, payload_y_m, payload_z_m (from the chassis's centre of mass), tire_stiffness_scale,
-  # drag_area_m2, shift_time_s, drive_reaction, steering_rate_per_s, steering_lag_s, pedal_lag_s, command_delay_s
+  # drag_area_m2, shift_time_s, drive_reaction, steering_rate_per_s, steering_lag_s, pedal_lag_s, command_delay_s,
+  # lock_differentials, body, end_at
 
 simulation:
   _target_: scenarios.Simulation

@@ -17,7 +17,7 @@ class HiddenState(Channel[object], Reader[object]):
     names: tuple[str, ...]
 
     def fields(self) -> list[pa.Field]:
-        return [field(name, np.int32 if name == "gear" else np.float32) for name in self.names]
+        return [field(name, np.int32 if name == "gear" or name.endswith("_id") else np.float32) for name in self.names]
 
     def reader(self, episode_id: str) -> Self:
         return self

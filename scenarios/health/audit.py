@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from collect_base.types import Floats
+from collect_base.types import Floats, Json
 from scenarios.health.endings import IMPOSSIBLE_VALUE
 from terrain import Ground
 
@@ -49,6 +49,8 @@ class Known(NamedTuple):
 
     ground: Ground | None = None
     propulsion: Propulsion | None = None
+    # The scene's recorded keys
+    settings: Json | None = None
 
 
 def rows_of(table: pa.Table) -> Rows:
@@ -91,11 +93,12 @@ def bad_rotations(quaternions: Floats) -> Iterator[Impossible]:
 
 
 def motion_mismatch(
-    times_s: Floats, places: Floats, rates: Floats, what: str, *, jolt: float, drift: float
+    times_s: Floats, places: Floats, rates: Floats, what: str, *, jolt: float, drift: float, crashes: bool = False
 ) -> Iterator[Impossible]:
     """Where `places` part from the integral of their `rates`.
 
     Between two rows that hides at most one acceleration of `jolt`. A lasting error may grow at the rate `drift`.
+    With `crashes`, any change of the rates that lasts may have come at once.
     """
     if len(times_s) < 2:
         return
@@ -104,5 +107,12 @@ def motion_mismatch(
     allowance = jolt * step_s**2 / 4 + 4 * _ROUNDING * np.abs(places)
     # A jolt may come at any row, so a tenth of one counts as lasting.
     lasting = (drift + jolt * step_s / 40) * step_s * np.indices(places.shape)[0]
+    if crashes:
+        padded = np.concatenate([rates[:1], rates, rates[-1:]])
+        before, after = padded[:-2], padded[2:]
+        changes = np.abs(
+            np.diff(rates.clip(np.minimum(before, after), np.maximum(before, after)), axis=0, prepend=rates[:1])
+        )
+        lasting += step_s * (changes + np.roll(changes, -1, axis=0)).cumsum(axis=0)
     error = places - travelled
     yield from flagged(np.maximum(rise(error - lasting), rise(-error - lasting)) > allowance, what)

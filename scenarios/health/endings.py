@@ -6,9 +6,10 @@ TIME_LIMIT = "time_limit"
 OUT_OF_BOUNDS = "out_of_bounds"
 # By an agent's reward function
 SUCCESS = "success"
+# How a drive can turn out
+GOAL, STUCK, ROLLOVER = OUTCOMES = "goal", "stuck", "rollover"
 
 NON_FINITE = "non_finite"
-ROLLOVER = "rollover"
 BOTTOMED_OUT = "bottomed_out"
 SHARP_GROUND = "sharp_ground"
 BODY_IN_GROUND = "body_in_ground"
@@ -18,9 +19,11 @@ IMPOSSIBLE_VALUE = "impossible_value"
 TUNNELLED, EXPLODED = "tunnelled", "exploded"
 # These say that the simulation broke down, as opposed to the episode running its course.
 BREAKDOWNS = (
-    *(NON_FINITE, ROLLOVER, BOTTOMED_OUT, SHARP_GROUND, BODY_IN_GROUND),
+    *(NON_FINITE, BOTTOMED_OUT, SHARP_GROUND, BODY_IN_GROUND),
     *(ENERGY_GAIN, JOINT_OPENED, IMPOSSIBLE_VALUE, TUNNELLED, EXPLODED),
 )
+# Before the first row, these say that the start is at fault.
+FALSE_STARTS = *BREAKDOWNS, ROLLOVER
 
 # How deep a wheel, a band or a body may be in ground that it does not feel. A 28° ramp's foot gives a wheel that.
 LARGEST_MISFIT_M = 0.05
@@ -35,5 +38,5 @@ def counted(end_reasons: Counter[str]) -> str:
 
 def check_start(end_reason: str, rows: int, remedy: str) -> None:
     """An episode that breaks down before its first row is a failure, and no data."""
-    if end_reason in BREAKDOWNS and not rows:
+    if end_reason in FALSE_STARTS and not rows:
         raise ValueError(f"the start cannot settle: it ends as {end_reason} before the first row; {remedy}")

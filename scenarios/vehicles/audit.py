@@ -19,7 +19,6 @@ from scenarios.health.audit import (
     bad_rotations,
     flagged,
     motion_mismatch,
-    rise,
     stacked,
 )
 from scenarios.health.endings import BODY_IN_GROUND, ENERGY_GAIN, LARGEST_MISFIT_M
@@ -28,6 +27,7 @@ from terrain import Ground
 
 # For the springs, the engine's own spin, and the distance from the reference frame to the centre of mass
 _UNSEEN_ENERGY_JPKG = 15.0
+_LARGEST_ARM_M, _TUMBLING_RADPS = 2.5, 1.0
 # Over the gearing's speeds: a share for the tires' radius and the limiter, and a speed for a turning vehicle
 _OVERSPEED, _OVERSPEED_MPS = 1.1, 2.0
 _BATCH_ROWS = 2048
@@ -40,6 +40,7 @@ def standstill_rows(table: pa.Table) -> int:
 
 
 def audit_drive(rows: Rows, ground: Ground | None, body: Body | None, propulsion: Propulsion) -> Iterator[Impossible]:
+    crashes = body is None or body.feels
     times_s, attitudes = rows["time_s"], stacked(rows, "quat_e{}", range(4))
     position_m, velocity_mps = stacked(rows, "pos_{}_m"), stacked(rows, "vel_world_{}_mps")
     yield from absurd_values(rows)
@@ -47,7 +48,13 @@ def audit_drive(rows: Rows, ground: Ground | None, body: Body | None, propulsion
     commands = stacked(rows, "driver_{}", ("steering", "throttle", "braking"))
     yield from flagged((commands < (-1, 0, 0)) | (commands > 1), "a command is out of its range")
     yield from motion_mismatch(
-        times_s, position_m, velocity_mps, "the position disagrees with the velocity", jolt=1000.0, drift=0.1
+        times_s,
+        position_m,
+        velocity_mps,
+        "the position disagrees with the velocity",
+        jolt=1000.0,
+        drift=0.1,
+        crashes=crashes,
     )
     spins_radps, working_s = stacked(rows, "{}", propulsion.spins), times_s
     if gearing := propulsion.gearing:
@@ -61,11 +68,21 @@ def audit_drive(rows: Rows, ground: Ground | None, body: Body | None, propulsion
     released_jpkg = np.maximum(-np.diff(spin_jpkg, prepend=spin_jpkg[0]), 0).cumsum()
     energy_jpkg = np.square(velocity_mps).sum(axis=1) / 2 + GRAVITY_MPS2 * position_m[:, 2]
     # The throttle between two rows is unknown, so it counts as full.
-    gained = rise(energy_jpkg - propulsion.power_wpkg * working_s - released_jpkg) > _UNSEEN_ENERGY_JPKG
+    energy_jpkg -= propulsion.power_wpkg * working_s + released_jpkg
+    doubt_jpkg = _tumbling_energy_jpkg(rows, velocity_mps, attitudes) if crashes else 0.0
+    gained = energy_jpkg - doubt_jpkg - np.minimum.accumulate(energy_jpkg + doubt_jpkg) > _UNSEEN_ENERGY_JPKG
     yield from flagged(gained, "the vehicle has more energy than its engine can have given it", ENERGY_GAIN)
     if ground and body:
         buried = _is_buried(ground, body, times_s, position_m, attitudes)
         yield from flagged(buried, "the vehicle's body is inside the ground", BODY_IN_GROUND)
+
+
+def _tumbling_energy_jpkg(rows: Rows, velocity_mps: Floats, attitudes: Floats) -> Floats:
+    """How far the whole vehicle's energy can be from that of its reference point, while it turns fast or leans far."""
+    swing_mps = _LARGEST_ARM_M * np.linalg.norm(stacked(rows, "ang_vel_world_{}_radps"), axis=1)
+    leaning_m = 2 * _LARGEST_ARM_M * np.hypot(attitudes[:, 1], attitudes[:, 2])
+    doubt_jpkg = swing_mps * (np.linalg.norm(velocity_mps, axis=1) + swing_mps) + GRAVITY_MPS2 * leaning_m
+    return np.where((swing_mps > _LARGEST_ARM_M * _TUMBLING_RADPS) | (leaning_m > _LARGEST_ARM_M / 2), doubt_jpkg, 0.0)
 
 
 def _unseen_change_mps(times_s: Floats) -> float:

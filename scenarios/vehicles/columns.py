@@ -23,6 +23,7 @@ class VehicleColumns(NamedTuple):
     wheels: tuple[str, ...]
     # The column of each encoder's wheel speed
     spins: Mapping[str, str]
+    contact: tuple[str, ...] = ()
 
 
 class ChassisRow(Row):
@@ -81,3 +82,13 @@ class ActuatorRow(Row):
 class TravelRow(Row):
     travel_m: float
     rate_mps: float
+
+
+class BodyContactRow(Row):
+    class_id: float
+    force_world_x_n: float
+    force_world_y_n: float
+    force_world_z_n: float
+    moment_world_x_nm: float
+    moment_world_y_nm: float
+    moment_world_z_nm: float

@@ -17,7 +17,7 @@ from drivers.start import Start
 from scenarios.channels.channel import Channel, cell_type, nested
 from scenarios.continuations import split_continuation
 from scenarios.health.audit import Impossible, earliest, flagged
-from scenarios.health.endings import NON_FINITE, TIME_LIMIT, check_start
+from scenarios.health.endings import NON_FINITE, OUTCOMES, TIME_LIMIT, check_start
 from scenarios.multibody.backends import Backend, ChronoVehicle, Core
 from scenarios.rollout import Action, Feedback, Pilot, Playback
 from scenarios.scene import Episode, Progress, Scene, Simulation, check_step, declared_schema
@@ -42,13 +42,17 @@ _BYTES_FOR_EACH_POINT = 3
 
 @dataclasses.dataclass(frozen=True)
 class DrivingScene(SteppedScene["VehicleWorld"]):
-    """`offered` are the channels that the user could have chosen by name, for messages."""
+    """`end_at` has the outcomes that end an episode.
+
+    `offered` are the channels that the user could have chosen by name, for messages.
+    """
 
     vehicle: Vehicle
     footing: Footing
     backend: Backend
     channels: tuple[Channel[Any], ...]
     simulation: Simulation
+    end_at: tuple[str, ...] = OUTCOMES
     offered: Mapping[str, Channel[Any]] = dataclasses.field(default_factory=dict, compare=False, repr=False)
     CLOSING_TICKS = 1
 
@@ -93,7 +97,7 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
         return self.footing.ground(episode_id)
 
     def assets(self) -> dict[str, Callable[[], bytes]]:
-        return self.footing.terrain.assets() | self.vehicle.assets()
+        return self.footing.assets() | self.vehicle.assets()
 
     def check_installation(self) -> None:
         self.backend.check_installation()
@@ -115,17 +119,36 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
 
         driving = DrivingScenario.model_validate(scenario)
         self._check_start(driving)
-        support = RigidSupport(self.ground(driving.name))
-        setup = Setup(support, self.tick_s, self.ticks(scenario), self.channels, driving.name)
+        ground = self.ground(driving.name)
+        lie = self.footing.lie(ground)
+        start = driving.start_on(lie)
+        route = driving.route_from(start, lie, self.vehicle.fastest_start_mps)
+        goal_m = complex(route.places_m[-1]) if route else None
+        ticks = self.ticks(scenario)
+        setup = Setup(RigidSupport(ground), self.tick_s, ticks, self.channels, driving.name, self.end_at, start, goal_m)
+        world: VehicleWorld
         match self.backend:
             case Core(chosen_solver=solver):
-                return self.footing.start(self.vehicle, self.vehicle.design(solver), setup, driving.start, progress)
+                world = self.footing.start(self.vehicle, self.vehicle.design(solver), setup, progress)
             case ChronoVehicle():
-                return self.vehicle.chronos_world(self.backend, setup, progress)
-        raise ValueError("engine._target_ should be one of ours; choose engine=core or chrono_vehicle")
+                world = self.vehicle.chronos_world(self.backend, setup, progress)
+            case _:
+                raise ValueError("engine._target_ should be one of ours; choose engine=core or chrono_vehicle")
+        if route:
+            world.take_route(route)
+        return world
 
     def pilot(self, scenario: Json, world: "VehicleWorld") -> Pilot:
-        driving, ticks = DrivingScenario.model_validate(scenario), self.ticks(scenario)
+        from scenarios.vehicles.running.journey import FOLLOW
+
+        driving, ticks, start = DrivingScenario.model_validate(scenario), self.ticks(scenario), world.setup.start
+        if world.tick:  # a branch
+            x_m, y_m, yaw_rad, speed_mps = world.exact("pos_x_m", "pos_y_m", "yaw_rad", "speed_mps")
+            start = Start(x_m=x_m, y_m=y_m, yaw_rad=yaw_rad, speed_mps=max(speed_mps, 0.0))
+        if route := driving.route_from(start, self.footing.lie(world.setup.ground), self.vehicle.fastest_start_mps):
+            if route != world.route:
+                world.take_route(route)
+            return Playback(np.full((1, 3), FOLLOW))
         if (policy := driving.policy()) is None:
             times_s = (np.arange(ticks.stop, dtype=np.float64) * self.tick_s).round(10)
             commands = self.vehicle.commands(driving, times_s, self.simulation.driver_sample_step_s)
@@ -136,18 +159,15 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
             return Playback(commands)
         policy = self.vehicle.suited_policy(policy)
         rng, limits_m = np.random.default_rng(driving.driver.seed or 0), world.setup.ground.limits_m
-        start = driving.start
-        if world.tick:
-            x_m, y_m, yaw_rad, speed_mps = world.exact("pos_x_m", "pos_y_m", "yaw_rad", "speed_mps")
-            start = Start(x_m=x_m, y_m=y_m, yaw_rad=yaw_rad, speed_mps=max(speed_mps, 0.0))
         controller = policy.controller_from(start, rng, limits_m) if start else policy.controller(rng, limits_m)
         return Feedback(controller, self._observer(policy) or observation_of, self.action, self._asked(policy, ticks))
 
     def retimed(self, scenario: Json, duration_s: float | None, warm_up: bool) -> Json:
         warmup_s = scenario["warmup_s"] if warm_up or not self.backend.STARTS_SETTLED else 0.0
         end_s = round(warmup_s + (duration_s or scenario["duration_s"] - scenario["warmup_s"]), 10)
+        has_goal = scenario["driver"].keys() & {"route", "drawn_route"}
         profiles = warmup_s and "policy" not in scenario["driver"]  # a policy commands nothing until the warm-up ends
-        return scenario | {"warmup_s": warmup_s, "duration_s": end_s} | ({} if profiles else {"driver": {}})
+        return scenario | {"warmup_s": warmup_s, "duration_s": end_s} | ({} if profiles or has_goal else {"driver": {}})
 
     def scenario_doubts(self, scenario: Json) -> Iterable[str]:
         return doubts_about(DrivingScenario.model_validate(split_continuation(scenario)[0]))
@@ -180,14 +200,21 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
         return driving.model_dump(mode="json", exclude_none=True)
 
     def _check_start(self, driving: DrivingScenario) -> None:
-        if (start := driving.start) is None:
+        route = driving.driver.route
+        start = driving.start or (route.start() if route else None)
+        if driving.start or driving.driver.drawn_route or start not in (None, Start()):
+            self.backend.refuse(["Chrono::Vehicle's models are dropped at the origin; leave start out"])
+        if start is None:
             return
-        self.backend.refuse(["Chrono::Vehicle's models are dropped at the origin; leave start out"])
-        if start.speed_mps > (fastest_mps := self.vehicle.fastest_start_mps):
+        if start.speed_mps > (fastest_mps := self.vehicle.fastest_start_mps if start.speed_mps else 0.0):
             raise ValueError(f"start.speed_mps={start.speed_mps:g} is above the top speed; use {fastest_mps:g} or less")
-        for key, limit_m in zip(("x_m", "y_m"), self.footing.terrain.ground(driving.name).limits_m, strict=True):
+        for axis, limit_m in enumerate(self.footing.terrain.ground(driving.name).limits_m):
+            key, remedy = ("x_m", "y_m")[axis], f"is off the map; keep it within ±{limit_m:g}"
+            for number, waypoint in enumerate(route.waypoints if route else ()):
+                if abs(waypoint[axis]) >= limit_m:
+                    raise ValueError(f"driver.route.waypoints.{number} has {key}={waypoint[axis]:g}, which {remedy}")
             if abs(getattr(start, key)) >= limit_m:
-                raise ValueError(f"start.{key}={getattr(start, key):g} is off the map; keep it within ±{limit_m:g}")
+                raise ValueError(f"start.{key}={getattr(start, key):g} {remedy}")
 
     def _episode(self, scenario: Json, world: "VehicleWorld", ticks: range, end_reason: str) -> Episode:
         driving, schema, found = DrivingScenario.model_validate(scenario), self.schema(), world.columns(ticks.start)
@@ -201,12 +228,13 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
             for name, values in columns.items()
         }
 
-        episode = Episode(kept, end_reason, round(last_step * self.tick_s, 10), files=world.setup.support.files())
+        files = world.setup.support.files(columns["pos_x_m"][:rows] + 1j * columns["pos_y_m"][:rows].astype(float))
+        episode = Episode(kept, end_reason, round(last_step * self.tick_s, 10), files=files)
         notes: Json = {"duration_s": driving.duration_s, "warmup_s": driving.warmup_s}
         notes |= self.vehicle.notes(driving, self.simulation, episode) | self.footing.notes(scenario, world, episode)
         if end_reason != TIME_LIMIT:
             notes["truncated_duration_s"] = episode.simulated_s
-        return dataclasses.replace(episode, notes=notes | self.backend.notes() | world.notes())
+        return dataclasses.replace(episode, notes=notes | self.backend.notes() | world.notes() | world.journey_notes())
 
     def _first_bad_row(self, columns: Columns, ground: Ground) -> Impossible | None:
         """What the world let pass, in the precision that is stored. So `verify` never objects to a new episode."""

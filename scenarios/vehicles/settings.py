@@ -18,11 +18,12 @@ from scenarios.channels.hidden_state import HiddenState
 from scenarios.channels.patch import Patch, TerrainChannel
 from scenarios.channels.sensors import VehicleSensors
 from scenarios.health.audit import Impossible, Known, Propulsion, Rows
+from scenarios.health.endings import OUTCOMES
 from scenarios.multibody.backends import Backend
 from scenarios.multibody.masses import Payload
 from scenarios.scene import SceneSettings, Simulation
 from scenarios.vehicles import audit
-from scenarios.vehicles.body import Body
+from scenarios.vehicles.body import Body, core_of
 from scenarios.vehicles.columns import ActuatorRow, PowertrainRow, VehicleColumns
 from scenarios.vehicles.footing.footing import Footing
 from scenarios.vehicles.footing.rigid import RigidGround
@@ -30,14 +31,18 @@ from scenarios.vehicles.footing.soil import SphSoil
 from scenarios.vehicles.scene import DrivingScene
 from scenarios.vehicles.vehicle import Vehicle
 from terrain import Crm, Terrain
+from terrain.obstacles.settings import Obstacles
 from terrain.patches import Patches
 
+# All the obstacles under a patch are in memory at once.
+_LARGEST_PATCH_M = 200.0
 # What `channels=[...]` can name, in the order of their columns
 _CHANNELS: dict[str, Callable[["DrivingSettings", VehicleColumns], Channel[Any]]] = {
     "powertrain": lambda keys, own: HiddenState(tuple(column_names(PowertrainRow))),
     "suspension": lambda keys, own: HiddenState(own.suspension),
     "actuators": lambda keys, own: HiddenState(tuple(column_names(ActuatorRow))),
     "terrain": lambda keys, own: TerrainChannel(keys.patch or Patch(), own.wheels),
+    "contact": lambda keys, own: HiddenState(own.contact),
 }
 
 
@@ -47,9 +52,15 @@ def _in_order(chosen: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(name for name in _CHANNELS if name in chosen)
 
 
+def _outcomes_in_order(chosen: tuple[str, ...]) -> tuple[str, ...]:
+    for name in sorted(set(chosen) - set(OUTCOMES)):
+        raise ValueError(f"there is no outcome {name!r}; choose from {', '.join(OUTCOMES)}")
+    return tuple(name for name in OUTCOMES if name in chosen)
+
+
 @dataclass(frozen=True, config=CHECKED)
 class DrivingSettings(SceneSettings):
-    """The payload is a point mass."""
+    """The payload is a point mass. `end_at` has the outcomes that end an episode."""
 
     terrain: InstanceOf[Terrain]
     engine: InstanceOf[Backend]
@@ -63,14 +74,27 @@ class DrivingSettings(SceneSettings):
     channels: Annotated[tuple[str, ...], AfterValidator(_in_order)] = ()
     patch: Patch | None = None
     patches: Patches | None = None
+    obstacles: Obstacles | None = None
+    end_at: Annotated[tuple[str, ...], AfterValidator(_outcomes_in_order)] = OUTCOMES
 
-    fixed_keys: ClassVar[tuple[str, ...]] = (*SceneSettings.fixed_keys, "channels", "patch")
+    fixed_keys: ClassVar[tuple[str, ...]] = (
+        *SceneSettings.fixed_keys,
+        "channels",
+        "patch",
+        "end_at",
+        "obstacles.placed",
+    )
     # What stored rows are held to, where the vehicle's own files are not at hand
     _AUDIT_BOUNDS: ClassVar[tuple[Body | None, Propulsion]]
 
     def __post_init__(self) -> None:
         if self.patch and "terrain" not in self.channels:
             raise ValueError("patch belongs to the terrain channel; add channels=[terrain]")
+        if self.patch and self.obstacles and max(self.patch.length_m, self.patch.width_m) > _LARGEST_PATCH_M:
+            raise ValueError(f"among obstacles a patch may be {_LARGEST_PATCH_M:g} m across; make it smaller")
+        if "contact" in self.channels and not self._vehicle().COLUMNS.contact:
+            raise ValueError("only wheeled vehicles have the contact channel; leave it out")
+        self.engine.refuse(["Chrono::Vehicle has no contact channel; leave it out"] * ("contact" in self.channels))
         self.composed()  # it checks that its parts go together
 
     @abstractmethod
@@ -80,7 +104,8 @@ class DrivingSettings(SceneSettings):
         return self._scene
 
     def pinned(self) -> Json:
-        return {"patch": dataclasses.asdict(self.patch or Patch())} if "terrain" in self.channels else {}
+        patch = {"patch": dataclasses.asdict(self.patch or Patch())} if "terrain" in self.channels else {}
+        return patch | ({"obstacles": self.obstacles.pinned()} if self.obstacles else {})
 
     def folder_words(self) -> tuple[str, ...]:
         return self.channels
@@ -92,6 +117,8 @@ class DrivingSettings(SceneSettings):
     @classmethod
     def _impossible_rows(cls, rows: Rows, known: Known) -> Iterable[Impossible]:
         body, propulsion = cls._AUDIT_BOUNDS
+        if body and "body" in (settings := known.settings or {}):  # earlier bodies felt nothing
+            body = None if settings["body"] else core_of(body)
         return audit.audit_drive(rows, known.ground, body, known.propulsion or propulsion)
 
     @functools.cached_property
@@ -100,13 +127,13 @@ class DrivingSettings(SceneSettings):
         offered = {name: channel_of(self, vehicle.COLUMNS) for name, channel_of in _CHANNELS.items()}
         sensors = self.sensors.channels(vehicle.COLUMNS.spins, self.simulation.record_step_s) if self.sensors else ()
         channels = *sensors, *(offered[name] for name in self.channels)
-        return DrivingScene(vehicle, self._footing(), self.engine, channels, self.simulation, offered)
+        return DrivingScene(vehicle, self._footing(), self.engine, channels, self.simulation, self.end_at, offered)
 
     def _footing(self) -> Footing:
         if not isinstance(self.terrain, Crm):
-            return RigidGround(self.terrain, self.patches)
-        if self.patches:
-            raise ValueError("patches lie on rigid ground only; leave them out")
+            return RigidGround(self.terrain, self.patches, self.obstacles)
+        for key in (each for each in ("patches", "obstacles") if getattr(self, each)):
+            raise ValueError(f"{key} lie on rigid ground only; leave them out")
         return SphSoil(self.terrain)
 
     @property

@@ -18,16 +18,17 @@ RELEASED = ROOT / "tests/released/202ab71"
 
 @pytest.fixture(scope="module")
 def mixed(tmp_path_factory):
-    """One vehicle hits a wall, one stands, and one creeps. Also what the collector said."""
+    """One vehicle is pierced by a post, one stands, and one creeps. Also what the collector said."""
     folder = tmp_path_factory.mktemp("mixed")
     drives = (
-        scenario("crash", 8.0, throttle=constant(1.0)),
+        scenario("crash", 8.0, throttle=constant(1.0)) | {"start": {"speed_mps": 18.0}},
         scenario("stand", 4.0, braking=constant(1.0)),
         scenario("creep", 4.0, throttle=constant(0.3)),
     )
-    ground = f"terrain.path={RELEASED / 'inputs/wall.npy'}", "terrain.length_m=200", "terrain.width_m=200"
+    post = "obstacles.placed=[{kind:cylinder,x_m:100,diameter_m:0.1,length_m:3}]"
+    slab = "scene.body.box_m=[4,2,0.2]", "scene.body.centre_m=[0,0,0.3]"
     file = write_scenarios(folder / "drives.json", *drives)
-    result = collect(folder / "data", "terrain=heightmap", *ground, f"scenario_file={file}", "validation_ratio=0.0")
+    result = collect(folder / "data", post, *slab, f"scenario_file={file}", "validation_ratio=0.0")
     return folder / "data", result.stdout
 
 
@@ -44,7 +45,7 @@ def test_the_summary_verify_the_report_and_the_card_agree(mixed, tmp_path):
     texts = [summary, tool("verify", data).stdout, tool("verify", tmp_path / "release").stdout]
     texts += [(tmp_path / name).read_text() for name in ("page.html", "release/README.md")]
     for text in texts:
-        assert f"1 episode broke down (1 body_in_ground); {share:.1%} of the rows are at a standstill" in text
+        assert f"1 episode broke down (1 tunnelled); {share:.1%} of the rows are at a standstill" in text
     assert "sound" not in texts[1]
     assert tool_json("verify", data)["health"]["standstill_share"] == pytest.approx(share)
     assert "Tire coverage" in texts[3]
@@ -59,9 +60,9 @@ def test_windows_and_the_cache_say_what_they_include(mixed, tmp_path, caplog):
     dataset.filter(broke_down=False).windows(4, ["speed_mps"])
     assert not caplog.text
     dataset.windows(4, ["speed_mps"])
-    assert "broke down are in these windows (1 body_in_ground)" in caplog.text
+    assert "broke down are in these windows (1 tunnelled)" in caplog.text
 
-    assert "(1 body_in_ground); --skip-broken" in tool("cache", mixed[0], "--out", tmp_path).stderr
+    assert "(1 tunnelled); --skip-broken" in tool("cache", mixed[0], "--out", tmp_path).stderr
     assert not tool("cache", mixed[0], "--out", tmp_path, "--skip-broken").stderr
     assert read_json(tmp_path / "train_episodes.json")["episode_ids"] == ["stand", "creep"]
 
@@ -89,13 +90,19 @@ def problem_with(episode, path, column, change):
         ("pos_y_m", lambda values: values.put(200, 0.1), "row 200 on: the position disagrees"),
         ("pos_x_m", lambda values: values[200:].fill(values[200]), "the position disagrees"),
         ("vel_world_x_mps", lambda values: np.multiply(values, 1.3, out=values), "the position disagrees"),
-        ("pos_z_m", lambda values: np.subtract(values, 1, out=values), "row 0 on: the vehicle's body is inside"),
         ("quat_e0", lambda values: values.put(7, 0), "row 7 on: a quaternion"),
         ("driver_throttle", lambda values: values.put(7, 40), "row 7 on: a command"),
     ],
 )
 def test_impossible_vehicle_rows_are_found(mixed, column, change, said):
     assert said in problem_with(open_dataset(mixed[0])["crash"], mixed[0], column, change)
+
+
+def test_a_vehicle_under_the_ground_is_found(tmp_path):
+    collect(tmp_path / "data", f"scenario_file={write_scenarios(tmp_path / 'drives.json', scenario())}")
+    [episode] = open_dataset(tmp_path / "data")
+    problem = problem_with(episode, tmp_path / "data", "pos_z_m", lambda values: np.subtract(values, 1, out=values))
+    assert "row 0 on: the vehicle's body is inside" in problem
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from collect_base.text import check_yaml_events
-from scenarios.tabletop.objects.mesh_sizes import is_too_large
+from terrain.meshes.sizes import is_too_large
 from tests.support import environment, error_line, python
 
 DEEP = "[" * 200_000 + "]" * 200_000

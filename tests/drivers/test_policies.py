@@ -3,7 +3,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from collectors import collect, make_env, simulate
@@ -72,6 +72,7 @@ def test_a_bad_policy_is_refused(keys, words):
         weave(**keys)
 
 
+@example(676, 50.0, 50.0)
 @given(st.integers(0, 2**32), st.floats(40, 400), st.floats(40, 400))
 def test_a_path_is_smooth_and_stays_inside(seed, half_x_m, half_y_m):
     points_m, speeds_mps = Waypoints(duration_s=100).path(np.random.default_rng(seed), (half_x_m, half_y_m))

@@ -22,6 +22,7 @@ class Case(NamedTuple):
 
 _CHANNELS = "channels=[powertrain,suspension,terrain]"
 _VEHICLE = f"{_CHANNELS} terrain=bumpy terrain.map_count=2 randomize=mild sensors=consumer"
+_ROCKS = "channels=[contact,terrain] terrain=arena obstacles=rocks obstacles.rocks.per_hectare=2000"
 _TABLE = "driver=seek driver.settling_frames=3 scene.reward=true sensors=consumer"
 _EVERY_STEP = "simulation.step_size_s=0.002 simulation.record_step_s=0.002"
 CASES = {
@@ -29,6 +30,7 @@ CASES = {
     for name, collector, overrides, control_step_s in [
         ("hmmwv", "hmmwv", f"{_VEHICLE} driver=waypoints driver.duration_s=4 driver.warmup_s=0.5", 0.05),
         ("wheeled", "wheeled", f"{_VEHICLE} vehicle=polaris driver.duration_s=4 driver.warmup_s=0.5", 0.05),
+        ("rocks", "hmmwv", f"{_ROCKS} driver=waypoints driver.duration_s=5 driver.warmup_s=0 start.speed_mps=4", 0.05),
         ("profile", "hmmwv", f"{_EVERY_STEP} driver=ou driver.duration_s=1 driver.warmup_s=0.2", 0.002),
         ("m113", "m113", f"{_VEHICLE} driver=ou driver.duration_s=3 driver.warmup_s=0.5 start.speed_mps=2", 0.02),
         ("soil", "hmmwv", f"terrain=crm {_CHANNELS} driver=waypoints driver.duration_s=0.6 driver.warmup_s=0", 0.05),
@@ -40,7 +42,7 @@ CASES = {
 every_case = pytest.mark.parametrize(
     "case",
     [
-        pytest.param(case, id=name, marks=[pytest.mark.slow] * (name in ("wheeled", "soil", "beams")))
+        pytest.param(case, id=name, marks=[pytest.mark.slow] * (name in ("wheeled", "rocks", "soil", "beams")))
         for name, case in CASES.items()
     ],
 )

@@ -86,13 +86,13 @@ def test_what_a_planner_tries_out_is_not_recorded(tmp_path):
     assert contents(tmp_path / "planned") == contents(tmp_path / "plain")
 
 
-def test_a_breakdown_is_recorded_as_one(tmp_path):
+def test_a_rollover_is_recorded_as_an_outcome(tmp_path):
     with Record(make_env("hmmwv", "terrain.friction=2", "start.speed_mps=20"), tmp_path) as env:
         env.reset(seed=0)
         while not env.step([0.5, 1, 0])[2]:
             pass
     [episode] = open_dataset(tmp_path)
-    assert (episode.end_reason, episode.broke_down) == ("rollover", True)
+    assert (episode.end_reason, episode.broke_down) == ("rollover", False)
     tool("replay", tmp_path, episode.id)
 
 

@@ -48,6 +48,10 @@ _THERE_AND_BACK = scenario(
     pedal=linear((2, 0.8), (2.1, -0.5), (3.9, -0.5), (4, 0.6)),
     reverse=linear((3, 0), (3.1, 1)),
 )
+_ROCKS = (
+    "terrain=arena obstacles=rocks obstacles.rocks.per_hectare=1500 channels=[contact] scene.lock_differentials=true"
+)
+_OVER_ROCKS = {"duration_s": 5.0, "warmup_s": 0.0, "driver": {"route": {"waypoints": [[-5, -16, 3], [-2, 6, 3]]}}}
 _LAUNCH = scenario(duration_s=0.7, throttle=constant(0.8), steering=linear((0, 0), (0.7, 0.5)))
 _HILLS = "terrain=bumpy terrain.length_m=250 terrain.width_m=250 scene.payload_kg=200 scene.payload_x_m=-1"
 _SLUGGISH = "scene.steering_rate_per_s=0.1 scene.steering_lag_s=0.2 scene.pedal_lag_s=0.3 scene.command_delay_s=0.1"
@@ -62,6 +66,7 @@ MODELS = {
         "stock_polaris": Case("wheeled", "physics=published", _GENTLE),
         "sluggish": Case("hmmwv", f"channels=[actuators] {_SLUGGISH}", _DRIVE),
         **{name: Case("wheeled", f"vehicle={name} terrain=bumpy", _GENTLE) for name in ("patrol", "sedan", "polaris")},
+        "rocks": Case("hmmwv", _ROCKS, _OVER_ROCKS, 1e-2),
         "gator": Case("wheeled", "vehicle=gator scene.reverse=true", _THERE_AND_BACK),
     },
     "tracked": {

@@ -55,12 +55,18 @@ def test_on_soil_it_starts_in_its_own_ruts():
     assert np.ptp(rows["speed_mps"]) < 0.2
 
 
-def test_a_start_behind_a_ditch_is_refused(tmp_path):
-    np.save(tmp_path / "map.npy", np.tile(-1.0 * (np.abs(np.linspace(-100, 100, 401) + 20) < 0.6), (2, 1)))
+def test_a_start_behind_a_wall_is_refused(tmp_path):
+    np.save(tmp_path / "map.npy", np.tile(3.0 * (np.abs(np.linspace(-100, 100, 401) + 20) < 0.6), (2, 1)))
     ground = "terrain=heightmap", f"terrain.path={tmp_path / 'map.npy'}", "terrain.length_m=200", "terrain.width_m=200"
     assert cruise("hmmwv", {"speed_mps": 5}, *ground)["pos_x_m"][0] == pytest.approx(0, abs=1e-4)
     with pytest.raises(ValueError, match="drivable ground under it and for 40 m behind it"):
         cruise("hmmwv", {"speed_mps": 20}, *ground)
+
+
+def test_a_rolling_start_that_ends_in_an_obstacle_is_refused():
+    wall = "obstacles.placed=[{kind:box,x_m:3,size_m:[2,9,3]}]"
+    with pytest.raises(ValueError, match=r"in the vehicle's way at x = 0\.0"):
+        cruise("hmmwv", {"speed_mps": 2}, wall)
 
 
 def test_drawn_starts_differ_and_repeat():

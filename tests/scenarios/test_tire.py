@@ -13,7 +13,7 @@ from collect_base.jit import implements
 from collect_base.units import GRAVITY_MPS2
 from scenarios.vehicles.wheeled.files.choice import VehicleFiles
 from scenarios.vehicles.wheeled.tires import law
-from scenarios.vehicles.wheeled.tires.contact import new_tire
+from scenarios.vehicles.wheeled.tires.carcass import new_tire
 from scenarios.vehicles.wheeled.tires.tread import grip_of, next_shear_m, shear_force
 from tests.scenarios.wheeled_rigs import MASSES_KG, NAMED, drive, loads_n, tires
 from tests.support import constant, linear, scenario
@@ -29,7 +29,7 @@ speeds = st.floats(-30, 30) | st.floats(-0.1, 0.1)
     st.lists(st.tuples(st.floats(1, 40_000), speeds, speeds, speeds), min_size=1, max_size=30),
 )
 def test_no_history_of_load_and_sliding_gets_work_out_of_a_tire(vehicle, friction, speed_mps, history):
-    tread, step_s = new_tire(VehicleFiles(vehicle).parts.corners[0].tire, 1.0).tread, 0.001
+    tread, step_s = new_tire(VehicleFiles(vehicle).parts.corners[0], 1.0, 0.001).tread, 0.001
     shear_m, work_j = (0.0, 0.0), 0.0
     for load_n, *sliding_mps, rim_mps in history:
         grip = grip_of(tread, load_n, friction, speed_mps)
@@ -53,7 +53,7 @@ def test_after_a_drive_it_stays_where_it_stops(vehicle):
 def test_tires_that_scrub_in_a_tight_turn_give_back_no_more_than_they_hold(vehicle):
     """These steer their front wheels almost alike. At the stop, strained tires and springs push it back a little."""
     rows = drive(vehicle, scenario(duration_s=20.0, steering=constant(1)) | {"start": {"speed_mps": 2.0}})
-    stop, tire = np.argmax(rows["speed_mps"] <= 0), new_tire(VehicleFiles(vehicle).parts.corners[0].tire, 1.0)
+    stop, tire = np.argmax(rows["speed_mps"] <= 0), new_tire(VehicleFiles(vehicle).parts.corners[0], 1.0, 0.001)
     back_m = -rows["speed_mps"][stop:].clip(max=0).sum() * 0.01
     weight_n = MASSES_KG[vehicle] * GRAVITY_MPS2
     held_j = (tires(rows, "force_wheel_fy_n")[:, stop] ** 2).sum() / (2 * tire.tread.stiffness_npm)

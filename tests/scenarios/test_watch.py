@@ -27,7 +27,6 @@ def drive(collector, profile_m, tmp_path, duration_s=12.0, overrides=(), **drive
     return {name: table[name].to_numpy() for name in table.column_names[5:]}, notes
 
 
-@pytest.mark.parametrize("collector", ["hmmwv", "m113"])
 @pytest.mark.parametrize(
     ("profile_m", "end_reason"),
     [
@@ -39,13 +38,31 @@ def drive(collector, profile_m, tmp_path, duration_s=12.0, overrides=(), **drive
     ],
     ids=["ditch", "kerb", "drop", "wall", "fence"],
 )
-def test_rows_stop_before_ground_that_the_model_cannot_feel(collector, profile_m, end_reason, tmp_path):
+def test_rows_stop_before_ground_that_a_track_cannot_feel(profile_m, end_reason, tmp_path):
     """At a crawl. A fast wheel is over a ditch, or off a drop, before it would touch the edge."""
-    rows, notes = drive(collector, profile_m, tmp_path, 40.0, throttle=constant(0.6 if collector == "m113" else 0.13))
+    rows, notes = drive("m113", profile_m, tmp_path, 40.0, throttle=constant(0.6))
     assert notes["end_reason"] == end_reason
     assert 17 < rows["pos_x_m"][-1] < 21
     assert np.ptp(rows["pos_z_m"]) < 0.1
     assert np.abs(rows["acc_world_z_mps2"]).max() < 10
+
+
+@pytest.mark.parametrize(
+    ("profile_m", "passes"),
+    [
+        (-4.0 * (np.abs(X_M - 20.3) < 0.3), True),
+        (0.15 * (X_M > 20), True),
+        (-0.3 * (X_M > 20), True),
+        (3.0 * (X_M > 20), False),
+        (1.0 * (np.abs(X_M - 20.1) < 0.11), False),
+    ],
+    ids=["ditch", "kerb", "drop", "wall", "fence"],
+)
+def test_a_wheeled_vehicle_gets_over_such_ground_or_is_stopped_by_it(profile_m, passes, tmp_path):
+    rows, notes = drive("hmmwv", profile_m, tmp_path, throttle=constant(0.25))
+    assert notes["end_reason"] == "time_limit"
+    assert rows["pos_x_m"][-1] > 25 if passes else 17 < rows["pos_x_m"].max() < 19
+    assert (notes["first_body_touch_time_s"] is None) == passes
 
 
 @pytest.mark.parametrize("collector", ["hmmwv", "m113"])
@@ -66,7 +83,7 @@ def test_a_tire_bridges_a_narrow_slot_and_a_road_wheel_does_not(tmp_path):
     slot_m = -4.0 * (np.abs(X_M - 20) < 0.01)
     rows, notes = drive("hmmwv", slot_m, tmp_path, throttle=constant(0.2))
     assert (notes["end_reason"], rows["pos_x_m"][-1] > 25) == ("time_limit", True)
-    assert np.abs(rows["acc_world_z_mps2"]).max() < 0.5
+    assert np.ptp(rows["pos_z_m"][np.abs(rows["pos_x_m"] - 20) < 4]) < 0.005  # a rigid wheel drops by 2.7 mm
     assert drive("m113", slot_m, tmp_path)[1]["end_reason"] == "sharp_ground"
 
 
@@ -170,7 +187,7 @@ def test_a_start_that_only_its_ground_rules_out_is_a_recorded_failure(tmp_path):
 
 @pytest.mark.parametrize("collector", ["hmmwv", "m113"])
 def test_a_start_astride_a_wall_is_a_failure(collector, tmp_path):
-    with pytest.raises(ValueError, match="cannot settle: it ends as body_in_ground"):
+    with pytest.raises(ValueError, match=r"cannot settle: it ends as body_in_ground|in the vehicle's way at x = 0\.0"):
         drive(collector, 3.0 * (np.abs(X_M + 1.1) < 0.15), tmp_path)
 
 

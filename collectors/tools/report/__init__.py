@@ -23,6 +23,7 @@ from collectors.tools.report.sample import choose_plotted, draw_sample
 from collectors.tools.report.spikes import FEW_ROWS, Spikes
 from scenarios.tabletop.filming.cameras import STREAMS
 from terrain.crm import RUT_MAP
+from terrain.obstacles.field import OBSTACLES
 
 _MAP_PANELS = 6
 _SAMPLE_EPISODES = 4
@@ -85,7 +86,7 @@ def _content(dataset: Dataset) -> Json:
         **findings,
         "counts": {title: _count(dataset, names) for title, names in groups.items()},
         "paths": [
-            (name, len(drawn), figures.paths([each.numpy(plotted.path) for each in drawn], plotted.path, ground))
+            (name, len(drawn), figures.paths(drawn, plotted.path, ground))
             for name, on_map in maps
             for drawn, ground in [(draw_sample(on_map), inspector.ground(on_map[0].metadata))]
         ],
@@ -94,6 +95,11 @@ def _content(dataset: Dataset) -> Json:
             (episode, figures.ruts(episode))
             for episode in examples[:_SAMPLE_EPISODES]
             if RUT_MAP in (episode.metadata.get("files") or {})
+        ],
+        "obstacles": [
+            (episode, figures.obstacles(episode, inspector.ground(episode.metadata)))
+            for episode in examples[:_SAMPLE_EPISODES]
+            if OBSTACLES in (episode.metadata.get("files") or {})
         ],
         "actions": figures.coverage({name: columns[name] for name in plotted.action}),
         "states": figures.coverage({name: columns[name] for name in plotted.state}),

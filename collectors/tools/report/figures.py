@@ -1,13 +1,17 @@
 """A report's figures, as data URLs. Ids and family names stay out of them, in the page's own text."""
 
 import base64
+import csv
 import io
 import math
+from collections import Counter
 from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
+from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from PIL import Image
 
 from collect_base.types import Floats
@@ -15,11 +19,21 @@ from collectors.read.episode import StoredEpisode
 from collectors.read.frames import decoded
 from collectors.tools.report.sample import Plotted
 from drivers.joystick import FRAME_S
+from scenarios.health.endings import GOAL, OUT_OF_BOUNDS, OUTCOMES, ROLLOVER, STUCK, TIME_LIMIT
 from scenarios.tabletop.filming.cameras import STREAMS
 from terrain import Ground
 from terrain.crm import RUT_MAP
+from terrain.obstacles.field import OBSTACLES
+from terrain.obstacles.solids import CLASSES, GROUND
 
 _INK = "#1f5fa8"
+_BROKE_DOWN, _OTHER = "broke down", "other"
+_END_COLOURS = {
+    **{GOAL: "#0072b2", STUCK: "#d55e00", ROLLOVER: "#cc33aa", TIME_LIMIT: "#555555"},
+    **{OUT_OF_BOUNDS: "#009e73", _BROKE_DOWN: "#000000", _OTHER: "#b8a000"},
+}
+_CLASS_COLOURS = "#555555", "#a0522d", "#1b7837", "#7b3294", "#e08214", "#c51b7d"
+_AROUND_A_PATH_M = 10.0
 _MOST_POINTS = 1000
 _MAP_PIXELS = 300
 _PANELS_ACROSS = 4
@@ -41,9 +55,71 @@ def thinned(rows: Floats) -> Floats:
 
 
 @_styled
-def paths(tracks: list[Floats], labels: list[str], ground: Ground | None) -> str:
-    figure = Figure((4.3, 3.5), layout="constrained")
+def paths(episodes: list[StoredEpisode], labels: list[str], ground: Ground | None) -> str:
+    """Where some have an outcome, they are coloured by how they ended."""
+    figure = Figure((5.4, 4.4), layout="constrained")
     axes = figure.subplots()
+    _draw_map(figure, axes, ground)
+    ends = [_end_label(episode) for episode in episodes]
+    alpha, is_coloured = max(0.25, len(episodes) ** -0.3), bool(set(ends) & set(OUTCOMES))
+    for episode, end in zip(episodes, ends, strict=True):
+        track, colour = episode.numpy(labels), _END_COLOURS[end] if is_coloured else None
+        _draw_route(axes, episode, colour, alpha / 2)
+        axes.plot(*thinned(track).T, color=colour or "#12304f", alpha=min(2 * alpha, 1) if is_coloured else alpha)
+        axes.plot(*track[-1], ".", color=colour or "#c2410c", markersize=5)
+    if is_coloured:
+        keys = [
+            Line2D([], [], color=_END_COLOURS[end], label=f"{end}: {count}")
+            for end, count in Counter(ends).most_common()
+        ]
+        figure.legend(handles=keys, loc="outside upper center", ncols=3, fontsize=8, frameon=False)
+    axes.set(xlabel=labels[0], ylabel=labels[1], aspect="equal", adjustable="box" if axes.images else "datalim")
+    return _data_url(figure)
+
+
+@_styled
+def obstacles(episode: StoredEpisode, ground: Ground | None) -> str:
+    """Its path among the outlines of its obstacles."""
+    figure = Figure((5.4, 4.4), layout="constrained")
+    axes, track = figure.subplots(), episode.numpy(["pos_x_m", "pos_y_m"])
+    _draw_map(figure, axes, ground)
+    listed = list(csv.DictReader(io.StringIO(episode.file(OBSTACLES).decode())))
+    for name, colour in zip(CLASSES[GROUND + 1 :], _CLASS_COLOURS, strict=True):
+        if outlines := [_outline_m(each) for each in listed if each["class"] == name]:
+            axes.add_collection(PolyCollection(outlines, color=colour, linewidths=0.8, label=name))
+    _draw_route(axes, episode, "0.3", 1.0)
+    axes.plot(*thinned(track).T, color=_INK, linewidth=1.5)
+    axes.plot(*track[-1], ".", color="#c2410c")
+    middle_m, half_m = (track.max(axis=0) + track.min(axis=0)) / 2, np.ptp(track, axis=0).max() / 2 + _AROUND_A_PATH_M
+    (left_m, bottom_m), (right_m, top_m) = middle_m - half_m, middle_m + half_m
+    axes.set(xlabel="pos_x_m", ylabel="pos_y_m", aspect="equal", xlim=(left_m, right_m), ylim=(bottom_m, top_m))
+    if listed:
+        figure.legend(loc="outside upper center", ncols=6, fontsize=8, frameon=False)
+    return _data_url(figure)
+
+
+def _outline_m(obstacle: dict[str, str]) -> Floats:
+    x_m, y_m, yaw_rad, length_m, width_m = (
+        float(obstacle[key]) for key in ("x_m", "y_m", "yaw_rad", "length_m", "width_m")
+    )
+    is_round = obstacle["class"] in ("rock", "tree") or (obstacle["class"] == "cylinder" and length_m == width_m)
+    unit = np.exp(2j * np.pi * np.arange(12) / 12) if is_round else np.array([1 + 1j, -1 + 1j, -1 - 1j, 1 - 1j])
+    points_m = complex(x_m, y_m) + np.exp(1j * yaw_rad) * (length_m * unit.real + 1j * width_m * unit.imag) / 2
+    return np.column_stack([points_m.real, points_m.imag])
+
+
+def _end_label(episode: StoredEpisode) -> str:
+    return (
+        _BROKE_DOWN if episode.broke_down else str(episode.end_reason) if episode.end_reason in _END_COLOURS else _OTHER
+    )
+
+
+def _draw_route(axes: Any, episode: StoredEpisode, colour: str | None, alpha: float) -> None:
+    if waypoints := episode.metadata.get("route_waypoints"):
+        axes.plot(*thinned(np.array(waypoints))[:, :2].T, ":", color=colour or "0.3", alpha=alpha)
+
+
+def _draw_map(figure: Figure, axes: Any, ground: Ground | None) -> None:
     if ground and ground.bounded and np.ptp(ground.heights_m):
         x_m, y_m = np.minimum(np.divide(ground.limits_m, 0.9), (ground.length_m / 2, ground.width_m / 2))
         shares = (np.arange(_MAP_PIXELS) + 0.5) * 2 / _MAP_PIXELS - 1
@@ -52,11 +128,6 @@ def paths(tracks: list[Floats], labels: list[str], ground: Ground | None) -> str
         figure.colorbar(image, label="height (m)", shrink=0.8)
         x_m, y_m = ground.limits_m
         axes.plot([-x_m, x_m, x_m, -x_m, -x_m], [-y_m, -y_m, y_m, y_m, -y_m], ":", color="0.3")
-    for track in tracks:
-        axes.plot(*thinned(track).T, color="#12304f", alpha=max(0.25, len(tracks) ** -0.3))
-        axes.plot(*track[-1], ".", color="#c2410c", markersize=4)
-    axes.set(xlabel=labels[0], ylabel=labels[1], aspect="equal", adjustable="box" if axes.images else "datalim")
-    return _data_url(figure)
 
 
 @_styled

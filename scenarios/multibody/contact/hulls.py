@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 
 from collect_base.types import Floats, Json
-from scenarios.multibody.contact.solids import FACE_CORNERS, HULL, HULL_CORNERS, HULL_FACES
-
-_NEGLIGIBLE_M = 5e-5
+from scenarios.multibody.contact.corners import HULL_CORNERS, few_corners
+from scenarios.multibody.contact.solids import FACE_CORNERS, HULL, HULL_FACES
 
 
 def hull_solid(points_m: Floats, standing: Floats, rounding_m: float) -> Json:
@@ -16,7 +15,7 @@ def hull_solid(points_m: Floats, standing: Floats, rounding_m: float) -> Json:
 
     upright_m = points_m @ standing.T
     middle_m, half_m = (upright_m.max(axis=0) + upright_m.min(axis=0)) / 2, np.ptp(upright_m, axis=0) / 2
-    corners_m = _few((middle_m + (upright_m - middle_m) * (1 - rounding_m / half_m).clip(0.2)) @ standing)
+    corners_m = few_corners((middle_m + (upright_m - middle_m) * (1 - rounding_m / half_m).clip(0.2)) @ standing)
     centre_m = corners_m.mean(axis=0)
     hull, corners_m = ConvexHull(corners_m - centre_m), corners_m - centre_m
 
@@ -35,25 +34,6 @@ def hull_solid(points_m: Floats, standing: Floats, rounding_m: float) -> Json:
         "hull_normals": normals,
         "hull_faces": faces,
     }
-
-
-def _few(points_m: Floats) -> Floats:
-    """It adds the corner that sticks out most, until none does or there is no room."""
-    from scipy.spatial import ConvexHull
-
-    points_m = points_m[ConvexHull(points_m).vertices]
-    chosen, rest_m = [0], points_m - points_m[0]
-    for _ in range(3):  # a first tetrahedron
-        chosen.append(int(np.linalg.norm(rest_m, axis=1).argmax()))
-        edge = rest_m[chosen[-1]] / np.linalg.norm(rest_m[chosen[-1]])
-        rest_m = rest_m - np.outer(rest_m @ edge, edge)
-    while len(chosen) < HULL_CORNERS:
-        planes = ConvexHull(points_m[chosen]).equations
-        outside_m = (points_m @ planes[:, :3].T + planes[:, 3]).max(axis=1)
-        if outside_m.max() < _NEGLIGIBLE_M:
-            break
-        chosen.append(int(outside_m.argmax()))
-    return points_m[chosen]
 
 
 def _in_turn(corners_m: Floats, numbers: Any, normal: Floats) -> Any:

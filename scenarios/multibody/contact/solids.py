@@ -24,9 +24,10 @@ from collect_base.vectors import (
     unit,
     vector,
 )
+from scenarios.multibody.contact.corners import HULL_CORNERS
 
 BOX, HULL, CYLINDER, TRIANGLE = range(4)
-HULL_CORNERS, FACE_CORNERS = 64, 8
+FACE_CORNERS = 8
 HULL_FACES = 2 * HULL_CORNERS - 4
 # A face or an edge that is this near to square with a direction can touch in several places.
 _FLAT_RAD = 0.05

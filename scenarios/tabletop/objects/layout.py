@@ -11,7 +11,7 @@ from pydantic.dataclasses import dataclass
 
 from collect_base.fields import CHECKED, Number, Positive
 from collect_base.types import Json
-from scenarios.tabletop.objects.own_shapes import OwnShape, Up, load_shape
+from scenarios.tabletop.objects.own_shapes import OwnShape, load_shape
 from scenarios.tabletop.objects.shapes import (
     BEAM_PLACES,
     BEAM_SIZE_M,
@@ -23,6 +23,7 @@ from scenarios.tabletop.objects.shapes import (
 )
 from scenarios.tabletop.robot.kinematics import HOME_M
 from terrain.base import DATASET_FOLDER
+from terrain.meshes.files import Up
 
 Spread = Annotated[Number, Field(ge=0, le=0.9)]
 

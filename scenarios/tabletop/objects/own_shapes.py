@@ -3,29 +3,23 @@
 import hashlib
 import io
 import logging
-import re
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from collect_base.types import Floats
 from scenarios.channels.rendering.meshes import Colour, Mesh
-from scenarios.tabletop.objects.mesh_sizes import LARGEST_BYTES, is_too_large
 from terrain.maps.copies import Version
-
-type Up = Literal["y", "z"]
+from terrain.meshes.files import Up, copy_name, existing, read_mesh, unreadable
 
 _ASSETS = "assets/objects"
-_SUFFIXES = ".obj", ".stl", ".glb", ".gltf", ".ply"
 _SIZES_M = 0.01, 0.5
-_MOST_TRIANGLES = 200_000
 _MOST_PIECES = 16
 # CoACD's largest concavity, as a share of the size, and what counts as convex without it
 _CONCAVITY, _CONVEX_SHARE = 0.04, 0.98
 _PLAIN = 0.7, 0.7, 0.72
-_Y_TO_Z = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])
 
 
 class OwnShape:
@@ -75,56 +69,37 @@ class OwnShape:
 
 
 def load_shape(file: str, scale: float, up: Up | None) -> OwnShape:
-    path = Path(file).expanduser()
-    if not path.is_file():
-        raise ValueError(f"{path} does not exist; give an object's file as OBJ, STL or GLB")
-    return _load(Version.of(path), scale, up)
+    return _load(Version.of(existing(file)), scale, up)
 
 
 @lru_cache(maxsize=64)
 def _load(file: Version, scale: float, up: Up | None) -> OwnShape:
     import trimesh
 
-    path, suffix = file.path, file.path.suffix.lower()
-    try:
-        if suffix == ".npz":  # a dataset's copy
+    path = file.path
+    if path.suffix.lower() == ".npz":  # a dataset's copy
+        try:
             return OwnShape(path.stem, dict(np.load(path)))
-        if suffix not in _SUFFIXES:
-            raise ValueError("its ending is not known")
-        with np.errstate(invalid="ignore"):  # a scan's slivers have normals that are NaN
-            mesh = None if is_too_large(path, _MOST_TRIANGLES) else trimesh.load_scene(path).to_mesh()
-    except Exception as error:  # each decoder has its own ways to fail
-        raise ValueError(f"cannot read {path} ({error}); save it as OBJ, STL or GLB") from None
-    if mesh is None:
-        raise ValueError(f"{path} has over {_MOST_TRIANGLES:,} triangles or {LARGEST_BYTES >> 20} MiB; simplify it")
-    if not 4 <= len(mesh.faces) <= _MOST_TRIANGLES:
-        raise ValueError(f"{path} has {len(mesh.faces):,} triangles; save a solid of 4 to {_MOST_TRIANGLES:,}")
-    if not _SIZES_M[0] <= scale * mesh.extents.max() <= _SIZES_M[1]:
-        raise ValueError(
-            f"{path} would be {scale * mesh.extents.max():.3g} m long; give it a scale that makes that "
-            f"{_SIZES_M[0]} to {_SIZES_M[1]}, such as 0.001 for millimetres"
-        )
-    turn = _Y_TO_Z if (up or ("y" if suffix.startswith(".gl") else "z")) == "y" else np.eye(3)
-    arrays = _in_body_frame(path, mesh, scale * turn)
+        except Exception as error:
+            raise unreadable(path, error) from None
+    mesh, to_upright = read_mesh(path, scale, up, _SIZES_M)
+    arrays = _in_body_frame(path, mesh, to_upright)
     how = np.concatenate(
-        [np.ravel(each) for each in (mesh.vertices, mesh.faces, scale * turn, arrays["vertices"][:, 6:])]
+        [np.ravel(each) for each in (mesh.vertices, mesh.faces, to_upright, arrays["vertices"][:, 6:])]
     )
     # A mesh that had to be mended is another solid than releases up to 0.2.0 made of it.
     as_saved = trimesh.Trimesh(mesh.vertices, mesh.faces)
     if not (as_saved.is_volume and as_saved.body_count == 1):
         how = np.append(how, (arrays["gyrations_m2"] * 1e6).round(2))
-    name = re.sub(r"[^A-Za-z0-9]+", "_", path.stem)[:40]
-    return OwnShape(f"{name}.{hashlib.sha256(how.tobytes()).hexdigest()[:12]}", arrays)
+    return OwnShape(copy_name(path, hashlib.sha256(how.tobytes()).hexdigest()), arrays)
 
 
 def _in_body_frame(path: Path, mesh: Any, to_upright: Floats) -> dict[str, Any]:
     import trimesh
 
-    from scenarios.tabletop.objects.solids import mend
+    from terrain.meshes.mending import mend
 
     solid, colours = trimesh.Trimesh(mesh.vertices @ to_upright.T, mesh.faces), _vertex_colours(mesh)[mesh.faces]
-    if np.linalg.svd(solid.vertices - solid.vertices.mean(axis=0), compute_uv=False)[2] < 1e-6:
-        raise ValueError(f"{path} is flat; give it a thickness")
     has_area = solid.nondegenerate_faces()
     solid.update_faces(has_area)
     colours, as_saved = colours[has_area], solid.faces.copy()

@@ -1,11 +1,13 @@
 """What a driving scene needs from its footing."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, ClassVar
 
+import numpy as np
+
 from collect_base.types import Json
-from drivers.start import Start
+from drivers.routes import Lie
 from scenarios.scene import Episode, Progress, Simulation
 from scenarios.vehicles.vehicle import Vehicle
 from terrain import Ground, Terrain
@@ -27,9 +29,7 @@ class Footing(ABC):
         """As `Backend.refuse` takes them."""
 
     @abstractmethod
-    def start(
-        self, vehicle: Vehicle, design: "Design", setup: "Setup", start: Start | None, progress: Progress
-    ) -> "CoreWorld":
+    def start(self, vehicle: Vehicle, design: "Design", setup: "Setup", progress: Progress) -> "CoreWorld":
         """The vehicle on it, at time 0. `setup` comes with the rigid support of `ground`."""
 
     @abstractmethod
@@ -39,6 +39,16 @@ class Footing(ABC):
     def ground(self, episode_id: str) -> Ground:
         """Its untouched surface."""
         return self.terrain.ground(episode_id)
+
+    def lie(self, ground: Ground) -> Lie:
+        return Lie(
+            ground.limits_m,
+            lambda at_m: ground.heights_at(at_m.real, at_m.imag),
+            lambda at_m: np.full(at_m.shape, np.inf),
+        )
+
+    def assets(self) -> dict[str, Callable[[], bytes]]:
+        return self.terrain.assets()
 
     def check(self, vehicle: Vehicle, simulation: Simulation) -> None:
         """Raises ValueError if they do not go together. It reads no files."""

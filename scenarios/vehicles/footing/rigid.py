@@ -1,16 +1,22 @@
 """Ground that does not give way."""
 
-from collections.abc import Iterator
+import cmath
+import dataclasses
+import functools
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from collect_base.types import Json
+from drivers.routes import Lie
 from drivers.start import Start
 from scenarios.health.endings import OUT_OF_BOUNDS
-from scenarios.scene import Episode, Progress
+from scenarios.scene import Episode, Progress, Simulation
 from scenarios.vehicles.footing.footing import Footing
 from scenarios.vehicles.vehicle import Vehicle
 from terrain import Ground, Terrain
+from terrain.obstacles.field import ObstacleField, room_m
+from terrain.obstacles.settings import Obstacles
 from terrain.patches import Patches
 
 if TYPE_CHECKING:  # they load numba
@@ -22,22 +28,42 @@ if TYPE_CHECKING:  # they load numba
 class RigidGround(Footing):
     terrain: Terrain
     patches: Patches | None = None
+    obstacles: Obstacles | None = None
 
     def only_on_core(self) -> Iterator[str]:
         if self.patches or getattr(self.terrain, "friction_path", None):
             yield "Chrono::Vehicle's terrain has one friction; leave patches and friction maps out"
+        if self.obstacles:
+            yield "Chrono::Vehicle's tires do not feel obstacles; leave them out"
+
+    def check(self, vehicle: Vehicle, simulation: Simulation) -> None:
+        if self.obstacles and not vehicle.COLUMNS.contact:
+            raise ValueError("only wheeled vehicles feel obstacles; leave them out")
+
+    def assets(self) -> dict[str, Callable[[], bytes]]:
+        return super().assets() | (self.obstacles.assets() if self.obstacles else {})
+
+    def lie(self, ground: Ground) -> Lie:
+        lie = super().lie(ground)
+        return lie._replace(room_m=functools.partial(room_m, self.obstacles, ground)) if self.obstacles else lie
 
     def ground(self, episode_id: str) -> Ground:
         ground = self.terrain.ground(episode_id)
         return self.patches.laid_on(ground, episode_id) if self.patches else ground
 
-    def start(
-        self, vehicle: Vehicle, design: "Design", setup: "Setup", start: Start | None, progress: Progress
-    ) -> "CoreWorld":
+    def start(self, vehicle: Vehicle, design: "Design", setup: "Setup", progress: Progress) -> "CoreWorld":
         from scenarios.vehicles.running.spawn import spawn
+        from scenarios.vehicles.running.support import RigidSupport
 
+        if self.obstacles:
+            start = setup.start or Start()
+            start_m = complex(start.x_m, start.y_m)
+            ways = [(start_m - cmath.rect(start.speed_mps * design.LEAD_IN_S, start.yaw_rad), start_m)]
+            ways += [] if setup.goal_m is None else [(setup.goal_m, setup.goal_m)]
+            field = ObstacleField(self.obstacles, setup.ground, setup.episode_id, ways)
+            setup = dataclasses.replace(setup, support=RigidSupport(setup.ground, field))
         world = design.world(setup)
-        spawn(world, design.poses_at_rest(), start, design.LEAD_IN_S, progress)
+        spawn(world, design.poses_at_rest(), setup.start, design.LEAD_IN_S, progress)
         return world
 
     def notes(self, scenario: Json, world: Any, episode: Episode) -> Json:

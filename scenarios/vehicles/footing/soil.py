@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from collect_base.types import Floats, Json
-from drivers.start import Start
 from scenarios.health.endings import OUT_OF_BOUNDS
 from scenarios.multibody.installation import vehicle_data_file
 from scenarios.scene import Episode, Progress, Simulation
@@ -49,12 +48,10 @@ class SphSoil(Footing):
         config["vehicle"]["tire_model"], config["logging"]["tire_force_source"] = "RIGID_MESH", "crm_fsi"
         return config
 
-    def start(
-        self, vehicle: Vehicle, design: "Design", setup: "Setup", start: Start | None, progress: Progress
-    ) -> "CoreWorld":
+    def start(self, vehicle: Vehicle, design: "Design", setup: "Setup", progress: Progress) -> "CoreWorld":
         from scenarios.vehicles.footing.soil_starts import start_world
 
-        return start_world(design, vehicle.rigid_wheels(self.terrain), self.terrain, setup, start, progress)
+        return start_world(design, vehicle.rigid_wheels(self.terrain), self.terrain, setup, progress)
 
     def notes(self, scenario: Json, world: Any, episode: Episode) -> Json:
         soil, (x_m, y_m, z_m) = self.terrain, world.position_m()

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from collect_base.jit import kernel, with_fixed_types
-from collect_base.types import Floats, Json
+from collect_base.types import Floats, Json, Places
 from collect_base.vectors import X, Y, Z, rotate, scale, store, subtract, vector
 from scenarios.health.statuses import BLEW_UP, MET_AN_EDGE, RUNNING
 from scenarios.multibody.exchange import Exchange, acceleration, angular_velocity, position, rotation, velocity
@@ -85,7 +85,7 @@ class SoilBed(Support):
             "crm_particle_steps": self._state.bed.solver.particle_steps,
         }
 
-    def files(self) -> Mapping[str, bytes]:
+    def files(self, path_m: Places) -> Mapping[str, bytes]:
         return {RUT_MAP: rut_map(self.rested())} if self._soil.rut_map else {}
 
     def clear_counts(self) -> None:

@@ -24,15 +24,13 @@ _WORLD = frame((0, 0, 0))
 _last_settled: dict[object, tuple[list[Pose], Bed]] = {}
 
 
-def start_world(
-    design: Design, wheels: RigidWheels, soil: Crm, setup: Setup, start: Start | None, progress: Progress
-) -> CoreWorld:
+def start_world(design: Design, wheels: RigidWheels, soil: Crm, setup: Setup, progress: Progress) -> CoreWorld:
     def new_support(bed: Bed | None = None) -> SoilBed:
         return SoilBed(soil, setup.ground, wheels, setup.step_s, bed)
 
-    if start:
+    if setup.start:
         world = design.world(dataclasses.replace(setup, support=(support := new_support())))
-        _set_down(world, design, support, start, progress)
+        _set_down(world, design, support, setup.start, progress)
         return world
     if soil.method == "chrono":
         world = design.world(dataclasses.replace(setup, support=new_support()))

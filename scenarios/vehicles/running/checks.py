@@ -51,9 +51,9 @@ def chassis_status(site: Site, margins: Margins, step: int, position_m: Vector, 
         return LEFT_THE_MAP  # the way to a rolling start may lie outside
     if upright < site.bounds.least_upright:
         return ROLLED_OVER
-    if is_inspected(site.clock, step):
+    if step % site.course.rules.steps_per_check == 0 if site.bounds.feels else is_inspected(site.clock, step):
         clearance_m = -_body_depth_m(site, position_m, attitude)
-        if clearance_m < -LARGEST_MISFIT_M:
+        if clearance_m < -LARGEST_MISFIT_M and not site.bounds.feels:
             return RAN_AGROUND
         margins.least_clearance_m = min(margins.least_clearance_m, clearance_m)
     return RUNNING

@@ -1,5 +1,6 @@
 """What scenes on `pychrono.vehicle` share."""
 
+import copy
 import tempfile
 from abc import abstractmethod
 from pathlib import Path
@@ -17,6 +18,7 @@ from scenarios.multibody.assembly import contact_curvature, wxyz, xyz
 from scenarios.multibody.installation import vehicle_data_file
 from scenarios.vehicles.body import Body
 from scenarios.vehicles.running.checks import Margins, chassis_status, margin_notes
+from scenarios.vehicles.running.journey import travel
 from scenarios.vehicles.running.recording import Chassis, record_chassis
 from scenarios.vehicles.running.world import Setup, VehicleWorld
 from terrain import Ground
@@ -83,11 +85,18 @@ class ChronoVehicleWorld(VehicleWorld):
         return RUNNING
 
     def _take_steps(self, commands: Floats, only_look: bool, rows: Structured) -> tuple[int, int, int]:
-        body, command = self._model.GetChassisBody(), tuple(commands[0].tolist())
+        body, command, reverse = self._model.GetChassisBody(), tuple(commands[0, :3].tolist()), commands[0, 3:].sum()
         reference = body.GetFrameRefToAbs()
         pose = xyz(reference.GetPos()), wxyz(reference.GetRot())
         if status := chassis_status(self.site, self._margins, self.tick, *pose) or self._wheels_status():
             return self.tick, 0, status
+        journey = copy.deepcopy(self.journey) if only_look else self.journey
+        (*chosen, _), status = travel(
+            self.site, journey, self.tick, (*command, reverse), *pose, xyz(reference.GetPosDt())
+        )
+        if status:
+            return self.tick, 0, status
+        command = tuple(chosen)
         if not only_look:
             self._inputs.m_steering, self._inputs.m_throttle, self._inputs.m_braking = command
             self._terrain.Synchronize(time_s := self._model.GetSystem().GetChTime())

@@ -7,8 +7,9 @@ from typing import Any, ClassVar, NamedTuple, Protocol, Self
 import numpy as np
 
 from collect_base.jit import with_fixed_types
-from collect_base.records import Row, bytes_of, plain
+from collect_base.records import Row, bytes_of, with_handles
 from collect_base.types import Floats, Json, Structured
+from drivers.route import Route
 from scenarios.health.statuses import RUNNING
 from scenarios.multibody.assembly import Assembly, Pose, ch_vector, frame, xyz
 from scenarios.multibody.exchange import Exchange, StepCall
@@ -17,6 +18,7 @@ from scenarios.multibody.watch import Ledger, ledger_notes
 from scenarios.vehicles.body import Body
 from scenarios.vehicles.running.checks import Margins, margin_notes
 from scenarios.vehicles.running.history import History
+from scenarios.vehicles.running.site import new_bounds
 from scenarios.vehicles.running.world import Setup, VehicleWorld
 from scenarios.world import End
 
@@ -43,7 +45,7 @@ class Snapshot(NamedTuple):
 
 class CoreWorld(VehicleWorld):
     """`kernel` does the work of `_take_steps`. It takes the first step and that method's arguments, and then the
-    machine, the site and the support's record. The machine's state has a `ledger` and `margins`.
+    machine, the site and the support's record. The machine's state is `Watched`.
     """
 
     SAVES_STATE = True
@@ -64,7 +66,16 @@ class CoreWorld(VehicleWorld):
         super().__init__(setup, row, body)
         self.assembly, self.stepper, self._kernel = model, stepper, with_fixed_types(kernel)
         self._state, self._state_bytes = machine.state, bytes_of(machine.state)
-        self._machine, self._site = plain(machine), plain(self.site)
+        self._machine, self._site = with_handles(machine), with_handles(self.site)
+        self.journey = machine.state.journey
+
+    def take_route(self, route: Route) -> None:
+        super().take_route(route)
+        self._site = with_handles(self.site)
+
+    def take_body(self, body: Body) -> None:
+        self.site = self.site._replace(bounds=new_bounds(self.setup.ground, body, self.setup.end_at))
+        self._site = with_handles(self.site)
 
     @abstractmethod
     def spin_up(self, speed_mps: float) -> None:
@@ -81,6 +92,14 @@ class CoreWorld(VehicleWorld):
     def lift_for_rigid_wheels_m(self, radius_m: float) -> float:
         """How much higher it stands on them than in its poses at rest."""
         return 0.0
+
+    def overlap_m(self) -> float:
+        """How far it is pressed into anything, beyond what it may be when it is set down."""
+        return 0.0
+
+    def is_crushed(self) -> bool:
+        """Whether the way to a rolling start has pushed its body into something."""
+        return False
 
     def position_m(self) -> tuple[float, float, float]:
         """Of its reference point, even where the present moment has no row."""
@@ -109,12 +128,10 @@ class CoreWorld(VehicleWorld):
 
     def _take_steps(self, commands: Floats, only_look: bool, rows: Structured) -> tuple[int, int, int]:
         support = self.setup.support
-        if (status := support.prepare_step(self.tick, self._machine.exchange)) != RUNNING:
+        if (status := support.prepare_step(self.tick, self.stepper.exchange)) != RUNNING:
             return self.tick, 0, status
-        commands, before = (
-            commands[:1] if support.DEFORMS else commands,
-            self._state_bytes.copy() if only_look else None,
-        )
+        commands = commands[: support.steps_at_once(self.tick_s)]
+        before = self._state_bytes.copy() if only_look else None
         step, taken, status = self._kernel(
             self.tick, commands, only_look, rows, self._machine, self._site, support.record
         )

@@ -5,7 +5,7 @@ import math
 from collect_base.jit import inline, kernel
 from collect_base.vectors import Quaternion, Vector, Z, conjugate, cross, dot, roll_pitch_yaw_rad, rotate, subtract
 from scenarios.multibody.exchange import Exchange, acceleration, angular_velocity, point_state, rotation
-from scenarios.vehicles.columns import STANDSTILL_MPS, ChassisRow, TravelRow
+from scenarios.vehicles.columns import STANDSTILL_MPS, BodyContactRow, ChassisRow, TravelRow
 
 # The reference frame's position, rotation, velocity and angular velocity, and the centre of mass's acceleration
 type Chassis = tuple[Vector, Quaternion, Vector, Vector, Vector]
@@ -45,3 +45,10 @@ def record_travel(row: TravelRow, chassis: Chassis, centre_m: Vector, centre_mps
     arm_m, up = subtract(centre_m, position_m), rotate(attitude, Z)
     row.travel_m = dot(arm_m, up) - design_z_m
     row.rate_mps = dot(subtract(subtract(centre_mps, velocity_mps), cross(spin_radps, arm_m)), up)
+
+
+@inline
+def record_body(row: BodyContactRow, touch_class: int, force_n: Vector, moment_nm: Vector) -> None:
+    row.class_id = touch_class
+    row.force_world_x_n, row.force_world_y_n, row.force_world_z_n = force_n
+    row.moment_world_x_nm, row.moment_world_y_nm, row.moment_world_z_nm = moment_nm

@@ -16,7 +16,6 @@ from scenarios.multibody.exchange import ACCELERATION, ANGULAR_VELOCITY, CENTRE,
 from scenarios.rollout import Playback, roll_out
 from scenarios.scene import Progress
 from scenarios.vehicles.running.core_world import CoreWorld
-from scenarios.vehicles.running.site import height_at
 from scenarios.vehicles.running.support import RigidSupport, Support
 from scenarios.vehicles.running.world import Setup
 from terrain import Ground
@@ -26,7 +25,11 @@ _SETTLING_STEP_S = 0.005
 # A heavy load at one end still rocks a little. Tipping over is faster.
 _TIPPING_RADPS = 0.25
 _REMEDY = "move the payload towards the middle, or lighten it"
+_IN_THE_WAY = (
+    "the start cannot settle: something is in the vehicle's way at x = {0.real:.1f}, y = {0.imag:.1f}; move it"
+)
 _GUIDING_S = 0.02
+_LEAST_LIFT_M, _HIGHEST_LIFT_M = 0.005, 1.5
 _PEDAL_PER_MPS = 1.0
 # At a crawl a torque converter answers late, and the pedal alone would swing.
 _BOOST_PER_MPS = 30.0
@@ -69,11 +72,12 @@ def spawn(
     """Without a start, the vehicle is set down at the origin. With one, it drives up to it for `lead_in_s`."""
     world.rest_in(poses)
     if start is None:
-        world.place(poses, _footprint(world, 0j, 0.0, lift_m))
+        _set_down(world, poses, 0j, 0.0, lift_m)
         return
     steps = max(round(_GUIDING_S / world.tick_s), 1)
-    world.tick = -steps * round(lead_in_s / world.tick_s / steps)
-    world.place(poses, _footprint(world, _on_the_way_m(world, start), start.yaw_rad, lift_m))
+    tick = -steps * round(lead_in_s / world.tick_s / steps)
+    _set_down(world, poses, _on_the_way_m(start, tick * world.tick_s), start.yaw_rad, lift_m)
+    world.tick = tick
     world.spin_up(start.speed_mps)
     world.stepper.read()
     _guide(world, start)
@@ -88,10 +92,12 @@ def spawn(
         if start.speed_mps:
             pedal = min(max(pedal + _PEDAL_PER_MPS * lost_mps, -1.0), 1.0)
             boost = _BOOST_PER_MPS * lost_mps / (1 + start.speed_mps**2) if pedal > 0 else 0.0
+    if world.is_crushed():
+        raise ValueError(_IN_THE_WAY.format(complex(start.x_m, start.y_m)))
 
 
-def _on_the_way_m(world: CoreWorld, start: Start) -> complex:
-    return complex(start.x_m, start.y_m) + cmath.rect(start.speed_mps * world.tick * world.tick_s, start.yaw_rad)
+def _on_the_way_m(start: Start, time_s: float) -> complex:
+    return complex(start.x_m, start.y_m) + cmath.rect(start.speed_mps * time_s, start.yaw_rad)
 
 
 def _guide(world: CoreWorld, start: Start) -> float:
@@ -106,7 +112,7 @@ def _guide(world: CoreWorld, start: Start) -> float:
     lost_mps = float(start.speed_mps - (bodies[0, VELOCITY] + np.cross(spin_radps, arm_m)) @ forward)
     turn_rad = math.remainder(start.yaw_rad - math.atan2(forward[1], forward[0]), math.tau)
     turn, turn_quaternions = heading(turn_rad).T, np.array([product(about_z(turn_rad), each) for each in _UNITS])
-    place_m = _on_the_way_m(world, start)
+    place_m = _on_the_way_m(start, world.tick * world.tick_s)
     # On a slope it covers less of the map than its speed says, and the difference must not push it into the ground.
     shift_m = place_m - complex(*reference_m[:2])
     height_m = reference_m[2] - (up[0] * shift_m.real + up[1] * shift_m.imag) / up[2]
@@ -121,13 +127,24 @@ def _guide(world: CoreWorld, start: Start) -> float:
     return lost_mps
 
 
+def _set_down(world: CoreWorld, poses: Sequence[Pose], place_m: complex, yaw_rad: float, lift_m: float) -> None:
+    """As low as it can be without being pressed into anything."""
+    extra_m = 0.0
+    while extra_m < _HIGHEST_LIFT_M:
+        world.place(poses, _footprint(world, place_m, yaw_rad, lift_m + extra_m))
+        if not (overlap_m := world.overlap_m()):
+            return
+        extra_m += max(overlap_m, _LEAST_LIFT_M)
+    raise ValueError(_IN_THE_WAY.format(place_m))
+
+
 def _footprint(world: CoreWorld, place_m: complex, yaw_rad: float, lift_m: float) -> Any:
     """The frame at this place on the plane that best fits the ground under the wheels, with none below it."""
-    ground, wheels_m = world.setup.ground, world.wheel_centres_m[:, :2]
+    support, wheels_m = world.setup.support, world.wheel_centres_m[:, :2]
     at_m, ahead = (place_m.real, place_m.imag), heading(yaw_rad)[:2, :2]
     turned_m = wheels_m @ ahead.T
-    under_m = np.array([height_at(ground, x_m, y_m) for x_m, y_m in turned_m + at_m])
+    under_m = np.array([support.height_at(x_m, y_m) for x_m, y_m in turned_m + at_m])
     slope = np.linalg.lstsq(turned_m - turned_m.mean(axis=0), under_m - under_m.mean())[0]
     rotation = axes((*ahead[:, 0], slope @ ahead[:, 0]), (-slope[0], -slope[1], 1))
     placed_m = wheels_m @ rotation[:, :2].T + (*at_m, 0)
-    return frame((*at_m, lift_m + max(height_at(ground, x_m, y_m) - z_m for x_m, y_m, z_m in placed_m)), rotation)
+    return frame((*at_m, lift_m + max(support.height_at(x_m, y_m) - z_m for x_m, y_m, z_m in placed_m)), rotation)

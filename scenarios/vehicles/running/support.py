@@ -1,5 +1,6 @@
 """A footing under one running vehicle, and what its kernel gets of it."""
 
+import cmath
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -8,20 +9,47 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from collect_base.jit import inline
-from collect_base.types import Floats, Json
+from collect_base.types import Floats, Json, Places, Structured
 from collect_base.vectors import Vector
 from scenarios.health.statuses import RUNNING
 from scenarios.multibody.exchange import Exchange
 from terrain import Ground
+from terrain.obstacles.field import OBSTACLES, ObstacleField
+from terrain.obstacles.search import raise_to_tops
+from terrain.obstacles.solids import NO_FACETS, FacetTree
 from terrain.surface import sample_grid
+
+# A piece of a ridge that is near the body, with its gap when it was listed and the plane that last kept it out
+_PIECE = np.dtype(
+    [
+        ("ends_m", float, (2, 3)),
+        ("share", float),
+        ("gap_m", float),
+        ("friction", float),
+        ("touch_class", np.int32),
+        ("plane", np.int32),
+    ]
+)
+_LEAST_PIECES, _LARGEST_BODY_M = 50_000, 10.0
+# The kernel has the obstacles within the first distance of a point, until the vehicle is the second from there.
+# That leaves room for the vehicle itself, and for its way in this time.
+_NEAR_M, _MOVED_M, _AT_ONCE_S = 19.0, 5.0, 0.05
 
 
 class Frictions(NamedTuple):
-    """Of rigid ground, whose loads the kernel finds itself. It is a `FrictionMap`."""
+    """A `FrictionMap`."""
 
     values: Floats
     cells_per_m: tuple[float, float]
     repeats: bool
+
+
+class RigidSurfaces(NamedTuple):
+    """Of rigid ground, whose loads the kernel finds itself. `pieces` is room for the body's search."""
+
+    frictions: Frictions
+    obstacles: FacetTree
+    pieces: Structured
 
 
 class SoilLoads(NamedTuple):
@@ -40,8 +68,17 @@ class Support(ABC):
     # If so, the kernel takes one step at a time, and channels read each row at once.
     DEFORMS: ClassVar[bool] = False
 
-    def __init__(self, ground: Ground, record: Frictions | SoilLoads) -> None:
+    def __init__(self, ground: Ground, record: RigidSurfaces | SoilLoads) -> None:
         self.ground, self.record = ground, record
+
+    def steps_at_once(self, step_s: float) -> int | None:
+        """The most that `record` holds for, if there is a limit."""
+        return 1 if self.DEFORMS else None
+
+    def height_at(self, x_m: float, y_m: float) -> float:
+        """Of what a wheel would be set down on."""
+        sample_grid(*self.ground.mesh, complex(x_m, y_m), 1 + 0j, grid_m := np.empty((1, 1)))
+        return grid_m.item()
 
     @abstractmethod
     def sample_heights(self, corner_m: complex, step_m: complex, grid_m: Floats) -> None:
@@ -60,17 +97,52 @@ class Support(ABC):
     def notes(self) -> Json:
         return {}
 
-    def files(self) -> Mapping[str, bytes]:
+    def files(self, path_m: Places) -> Mapping[str, bytes]:
+        """Of an episode along these points x + iy."""
         return {}
 
 
 class RigidSupport(Support):
-    def __init__(self, ground: Ground) -> None:
+    record: RigidSurfaces
+
+    def __init__(self, ground: Ground, obstacles: ObstacleField | None = None) -> None:
         values, (cell_x_m, cell_y_m), repeats = ground.frictions
-        super().__init__(ground, Frictions(np.ascontiguousarray(values, float), (1 / cell_x_m, 1 / cell_y_m), repeats))
+        frictions = Frictions(np.ascontiguousarray(values, float), (1 / cell_x_m, 1 / cell_y_m), repeats)
+        cells = math.prod(
+            min(_LARGEST_BODY_M / each, count)
+            for each, count in zip(ground.cell_m, ground.heights_m.shape, strict=True)
+        )
+        pieces = np.empty(
+            _LEAST_PIECES + math.ceil(3 * cells) + (2 * len(obstacles.placed.facets) if obstacles else 0), _PIECE
+        )
+        super().__init__(ground, RigidSurfaces(frictions, NO_FACETS, pieces))
+        self.obstacles, self._centre_m = obstacles, complex(math.inf)
+
+    def steps_at_once(self, step_s: float) -> int | None:
+        return math.ceil(_AT_ONCE_S / step_s) if self.obstacles and self.obstacles.obstacles.scatters else None
+
+    def prepare_step(self, tick: int, exchange: Exchange) -> int:
+        if self.obstacles:
+            place_m = complex(*exchange.body_states[0, :2])
+            if abs(place_m - self._centre_m) > _MOVED_M and cmath.isfinite(place_m):
+                self._centre_m, self.record = (
+                    place_m,
+                    self.record._replace(obstacles=self.obstacles.near(place_m, _NEAR_M)),
+                )
+        return RUNNING
+
+    def height_at(self, x_m: float, y_m: float) -> float:
+        self.sample_heights(complex(x_m, y_m), 1 + 0j, grid_m := np.empty((1, 1)))
+        return grid_m.item()
 
     def sample_heights(self, corner_m: complex, step_m: complex, grid_m: Floats) -> None:
         sample_grid(*self.ground.mesh, corner_m, step_m, grid_m)
+        if self.obstacles:
+            half_m = complex(*grid_m.shape) * step_m / 2
+            raise_to_tops(self.obstacles.near(corner_m + half_m, abs(half_m)), corner_m, step_m, grid_m)
+
+    def files(self, path_m: Places) -> Mapping[str, bytes]:
+        return {OBSTACLES: self.obstacles.table(path_m)} if self.obstacles else {}
 
 
 @inline

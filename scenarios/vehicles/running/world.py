@@ -2,7 +2,7 @@
 
 import dataclasses
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,15 @@ from numpy.typing import NDArray
 
 from collect_base.records import Row, column_names, row_type
 from collect_base.types import Columns, Floats, Json, Structured
+from drivers.route import Route
+from drivers.start import Start
 from scenarios.channels.channel import Channel
+from scenarios.health.endings import ROLLOVER
 from scenarios.health.statuses import END_REASONS, RUNNING
 from scenarios.vehicles.body import Body
+from scenarios.vehicles.running.course import Following, new_course
 from scenarios.vehicles.running.history import History
+from scenarios.vehicles.running.journey import Journey, journey_notes
 from scenarios.vehicles.running.site import new_site
 from scenarios.vehicles.running.support import Support
 from scenarios.world import End, World
@@ -31,6 +36,9 @@ class Setup:
     recorded: range
     channels: Sequence[Channel[Any]] = ()
     episode_id: str = ""
+    end_at: Collection[str] = (ROLLOVER,)
+    start: Start | None = None
+    goal_m: complex | None = None
 
     @property
     def ground(self) -> Ground:
@@ -40,9 +48,12 @@ class Setup:
 class VehicleWorld(World):
     """A tick is a physics step. A row belongs to the start of its step, and has the loads that act over it."""
 
+    route: Route | None
+
     def __init__(self, setup: Setup, row: type[Row], body: Body) -> None:
         super().__init__(setup.step_s, 3)
-        self.setup, self.site = setup, new_site(setup.ground, setup.step_s, setup.recorded, body)
+        self.setup, self.site = setup, new_site(setup.ground, setup.step_s, setup.recorded, body, setup.end_at)
+        self.journey, self.route = Journey(), None
         self._places = {name: place for place, name in enumerate(column_names(row))}
         self._rows = np.zeros(_MOST_STEPS_AT_ONCE // setup.recorded.step + 2, row_type(row))
         self._values = self._rows.view(float).reshape(len(self._rows), -1)
@@ -62,6 +73,25 @@ class VehicleWorld(World):
     @abstractmethod
     def notes(self) -> Json:
         """For the sidecar."""
+
+    def take_route(self, route: Route) -> None:
+        """From now on, and afresh."""
+        setup, steering = self.setup, self.journey.following.steering
+        self.route, self.journey.following = route, Following(steering=steering)
+        self.site = self.site._replace(course=new_course(route, setup.end_at, setup.ground, setup.step_s))
+        self._forget_present()
+
+    def journey_notes(self) -> Json:
+        route = {"route_waypoints": list(map(list, self.route.waypoints))} if self.route else {}
+        return journey_notes(self.journey) | route
+
+    def finish(self, outcome: str) -> None:
+        """After one more step, so that the present moment gets its row."""
+        self.advance(self.last_command[None])
+        super().finish(outcome)
+
+    def forget_rows(self) -> None:
+        self.journey.first_rollback[:] = self.journey.first_body_touch[:] = np.nan
 
     def look(self) -> None:
         if self._present is None and not self.end:

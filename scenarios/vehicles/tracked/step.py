@@ -4,22 +4,23 @@ from collect_base.jit import inline, kernel
 from collect_base.records import Parameters, Scratch, State
 from collect_base.types import Floats, Structured
 from collect_base.vectors import Vector, vector
-from scenarios.health.statuses import CAME_APART, GAINED_ENERGY, MET_AN_EDGE, RUNNING
-from scenarios.multibody.exchange import Exchange, clear_loads, integrate, point_state, rotation
+from scenarios.health.statuses import GAINED_ENERGY, MET_AN_EDGE, RUNNING
+from scenarios.multibody.exchange import Exchange, clear_loads, integrate, point_state
 from scenarios.multibody.watch import (
     Ledger,
     Watch,
     energy_is_explained,
-    joints_hold,
     moving_energy_j,
     new_watch,
     turning_energy_j,
 )
-from scenarios.vehicles.running.checks import Margins, chassis_status
+from scenarios.vehicles.running.beginning import begin_step
+from scenarios.vehicles.running.checks import Margins
 from scenarios.vehicles.running.core_world import Machine
+from scenarios.vehicles.running.journey import Journey
 from scenarios.vehicles.running.recording import chassis_of, record_chassis, record_travel
 from scenarios.vehicles.running.site import Site, is_inspected, is_recorded
-from scenarios.vehicles.running.support import Frictions
+from scenarios.vehicles.running.support import Frictions, RigidSurfaces
 from scenarios.vehicles.tracked.columns import M113Row
 from scenarios.vehicles.tracked.drive import Brakes, Drive, DriveWork, apply_drive, engine_speed_radps, new_drive
 from scenarios.vehicles.tracked.ground_contact import (
@@ -53,6 +54,7 @@ class VehicleState(State):
     brakes: Brakes = Brakes()
     ledger: Ledger = Ledger()
     margins: Margins = Margins()
+    journey: Journey = Journey()
 
 
 class VehicleWork(Scratch):
@@ -83,14 +85,16 @@ def take_steps(
     rows: Structured,
     machine: TrackedMachine,
     site: Site,
-    frictions: Frictions,
+    surfaces: RigidSurfaces,
 ) -> tuple[int, int, int]:
     """As `CoreWorld` describes."""
     taken = 0
     for step in range(first, first + len(commands)):
-        command, status = vector(commands[step - first]), _pose_status(machine, site, step)
+        given, origin_m = (*vector(commands[step - first]), 0.0), vector(machine.vehicle.origin_m)
+        chosen, status = begin_step(site, machine.state, machine.vehicle.watch, machine.exchange, origin_m, step, given)
+        command = chosen[:3]
         if status == RUNNING:
-            stored_j = _apply_forces(machine, site, frictions, command)
+            stored_j = _apply_forces(machine, site, surfaces.frictions, command)
             status = _contact_status(machine, site, step, stored_j)
         if status == RUNNING and (only_look or is_recorded(site.clock, step)):
             _record(rows[taken], command, machine.vehicle, machine.exchange)
@@ -99,16 +103,6 @@ def take_steps(
         if status != RUNNING or only_look or not integrate(machine.call):
             return step, taken, status
     return first + len(commands), taken, RUNNING
-
-
-@inline
-def _pose_status(machine: TrackedMachine, site: Site, step: int) -> int:
-    vehicle, state, _, exchange, _ = machine
-    position_m = point_state(exchange, HULL, vector(vehicle.origin_m))[0]
-    status = chassis_status(site, state.margins, step, position_m, rotation(exchange, HULL))
-    if status == RUNNING and is_inspected(site.clock, step) and not joints_hold(vehicle.watch, state.ledger, exchange):
-        return CAME_APART
-    return status
 
 
 @inline

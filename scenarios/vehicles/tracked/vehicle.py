@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from collect_base.types import Floats, Json
 from drivers.scenario import DrivingScenario
 from scenarios.health.audit import Propulsion
-from scenarios.health.endings import NON_FINITE, TIME_LIMIT
+from scenarios.health.endings import FALSE_STARTS, NON_FINITE, OUT_OF_BOUNDS
 from scenarios.multibody.backends import Backend, ChronoVehicle, Core, Solver
 from scenarios.multibody.masses import Payload
 from scenarios.scene import Episode, Progress, Simulation
@@ -74,11 +74,12 @@ class TrackedVehicle(Vehicle):
 
     def notes(self, driving: DrivingScenario, simulation: Simulation, episode: Episode) -> Json:
         end_reason = episode.end_reason
+        diverged = end_reason in (*FALSE_STARTS, OUT_OF_BOUNDS)
         return {
             "record_step_s": simulation.record_step_s,
             "step_size_s": simulation.step_size_s,
-            "diverged": end_reason != TIME_LIMIT,
-            "diverge_reason": {TIME_LIMIT: None, NON_FINITE: "non_finite_state"}.get(end_reason, end_reason),
+            "diverged": diverged,
+            "diverge_reason": {NON_FINITE: "non_finite_state"}.get(end_reason, end_reason) if diverged else None,
         }
 
     def published_config(self) -> Json:

@@ -50,7 +50,7 @@ class ChronoWheeledWorld(ChronoVehicleWorld):
 
     def _take_steps(self, commands: Floats, only_look: bool, rows: Structured) -> tuple[int, int, int]:
         self._wants_reverse = bool((commands[0, 3:] >= 0.5).any())
-        return super()._take_steps(commands[:, :3], only_look, rows)
+        return super()._take_steps(commands, only_look, rows)
 
     def _synchronize(self, time_s: float) -> None:
         if self._wants_reverse != self._in_reverse:

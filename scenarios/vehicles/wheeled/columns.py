@@ -1,7 +1,7 @@
 """A wheeled vehicle's columns. docs/data-format.md says what each means."""
 
 from collect_base.records import Row, column_names
-from scenarios.vehicles.columns import ActuatorRow, ChassisRow, PowertrainRow, TravelRow, VehicleColumns
+from scenarios.vehicles.columns import ActuatorRow, BodyContactRow, ChassisRow, PowertrainRow, TravelRow, VehicleColumns
 
 WHEELS = "fl", "fr", "rl", "rr"
 TIRES = tuple(f"tire_{wheel}" for wheel in WHEELS)
@@ -45,7 +45,20 @@ class SuspensionRow(Row):
     suspension_rr: CornerRow
 
 
-class WheeledRow(PublishedRow, PowertrainRow, SuspensionRow, ActuatorRow):
+class TireContactRow(Row):
+    class_id: float
+    rim_load_n: float
+
+
+class ContactRow(Row):
+    contact_fl: TireContactRow
+    contact_fr: TireContactRow
+    contact_rl: TireContactRow
+    contact_rr: TireContactRow
+    contact_body: BodyContactRow
+
+
+class WheeledRow(PublishedRow, PowertrainRow, SuspensionRow, ActuatorRow, ContactRow):
     terrain_friction_fl: float
     terrain_friction_fr: float
     terrain_friction_rl: float
@@ -64,4 +77,5 @@ COLUMNS = VehicleColumns(
     suspension=tuple(column_names(SuspensionRow)),
     wheels=WHEELS,
     spins=dict(zip(WHEELS, SPINS, strict=True)),
+    contact=tuple(column_names(ContactRow)),
 )

@@ -11,6 +11,7 @@ from collect_base.fields import CHECKED, Number
 from collect_base.types import Json
 from collect_base.versions import only_version
 from scenarios.vehicles.actuation import Actuation
+from scenarios.vehicles.body import BodyKeys, Shell, pinned_shell
 from scenarios.vehicles.settings import DrivingSettings
 from scenarios.vehicles.wheeled.conventions import FOR_ANY_VEHICLE, OF_THE_PUBLISHED_SETS, Conventions
 from scenarios.vehicles.wheeled.files.choice import VehicleFiles
@@ -18,7 +19,7 @@ from scenarios.vehicles.wheeled.files.parts import Build
 from scenarios.vehicles.wheeled.vehicle import AS_IN_CHRONO, WheeledVehicle
 from terrain import Crm
 
-_MODEL_VERSION = 2
+_MODEL_VERSION = 3
 _DEFECTS = {
     1: "version 1 of the wheeled model has untrue tires and powertrains (a coasting vehicle stops and rolls back, "
     "standing tires stay wound up or push along their sliding, and a gear shift is a one-row spike; the Polaris makes "
@@ -54,6 +55,8 @@ class _WheeledSettings(DrivingSettings):
     _: dataclasses.KW_ONLY
     physics: Literal["corrected", "published"] | None = None
     reverse: StrictBool = False
+    lock_differentials: StrictBool | tuple[Literal["front", "centre", "rear"], ...] = False
+    body: BodyKeys | None = None
     drive_reaction: StrictBool | None = None
     shift_time_s: Annotated[Number, Field(ge=0, le=2)] | None = None
     drag_area_m2: Annotated[Number, Field(ge=0, le=20)] | None = None
@@ -78,19 +81,29 @@ class _WheeledSettings(DrivingSettings):
         return _DEFECTS.get(settings.get("model_version", 1))
 
     def pinned(self) -> Json:
-        return super().pinned() | {"physics": self._physics} | self._following_physics
+        shell = self._shell
+        if not (shell.corners_m or self._files.is_plain):  # the dataset's copies of the files have no meshes
+            shell = shell._replace(corners_m=self._files.parts.hull_corners_m)
+        body = None if shell == Shell() else pinned_shell(shell)
+        return super().pinned() | {"physics": self._physics, "body": body} | self._following_physics
 
     def folder_words(self) -> tuple[str, ...]:
-        return *super().folder_words(), *["reverse"] * self.reverse
+        return *super().folder_words(), *["reverse"] * self.reverse, *["locked"] * bool(self.lock_differentials)
 
     def _vehicle(self) -> WheeledVehicle:
         build = Build(
             payload=self._payload,
             tire_stiffness_scale=self.tire_stiffness_scale,
             actuation=Actuation._make(getattr(self, key) for key in Actuation._fields),
+            locked=self.lock_differentials,
+            shell=self._shell,
             **self._following_physics,
         )
         return WheeledVehicle(self._files, self._physics == "published", build, self._CONVENTIONS, self.reverse)
+
+    @property
+    def _shell(self) -> Shell:
+        return self.body.shell if self.body else Shell()
 
     @property
     def _physics(self) -> str:

@@ -14,7 +14,7 @@ from scenarios.multibody.backends import Backend, ChronoVehicle, Core, Solver
 from scenarios.multibody.masses import NO_PAYLOAD, Payload
 from scenarios.scene import Episode, Progress, Simulation
 from scenarios.vehicles.actuation import MOST_DELAY_STEPS, Actuation
-from scenarios.vehicles.body import Body, RigidWheels
+from scenarios.vehicles.body import Body, RigidWheels, Shell, core_of
 from scenarios.vehicles.vehicle import Vehicle
 from scenarios.vehicles.wheeled.columns import COLUMNS, TIRES
 from scenarios.vehicles.wheeled.conventions import Conventions
@@ -23,12 +23,13 @@ from scenarios.vehicles.wheeled.files.choice import VehicleFiles
 from scenarios.vehicles.wheeled.files.hmmwv_overlay import RIGID_TIRE
 from scenarios.vehicles.wheeled.files.parts import Build, Parts
 from scenarios.vehicles.wheeled.files.performance import performance_of
+from scenarios.vehicles.wheeled.files.shell import shell_meshes
 from scenarios.vehicles.wheeled.layout import CORNERS, SPINDLE
 from terrain import Crm, Terrain
 
 if TYPE_CHECKING:  # they load numba
-    from scenarios.vehicles.running.core_world import Design
     from scenarios.vehicles.running.world import Setup, VehicleWorld
+    from scenarios.vehicles.wheeled.world import WheeledDesign
 
 AS_IN_CHRONO: Json = {"exact_joints": False, "drive_reaction": False, "shift_time_s": 0.0, "drag_area_m2": 0.0}
 _FASTEST_START_MPS = 30.0
@@ -62,7 +63,8 @@ class WheeledVehicle(Vehicle):
     @property
     def audit_bounds(self) -> tuple[Body | None, Propulsion]:
         body, otherwise = self.conventions.audit_bounds
-        return body, otherwise if self.published else self.files.propulsion
+        core = core_of(body) if body and self.build.shell == Shell() else None
+        return core, otherwise if self.published else self.files.propulsion
 
     def only_on_core(self, terrain: Terrain) -> Iterator[str]:
         if self.build.exact_joints or not self.published:
@@ -76,6 +78,8 @@ class WheeledVehicle(Vehicle):
         }.items():
             if own[key] != chronos:
                 yield f"{key} changes our assembly only; leave it out"
+        if self.build.locked or self.build.shell.friction != Shell().friction:
+            yield "lock_differentials and body change our assembly only; leave them out"
         if not 0.1 <= terrain.friction <= 1:
             yield f"Chrono::Vehicle's tire would silently clamp terrain.friction={terrain.friction}; choose 0.1 to 1"
 
@@ -89,8 +93,9 @@ class WheeledVehicle(Vehicle):
 
     def check_installation(self, backend: Backend) -> None:
         """Other files or a payload may make a vehicle that cannot be built, or cannot stand."""
+        self.parts.locks(self.build.locked)
         if isinstance(backend, Core) and (self.build.payload.mass_kg or not self.files.is_plain):
-            self.design(backend.chosen_solver).poses_at_rest()
+            self.design(backend.chosen_solver).check_stance()
             for unread in survey.unread_keys(self.parts):
                 logging.getLogger(__name__).warning(unread)
 
@@ -116,7 +121,9 @@ class WheeledVehicle(Vehicle):
         return RigidWheels(tire, range(SPINDLE, SPINDLE + CORNERS))
 
     def data_files(self) -> Iterable[str]:
-        return self.parts.files.of_chrono
+        parts = self.parts
+        meshes = shell_meshes(parts.files, parts.chassis_sheet) if self.files.is_plain else ()
+        return {*parts.files.of_chrono, *(each.name for each in meshes if each.name)}
 
     def assets(self) -> dict[str, Callable[[], bytes]]:
         return self.files.assets()
@@ -125,7 +132,9 @@ class WheeledVehicle(Vehicle):
         if not self.conventions.adapts or (self.files.is_plain and only_planning):
             return []
         line = f"{self.files.label()}: {survey.summary(self.parts, terrain.friction)}"
-        return [line, *(() if self.files.is_plain else survey.origins(self.parts))]
+        if self.files.is_plain:
+            return [line]
+        return [line, *survey.origins(self.parts), *[survey.NO_SHAPE] * (not self._has_a_shape)]
 
     def commands(self, driving: DrivingScenario, times_s: Floats, sample_step_s: float) -> Floats:
         return driving.commands(times_s, sample_step_s, reverse=self.reverse)
@@ -139,7 +148,7 @@ class WheeledVehicle(Vehicle):
             return commands
         return suited(commands, step_s, performance_of(self.files.parts, self.files.drag_area_m2), speed_mps)
 
-    def design(self, solver: Solver) -> "Design":
+    def design(self, solver: Solver) -> "WheeledDesign":
         from scenarios.vehicles.wheeled.world import WheeledDesign
 
         return WheeledDesign(solver, self.parts, self.build._replace(payload=self._payload))
@@ -160,6 +169,10 @@ class WheeledVehicle(Vehicle):
             "vehicle": {"model": self.files.name, **self.conventions.published_keys, "tire_model": "TMEASY"},
             "logging": {"include_tire_channels": True},
         }
+
+    @property
+    def _has_a_shape(self) -> bool:
+        return bool(self.build.shell.corners_m or self.parts.hull_corners_m)
 
     @property
     def _payload(self) -> Payload:

@@ -4,27 +4,33 @@ import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 
 from collect_base.rotations import heading
 from collect_base.types import Floats, Json
+from scenarios.health.statuses import WAS_PIERCED
 from scenarios.multibody.assembly import Pose, frame, local_point, xyz
 from scenarios.multibody.backends import Solver
+from scenarios.vehicles.body import corners_of
+from scenarios.vehicles.contact.hull import new_hull, shape_of
 from scenarios.vehicles.running.core_world import CoreWorld, Machine
 from scenarios.vehicles.running.spawn import on_ice, resting_poses
+from scenarios.vehicles.running.support import RigidSupport
 from scenarios.vehicles.running.world import Setup
-from scenarios.vehicles.wheeled.columns import WheeledRow
+from scenarios.vehicles.wheeled.columns import TIRES, WheeledRow
 from scenarios.vehicles.wheeled.files.parts import Build, Parts
 from scenarios.vehicles.wheeled.layout import CORNERS
 from scenarios.vehicles.wheeled.model import Model
 from scenarios.vehicles.wheeled.powertrain.gearbox import Gears
 from scenarios.vehicles.wheeled.step.memory import VehicleState, VehicleWork, new_vehicle
 from scenarios.vehicles.wheeled.step.stages import take_steps
-from scenarios.vehicles.wheeled.tires.contact import sag_m
+from scenarios.vehicles.wheeled.tires.carcass import sag_m
 
 _SETTLING_S = 3.0
+# At the start a load may be so many times the usual. To get there, the vehicle is lifted by at most this at once.
+_MOST_LOADS, _LARGEST_LIFT_M = 3.0, 0.03
 
 
 class WheeledWorld(CoreWorld):
@@ -62,11 +68,35 @@ class WheeledWorld(CoreWorld):
         return float((self.sags_m + radius_m - self.radii_m).max())
 
     def rest_in(self, poses: Sequence[Pose]) -> None:
-        """They also say where its body's floor is."""
-        model = self.model
+        """It gets its body now. If that has no shape of its own, they say where its floor is."""
+        model, (corners_m, friction) = self.model, self.model.build.shell
         super().rest_in(poses)
         centres_m = np.array([local_point(model.chassis, xyz(wheel.spindle.GetPos())) for wheel in model.wheels])
-        self.site.bounds.outline_m[:] = model.parts.body(centres_m - self.origin_m).outline_m
+        body = model.parts.body(centres_m - self.origin_m)
+        shape = shape_of(
+            corners_m or model.parts.hull_corners_m or corners_of(body.outline_m, "the box over its wheels")
+        )
+        masses_kg, moments_kgm2 = (
+            (self.vehicle.watch.mass_kg, model.chassis.GetMass()),
+            self.vehicle.watch.moments_kgm2[0],
+        )
+        cast(Any, self.vehicle).hull = new_hull(shape, self.origin_m, friction, masses_kg, moments_kgm2, self.tick_s)
+        feels = isinstance(self.setup.support, RigidSupport)
+        self.take_body(body._replace(outline_m=shape.underside_m(len(body.outline_m)), feels=feels))
+
+    def overlap_m(self) -> float:
+        if not isinstance(self.setup.support, RigidSupport):
+            return 0.0
+        _, taken, status = self._take_steps(self.last_command[None], True, self._rows)
+        if not taken:
+            return _LARGEST_LIFT_M * (status == WAS_PIERCED)
+        row, most_n = self._rows[0], _MOST_LOADS * self.model.weight_n / CORNERS
+        tires_m = (max(_load_n(row[tire]) for tire in TIRES) - most_n) / self.vehicle.tires[0].stiffness_npm
+        return min(max(tires_m, _load_n(row["contact_body"]) / self.vehicle.hull.stiffness_npm, 0.0), _LARGEST_LIFT_M)
+
+    def is_crushed(self) -> bool:
+        self._take_steps(self.last_command[None], True, self._rows)
+        return _load_n(self._rows[0]["contact_body"]) > _MOST_LOADS * self.model.weight_n
 
     def clear_health(self) -> None:
         super().clear_health()
@@ -74,6 +104,10 @@ class WheeledWorld(CoreWorld):
 
     def notes(self) -> Json:
         return {"steering_idler_gap_m": float(self.state.largest_idler_gap_m)} | super().notes()
+
+
+def _load_n(part: Any) -> float:
+    return math.hypot(*(part[f"force_world_{axis}_n"] for axis in "xyz"))
 
 
 @dataclass(frozen=True)
@@ -88,6 +122,14 @@ class WheeledDesign:
 
     def poses_at_rest(self) -> list[Pose]:
         return _poses_at_rest(self.for_settling())
+
+    def check_stance(self) -> None:
+        """Raises ValueError if it cannot stand, or if the body of its files then lies on the ground."""
+        poses, world = self.poses_at_rest(), self.world(on_ice(0.0, self.parts.settling_step_s))
+        world.rest_in(poses)
+        if world.overlap_m() and not (self.build.shell.corners_m or self.build.payload.mass_kg):
+            remedy = f"check the masses, springs and shocks of {self.parts.sheets.file.file}, or set scene.body"
+            raise ValueError(f"the start cannot settle: the body lies on the ground; {remedy}")
 
     def for_settling(self) -> Self:
         build = Build(self.build.exact_joints, self.build.payload, self.build.tire_stiffness_scale)

@@ -176,7 +176,9 @@ def _with_a_sedans_centre(parts: Parts) -> Parts:
 
     A copy of the file has the same fault, until its owner moves that mass or names the body otherwise.
     """
-    if parts.chassis_name != _SEDAN_CHASSIS or [each.centre_m.tolist() for each in parts.chassis] != [_FILES_CENTRE_M]:
+    if parts.chassis_sheet.values.get("Name") != _SEDAN_CHASSIS or [
+        each.centre_m.tolist() for each in parts.chassis
+    ] != [_FILES_CENTRE_M]:
         return parts
     body = parts.chassis[0]._replace(centre_m=np.array(_SEDAN_CENTRE_M))
     note = f"The sedan's centre of mass is at z = {body.centre_m[2]} m; Chrono's file has {_FILES_CENTRE_M[2]}."

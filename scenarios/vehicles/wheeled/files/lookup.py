@@ -59,6 +59,14 @@ class Files:
         return self._read(source)
 
     def near(self, sheet: Sheet, name: str) -> Sheet | None:
+        source = self._near(sheet, name)
+        return self._read(source) if source else None
+
+    def mesh(self, sheet: Sheet, name: str) -> Source | None:
+        """The user's own wins over Chrono's."""
+        return self._near(sheet, name) or _of_chrono(name)
+
+    def _near(self, sheet: Sheet, name: str) -> Source | None:
         """The user's own file of this name, from the folder of their `sheet` or the nearest above it.
 
         Chrono's names begin with a vehicle's folder, which a copy may have lost or renamed. So within the copy, the
@@ -71,7 +79,7 @@ class Files:
             is_within = height < len(parts) - 1 and not parent.is_copy
             for start in range(len(parts) - min(height, 1) if is_within else 1):
                 if (path := folder.joinpath(*parts[start:])).is_file():
-                    return self._read(Source(path, None))
+                    return Source(path, None)
         return None
 
     def of_chronos(self, name: str) -> Sheet:

@@ -3,7 +3,7 @@
 import functools
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -11,9 +11,10 @@ from collect_base.types import Floats
 from drivers.policy import Handling
 from scenarios.multibody.masses import NO_PAYLOAD, Masses, Payload
 from scenarios.vehicles.actuation import Actuation
-from scenarios.vehicles.body import Body, RigidTire, across
+from scenarios.vehicles.body import Body, Corners, RigidTire, Shell, across, corners_of
 from scenarios.vehicles.wheeled.files.lookup import Files
 from scenarios.vehicles.wheeled.files.sheet import Sheet
+from scenarios.vehicles.wheeled.files.shell import shell_points_m
 from scenarios.vehicles.wheeled.templates.antiroll_bars import AntirollBar
 from scenarios.vehicles.wheeled.templates.bodies import Component, chassis_of
 from scenarios.vehicles.wheeled.templates.brakes import Brake, brake_of
@@ -30,6 +31,9 @@ _ROLLOVER_DEG = 60
 # The sine of the largest wheel angle that the estimate gives. Beyond it a linkage is far from a simple lever.
 _MOST_SWING = 0.8
 
+# All differentials or none, or those named
+type Locked = bool | tuple[Literal["front", "centre", "rear"], ...]
+
 
 class Build(NamedTuple):
     """What the scene's settings change in the vehicle."""
@@ -41,6 +45,8 @@ class Build(NamedTuple):
     shift_time_s: float = 0.0
     drive_reaction: bool = True
     actuation: Actuation = Actuation()
+    locked: Locked = False
+    shell: Shell = Shell()
 
 
 class Sheets(NamedTuple):
@@ -87,6 +93,7 @@ class Parts:
     published: bool
     files: Files
     sheets: Sheets
+    chassis_sheet: Sheet
     chassis: list[Component]
     corners: list[Corner]
     bars: dict[int, AntirollBar]
@@ -97,7 +104,6 @@ class Parts:
     rigid_tire: RigidTire
     known_body: Body | None = None
     settling_step_s: float = 0.001
-    chassis_name: object = None
     # Where they differ from what the files say
     notes: tuple[str, ...] = ()
 
@@ -119,7 +125,7 @@ class Parts:
         return float(self.driveline.torque_shares @ [1 / corner.tire.radius_m for corner in self.corners[::2]])
 
     def body(self, wheel_centres_m: Floats) -> Body:
-        """The files give it no shape. So it is a box with its floor at these wheels' centres, as long as their tires.
+        """Without the files' shape, it is a box with its floor at these wheels' centres, as long as their tires.
 
         It has as many points as the HMMWV's, so that one compiled kernel serves both.
         """
@@ -130,6 +136,23 @@ class Parts:
         floor_m = np.array([front_m + ahead_m, *np.linspace(front_m, rear_m, 9), rear_m - ahead_m])
         roof_m[:, 2] += 2 * np.maximum(self.chassis_masses.combined()[1][2] - roof_m[:, 2], radius_m)
         return Body(_ROLLOVER_DEG, across(*np.vstack([floor_m, roof_m]).tolist()))
+
+    @functools.cached_property
+    def hull_corners_m(self) -> Corners | None:
+        """None if the files give the body no shape."""
+        points_m = shell_points_m(self.files, self.chassis_sheet)
+        return corners_of(points_m, self.chassis_sheet.file) if len(points_m) else None
+
+    def locks(self, locked: Locked) -> Floats:
+        """For each locked differential, the sum of the wheels' spins that it holds at 0."""
+        driven, geared = self.driveline.torque_shares > 0, self.driveline.speed_shares
+        front, rear = geared if self.driveline.shafts else (corner.tire.radius_m for corner in self.corners[::2])
+        sums = {"front": (1, -1, 0, 0), "rear": (0, 0, 1, -1), "centre": np.repeat([front, -rear], 2) / (front + rear)}
+        own = [name for name, has_it in zip(sums, (*driven, driven.all()), strict=True) if has_it]
+        names = own * locked if isinstance(locked, bool) else list(locked)
+        for name in sorted(set(names) - set(own)):
+            raise ValueError(f"this vehicle has no {name} differential; set scene.lock_differentials=[{','.join(own)}]")
+        return np.array([sums[name] for name in own if name in names], float).reshape(-1, 4)
 
     @functools.cached_property
     def wheel_locks_rad(self) -> list[float]:
@@ -174,7 +197,7 @@ def parts_of(files: Files, sheets: Sheets, published: bool) -> Parts:
         files=files,
         sheets=sheets,
         chassis=chassis_of(chassis),
-        chassis_name=chassis.values.get("Name"),
+        chassis_sheet=chassis,
         corners=corners,
         bars={
             index: _bar(files, axle, corners[2 * index])

@@ -14,6 +14,7 @@ from scenarios.vehicles.wheeled.files.sheet import Sheet
 _INERT = "Name", "Type", "Visualization", "Contact", "Contact Material", "Driver Position", "Radius", "Width"
 _OF_CHRONO_8 = {"Rolling Resistance Coefficients": "Rolling Resistance Coefficient"}
 _USUAL_FRICTION = 0.9
+NO_SHAPE = "The chassis file leads to no shape, so the body is a box on the wheels' centres; scene.body sets another."
 
 
 def mass_kg(parts: Parts) -> float:

@@ -45,7 +45,7 @@ def begin_drive(
     """It may begin a shift. It sets the wheels' `other_nm`, and the power that the energy ledger counts on."""
     powertrain, gearbox, gears = vehicle.powertrain, vehicle.gearbox, state.gears
     for wheel in range(CORNERS):
-        work.wheels_radps[wheel] = wheel_spin_radps(exchange, wheel)
+        work.spin.wheels_radps[wheel] = wheel_spin_radps(exchange, wheel)
     housing_radps, driveshaft_radps = _shaft_speeds_radps(vehicle, work, exchange)
 
     if reverse == (gears.gear == REVERSE):
@@ -122,7 +122,7 @@ def _shaft_speeds_radps(vehicle: VehicleParameters, work: VehicleWork, exchange:
         return housing_radps, exchange.shaft_speeds_radps[DRIVESHAFT] - housing_radps
     driveshaft_radps = 0.0
     for wheel in range(CORNERS):
-        axle_radps = work.wheels_radps[wheel] - dot(chassis_radps, wheel_axis(exchange, wheel))
+        axle_radps = work.spin.wheels_radps[wheel] - dot(chassis_radps, wheel_axis(exchange, wheel))
         driveshaft_radps += vehicle.driveline.speed_weights[wheel] * axle_radps
     return 0.0, driveshaft_radps
 
@@ -131,7 +131,7 @@ def _shaft_speeds_radps(vehicle: VehicleParameters, work: VehicleWork, exchange:
 def _may_turn_back(vehicle: VehicleParameters, work: VehicleWork, reverse: bool) -> bool:
     against_mps = 0.0
     for wheel in range(CORNERS):
-        rim_mps = work.wheels_radps[wheel] * vehicle.tires[wheel].radius_m
+        rim_mps = work.spin.wheels_radps[wheel] * vehicle.tires[wheel].radius_m
         against_mps = max(against_mps, rim_mps if reverse else -rim_mps)
     return against_mps < TURNING_BACK_MPS
 
@@ -150,7 +150,7 @@ def _turn_wheels(vehicle: VehicleParameters, work: VehicleWork, exchange: Exchan
 def _split(vehicle: VehicleParameters, work: VehicleWork, driveshaft_nm: float, step_s: float) -> None:
     for wheel in range(CORNERS):
         even_nm = driveshaft_nm * vehicle.driveline.torque_weights[wheel]
-        work.spin.other_nm[wheel] = limited_slip_nm(vehicle.driveline, wheel, even_nm, work.wheels_radps, step_s)
+        work.spin.other_nm[wheel] = limited_slip_nm(vehicle.driveline, wheel, even_nm, work.spin.wheels_radps, step_s)
 
 
 @inline
@@ -165,5 +165,5 @@ def _split_as_chrono_does(
     work.supply_w = 0.0
     for wheel in range(CORNERS):
         even_nm = state.held_nm * driveline.torque_weights[wheel]
-        work.spin.other_nm[wheel] = chronos_limited_slip_nm(driveline, wheel, even_nm, work.wheels_radps)
-        work.supply_w += work.spin.other_nm[wheel] * work.wheels_radps[wheel]
+        work.spin.other_nm[wheel] = chronos_limited_slip_nm(driveline, wheel, even_nm, work.spin.wheels_radps)
+        work.supply_w += work.spin.other_nm[wheel] * work.spin.wheels_radps[wheel]

@@ -7,10 +7,12 @@ import numpy as np
 from collect_base.jit import inline
 from collect_base.records import Parameters
 from collect_base.types import Floats
-from scenarios.vehicles.wheeled.files.parts import Parts
+from scenarios.vehicles.wheeled.files.parts import Locked, Parts
 
 # Chrono's limited-slip differential begins to bite at this difference of speeds, and bites fully at twice that.
 _BIAS_ONSET_RADPS = 0.25
+# A lock's inertia, over a wheel's. Under a wheel's whole grip, it slips by less than a turn in an hour.
+_LOCK_INERTIAS = 1e4
 
 
 class Driveline(Parameters):
@@ -20,6 +22,9 @@ class Driveline(Parameters):
     speed_weights: Floats
     torque_weights: Floats
     brake_capacity_nm: Floats
+    # Locked differentials, as a great inertia against the differences of speed that they forbid
+    is_locked: bool
+    locks_kgm2: Floats
     # In the chassis
     shaft_axis: Floats
     # The rest is as in `DrivelineData`.
@@ -28,7 +33,7 @@ class Driveline(Parameters):
     least_torque_nm: float
 
 
-def new_driveline(parts: Parts) -> Driveline:
+def new_driveline(parts: Parts, locked: Locked) -> Driveline:
     data = parts.driveline
     speed_weights = data.speed_shares.repeat(2) / 2
     # Each shaft's speed is a weighted sum of the wheels', and adds its inertia along those weights.
@@ -38,7 +43,10 @@ def new_driveline(parts: Parts) -> Driveline:
         shafts += [(data.shafts.driveshaft_kgm2, speed_weights), *((drive.box_kgm2, box) for drive, box in boxes)]
         shafts += [(drive.propeller_kgm2 or 0.0, box / drive.ratio) for drive, box in boxes]
     own_kgm2 = np.diag([corner.spindle_kgm2[1] + corner.axle_kgm2 for corner in parts.corners])
+    locks = parts.locks(locked)
     return Driveline(
+        is_locked=bool(len(locks)),
+        locks_kgm2=_LOCK_INERTIAS * own_kgm2.max() * locks.T @ locks,
         inertia_kgm2=own_kgm2 + sum(inertia * np.outer(weights, weights) for inertia, weights in shafts),
         speed_weights=speed_weights,
         torque_weights=data.torque_shares.repeat(2) / 2,

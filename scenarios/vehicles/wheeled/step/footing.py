@@ -8,7 +8,7 @@ from scenarios.vehicles.wheeled.step.memory import WheeledMachine
 
 
 def find_contacts(footing: Any, machine: WheeledMachine, site: Site, /) -> Any:
-    """Whatever the other three need to know of where and how hard the wheels touch."""
+    """Whatever the other three need to know of where and how hard the wheels touch. It adds the body's load."""
     raise NotImplementedError
 
 
@@ -25,5 +25,5 @@ def solve_wheels(footing: Any, contacts: Any, machine: WheeledMachine, step_s: f
 
 
 def record_tires(footing: Any, contacts: Any, machine: WheeledMachine, row: WheeledRow, /) -> None:
-    """The `tire_*` and `terrain_friction_*` columns."""
+    """The `tire_*`, `terrain_friction_*` and `contact_*` columns."""
     raise NotImplementedError

@@ -8,9 +8,12 @@ from collect_base.records import Parameters, Scratch, State, array_of
 from collect_base.types import Floats, Integers
 from scenarios.multibody.assembly import local_point, xyz
 from scenarios.multibody.watch import Ledger, Watch, new_watch
+from scenarios.vehicles.contact.body import BodyWork, Scraping
+from scenarios.vehicles.contact.hull import Hull
 from scenarios.vehicles.running.actuators import Actuators, Applied, new_actuators
 from scenarios.vehicles.running.checks import Margins
 from scenarios.vehicles.running.core_world import Machine
+from scenarios.vehicles.running.journey import Journey
 from scenarios.vehicles.wheeled.layout import CHASSIS, CORNERS, MOST_BODIES
 from scenarios.vehicles.wheeled.model import Model
 from scenarios.vehicles.wheeled.powertrain.driveline import Driveline, new_driveline
@@ -19,21 +22,20 @@ from scenarios.vehicles.wheeled.powertrain.gearbox import Gearbox, Gears, new_ge
 from scenarios.vehicles.wheeled.step.antiroll import Bars, new_bars
 from scenarios.vehicles.wheeled.step.suspension import Suspension, new_suspension
 from scenarios.vehicles.wheeled.templates.steerings import Idler
-from scenarios.vehicles.wheeled.tires.contact import Tire, new_tire
+from scenarios.vehicles.wheeled.tires.carcass import Tire, new_tire
+from scenarios.vehicles.wheeled.tires.pressure import Sidewall
+from scenarios.vehicles.wheeled.tires.search import TireWork
 from scenarios.vehicles.wheeled.tires.wheel_spin import Spin, SpinWork
-
-# The steering's torque is unknown. The ledger allows it the vehicle's whole weight on this arm about the kingpins.
-_STEERING_ARM_M = 0.1
 
 
 class Steering(Parameters):
-    """`lock` is the motor's angle or shift, and `most_work_j` what it takes to get there.
+    """`lock` is the motor's angle or shift, and `wheel_lock_rad` how far that turns the wheels.
 
     Without an idler arm, its axis is zero.
     """
 
     lock: float
-    most_work_j: float
+    wheel_lock_rad: float
     link: int
     idler_root_m: Floats
     idler_axis: Floats
@@ -53,6 +55,7 @@ class VehicleParameters(Parameters):
     actuators: Actuators
     steering: Steering
     tires: Sequence[Tire]
+    hull: Hull = Hull()
     bars: Bars
     watch: Watch
     driveline: Driveline
@@ -71,7 +74,9 @@ class VehicleState(State):
     turbine_radps: float = 0.0
     gearbox_input_nm: float = 0.0
     held_nm: float = 0.0
-    deflections_m: Floats = np.full(CORNERS, np.inf)
+    sidewalls: Sequence[Sidewall] = array_of(Sidewall(), copies=CORNERS)
+    scraping: Scraping = Scraping()
+    journey: Journey = Journey()
     bar_damping_nm: Floats = np.zeros(2)
     ledger: Ledger = Ledger()
     margins: Margins = Margins()
@@ -82,8 +87,9 @@ class VehicleWork(Scratch):
     """A wheel's load is a force and a moment about its centre."""
 
     spin: SpinWork = SpinWork()
+    tires: TireWork = TireWork()
+    body: BodyWork = BodyWork()
     wheel_loads: Floats = np.zeros((CORNERS, 6))
-    wheels_radps: Floats = np.zeros(CORNERS)
     supply_w: float = 0.0
 
 
@@ -92,7 +98,7 @@ type WheeledMachine = Machine[VehicleParameters, VehicleState, VehicleWork]
 
 def new_vehicle(model: Model, step_s: float) -> VehicleParameters:
     """`model` must still be in its design pose."""
-    parts, build, driveline = model.parts, model.build, new_driveline(model.parts)
+    parts, build, driveline = model.parts, model.build, new_driveline(model.parts, model.build.locked)
     inboard = np.array([corner.brake.shaft_kgm2 > 0 for corner in parts.corners])
     return VehicleParameters(
         origin_m=-np.array(xyz(model.chassis.GetPos())),
@@ -103,7 +109,7 @@ def new_vehicle(model: Model, step_s: float) -> VehicleParameters:
         brakes_inboard=inboard.astype(int),
         actuators=new_actuators(build.actuation, step_s),
         steering=_new_steering(model),
-        tires=array_of(*(new_tire(each.tire, build.tire_stiffness_scale) for each in parts.corners)),
+        tires=array_of(*(new_tire(each, build.tire_stiffness_scale, step_s) for each in parts.corners)),
         bars=new_bars(model),
         watch=new_watch(model.exchanged_bodies, model.ties, MOST_BODIES),
         driveline=driveline,
@@ -118,7 +124,7 @@ def _new_steering(model: Model) -> Steering:
     root_m, axis, tip_m = steering.idler or Idler(*np.zeros((3, 3)))
     return Steering(
         lock=steering.lock,
-        most_work_j=model.weight_n * _STEERING_ARM_M * max(map(abs, parts.wheel_locks_rad)),
+        wheel_lock_rad=max(map(abs, parts.wheel_locks_rad)),
         link=model.row_of(model.steering_link),
         idler_root_m=np.array(local_point(model.chassis, root_m)),
         idler_axis=axis,

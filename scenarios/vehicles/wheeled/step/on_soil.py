@@ -3,7 +3,7 @@
 import math
 
 from collect_base.jit import implements
-from collect_base.vectors import dot
+from collect_base.vectors import dot, norm
 from scenarios.health.statuses import DUG_THROUGH, GAINED_ENERGY, RUNNING
 from scenarios.multibody.exchange import (
     position,
@@ -21,6 +21,7 @@ from scenarios.vehicles.wheeled.tires.contact import (
     wheel_axis,
 )
 from scenarios.vehicles.wheeled.tires.wheel_spin import solve_friction_only
+from terrain.obstacles.solids import GROUND, NOTHING
 
 
 @implements(find_contacts, SoilLoads)
@@ -40,7 +41,7 @@ def _contact_status(
 ) -> int:
     if on_the_floor:
         return DUG_THROUGH
-    return RUNNING if accounts_for_energy(machine, stored_j, site.clock.step_s) else GAINED_ENERGY
+    return RUNNING if accounts_for_energy(machine, stored_j, 0.0, site.clock.step_s) else GAINED_ENERGY
 
 
 @implements(solve_wheels, SoilLoads)
@@ -63,3 +64,5 @@ def _record_tires(footing: SoilLoads, on_the_floor: bool, machine: WheeledMachin
         tire.slip_angle_rad = math.atan2(lateral_mps, max(abs(tire.wheel_vx_mps), 1e-6))
         tire.camber_angle_rad = tire.deflection_m = 0.0
     record_frictions(row, footing.friction, footing.friction, footing.friction, footing.friction)
+    for wheel, touch in enumerate((row.contact_fl, row.contact_fr, row.contact_rl, row.contact_rr)):
+        touch.class_id = GROUND if norm(wheel_load(machine.work, wheel)[0]) > 0.0 else NOTHING

@@ -52,7 +52,7 @@ def record_spindle(row: TireRow, machine: WheeledMachine, wheel: int, radius_m: 
     """`record_wheel`, for one of our own."""
     _, _, work, exchange, _ = machine
     axis, centre_mps = wheel_axis(exchange, wheel), velocity(exchange, SPINDLE + wheel)
-    return record_wheel(row, axis, centre_mps, work.wheels_radps[wheel], radius_m, wheel_load(work, wheel))
+    return record_wheel(row, axis, centre_mps, work.spin.wheels_radps[wheel], radius_m, wheel_load(work, wheel))
 
 
 @inline

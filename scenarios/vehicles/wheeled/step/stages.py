@@ -5,7 +5,7 @@ from typing import Any
 from collect_base.jit import inline, kernel
 from collect_base.types import Floats, Structured
 from collect_base.units import AIR_KGPM3
-from collect_base.vectors import ZERO, norm, scale
+from collect_base.vectors import ZERO, norm, scale, vector
 from scenarios.health.statuses import RUNNING
 from scenarios.multibody.exchange import (
     add_load,
@@ -15,12 +15,12 @@ from scenarios.multibody.exchange import (
     velocity,
 )
 from scenarios.vehicles.running.actuators import Command, actuate
+from scenarios.vehicles.running.beginning import begin_step
 from scenarios.vehicles.running.site import Site, is_recorded
 from scenarios.vehicles.wheeled.layout import CHASSIS, STEERING
 from scenarios.vehicles.wheeled.powertrain.drive import begin_drive, finish_drive
 from scenarios.vehicles.wheeled.step import on_rigid_ground, on_soil  # noqa: F401 (they implement `footing`)
 from scenarios.vehicles.wheeled.step.antiroll import apply_bars
-from scenarios.vehicles.wheeled.step.checks import pose_status
 from scenarios.vehicles.wheeled.step.footing import contact_status, find_contacts, record_tires, solve_wheels
 from scenarios.vehicles.wheeled.step.memory import WheeledMachine
 from scenarios.vehicles.wheeled.step.recording import (
@@ -39,8 +39,8 @@ def take_steps(
     step_s, taken = site.clock.step_s, 0
     for step in range(first, first + len(commands)):
         values = commands[step - first]
-        command = values[0], values[1], values[2], values[3] if len(values) > 3 else 0.0
-        status = pose_status(machine, site, step)
+        given = values[0], values[1], values[2], values[3] if len(values) > 3 else 0.0
+        command, status = begin_step(site, state, vehicle.watch, exchange, vector(vehicle.origin_m), step, given)
         if status != RUNNING:
             return step, taken, status
 
@@ -48,6 +48,7 @@ def take_steps(
         _move_actuators(machine, command, step, step_s)
 
         # Contact
+        clear_loads(exchange)
         contacts = find_contacts(footing, machine, site)
 
         # Forces that follow from the present state, and the checks that need them
@@ -85,9 +86,8 @@ def _move_actuators(machine: WheeledMachine, command: Command, step: int, step_s
 
 @inline
 def _apply_springs_and_drag(machine: WheeledMachine, step_s: float) -> float:
-    """The step's first loads. Returns the springs' energy. The air is still, and drags at the centre of mass."""
+    """Returns the springs' energy. The air is still, and drags at the centre of mass."""
     vehicle, state, _, exchange, _ = machine
-    clear_loads(exchange)
     velocity_mps = velocity(exchange, CHASSIS)
     add_load(exchange, CHASSIS, scale(-AIR_KGPM3 * vehicle.drag_area_m2 * norm(velocity_mps) / 2, velocity_mps), ZERO)
     springs_j = apply_suspension(vehicle.suspension, exchange)

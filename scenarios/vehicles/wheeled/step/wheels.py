@@ -23,7 +23,7 @@ def set_friction(machine: WheeledMachine, wheel: int, rolling_nm: float) -> None
         share = brake_nm / (brake_nm + rolling_nm)
         held_radps = dot(angular_velocity(exchange, vehicle.brake_bodies[wheel]), _brake_axis(vehicle, exchange, wheel))
     work.spin.friction_limit_nm[wheel], work.spin.brake_share[wheel] = brake_nm + rolling_nm, share
-    work.spin.rubbing_radps[wheel] = work.wheels_radps[wheel] - share * held_radps
+    work.spin.rubbing_radps[wheel] = work.spin.wheels_radps[wheel] - share * held_radps
 
 
 @inline
@@ -32,6 +32,10 @@ def apply_wheel_loads(machine: WheeledMachine) -> None:
     for wheel in range(CORNERS):
         force_n, moment_nm = wheel_load(work, wheel)
         add_load(exchange, SPINDLE + wheel, force_n, moment_nm)
+        if vehicle.driveline.is_locked:
+            lock_nm = scale(work.spin.lock_nm[wheel], wheel_axis(exchange, wheel))
+            add_load(exchange, SPINDLE + wheel, ZERO, lock_nm)
+            add_load(exchange, CHASSIS, ZERO, scale(-1.0, lock_nm))
         brake_nm = work.spin.brake_share[wheel] * state.spin.friction_nm[wheel]
         if brake_nm != 0.0:
             add_load(exchange, SPINDLE + wheel, ZERO, scale(brake_nm, wheel_axis(exchange, wheel)))

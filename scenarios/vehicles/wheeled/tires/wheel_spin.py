@@ -35,12 +35,17 @@ class Spin(State):
 
 class SpinWork(Scratch):
     # The caller's: the torque on each wheel from all but shear force and friction, the most friction that it can have
-    # and the brake's share of that, its spin against what it rubs on, and the inertia that is geared to the driveshaft
+    # and the brake's share of that, its spin against what it rubs on, the inertia that is geared to the driveshaft,
+    # and its own spin
     other_nm: Floats = np.zeros(CORNERS)
     friction_limit_nm: Floats = np.zeros(CORNERS)
     brake_share: Floats = np.zeros(CORNERS)
     rubbing_radps: Floats = np.zeros(CORNERS)
     geared_kgm2: float = 0.0
+    wheels_radps: Floats = np.zeros(CORNERS)
+
+    # What locked differentials give each wheel
+    lock_nm: Floats = np.zeros(CORNERS)
 
     mobility: Floats = np.zeros((CORNERS, CORNERS))
     torque_nm: Floats = np.zeros(CORNERS)
@@ -55,7 +60,7 @@ def solve_spin(driveline: Driveline, spin: Spin, work: SpinWork, contacts: tuple
         _set_inertia(driveline, work, step_s)
         for wheel in range(CORNERS):
             _linearise(spin, work, contacts[wheel], wheel, step_s)
-        _solve_gains(spin, work)
+        _solve_gains(driveline, spin, work, step_s)
 
         largest_change_n = 0.0
         for wheel in range(CORNERS):
@@ -80,7 +85,7 @@ def solve_friction_only(driveline: Driveline, spin: Spin, work: SpinWork, step_s
     _set_inertia(driveline, work, step_s)
     for wheel in range(CORNERS):
         work.torque_nm[wheel] = work.other_nm[wheel]
-    _solve_gains(spin, work)
+    _solve_gains(driveline, spin, work, step_s)
 
 
 @inline
@@ -92,13 +97,24 @@ def _set_inertia(driveline: Driveline, work: SpinWork, step_s: float) -> None:
 
 
 @inline
-def _solve_gains(spin: Spin, work: SpinWork) -> None:
+def _solve_gains(driveline: Driveline, spin: Spin, work: SpinWork, step_s: float) -> None:
+    if driveline.is_locked:
+        for wheel in range(CORNERS):
+            for other in range(CORNERS):
+                work.mobility[wheel, other] += driveline.locks_kgm2[wheel, other] / step_s
+                work.torque_nm[wheel] -= driveline.locks_kgm2[wheel, other] / step_s * work.wheels_radps[other]
     _invert(work.mobility)
     for wheel in range(CORNERS):
         spin.gain_radps[wheel] = 0.0
         for other in range(CORNERS):
             spin.gain_radps[wheel] += work.mobility[wheel, other] * (work.torque_nm[other] + spin.friction_nm[other])
     solve_brakes(work.mobility, work.rubbing_radps, work.friction_limit_nm, spin.friction_nm, spin.gain_radps)
+    if driveline.is_locked:
+        for wheel in range(CORNERS):
+            work.lock_nm[wheel] = 0.0
+            for other in range(CORNERS):
+                spin_radps = work.wheels_radps[other] + spin.gain_radps[other]
+                work.lock_nm[wheel] -= driveline.locks_kgm2[wheel, other] / step_s * spin_radps
 
 
 @inline

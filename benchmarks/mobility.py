@@ -1,0 +1,90 @@
+"""The highest step, widest trench, steepest grade and steepest side slope that each wheeled vehicle manages."""
+
+import argparse
+import math
+from collections.abc import Callable
+from itertools import product
+
+from joblib import Parallel, delayed
+
+from benchmarks.measure import print_header, print_row
+from benchmarks.wild_driving import VEHICLES
+from collect_base.types import Json
+from collectors import simulate
+
+_CRAWL_MPS, _GOAL_M = 1.0, 16.0
+_ROUTE = {"waypoints": [[0, 0, _CRAWL_MPS], [_GOAL_M + 4, 0, _CRAWL_MPS]], "goal_radius_m": 4}
+_SCENARIO = {"duration_s": 60.0, "warmup_s": 0.0, "driver": {"route": _ROUTE}}
+_BANK_M = 1.5
+_STEEPEST = 1.0
+
+
+def _box(from_m: float, to_m: float, height_m: float) -> Json:
+    return {"kind": "box", "x_m": (from_m + to_m) / 2, "size_m": [to_m - from_m, 20, height_m]}
+
+
+def _step(height_m: float) -> Json:
+    return {"obstacles": {"placed": [_box(5, 40, height_m)]}}
+
+
+def _trench(width_m: float) -> Json:
+    return {"obstacles": {"placed": [_box(-10, 5, _BANK_M), _box(5 + width_m, 40, _BANK_M)]}}
+
+
+def _slope(uphill_deg: float) -> Callable[[float], list[str]]:
+    return lambda rise: [
+        "terrain=slope",
+        f"terrain.slope_deg={math.degrees(math.atan(rise))}",
+        f"terrain.uphill_deg={uphill_deg}",
+    ]
+
+
+# With the step by which each grows, its largest value, and how to show it
+_TRIALS = {
+    "step (m)": (_step, 0.02, 1.0, "{:.2f}"),
+    "trench (m)": (_trench, 0.05, 2.0, "{:.2f}"),
+    "grade": (_slope(0), 0.02, _STEEPEST, "{:.0%}"),
+    "side slope": (_slope(90), 0.02, _STEEPEST, "{:.0%}"),
+}
+
+
+def arrives(vehicle: str, locked: bool, ground: Json | list[str]) -> bool:
+    overrides, keys = (ground, {}) if isinstance(ground, list) else ([], ground)
+    try:
+        _, notes = simulate(
+            "wheeled",
+            f"vehicle={vehicle}",
+            f"scene.lock_differentials={locked}",
+            *overrides,
+            scenario=_SCENARIO,
+            **keys,
+        )
+    except ValueError:  # it cannot even stand there
+        return False
+    return notes["end_reason"] == "goal"
+
+
+def limit(vehicle: str, locked: bool, trial: str) -> str:
+    """By bisection, between sizes that are whole steps."""
+    ground, step, largest, form = _TRIALS[trial]
+    managed, failed = 0, round(largest / step) + 1
+    while failed - managed > 1:
+        middle = (managed + failed) // 2
+        managed, failed = (middle, failed) if arrives(vehicle, locked, ground(middle * step)) else (managed, middle)
+    return form.format(managed * step)
+
+
+def main() -> None:
+    argparse.ArgumentParser(description=__doc__).parse_args()
+    print_header("vehicle", *(f"{trial}: as built, locked" for trial in _TRIALS))
+    for vehicle in VEHICLES:
+        limits = Parallel(-1)(
+            delayed(limit)(vehicle, locked, trial) for trial, locked in product(_TRIALS, (False, True))
+        )
+        print_row(
+            vehicle, *(f"{as_built}, {locked}" for as_built, locked in zip(limits[::2], limits[1::2], strict=True))
+        )
+
+
+if __name__ == "__main__":
+    main()

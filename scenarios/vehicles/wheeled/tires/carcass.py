@@ -1,0 +1,81 @@
+"""A tire's parameters, and its law against the ground."""
+
+import math
+
+from collect_base.jit import inline
+from collect_base.records import Parameters
+from scenarios.vehicles.contact.rubbing import Bristle, new_bristle
+from scenarios.vehicles.wheeled.files.parts import Corner
+from scenarios.vehicles.wheeled.tires.envelope import BALLS, RIM_BALLS, Ring, new_ring
+from scenarios.vehicles.wheeled.tires.tread import Tread
+
+# The tread's damping over its stiffness
+_TREAD_LAG_S = 0.025
+# A ball's largest share of its ring's radius, and the rim's width over the tire's
+_LARGEST_BALL, _RIM_WIDTH = 0.6, 0.8
+
+
+class Tire(Parameters):
+    radius_m: float
+    width_m: float
+    stiffness_npm: float
+    stiffening_npm2: float
+    damping_nspm: float
+    rim_contact_m: float
+    rim_stiffness_npm: float
+    overturning_nm_per_rad: float
+    overturning_n_per_rad: float
+    rolling_resistance: float
+    tread: Tread
+    ring: Ring
+    rim: Ring
+    bristle: Bristle
+
+
+def new_tire(corner: Corner, stiffness_scale: float, step_s: float) -> Tire:
+    data, rating = corner.tire, corner.tire.rating
+    stiffness_npm = stiffness_scale * rating.force_n / rating.deflection_m
+    stiffening_npm2 = stiffness_scale * rating.stiffening_npm2
+    ball_m = min(data.width_m / 2, _LARGEST_BALL * data.radius_m)
+    rim_contact_m = min(rating.rim_contact_m, 0.9 * data.radius_m)
+    rim_m = data.radius_m - rim_contact_m
+    return Tire(
+        radius_m=data.radius_m,
+        width_m=data.width_m,
+        stiffness_npm=stiffness_npm,
+        stiffening_npm2=stiffening_npm2,
+        # Chrono's rule of thumb is half the critical value.
+        damping_nspm=math.sqrt(stiffness_npm * data.mass_kg)
+        if rating.damping_nspm is None
+        else rating.damping_nspm * math.sqrt(stiffness_scale),
+        rim_contact_m=rim_contact_m,
+        rim_stiffness_npm=rating.rim_stiffness_npm or 5 * stiffness_npm,
+        overturning_nm_per_rad=stiffness_npm * data.width_m**2 / 12,
+        overturning_n_per_rad=2 * stiffening_npm2 * data.width_m**2 / 12,
+        rolling_resistance=data.rolling_resistance,
+        tread=Tread(
+            law=rating.law.record(),
+            # A tire is about as stiff along and across the ground as against it.
+            stiffness_npm=stiffness_npm,
+            damping_nspm=_TREAD_LAG_S * stiffness_npm,
+        ),
+        ring=new_ring(data.radius_m, ball_m, BALLS),
+        rim=new_ring(rim_m, min(_RIM_WIDTH * ball_m, _LARGEST_BALL * rim_m), RIM_BALLS),
+        bristle=new_bristle(1 / (1 / corner.spindle_kg + data.radius_m**2 / corner.spindle_kgm2[1]), step_s),
+    )
+
+
+def sag_m(tire: Tire, load_n: float) -> float:
+    return (
+        2 * load_n / (tire.stiffness_npm + math.sqrt(max(tire.stiffness_npm**2 + 4 * tire.stiffening_npm2 * load_n, 0)))
+    )
+
+
+@inline
+def elastic_n(tire: Tire, deflection_m: float) -> float:
+    return (tire.stiffness_npm + tire.stiffening_npm2 * deflection_m) * deflection_m
+
+
+@inline
+def elastic_j(tire: Tire, deflection_m: float) -> float:
+    return (tire.stiffness_npm / 2 + tire.stiffening_npm2 * deflection_m / 3) * deflection_m**2

@@ -1,0 +1,1 @@
+"""Users' mesh files: for obstacles, bodies and the tabletop's objects."""

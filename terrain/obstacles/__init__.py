@@ -1,0 +1,1 @@
+"""Fixed solids on rigid ground."""
