@@ -46,6 +46,15 @@ CASES = {
 }
 
 
+# Beside the flat plan, with routes. Other releases have none of these.
+_ROUGH = {
+    "the arena": "terrain=arena",
+    "rocks": "obstacles=rocks",
+    "the arena with a forest": "terrain=arena obstacles=forest",
+    "the arena with rocks": "terrain=arena obstacles=rocks",
+}
+
+
 def real_time_factor(collector: str, overrides: list[str]) -> float:
     with tempfile.TemporaryDirectory() as out:
         collection = Collection(compose(collector, [*overrides, f"out={out}"]))
@@ -66,11 +75,23 @@ def measured(collector: str, overrides: list[str], checkout: Path | None = None)
     return float(subprocess.check_output([*python, "-c", code], cwd=checkout, env=one_thread))
 
 
+def rough_worlds(worlds: dict[str, str]) -> None:
+    print_header("world", "x real time", "share of the flat plan's")
+    for name, overrides in worlds.items():
+        flat = measured("hmmwv", ["+dataset=hmmwv_flat", "limit=4"])
+        factor = measured("hmmwv", ["driver=routes", "episodes=24", *overrides.split()])
+        print_row(name, f"{factor:.3g}", f"{factor / flat:.2f}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("datasets", nargs="*", choices=list(CASES), help="default: all")
     parser.add_argument("--release", type=Path, help="a checkout of another release, to time beside this one")
+    parser.add_argument("--rough", nargs="*", metavar="WORLD", help="time rough worlds instead; each is some overrides")
     arguments = parser.parse_args()
+    if arguments.rough is not None:
+        rough_worlds(_ROUGH | {each: each for each in arguments.rough})
+        return
     print_header("plan", "engine", "x real time", "x baseline", "x release")
     for dataset in arguments.datasets or CASES:
         case, baseline = CASES[dataset], None

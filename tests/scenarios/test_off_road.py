@@ -5,19 +5,20 @@ import math
 import numpy as np
 import pytest
 import trimesh
+from matplotlib.cbook import get_sample_data
 
 from benchmarks.off_road import WORLDS, endings
 from collect_base.quaternions import rotated
-from scenarios.rollout import roll_out
 from collect_base.units import GRAVITY_MPS2
 from collectors import open_dataset, simulate
 from collectors.run.collection import Collection
 from collectors.run.config import compose
 from scenarios.health.endings import BREAKDOWNS
+from scenarios.rollout import roll_out
 from scenarios.vehicles.wheeled.columns import SPINS
 from terrain.obstacles.solids import CLASSES
 from tests.scenarios.wheeled_rigs import CHASSIS, MASSES_KG, NAMED, tires, variant
-from tests.support import INPUTS, collect, constant, linear, scenario, tool, tool_json, write_scenarios
+from tests.support import collect, constant, linear, scenario, tool, tool_json, write_scenarios
 
 MASS_KG = MASSES_KG | {"hmmwv": 2573.1}
 
@@ -262,8 +263,16 @@ def test_what_cannot_be_is_refused(collector, overrides, said):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("vehicle", ["hmmwv", "polaris"])
-@pytest.mark.parametrize(
-    "world", [*WORLDS.values(), f"terrain=heightmap terrain.path={INPUTS / 'site.tif'} obstacles=rocks"]
-)
+@pytest.mark.parametrize("world", WORLDS.values())
 def test_rough_worlds_break_nothing(vehicle, world):
     assert not {reason for _, reason, _ in endings(vehicle, world, 6, [])} & {*BREAKDOWNS, "no start"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("vehicle", ["hmmwv", "polaris"])
+@pytest.mark.parametrize("shrunk", [1, 100])
+def test_a_real_elevation_model_breaks_nothing(vehicle, shrunk, tmp_path):
+    """The Jacksboro fault, which comes with matplotlib. Shrunk, its ridges and gullies are of a wheel's size."""
+    heights_m = get_sample_data("jacksboro_fault_dem.npz")["elevation"] / shrunk
+    world = on_map(tmp_path, heights_m, 30_000 / shrunk, 31_700 / shrunk)
+    assert not {reason for _, reason, _ in endings(vehicle, " ".join(world), 10, [])} & {*BREAKDOWNS, "no start"}

@@ -43,8 +43,8 @@ from terrain.obstacles.search import Box, grown, next_facet
 from terrain.obstacles.solids import GROUND, NOTHING
 from terrain.surface import surface
 
-# Slopes that differ by less are one plane's, but for rounding.
-_SAME_SLOPE = 1e-9
+# Slopes that differ by less count as one plane. The balls would move the deflection by a few tenths of a millimetre.
+_SAME_SLOPE = 0.01
 # Up to here, c (1 + c^2 / 16) is no shorter than the arc of the chord c.
 _LONGEST_CHORD = 1.5
 _MARGIN_M = 0.1
