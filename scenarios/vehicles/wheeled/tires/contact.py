@@ -83,8 +83,6 @@ def tread_contact(
 
     swinging_mps = cross(across(swing_radps, axis), arm_m)
     forward_mps, lateral_mps = dot(velocity_mps, forward), dot(velocity_mps, left)
-    spin_radps, rolling_radius_m = dot(swing_radps, axis), tire.radius_m - deflection_m / 3.0
-    speed_mps = max(planar_norm(forward_mps, lateral_mps), abs(spin_radps * rolling_radius_m - forward_mps))
     return Contact(
         pressure,
         facing,
@@ -95,15 +93,15 @@ def tread_contact(
         arm_m,
         deflection_m,
         pressure.tread_n,
-        rolling_radius_m,
-        spin_radps,
+        tire.radius_m - deflection_m / 3.0,
+        dot(swing_radps, axis),
         forward_mps,
         lateral_mps,
         facing * (forward_mps + step_s * dot(acceleration(exchange, body), forward)) + dot(swinging_mps, forward),
         lateral_mps + dot(swinging_mps, left),
         math.asin(sine),
         friction,
-        grip_of(tire.tread, pressure.tread_n, friction, speed_mps),
+        grip_of(tire.tread, pressure.tread_n, friction, planar_norm(forward_mps, lateral_mps)),
     )
 
 

@@ -40,7 +40,7 @@ class Grip(NamedTuple):
 
 @inline
 def grip_of(tread: Tread, normal_n: float, friction: float, speed_mps: float) -> Grip:
-    """`speed_mps` is the wheel's over the ground in any direction, or its spinning tread's if that is higher."""
+    """`speed_mps` is the wheel's over the ground, in any direction."""
     share = (speed_mps - BLEND_START_MPS) / (_BLEND_END_MPS - BLEND_START_MPS)
     rolling = share - math.sin(2 * math.pi * share) / (2 * math.pi) if 0 < share < 1 else min(max(share, 0.0), 1.0)
     return Grip(curves_at(tread.law, normal_n, friction), rolling, tread.stiffness_npm, tread.damping_nspm)
