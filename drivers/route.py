@@ -22,7 +22,7 @@ class Route(BaseModel):
 
     model_config = CHECKED
     waypoints: Annotated[list[tuple[_Place, _Place, _Speed]], Field(min_length=2, max_length=200_000)]
-    goal_radius_m: Annotated[Number, Field(ge=0.1, le=100)] = 2.5
+    goal_radius_m: Annotated[Number, Field(ge=1, le=100)] = 2.5
     look_ahead_m: Annotated[Number, Field(ge=0.5, le=100)] = 5.0
 
     @model_validator(mode="after")

@@ -203,7 +203,9 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
         route = driving.driver.route
         start = driving.start or (route.start() if route else None)
         if driving.start or driving.driver.drawn_route or start not in (None, Start()):
-            self.backend.refuse(["Chrono::Vehicle's models are dropped at the origin; leave start out"])
+            self.backend.refuse(
+                ["Chrono::Vehicle's models are dropped at the origin; leave start out, and begin routes there"]
+            )
         if start is None:
             return
         if start.speed_mps > (fastest_mps := self.vehicle.fastest_start_mps if start.speed_mps else 0.0):

@@ -19,6 +19,9 @@ _TILE_M, _HECTARE_M2 = 32.0, 1e4
 _RECORDED_WITHIN_M = 20.0
 # Rocks that follow each other lie in the same strip, which keeps the tree's boxes small.
 _STRIP_M = 8.0
+_HEADROOM_M = 1.0
+# Round coordinates lie on edges, where a vertical line would cross both facets.
+_OFF_EDGES_M = complex(math.pi, math.e) * 1e-7
 
 # From one point to another, as x + iy
 type Way = tuple[complex, complex]
@@ -36,6 +39,23 @@ class ObstacleField:
     def near(self, place_m: complex, within_m: float) -> FacetTree:
         """With at least all that reach into the square about this place, and always in the same order."""
         return self._tree(*self._tiles(place_m, within_m + self._reach_m))
+
+    def floor_m(self, place_m: complex, ground_m: float) -> float:
+        """The lowest surface at this place with room above it: under a roof, but on top of a platform."""
+        corners_m = self.near(place_m, 0.0).facets["corners_m"]
+        around_m = corners_m[..., 0] + 1j * corners_m[..., 1] - place_m - _OFF_EDGES_M
+        weights = (np.roll(around_m, -1, axis=1).conj() * np.roll(around_m, 1, axis=1)).imag
+        crossed = (weights > 0).all(axis=1) | (weights < 0).all(axis=1)
+        areas = weights[crossed].sum(axis=1)
+        heights_m = (weights[crossed] * corners_m[crossed, :, 2]).sum(axis=1) / areas
+        floor_m, solids_entered = ground_m, 0
+        for height_m, is_top in sorted(zip(heights_m.tolist(), (areas > 0).tolist(), strict=True)):
+            if is_top:
+                floor_m = max(floor_m, height_m)
+            elif solids_entered <= 0 and height_m > floor_m + _HEADROOM_M:
+                break
+            solids_entered += -1 if is_top else 1
+        return floor_m
 
     def table(self, path_m: Places) -> bytes:
         """As CSV: all that were placed, and those that were scattered near this path."""

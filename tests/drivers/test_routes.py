@@ -21,6 +21,8 @@ from collectors.run.config import compose
 from drivers import Command, Outcome, Policy
 from drivers.route import Route
 from drivers.routes import Lie, RouteDraw
+from scenarios.vehicles.running.course import new_course
+from terrain import Ground
 from terrain.arena import arena_map
 from tests.support import REFERENCE, collect, constant, linear, python, read_json, scenario, tool, tool_json
 
@@ -80,6 +82,33 @@ def test_a_lap_ends_when_it_is_back_and_not_when_it_sets_out():
     table, notes = simulate("hmmwv", scenario=along(*([each.real, each.imag, 5] for each in circle_m.tolist())))
     assert notes["end_reason"] == "goal"
     assert np.abs(np.diff(places_m(table))).sum() == pytest.approx(2 * np.pi * 15 - 2.5, rel=0.06)
+
+
+CIRCLE_M = 8j * (1 - np.exp(1j * np.linspace(0, 2.2 * np.pi, 20)))
+
+
+@pytest.mark.parametrize(
+    ("points_m", "start"),
+    [([0, 20, 0], None), (CIRCLE_M, None), ([0, 14, 14 + 14j, 14j, 0], {"x_m": -0.2, "y_m": 0.6})],
+)
+def test_a_short_route_that_comes_back_is_driven_first(points_m, start):
+    chosen = along(*([each.real, each.imag, 3] for each in map(complex, points_m)))
+    table, notes = simulate("hmmwv", scenario=chosen | ({"start": start} if start else {}))
+    assert notes["end_reason"] == "goal"
+    assert np.abs(np.subtract.outer(points_m, places_m(table))).min(axis=1).max() < 5
+
+
+@given(st.lists(st.floats(2, 150), min_size=2, max_size=6))
+def test_the_path_along_a_straight_line_never_doubles_back(gaps_m):
+    route = Route(waypoints=[(x_m, 0, 3) for x_m in np.cumsum([0, *gaps_m])])
+    path_m = new_course(route, (), Ground(np.zeros((2, 2)), 1.0, 1.0, 0.9), 0.001).path_m
+    assert (np.diff(path_m[:, 0]) > 0).all()
+
+
+@pytest.mark.parametrize("last_mps", [0, 3])
+def test_the_smallest_goal_is_reached(last_mps):
+    chosen = along([0, 0, 3], [30, 0, last_mps], goal_radius_m=1)
+    assert simulate("hmmwv", scenario=chosen).metadata["end_reason"] == "goal"
 
 
 def test_it_is_stuck_once_it_has_pushed_in_vain_and_not_while_it_waits():
@@ -197,6 +226,7 @@ class Quits(Policy):
 
 
 @pytest.mark.parametrize("choice", ["hmmwv", "m113", "arm", "tabletop cameras=none"])
+@pytest.mark.slow
 def test_a_policy_ends_its_episode_with_an_outcome(choice):
     action = {"arm": (0, 0, 0, 0)}.get(choice, (0, 0, 0))
     table, notes = simulate(*choice.split(), driver=Quits(duration_s=2.0, control_step_s=0.04, action=action))

@@ -251,6 +251,7 @@ def test_a_chassis_files_own_contact_shapes_are_its_body(tmp_path):
         ("hmmwv", "scene.end_at=[crash]", "choose from goal, stuck, rollover"),
         ("hmmwv", "terrain=crm obstacles=rocks", "obstacles lie on rigid ground only"),
         ("hmmwv", "obstacles=rocks obstacles.rocks.per_hectare=1e6", "obstacles.rocks.per_hectare"),
+        ("hmmwv", "scene.lock_differentials=[center]", "front,centre,rear"),
         ("hmmwv", "obstacles.placed=[{kind:cone,x_m:5}]", "there is no kind 'cone'"),
         ("m113", "obstacles=rocks", "only wheeled vehicles"),
         ("m113", "channels=[contact]", "only wheeled vehicles"),
@@ -276,3 +277,12 @@ def test_a_real_elevation_model_breaks_nothing(vehicle, shrunk, tmp_path):
     heights_m = get_sample_data("jacksboro_fault_dem.npz")["elevation"] / shrunk
     world = on_map(tmp_path, heights_m, 30_000 / shrunk, 31_700 / shrunk)
     assert not {reason for _, reason, _ in endings(vehicle, " ".join(world), 10, [])} & {*BREAKDOWNS, "no start"}
+
+
+@pytest.mark.parametrize("platform_m", [0.0, 2.0])
+def test_it_starts_under_a_roof_and_on_a_platform(platform_m):
+    roof = {"kind": "box", "x_m": 0, "z_m": platform_m + 4, "size_m": [8, 8, 0.3]}
+    platform = [{"kind": "box", "x_m": 0, "size_m": [8, 8, platform_m]}] if platform_m else []
+    chosen = scenario(duration_s=1.0, braking=constant(1))
+    rows, level = run(chosen, placed=[roof, *platform])[0], run(chosen)[0]
+    assert rows["pos_z_m"][-1] == pytest.approx(level["pos_z_m"][-1] + platform_m, abs=0.01)

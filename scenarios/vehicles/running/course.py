@@ -1,19 +1,19 @@
 """What a vehicle's kernel knows of its task: the route, if it has one, and the outcomes that end it."""
 
-import math
 from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
 
 from collect_base.records import Parameters, State
-from collect_base.types import Floats
+from collect_base.types import Floats, Places
 from drivers.route import Route
 from scenarios.health.endings import GOAL, STUCK
 from terrain import Ground
 
 CHECK_S = 0.05
 _PATH_HEIGHT_M, _PATH_SPACING_M = 0.5, 0.1
+_SHORT_GAP_M, _LONGEST_GAP_M = 3.0, 10.0
 
 
 class Rules(Parameters):
@@ -63,13 +63,25 @@ def new_course(route: Route | None, end_at: Collection[str], ground: Ground, ste
 
 
 def _path_m(route: Route, ground: Ground) -> Floats:
-    """As Chrono's `ChBezierCurve`: a natural cubic spline with evenly spaced parameters."""
+    """A natural cubic spline. Through close or evenly spaced waypoints it is Chrono's `ChBezierCurve`.
+
+    That spaces its parameters evenly, and so doubles back where a long gap meets a short one. Here long gaps are
+    divided, and count by their length.
+    """
     from scipy.interpolate import CubicSpline
 
     places_m = route.places_m[route.knots()]
+    places_m = _divided(places_m, np.abs(np.diff(places_m)) / _LONGEST_GAP_M)
+    gaps_m = np.abs(np.diff(places_m))
     knots_m = np.column_stack(
         [places_m.real, places_m.imag, ground.heights_at(places_m.real, places_m.imag) + _PATH_HEIGHT_M]
     )
-    counts = [math.ceil(gap_m / _PATH_SPACING_M) for gap_m in np.abs(np.diff(places_m))]
-    parameters = np.interp(np.arange(sum(counts) + 1), np.cumsum([0, *counts]), np.arange(len(knots_m)))
-    return np.ascontiguousarray(CubicSpline(np.arange(len(knots_m)), knots_m, bc_type="natural")(parameters))
+    parameters = np.append(0.0, np.maximum(gaps_m, _SHORT_GAP_M).cumsum())
+    spline = CubicSpline(parameters, knots_m, bc_type="natural")
+    return np.ascontiguousarray(spline(_divided(parameters, gaps_m / _PATH_SPACING_M)))
+
+
+def _divided[Values: (Floats, Places)](values: Values, parts: Floats) -> Values:
+    """Each gap in at least so many equal parts."""
+    ends = np.append(0, np.ceil(parts).cumsum())
+    return np.interp(np.arange(ends[-1] + 1), ends, values)

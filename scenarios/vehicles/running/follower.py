@@ -19,13 +19,15 @@ _PARKING_M = 3.0
 
 @subroutine
 def pass_waypoints(course: Course, following: Following, position_m: Vector) -> None:
-    """On to the nearest of the next few."""
+    """On to the nearest of the next few, but not across a stretch that leads away and comes back."""
     waypoints, nearest, least_m = course.waypoints, following.waypoint, math.inf
     for number in range(nearest, min(nearest + _WAYPOINTS_AHEAD, len(waypoints))):
         apart_m = planar_norm(waypoints[number, 0] - position_m[0], waypoints[number, 1] - position_m[1])
         if apart_m < least_m:
             nearest, least_m = number, apart_m
-    is_near = goal_distance_m(course, position_m) < _PARKING_M
+        elif apart_m > least_m + course.rules.look_ahead_m:
+            break
+    is_near = goal_distance_m(course, position_m) < min(_PARKING_M, course.rules.goal_radius_m)
     following.waypoint, following.parked = nearest, is_near & (nearest >= len(waypoints) - 2)
 
 

@@ -132,8 +132,8 @@ class RigidSupport(Support):
         return RUNNING
 
     def height_at(self, x_m: float, y_m: float) -> float:
-        self.sample_heights(complex(x_m, y_m), 1 + 0j, grid_m := np.empty((1, 1)))
-        return grid_m.item()
+        ground_m = super().height_at(x_m, y_m)
+        return self.obstacles.floor_m(complex(x_m, y_m), ground_m) if self.obstacles else ground_m
 
     def sample_heights(self, corner_m: complex, step_m: complex, grid_m: Floats) -> None:
         sample_grid(*self.ground.mesh, corner_m, step_m, grid_m)

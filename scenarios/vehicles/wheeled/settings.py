@@ -2,9 +2,9 @@
 
 import dataclasses
 from abc import abstractmethod
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal, get_args
 
-from pydantic import Field, InstanceOf, StrictBool
+from pydantic import BeforeValidator, Field, InstanceOf, StrictBool
 from pydantic.dataclasses import dataclass
 
 from collect_base.fields import CHECKED, Number
@@ -41,6 +41,17 @@ _LEAST_AXLE_SHARE = 0.02
 Lag = Annotated[Number, Field(ge=0, le=2)]
 
 
+_Differential = Literal["front", "centre", "rear"]
+
+
+def _locks(value: object) -> object:
+    if isinstance(value, bool) or (
+        isinstance(value, list | tuple) and all(each in get_args(_Differential) for each in value)
+    ):
+        return value
+    raise ValueError("should be true, false, or a list of some of [front,centre,rear]")
+
+
 @dataclass(frozen=True, config=CHECKED)
 class _WheeledSettings(DrivingSettings):
     """Left unset, `physics` is the best that the engine has, and the other keys that may be None follow it.
@@ -55,7 +66,7 @@ class _WheeledSettings(DrivingSettings):
     _: dataclasses.KW_ONLY
     physics: Literal["corrected", "published"] | None = None
     reverse: StrictBool = False
-    lock_differentials: StrictBool | tuple[Literal["front", "centre", "rear"], ...] = False
+    lock_differentials: Annotated[StrictBool | tuple[_Differential, ...], BeforeValidator(_locks)] = False
     body: BodyKeys | None = None
     drive_reaction: StrictBool | None = None
     shift_time_s: Annotated[Number, Field(ge=0, le=2)] | None = None
