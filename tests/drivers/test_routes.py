@@ -39,6 +39,7 @@ def places_m(table):
 
 
 @pytest.mark.parametrize("choice", ["hmmwv", "wheeled vehicle=gator", "m113"])
+@pytest.mark.slow
 def test_a_route_of_few_waypoints_is_followed_to_its_goal(choice):
     table, notes = simulate(*choice.split(), scenario=along([5, 5, 0], [5, 35, 3], [5, 65, 0]))
     apart_m = np.abs(places_m(table) - (5 + 65j))

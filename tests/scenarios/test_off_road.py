@@ -74,6 +74,7 @@ def test_on_its_belly_it_holds_on_a_slope_and_slides_on_a_steeper_one_as_coulomb
 
 @pytest.mark.parametrize("vehicle", NAMED)
 @pytest.mark.parametrize("speed_mps", [1.0, 6.5])
+@pytest.mark.slow
 def test_a_thin_post_stops_it(vehicle, speed_mps):
     post = {"kind": "cylinder", "x_m": 4.0, "y_m": 0.1, "diameter_m": 0.02, "length_m": 2.5}
     chosen = scenario(duration_s=6.0, throttle=constant(0.25)) | {"start": {"speed_mps": speed_mps}}
@@ -94,6 +95,7 @@ def test_against_a_tree_the_body_takes_what_the_tires_push():
 
 
 @pytest.mark.parametrize("vehicle", ["hmmwv", "polaris"])
+@pytest.mark.slow
 def test_a_ramp_under_one_side_rolls_it_over_and_it_comes_to_rest_on_its_body(vehicle):
     ramp = box(12.0, (7, 1.2, 0.2), y_m=1.0, z_m=-0.2, pitch_deg=-17)
     chosen = scenario(duration_s=9.0) | {"start": {"speed_mps": 9.0}}
@@ -110,6 +112,7 @@ def test_a_ramp_under_one_side_rolls_it_over_and_it_comes_to_rest_on_its_body(ve
 
 @pytest.mark.parametrize("vehicle", NAMED)
 @pytest.mark.parametrize("speed_mps", [3.0, 7.0])
+@pytest.mark.slow
 def test_a_bump_gives_back_no_more_than_it_took(vehicle, speed_mps):
     log = {"kind": "cylinder", "x_m": 3.0, "z_m": -0.1, "diameter_m": 0.2, "length_m": 4, "roll_deg": 90}
     chosen = scenario(duration_s=12 / speed_mps) | {"start": {"speed_mps": speed_mps}}
@@ -131,6 +134,7 @@ def test_locked_differentials_take_the_hmmwv_up_a_step_of_30_cm_and_ice_does_not
 
 
 @pytest.mark.parametrize("vehicle", NAMED)
+@pytest.mark.slow
 def test_locks_make_the_driven_wheels_turn_as_one(vehicle):
     chosen = scenario(
         duration_s=4.0, throttle=constant(0.4), steering=constant(0.7), braking=linear((3, 0), (3.5, 0.3))
@@ -161,6 +165,7 @@ def on_map(folder, heights_m, length_m, width_m):
 
 
 @pytest.mark.parametrize("vehicle", ["hmmwv", "polaris"])
+@pytest.mark.slow
 def test_it_tips_when_its_centre_of_mass_is_over_the_lower_wheels(vehicle, tmp_path):
     """It crawls along a road that twists by 0.3° in a metre, until both upper wheels are in the air."""
     x_m, y_m = np.meshgrid(np.linspace(-200, 200, 201), np.linspace(10, -10, 3))
@@ -190,6 +195,7 @@ def test_it_tips_when_its_centre_of_mass_is_over_the_lower_wheels(vehicle, tmp_p
 
 
 @pytest.mark.parametrize("ground", ["hills", "kerb", "rock"])
+@pytest.mark.slow
 def test_half_the_step_or_half_the_cell_changes_little(ground, tmp_path):
     def measures(cell_m=0.1, step_s=0.001):
         x_m, y_m = np.meshgrid(*(np.linspace(-half_m, half_m, round(2 * half_m / cell_m) + 1) for half_m in (20, 3)))
@@ -219,6 +225,7 @@ def test_half_the_step_or_half_the_cell_changes_little(ground, tmp_path):
     np.testing.assert_allclose(measures(step_s=0.0005), usual, rtol=0.05)
 
 
+@pytest.mark.slow
 def test_a_body_from_a_mesh_is_kept_in_the_record_and_needs_its_file_no_more(tmp_path):
     trimesh.creation.box((3000, 1500, 600)).export(mesh := tmp_path / "skid.stl")
     keys = f"scene.body.file={mesh}", "scene.body.scale=0.001", "scene.body.centre_m=[0,0,-0.6]", "channels=[contact]"

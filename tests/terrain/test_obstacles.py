@@ -105,6 +105,7 @@ def test_placed_ones_have_their_sizes_and_poses():
 
 
 @pytest.mark.parametrize("saved_as", ["obj", "stl", "glb", "inside out"])
+@pytest.mark.slow
 def test_a_mesh_keeps_its_hollows_however_it_is_saved(saved_as, tmp_path):
     ring = trimesh.creation.annulus(800, 1200, 300, sections=64)
     if saved_as == "inside out":
