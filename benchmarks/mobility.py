@@ -11,12 +11,15 @@ from benchmarks.measure import print_header, print_row
 from benchmarks.wild_driving import VEHICLES
 from collect_base.types import Json
 from collectors import simulate
+from tests.support import constant, scenario
 
 _CRAWL_MPS, _GOAL_M = 1.0, 16.0
 _ROUTE = {"waypoints": [[0, 0, _CRAWL_MPS], [_GOAL_M + 4, 0, _CRAWL_MPS]], "goal_radius_m": 4}
 _SCENARIO = {"duration_s": 60.0, "warmup_s": 0.0, "driver": {"route": _ROUTE}}
 _BANK_M = 1.5
 _STEEPEST = 1.0
+# On a grade the follower's pedal spins the wheels, where a steady one may not.
+_THROTTLES = 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0
 
 
 def _box(from_m: float, to_m: float, height_m: float) -> Json:
@@ -48,20 +51,17 @@ _TRIALS = {
 }
 
 
-def arrives(vehicle: str, locked: bool, ground: Json | list[str]) -> bool:
+def arrives(vehicle: str, locked: bool, ground: Json | list[str], throttle: float | None = None) -> bool:
+    """Along the route, or straight ahead with a steady `throttle`."""
     overrides, keys = (ground, {}) if isinstance(ground, list) else ([], ground)
+    chosen = _SCENARIO if throttle is None else scenario(duration_s=30.0, throttle=constant(throttle))
     try:
-        _, notes = simulate(
-            "wheeled",
-            f"vehicle={vehicle}",
-            f"scene.lock_differentials={locked}",
-            *overrides,
-            scenario=_SCENARIO,
-            **keys,
+        table, notes = simulate(
+            "wheeled", f"vehicle={vehicle}", f"scene.lock_differentials={locked}", *overrides, scenario=chosen, **keys
         )
     except ValueError:  # it cannot even stand there
         return False
-    return notes["end_reason"] == "goal"
+    return notes["end_reason"] == "goal" if throttle is None else table["pos_x_m"].to_numpy().max() > _GOAL_M
 
 
 def limit(vehicle: str, locked: bool, trial: str) -> str:
@@ -70,7 +70,9 @@ def limit(vehicle: str, locked: bool, trial: str) -> str:
     managed, failed = 0, round(largest / step) + 1
     while failed - managed > 1:
         middle = (managed + failed) // 2
-        managed, failed = (middle, failed) if arrives(vehicle, locked, ground(middle * step)) else (managed, middle)
+        throttles = (None, *_THROTTLES) if trial == "grade" else (None,)
+        succeeds = any(arrives(vehicle, locked, ground(middle * step), each) for each in throttles)
+        managed, failed = (middle, failed) if succeeds else (managed, middle)
     return form.format(managed * step)
 
 

@@ -72,8 +72,8 @@ class Ground:
 
     @property
     def mesh(self) -> tuple[NDArray[np.float64], float, float]:
-        """As `terrain.surface` takes it."""
-        return self.heights_m, float(self.length_m), float(self.width_m)
+        """As `terrain.surface` takes it. An array of another type or order would have the kernels compiled anew."""
+        return np.ascontiguousarray(self.heights_m, float), float(self.length_m), float(self.width_m)
 
     @property
     def bounded(self) -> bool:
