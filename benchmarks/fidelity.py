@@ -51,8 +51,7 @@ VARIANTS = {
     "stock": {"physics=published": Variant()},
     "tracked": {
         "chrono_vehicle, 0.5 ms": Variant("engine=chrono_vehicle"),
-        "core": Variant(),
-        "core, Coulomb": Variant("scene.skid=coulomb"),
+        "physics=published": Variant("physics=published"),
     },
 }
 _BRISTLE_MPS = 3.0
@@ -150,7 +149,7 @@ def main() -> None:
     compare, variants = load_compare(arguments.reference), VARIANTS[arguments.vehicle]
     variants = {name: each for name, each in variants.items() if has_vehicle_module() or "chrono_vehicle" not in name}
 
-    in_words = next(name for name in variants if name.startswith(("the default", "physics=published", "core")))
+    in_words = next(name for name in variants if name.startswith(("the default", "physics=published")))
     traces: dict[str, dict[str, Rows]] = {}
     table = []
     for group in (arguments.reference.resolve() / name for name in GROUPS[arguments.vehicle]):

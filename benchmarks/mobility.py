@@ -1,14 +1,14 @@
-"""The highest step, widest trench, steepest grade and steepest side slope that each wheeled vehicle manages."""
+"""The highest step, widest trench, steepest grade and steepest side slope that each vehicle manages."""
 
 import argparse
 import math
 from collections.abc import Callable
-from itertools import product
+from itertools import batched, product
 
 from joblib import Parallel, delayed
 
 from benchmarks.measure import print_header, print_row
-from benchmarks.wild_driving import VEHICLES
+from benchmarks.wild_driving import VEHICLES, choice_of
 from collect_base.types import Json
 from collectors import simulate
 from tests.support import constant, scenario
@@ -26,11 +26,11 @@ def _box(from_m: float, to_m: float, height_m: float) -> Json:
     return {"kind": "box", "x_m": (from_m + to_m) / 2, "size_m": [to_m - from_m, 20, height_m]}
 
 
-def _step(height_m: float) -> Json:
+def step(height_m: float) -> Json:
     return {"obstacles": {"placed": [_box(5, 40, height_m)]}}
 
 
-def _trench(width_m: float) -> Json:
+def trench(width_m: float) -> Json:
     return {"obstacles": {"placed": [_box(-10, 5, _BANK_M), _box(5 + width_m, 40, _BANK_M)]}}
 
 
@@ -42,10 +42,10 @@ def _slope(uphill_deg: float) -> Callable[[float], list[str]]:
     ]
 
 
-# With the step by which each grows, its largest value, and how to show it
+# With the stride by which each grows, its largest value, and how to show it
 _TRIALS = {
-    "step (m)": (_step, 0.02, 1.0, "{:.2f}"),
-    "trench (m)": (_trench, 0.05, 2.0, "{:.2f}"),
+    "step (m)": (step, 0.02, 1.2, "{:.2f}"),
+    "trench (m)": (trench, 0.05, 2.5, "{:.2f}"),
     "grade": (_slope(0), 0.02, _STEEPEST, "{:.0%}"),
     "side slope": (_slope(90), 0.02, _STEEPEST, "{:.0%}"),
 }
@@ -57,7 +57,7 @@ def arrives(vehicle: str, locked: bool, ground: Json | list[str], throttle: floa
     chosen = _SCENARIO if throttle is None else scenario(duration_s=30.0, throttle=constant(throttle))
     try:
         table, notes = simulate(
-            "wheeled", f"vehicle={vehicle}", f"scene.lock_differentials={locked}", *overrides, scenario=chosen, **keys
+            *choice_of(vehicle), *["scene.lock_differentials=true"] * locked, *overrides, scenario=chosen, **keys
         )
     except ValueError:  # it cannot even stand there
         return False
@@ -65,27 +65,26 @@ def arrives(vehicle: str, locked: bool, ground: Json | list[str], throttle: floa
 
 
 def limit(vehicle: str, locked: bool, trial: str) -> str:
-    """By bisection, between sizes that are whole steps."""
-    ground, step, largest, form = _TRIALS[trial]
-    managed, failed = 0, round(largest / step) + 1
+    """By bisection, between sizes that are whole strides."""
+    ground, stride, largest, form = _TRIALS[trial]
+    managed, failed = 0, round(largest / stride) + 1
     while failed - managed > 1:
         middle = (managed + failed) // 2
         throttles = (None, *_THROTTLES) if trial == "grade" else (None,)
-        succeeds = any(arrives(vehicle, locked, ground(middle * step), each) for each in throttles)
+        succeeds = any(arrives(vehicle, locked, ground(middle * stride), each) for each in throttles)
         managed, failed = (middle, failed) if succeeds else (managed, middle)
-    return form.format(managed * step)
+    return form.format(managed * stride)
 
 
 def main() -> None:
-    argparse.ArgumentParser(description=__doc__).parse_args()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--vehicles", nargs="+", default=VEHICLES)
+    vehicles = parser.parse_args().vehicles
     print_header("vehicle", *(f"{trial}: as built, locked" for trial in _TRIALS))
-    for vehicle in VEHICLES:
-        limits = Parallel(-1)(
-            delayed(limit)(vehicle, locked, trial) for trial, locked in product(_TRIALS, (False, True))
-        )
-        print_row(
-            vehicle, *(f"{as_built}, {locked}" for as_built, locked in zip(limits[::2], limits[1::2], strict=True))
-        )
+    for vehicle in vehicles:
+        locks = (False,) if vehicle == "m113" else (False, True)
+        limits = Parallel(-1)(delayed(limit)(vehicle, locked, trial) for trial, locked in product(_TRIALS, locks))
+        print_row(vehicle, *map(", ".join, batched(limits, len(locks))))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""How wheeled vehicles' episodes end off the road: along routes, and under an untrained agent's actions."""
+"""How vehicles' episodes end off the road: along routes, and under an untrained agent's actions."""
 
 import argparse
 from collections import Counter
@@ -7,7 +7,7 @@ from itertools import product
 from joblib import Parallel, delayed
 
 from benchmarks.measure import print_header, print_row
-from benchmarks.wild_driving import VEHICLES, wild_scenario
+from benchmarks.wild_driving import VEHICLES, choice_of, wild_scenario
 from collectors.run.collection import Collection
 from collectors.run.config import compose
 from scenarios.health.endings import BREAKDOWNS, counted
@@ -23,8 +23,9 @@ _WILD_S = 20.0
 
 def endings(vehicle: str, world: str, episodes: int, overrides: list[str]) -> list[tuple[str, str, float]]:
     """Each episode's name, end and largest gain of energy. Half follow routes. Rolling over ends none."""
-    keys = f"vehicle={vehicle}", "driver=routes", "driver.speed_mps_range=[2,8]", "scene.end_at=[goal,stuck]"
-    collection, found = Collection(compose("wheeled", [*keys, *world.split(), *overrides])), []
+    collector, *choice = choice_of(vehicle)
+    keys = *choice, "driver=routes", "driver.speed_mps_range=[2,8]", "scene.end_at=[goal,stuck]"
+    collection, found = Collection(compose(collector, [*keys, *world.split(), *overrides])), []
     for number in range(episodes):
         scenario = collection.nth_spec(0).scenario | {"name": f"route_{number}"}
         scenario["driver"] = scenario["driver"] | {"seed": number}

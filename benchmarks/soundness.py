@@ -23,6 +23,7 @@ CASES = {
     "hmmwv_flat_wide": "hmmwv dataset=hmmwv_flat randomize=wide",
     "hmmwv_bumpy_wide": "hmmwv dataset=hmmwv_bumpy randomize=wide",
     "tracked_wide": "m113 dataset=tracked randomize=wide",
+    "m113_wide": "m113 randomize=wide episodes=256",
     "m113_bumpy_wide": "m113 terrain=bumpy driver=waypoints randomize=wide episodes=256",
     "arm_wide": "arm dataset=arm randomize=wide",
 }

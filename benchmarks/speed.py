@@ -25,8 +25,9 @@ class Case(NamedTuple):
     variants: dict[str, str]
 
 
-# For the default, whose median counts
+# For a default, whose median counts
 _ROUNDS = 3
+_REAL_M113 = "core, the real vehicle"
 _HMMWV = {
     "Chrono::Vehicle, published settings": "engine=chrono_vehicle",
     "core, Barzilai-Borwein, 2 ms": "engine.solver=barzilai_borwein simulation.step_size_s=0.002",
@@ -40,7 +41,11 @@ CASES = {
     "tracked": Case(
         "m113",
         36,
-        {"Chrono::Vehicle, published settings": "engine=chrono_vehicle limit=1 shard=4", "core (default)": ""},
+        {
+            "Chrono::Vehicle, published settings": "engine=chrono_vehicle limit=1 shard=4",
+            "core (default)": "",
+            _REAL_M113: "physics=corrected",
+        },
     ),
     "arm": Case("arm", 200, {"core, sparse LU": "engine.solver=sparse_lu", "core (default)": ""}),
 }
@@ -99,10 +104,10 @@ def main() -> None:
         for name, overrides in case.variants.items():
             if "chrono_vehicle" in overrides and not has_vehicle_module():
                 continue
-            factors, gains = [], []
-            for _ in range(1 if overrides else _ROUNDS):
+            factors, gains, is_default = [], [], not overrides or name == _REAL_M113
+            for _ in range(_ROUNDS if is_default else 1):
                 factors.append(measured(case.collector, plan + overrides.split()))
-                if arguments.release and not overrides:
+                if arguments.release and is_default:
                     gains.append(factors[-1] / measured(case.collector, plan, arguments.release))
             baseline = baseline or median(factors)
             gain = f"{median(gains):.1f}" if gains else ""

@@ -1,4 +1,4 @@
-"""How wheeled vehicles' episodes end under an untrained agent's actions, and under steering from lock to lock."""
+"""How vehicles' episodes end under an untrained agent's actions, and under steering from lock to lock."""
 
 import argparse
 from collections import Counter
@@ -14,8 +14,13 @@ from collectors.run.config import compose
 from scenarios.health.endings import TIME_LIMIT, counted
 from scenarios.vehicles.wheeled.files.choice import VehicleFiles
 
-VEHICLES = "hmmwv", "patrol", "sedan", "polaris", "gator"
+VEHICLES = "hmmwv", "patrol", "sedan", "polaris", "gator", "m113"
 KINDS, RATES_HZ, TERRAINS = ("normal", "lock_to_lock"), (20, 100), ("flat", "bumpy")
+
+
+def choice_of(vehicle: str) -> list[str]:
+    """Its collector, and the overrides that choose it there."""
+    return ["m113"] if vehicle == "m113" else ["wheeled", f"vehicle={vehicle}"]
 
 
 def wild_scenario(kind: str, rate_hz: int, number: int, fastest_mps: float, duration_s: float) -> Json:
@@ -33,12 +38,17 @@ def wild_scenario(kind: str, rate_hz: int, number: int, fastest_mps: float, dura
     return {"name": f"{kind}_{number}", "duration_s": duration_s, "warmup_s": 0.0, "driver": driver, **start}
 
 
+def _top_speed_mps(vehicle: str) -> float:
+    return 17.6 if vehicle == "m113" else VehicleFiles(vehicle).parts.handling.top_speed_mps
+
+
 def endings(
     vehicle: str, terrain: str, kind: str, rate_hz: int, episodes: int, duration_s: float, overrides: list[str]
 ) -> list[tuple[str, float, float]]:
     """Each episode's end, and its largest gain of energy and gap in a joint."""
-    scene = Collection(compose("wheeled", [f"vehicle={vehicle}", f"terrain={terrain}", *overrides])).scene
-    fastest_mps = min(0.85 * VehicleFiles(vehicle).parts.handling.top_speed_mps, 20.0)
+    collector, *choice = choice_of(vehicle)
+    scene = Collection(compose(collector, [*choice, f"terrain={terrain}", *overrides])).scene
+    fastest_mps = min(0.85 * _top_speed_mps(vehicle), 20.0)
     scenarios = (wild_scenario(kind, rate_hz, number, fastest_mps, duration_s) for number in range(episodes))
     return [
         (each.end_reason, each.notes["largest_energy_gain_jpkg"], each.notes["largest_joint_gap_m"])
@@ -52,9 +62,10 @@ def main() -> None:
     parser.add_argument("--episodes", type=int, default=200, help="of each vehicle, terrain, kind and rate")
     parser.add_argument("--duration", type=float, default=15.0)
     parser.add_argument("--jobs", type=int, default=-1)
+    parser.add_argument("--vehicles", nargs="+", default=VEHICLES)
     arguments = parser.parse_args()
     print_header("vehicle", "episodes", "ended early", "energy gain (J/kg)", "joint gap (mm)")
-    for vehicle in VEHICLES:
+    for vehicle in arguments.vehicles:
         cases = Parallel(arguments.jobs)(
             delayed(endings)(vehicle, *case, arguments.episodes, arguments.duration, arguments.overrides)
             for case in product(TERRAINS, KINDS, RATES_HZ)

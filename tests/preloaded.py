@@ -1,11 +1,11 @@
-"""The slow imports of a command and of its workers, for `forked` to do once."""
+"""The slow imports of a command and of its workers, and their first steps, for `forked` to do once."""
 
 import pandas  # noqa: F401 (pyarrow looks for it)
-from numba.core.registry import cpu_target
 
 import collectors.health
 import collectors.run.resume
 import collectors.run.runner  # noqa: F401
-import scenarios.vehicles.wheeled.world  # noqa: F401
+from collectors import simulate
 
-cpu_target.target_context.refresh()
+for _collector in ("hmmwv", "wheeled"):
+    simulate(_collector, scenario={"duration_s": 0.02, "warmup_s": 0.0, "driver": {}})

@@ -53,6 +53,7 @@ def test_links_lead_somewhere(page):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if page != EXTENDING and commands(page)], ids=lambda page: page.name
 )
+@pytest.mark.slow
 def test_commands_are_accepted(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Image.new("L", (4, 4)).save("hills.png")
@@ -132,6 +133,7 @@ def test_the_tools_page_works_from_top_to_bottom(quick_start):
     assert python("-c", program, cwd=quick_start).stdout == "(16, 2) 105\n"
 
 
+@pytest.mark.slow
 def test_the_environments_snippets_run():
     program = "\n".join([*blocks(ENVIRONMENTS, "python")[:-2], "env.reset()", "print(env.step([0, 0, 1])[1:3])"])
     reward, done = ast.literal_eval(python("-c", program).stdout)

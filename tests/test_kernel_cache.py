@@ -7,7 +7,7 @@ import tempfile
 import pytest
 
 from collect_base import jit, kernel_cache
-from tests.support import collect, contents, environment, flip_a_bit, scenario, write_scenarios
+from tests.support import collect, contents, environment, flip_a_bit
 
 
 def double(value):
@@ -101,11 +101,11 @@ def test_it_follows_every_file_that_a_kernel_can_import(folder, tmp_path, monkey
 
 @pytest.mark.slow
 def test_a_flipped_bit_in_every_file_changes_no_row(tmp_path):
-    file, env = write_scenarios(tmp_path / "one.json", scenario()), environment(NUMBA_CACHE_DIR=str(tmp_path / "cache"))
-    collect(tmp_path / "first", f"scenario_file={file}", collector="m113", env=env)
+    brief, env = ("episodes=1", "driver.max_steps=5"), environment(NUMBA_CACHE_DIR=str(tmp_path / "cache"))
+    collect(tmp_path / "first", *brief, collector="arm", env=env)
     cached = list(filter(os.path.isfile, (tmp_path / "cache").rglob("*")))
     assert {path.suffix for path in cached} == {".nbc", ".o"}
     for path in cached:
         flip_a_bit(path)
-    collect(tmp_path / "second", f"scenario_file={file}", collector="m113", env=env)
+    collect(tmp_path / "second", *brief, collector="arm", env=env)
     assert contents(tmp_path / "first") == contents(tmp_path / "second")

@@ -39,7 +39,8 @@ OUTDATED = {
     for name in SOUND
     if COMMANDS[name][0] in ("hmmwv", "wheeled") and name != "202ab71/plugin"
 } | dict.fromkeys(["202ab71/tabletop", "202ab71/beams"], ("tabletop", "rolling objects speed up by themselves"))
-UNROUNDED = ["202ab71/m113", "202ab71/arm"]
+OUTDATED |= dict.fromkeys(["202ab71/m113", "18e218e/m113"], ("tracked", "neither a real M113 nor the published one"))
+UNROUNDED = ["202ab71/arm"]
 
 
 def quick_only(names, *quick):
@@ -75,7 +76,7 @@ def test_it_opens_verifies_releases_and_reports(name, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", quick_only([name for name in SOUND if name not in (*OUTDATED, *UNROUNDED)], "18e218e/m113")
+    "name", quick_only([name for name in SOUND if name not in (*OUTDATED, *UNROUNDED)], "18e218e/arm")
 )
 def test_its_own_command_resumes_it_and_it_replays(name, tmp_path):
     data, released = copy(name, tmp_path), open_dataset(RELEASES / name)
@@ -197,6 +198,7 @@ def test_its_episodes_without_a_start_are_found():
     assert "has no rows: its start ended as rollover" in tool("verify", RELEASED / "wrong_payload", status=1).stdout
 
 
+@pytest.mark.slow
 def test_it_replays_from_a_release_that_it_shares_with_new_episodes(tmp_path):
     rerun("18e218e/arm", tmp_path / "new", "seed=1")
     in_process("release", RELEASES / "18e218e/arm", tmp_path / "new", "--out", tmp_path / "release")

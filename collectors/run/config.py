@@ -102,6 +102,10 @@ def compose(
     # physics=published sets this key for our scenes. A user's scene need not have it.
     if "physics" not in _fields_of(config.scene.get("_target_"), default={"physics"}) and "scene.physics" not in given:
         config.scene.pop("physics", None)
+    # A recipe or an engine may set it too, and the user's choice comes before theirs.
+    is_corrected = "physics" in given and choices.get("physics") == "corrected"
+    if is_corrected and "physics" in config.scene and "scene.physics" not in given:
+        config.scene["physics"] = "corrected"
     if config.channels:
         if "channels" not in _fields_of(config.scene.get("_target_"), default={"channels"}):
             raise InputError(f"the {collector} collector has no channels; leave the key out")

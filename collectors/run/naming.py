@@ -43,6 +43,8 @@ def names_of(request: Request, scene: SceneSettings) -> Names:
 
     presets = map(choices.get, ("resolution", "randomize", "sensors"))
     physics = choices.get("physics") == "published" and "published_physics"
+    if config.dataset and config.scene.get("physics") == "corrected":  # in place of the recipe's own
+        physics = "corrected_physics"
     branched = config.branches and "branched"
     variant = _words(soil == "published" and soil, *presets, physics, *scene.folder_words(), branched)
     return Names(config_name, stream, ground, variant)

@@ -19,8 +19,9 @@ scene:
   terrain: ${terrain}
   engine: ${engine}
   simulation: ${simulation}
-  skid: reference  # as easy as Chrono's shoes skid; or coulomb
-  # Also: payload_kg, payload_x_m, payload_y_m, payload_z_m
+  # Also: reverse, skid, rolling_resistance, rolling_resistance_nspm, turning_resistance_nms, payload_kg, payload_x_m,
+  # payload_y_m, payload_z_m, drag_area_m2, shift_time_s, steering_rate_per_s, steering_lag_s, pedal_lag_s,
+  # command_delay_s, body, end_at
 
 simulation:
   _target_: scenarios.Simulation

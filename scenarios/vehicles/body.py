@@ -1,6 +1,7 @@
 """A vehicle's body and rigid wheels, as far as settings and files decide them."""
 
 import itertools
+import re
 from functools import cached_property
 from typing import Annotated, NamedTuple
 
@@ -11,6 +12,7 @@ from pydantic.dataclasses import dataclass
 from collect_base.fields import CHECKED, Number, Positive
 from collect_base.types import Floats, Json
 from scenarios.multibody.contact.corners import HULL_CORNERS, few_corners
+from scenarios.multibody.installation import vehicle_data_file
 from terrain.base import Friction
 from terrain.meshes.files import Up, existing, read_mesh
 
@@ -78,9 +80,16 @@ class BodyKeys:
         return Shell(self.corners_m and corners_of(np.array(self.corners_m), "corners_m"), self.friction)
 
 
-def pinned_shell(shell: Shell) -> Json:
+def pinned_shell(shell: Shell) -> Json | None:
     """As `BodyKeys` that need no file."""
+    if shell == Shell():
+        return None
     return {"corners_m": shell.corners_m and list(map(list, shell.corners_m)), "friction": shell.friction}
+
+
+def chronos_mesh_m(name: str) -> Floats:
+    """The vertices of one of Chrono's OBJ files. Those are plain, and trimesh is slow to import."""
+    return np.loadtxt(re.findall(rb"^v\s+(.*)", vehicle_data_file(name).read_bytes(), re.MULTILINE), usecols=(0, 1, 2))
 
 
 def corners_of(points_m: Floats, source: str) -> Corners:

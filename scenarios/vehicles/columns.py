@@ -23,7 +23,7 @@ class VehicleColumns(NamedTuple):
     wheels: tuple[str, ...]
     # The column of each encoder's wheel speed
     spins: Mapping[str, str]
-    contact: tuple[str, ...] = ()
+    contact: tuple[str, ...]
 
 
 class ChassisRow(Row):
@@ -77,6 +77,10 @@ class ActuatorRow(Row):
     applied_steering: float
     applied_throttle: float
     applied_braking: float
+
+
+class ControlsRow(PowertrainRow, ActuatorRow):
+    driver_reverse: float
 
 
 class TravelRow(Row):

@@ -195,7 +195,7 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
         if policy := driving.policy():
             self._check_policy(policy)
         if driving.driver.reverse and not self.vehicle.reverse:
-            raise ValueError("driver.reverse needs a reverse gear; add scene.reverse=true, for a wheeled vehicle")
+            raise ValueError("driver.reverse needs a reverse gear; add scene.reverse=true")
         self._check_start(driving)
         return driving.model_dump(mode="json", exclude_none=True)
 

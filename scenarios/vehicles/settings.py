@@ -4,10 +4,10 @@ import dataclasses
 import functools
 from abc import abstractmethod
 from collections.abc import Callable, Iterable
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
 import pyarrow as pa
-from pydantic import AfterValidator, Field, InstanceOf
+from pydantic import AfterValidator, Field, InstanceOf, StrictBool
 from pydantic.dataclasses import dataclass
 
 from collect_base.fields import CHECKED, Number
@@ -23,7 +23,8 @@ from scenarios.multibody.backends import Backend
 from scenarios.multibody.masses import Payload
 from scenarios.scene import SceneSettings, Simulation
 from scenarios.vehicles import audit
-from scenarios.vehicles.body import Body, core_of
+from scenarios.vehicles.actuation import Actuation
+from scenarios.vehicles.body import Body, BodyKeys, Shell, core_of, pinned_shell
 from scenarios.vehicles.columns import ActuatorRow, PowertrainRow, VehicleColumns
 from scenarios.vehicles.footing.footing import Footing
 from scenarios.vehicles.footing.rigid import RigidGround
@@ -36,6 +37,8 @@ from terrain.patches import Patches
 
 # All the obstacles under a patch are in memory at once.
 _LARGEST_PATCH_M = 200.0
+_USUAL = Actuation()
+_Lag = Annotated[Number, Field(ge=0, le=2)]
 # What `channels=[...]` can name, in the order of their columns
 _CHANNELS: dict[str, Callable[["DrivingSettings", VehicleColumns], Channel[Any]]] = {
     "powertrain": lambda keys, own: HiddenState(tuple(column_names(PowertrainRow))),
@@ -60,7 +63,10 @@ def _outcomes_in_order(chosen: tuple[str, ...]) -> tuple[str, ...]:
 
 @dataclass(frozen=True, config=CHECKED)
 class DrivingSettings(SceneSettings):
-    """The payload is a point mass. `end_at` has the outcomes that end an episode."""
+    """The payload is a point mass. `end_at` has the outcomes that end an episode.
+
+    Left unset, `physics` is the best that the engine has. `reverse` adds a fourth command, and its column.
+    """
 
     terrain: InstanceOf[Terrain]
     engine: InstanceOf[Backend]
@@ -76,12 +82,23 @@ class DrivingSettings(SceneSettings):
     patches: Patches | None = None
     obstacles: Obstacles | None = None
     end_at: Annotated[tuple[str, ...], AfterValidator(_outcomes_in_order)] = OUTCOMES
+    physics: Literal["corrected", "published"] | None = None
+    reverse: StrictBool = False
+    body: BodyKeys | None = None
+    shift_time_s: Annotated[Number, Field(ge=0, le=2)] | None = None
+    drag_area_m2: Annotated[Number, Field(ge=0, le=20)] | None = None
+    steering_rate_per_s: Annotated[Number, Field(ge=0.1, le=20)] = _USUAL.steering_rate_per_s
+    steering_lag_s: _Lag = _USUAL.steering_lag_s
+    pedal_lag_s: _Lag = _USUAL.pedal_lag_s
+    command_delay_s: Annotated[Number, Field(ge=0, le=0.5)] = _USUAL.command_delay_s
 
     fixed_keys: ClassVar[tuple[str, ...]] = (
         *SceneSettings.fixed_keys,
         "channels",
         "patch",
         "end_at",
+        "physics",
+        "reverse",
         "obstacles.placed",
     )
     # What stored rows are held to, where the vehicle's own files are not at hand
@@ -92,23 +109,29 @@ class DrivingSettings(SceneSettings):
             raise ValueError("patch belongs to the terrain channel; add channels=[terrain]")
         if self.patch and self.obstacles and max(self.patch.length_m, self.patch.width_m) > _LARGEST_PATCH_M:
             raise ValueError(f"among obstacles a patch may be {_LARGEST_PATCH_M:g} m across; make it smaller")
-        if "contact" in self.channels and not self._vehicle().COLUMNS.contact:
-            raise ValueError("only wheeled vehicles have the contact channel; leave it out")
         self.engine.refuse(["Chrono::Vehicle has no contact channel; leave it out"] * ("contact" in self.channels))
         self.composed()  # it checks that its parts go together
 
     @abstractmethod
     def _vehicle(self) -> Vehicle: ...
 
+    @property
+    @abstractmethod
+    def _of_physics(self) -> Json:
+        """The keys whose defaults `physics` chooses, with those defaults."""
+
     def composed(self) -> DrivingScene:
         return self._scene
 
     def pinned(self) -> Json:
         patch = {"patch": dataclasses.asdict(self.patch or Patch())} if "terrain" in self.channels else {}
-        return patch | ({"obstacles": self.obstacles.pinned()} if self.obstacles else {})
+        obstacles = {"obstacles": self.obstacles.pinned()} if self.obstacles else {}
+        return (
+            patch | obstacles | {"physics": self._physics, "body": pinned_shell(self._shell)} | self._following_physics
+        )
 
     def folder_words(self) -> tuple[str, ...]:
-        return self.channels
+        return *self.channels, *["reverse"] * self.reverse
 
     @classmethod
     def standstill_rows(cls, table: pa.Table) -> int:
@@ -139,3 +162,21 @@ class DrivingSettings(SceneSettings):
     @property
     def _payload(self) -> Payload:
         return Payload(self.payload_kg, (self.payload_x_m, self.payload_y_m, self.payload_z_m))
+
+    @property
+    def _actuation(self) -> Actuation:
+        return Actuation._make(getattr(self, key) for key in Actuation._fields)
+
+    @property
+    def _shell(self) -> Shell:
+        return self.body.shell if self.body else Shell()
+
+    @property
+    def _physics(self) -> str:
+        return self.physics or self.engine.PHYSICS
+
+    @property
+    def _following_physics(self) -> Json:
+        return {
+            key: unset if getattr(self, key) is None else getattr(self, key) for key, unset in self._of_physics.items()
+        }

@@ -72,8 +72,8 @@ class Vehicle(ABC):
     @abstractmethod
     def published_config(self) -> Json: ...
 
-    def check_clock(self, simulation: Simulation) -> None:
-        return
+    @abstractmethod
+    def check_clock(self, simulation: Simulation) -> None: ...
 
     def check_soil(self, soil: Crm) -> None:
         """As far as that needs no files."""

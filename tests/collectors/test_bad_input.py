@@ -91,6 +91,8 @@ def test_bad_keys_are_named(overrides, named):
         ("hmmwv", "engine=chrono_vehicle physics=corrected", "physics=corrected"),
         ("hmmwv", "terrain=crm terrain.model_version=2", "computes version 1 only"),
         ("m113", "+dataset=tracked +terrain=bumpy", "terrain does not go with"),
+        ("hmmwv", "+dataset=traverse terrain=flat", "terrain does not go with"),
+        ("m113", "engine=chrono_vehicle physics=corrected", "is the published one"),
         ("m113", "simulation.step_size_s=0.01", "too large"),
         ("m113", "scene.skid=wet", "scene.skid='wet'"),
         ("m113", "engine=chrono_vehicle scene.skid=coulomb", "band track"),

@@ -85,6 +85,7 @@ def test_a_plugins_own_keys_may_have_our_names():
     assert Collection(request_of("hmmwv", overrides, None, {"driver": Forking()})).nth_spec(0).scenario["branch"]
 
 
+@pytest.mark.slow
 def test_a_parent_that_ends_early_is_branched_before_its_end():
     parent, notes = simulate("arm", branches=1, branch_after_s=9.9)
     assert notes["end_reason"] != "time_limit"
@@ -93,6 +94,7 @@ def test_a_parent_that_ends_early_is_branched_before_its_end():
 
 @settings(max_examples=10)
 @given(st.integers(0, 2**31), st.integers(1, 5), st.sampled_from([0, 0.1, 0.5, 1]), st.integers(1, 3))
+@pytest.mark.slow
 def test_a_branch_has_its_parents_split_shard_and_draws(seed, branches, ratio, shards):
     keys = {"seed": seed, "branches": branches, "validation_ratio": ratio, "shards": shards, "episodes": 9}
     collection = Collection(compose("hmmwv", ["randomize=mild", *(f"{key}={value}" for key, value in keys.items())]))

@@ -74,6 +74,7 @@ def test_rows_do_not_depend_on_the_shard_layout_or_what_ran_before(hmmwv, tmp_pa
     assert episode.table() == open_dataset(hmmwv)[3].table()
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_to_the_same_rows(hmmwv, tmp_path):
     with start("-m", "collectors.hmmwv", *BUMPY, "jobs=1", f"out={tmp_path}") as process:
         wait_for(lambda: sidecars(tmp_path), every_s=0.005)

@@ -81,6 +81,7 @@ def test_cfg_prints_the_config_and_runs_nothing(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_files_named_like_our_packages(tmp_path):
     (site := tmp_path / "site").mkdir()
     (site / "sitecustomize.py").write_text(UNHOOKED)

@@ -20,6 +20,7 @@ from collectors import open_dataset
 from collectors.errors import InputError
 from collectors.run.records import rebuild
 from collectors.store.names import check_paths
+from scenarios.vehicles.tracked.settings import M113
 from tests.support import (
     ROOT,
     collect,
@@ -70,6 +71,7 @@ PLACES = {
 def test_no_tool_runs_a_module_that_it_names(place, tmp_path, monkeypatch):
     data = downloaded("m113", tmp_path)
     (data / "notes.py").write_text(LEAVES_A_MARK + "import terrain\nclass Thing(terrain.Flat): ...")
+    forge(data, lambda sidecar: sidecar["spec"]["scene"].update(model_version=M113.model_version))
     forge(data, lambda sidecar: PLACES[place](sidecar["spec"]))
     monkeypatch.syspath_prepend(tmp_path)
     in_process("verify", data)
@@ -99,6 +101,7 @@ def test_a_record_cannot_name_the_users_files(tmp_path):
         rebuild(record, "terrain", tmp_path)
 
 
+@pytest.mark.slow
 def test_a_scenario_files_policy_needs_trust(tmp_path):
     policy = "import drivers\nclass Thing(drivers.Policy):\n def controller(self, *_): return lambda _: (0, 1, 0)"
     (tmp_path / "stranger.py").write_text(LEAVES_A_MARK + policy)
@@ -162,7 +165,7 @@ def test_a_path_that_passes_stays_in_its_folder(parts):
 
 @pytest.mark.parametrize("link", ["assets", "quarantine", "shard_000/failures", "shard_000/episodes"])
 def test_nothing_is_moved_or_deleted_through_a_linked_folder(link, tmp_path, capsys):
-    data = downloaded("m113", tmp_path)
+    data = downloaded("arm", tmp_path)
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine/thesis.tex").write_text("mine")
     edit_json(data / "dataset.json", assets={"assets/thesis.tex": "0"})
@@ -170,7 +173,7 @@ def test_nothing_is_moved_or_deleted_through_a_linked_folder(link, tmp_path, cap
     (data / link).symlink_to(tmp_path / "mine")
     assert in_process("verify", data, "--repair") == 1
     assert f"{link}: is a link to a folder" in capsys.readouterr().out
-    collector, *overrides = read_json(RELEASED / "commands.json")["m113"]
+    collector, *overrides = read_json(RELEASED / "commands.json")["arm"]
     with pytest.raises(InputError, match="is a link to a folder"):
         collect_here(collector, *overrides, out=data)
     assert contents(tmp_path / "mine") == {"thesis.tex": b"mine"}
@@ -200,6 +203,7 @@ def test_files_may_be_links_as_in_the_hubs_cache(tmp_path):
     assert [in_process("verify", data), in_process("release", data, "--out", tmp_path / "release")] == [0, 0]
 
 
+@pytest.mark.slow
 def test_users_text_stays_text_in_spreadsheets_and_in_the_card(tmp_path):
     families = ["=1+1", "@SUM(A1)", "-2+3", "plain"]
     file = write_scenarios(

@@ -167,6 +167,7 @@ def test_a_file_that_cannot_grow_stops_the_run_and_corrupts_nothing(dataset, pri
 
 
 @pytest.mark.parametrize(("options", "said"), [("size=420k", "No space left on device"), ("ro", "Read-only")])
+@pytest.mark.slow
 def test_a_full_or_read_only_disk_gives_a_clear_error(tmp_path, pristine, options, said):
     """On a real file system, mounted in a namespace of its own and copied out before that ends."""
     disk, copy = tmp_path / "disk", tmp_path / "copy"
@@ -186,6 +187,7 @@ def test_a_full_or_read_only_disk_gives_a_clear_error(tmp_path, pristine, option
     assert contents(copy) == contents(pristine)
 
 
+@pytest.mark.slow
 def test_twin_runs_cannot_corrupt_a_shard_even_if_their_rows_differ(tmp_path):
     size, folders = ("episodes=150", "shards=1", "jobs=1"), [tmp_path / "first", tmp_path / "second"]
     for faults in folders:

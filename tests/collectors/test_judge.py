@@ -171,6 +171,7 @@ def test_conditions_are_compared_with_intervals(tmp_path, capsys):
     assert predicted["difference_interval"][0] < predicted["difference"] < predicted["difference_interval"][1] < 0
 
 
+@pytest.mark.slow
 def test_a_strips_future_may_be_predicted_frames(tmp_path):
     file = write_scenarios(tmp_path / "a.json", {"name": "d", "seed": 0, "frames": 226, "settling_frames": 0})
     keys = "cameras.size_px=32", "scene.objects=[{kind:box,x_m:0.5,y_m:0.3}]"

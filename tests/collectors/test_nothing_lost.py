@@ -46,6 +46,7 @@ def named(*overrides):
     return collection.out.name, collection.plan.episode_ids(0)[0]
 
 
+@pytest.mark.slow
 def test_different_data_has_different_ids_and_folders():
     maps = [f"terrain=heightmap terrain.path={INPUTS / name}" for name in ("feet.tif", "north_up.tif")]
     commands = ["", "driver=short", "tag=wet", "patches=ice", "terrain=bumpy", "terrain=bumpy terrain.map_seed=1"]
@@ -83,6 +84,7 @@ def test_an_episode_of_another_dataset_is_refused(dataset, other, tmp_path, comm
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.slow
 def test_two_releases_into_one_folder_take_turns(pristine, other, tmp_path):
     with alone_in(out := tmp_path / "release"):
         twins = [start("-m", "collectors", "release", data, "--out", out) for data in (pristine, other)]
@@ -110,6 +112,7 @@ def test_a_killed_second_release_fails_verify_until_it_is_run_again(pristine, ot
     assert (in_process("verify", out), (out / "processed" / "mine").exists()) == (0, False)
 
 
+@pytest.mark.slow
 def test_a_dataset_that_is_renamed_during_its_run_is_not_split(tmp_path, pristine):
     (tmp_path / "hold").touch()
     with collecting(tmp_path / "out", "jobs=1", env=environment(TOY_FAULTS=str(tmp_path))) as process:

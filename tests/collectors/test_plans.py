@@ -28,6 +28,7 @@ def drawn(episodes, shards, seed):
 
 @needs_reference
 @pytest.mark.parametrize("name", ["hmmwv_flat", "hmmwv_bumpy", "hmmwv_crm"])
+@pytest.mark.slow
 def test_recipes_reproduce_the_published_plans(name):
     golden = read_json(REFERENCE / "plans" / f"{name}.json")
     collection, specs = planned(f"+dataset={name}")
@@ -75,6 +76,7 @@ def test_the_tracked_and_arm_recipes_have_the_published_totals():
     ("collector", "source"),
     [("m113", "driver=maneuvers"), ("m113", "dataset=tracked"), ("arm", "driver=coverage"), ("arm", "dataset=arm")],
 )
+@pytest.mark.slow
 def test_other_collectors_seeds_share_no_id_or_scenario(collector, source):
     choices = [], ["seed=3"], ["seed=4"]
     specs = [spec for seed in choices for spec in planned(source, "shard=0", "limit=30", *seed, collector=collector)[1]]

@@ -59,6 +59,7 @@ def test_turning_one_on_changes_nothing_else():
 
 
 @pytest.mark.parametrize("preset", ["mild", "wide"])
+@pytest.mark.slow
 def test_presets_apply_where_they_can(preset):
     def keys(*overrides, collector="hmmwv"):
         return specs(f"+randomize={preset}", *overrides, collector=collector)[0].drawn.keys()

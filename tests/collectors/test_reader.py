@@ -39,6 +39,7 @@ def test_windows_never_cross_episodes(pristine, length, stride, cache_bytes):
     assert np.array_equal(list(pickle.loads(pickle.dumps(windows))), expected)
 
 
+@pytest.mark.slow
 def test_windows_feed_a_pytorch_loader(pristine):
     torch = pytest.importorskip("torch", reason="PyTorch is not among our dependencies")
     windows = open_dataset(pristine).windows(16, ["level_m", "pos_x_m"], stride=16)
@@ -57,6 +58,7 @@ def in_order(windows):
 
 
 @given(st.integers(1, 400), st.integers(1, 50), st.sampled_from([0, 20_000, 2**20]), st.integers(0, 9), st.booleans())
+@pytest.mark.slow
 def test_a_shuffle_has_every_window_once(pristine, released, length, stride, cache_bytes, seed, from_release):
     dataset = open_dataset(released if from_release else pristine)
     windows = dataset.windows(length, ["sample_index", "level_m"], stride=stride, cache_bytes=cache_bytes)

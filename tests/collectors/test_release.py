@@ -86,6 +86,7 @@ def test_it_holds_its_datasets_rows_in_the_published_layout(merged, pristine, se
     assert tool_json("verify", merged)["ok"]
 
 
+@pytest.mark.slow
 def test_hugging_face_datasets_loads_it_streaming_too(merged, tmp_path):
     script = """
 import sys, datasets

@@ -1,5 +1,7 @@
 from html.parser import HTMLParser
 
+import pytest
+
 from tests.support import TOY, collect, environment, scenario, tool, write_scenarios
 
 
@@ -36,6 +38,7 @@ def test_user_text_stays_text(tmp_path):
     assert family in page.text
 
 
+@pytest.mark.slow
 def test_it_names_a_column_whose_variance_sits_in_a_few_rows(tmp_path):
     (tmp_path / "hmmwv_flat_seed0_000000").write_text("spike")
     collect(tmp_path / "out", *TOY, "episodes=8", env=environment(TOY_FAULTS=str(tmp_path)))

@@ -89,6 +89,7 @@ def test_a_changed_plugin_stops_a_resume_unless_that_is_allowed(tmp_path):
     assert "made with different versions of heights" in tool("verify", "out", **options).stdout
 
 
+@pytest.mark.slow
 def test_a_plugin_that_is_edited_during_a_run_writes_no_row(tmp_path):
     (tmp_path / "heights.py").write_text("HEIGHT_M = 1.0")
     in_a_worker = (

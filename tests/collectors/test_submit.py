@@ -53,6 +53,7 @@ def test_only_unfinished_shards_are_queued(dataset):
     assert "seed" in error_line(tool("submit", "hmmwv", *PRISTINE, "seed=9", f"out={dataset}", status=2))
 
 
+@pytest.mark.slow
 def test_the_soil_recipe_is_an_array(tmp_path):
     command = printed("+dataset=hmmwv_crm", f"out={tmp_path}/out")
     assert "--array=0-99" in command
@@ -71,6 +72,7 @@ def test_tasks_get_what_was_resolved_at_submission(tmp_path):
     assert f"/{out[4:]}/logs/" in next(each for each in command if each.startswith("--output"))
 
 
+@pytest.mark.slow
 def test_our_default_memory_gives_way(tmp_path):
     (tmp_path / "mine.sbatch").write_text("#!/bin/sh\n#SBATCH --qos=low --mem=8G\n")
     assert "--mem-per-cpu=1G" in printed("--sbatch=--mem-bind=local")

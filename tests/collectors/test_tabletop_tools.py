@@ -182,6 +182,7 @@ def test_tokens_are_laid_out_as_the_loader_reads_them(data, tmp_path):
     assert not (tmp_path / "none").exists()
 
 
+@pytest.mark.slow
 def test_windows_are_labelled_by_contact_in_their_future_half(tmp_path):
     # The hand rests, and at frame 250 sweeps into a flashlight: in the future of the second window only.
     actions = [[0, 0, 0]] * 250 + [[1, -0.55, 0]] * 26

@@ -31,6 +31,7 @@ def test_clearance_sees_the_ground_and_the_tracks(pose, free):
     assert (clearances_m(np.array([pose], float))[0] > 0) == free
 
 
+@pytest.mark.slow
 def test_coverage_is_free_of_collisions_and_even_in_space():
     drawn = [ArmScenario(**WorkspaceCoverage().scenario("a", seeds)) for seeds in np.random.SeedSequence(0).spawn(300)]
     targets = np.concatenate([each.targets for each in drawn])

@@ -285,7 +285,7 @@ def test_the_studys_routes_end_as_they_do_in_chrono():
 
 @pytest.mark.slow
 @needs_reference
-@pytest.mark.parametrize("collector", ["hmmwv", "wheeled"])
+@pytest.mark.parametrize("collector", ["hmmwv", "wheeled", "m113"])
 def test_rough_worlds_and_ride_courses_are_crossed(collector):
     assert "ride courses: arrived, arrived" in python(REFERENCE / "cross_rough.py", collector).stdout
 

@@ -249,6 +249,7 @@ def test_an_interrupt_within_a_step_keeps_the_steps_before_it(tmp_path, monkeypa
 
 
 @pytest.mark.parametrize("ending", ["", pytest.param("del env; import os; os._exit(0)", marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_the_last_episode_needs_no_close(ending, tmp_path):
     program = f"""
 from gymnasium.wrappers import TimeLimit

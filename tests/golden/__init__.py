@@ -70,8 +70,10 @@ MODELS = {
         "gator": Case("wheeled", "vehicle=gator scene.reverse=true", _THERE_AND_BACK),
     },
     "tracked": {
-        "reference": Case("m113", _HILLS, _DRIVE),
-        "coulomb": Case("m113", "scene.skid=coulomb", _DRIVE),
+        "corrected": Case(
+            "m113", f"{_HILLS} obstacles=rocks obstacles.rocks.per_hectare=3000 obstacles.clear_m=4", _DRIVE
+        ),
+        "published": Case("m113", "physics=published", _DRIVE),
     },
     "arm": {
         "onto_a_track": Case("arm", "", {"targets": [[-0.6, -0.9, -1.4, 0.3]], "start_q": [-0.6, 0.2, -1.4, 0]}),

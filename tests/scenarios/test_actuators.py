@@ -83,9 +83,10 @@ def test_a_snapshot_holds_the_commands_that_are_under_way():
     assert first["applied_steering"] > 0.2
 
 
-def test_the_tracked_vehicle_applies_its_commands_as_they_come():
-    table, _ = simulate("m113", "channels=[actuators]", scenario=scenario(throttle=linear((0, 0), (1, 1))))
-    assert table["applied_throttle"].equals(table["driver_throttle"])
+def test_the_tracked_vehicle_has_them_too():
+    chosen = scenario(throttle=linear((0, 0), (1, 1)))
+    table, _ = simulate("m113", "channels=[actuators]", "scene.command_delay_s=0.1", scenario=chosen)
+    assert table["applied_throttle"][5:].equals(table["driver_throttle"][:-5])
 
 
 @pytest.mark.slow

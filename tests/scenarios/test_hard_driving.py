@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from benchmarks.wild_driving import KINDS, RATES_HZ, TERRAINS, endings, wild_scenario
+from benchmarks.wild_driving import KINDS, RATES_HZ, TERRAINS, VEHICLES, endings, wild_scenario
 from collectors import simulate
 from collectors.run.collection import Collection
 from collectors.run.config import compose
@@ -20,7 +20,7 @@ SEDANS_FILES = [f"vehicle.{key}={sheet.file}" for key, sheet in VehicleFiles("se
 HARD_STOP = scenario(duration_s=5.0, braking=linear((0.2, 0), (0.4, 1))) | {"start": {"speed_mps": 16.0}}
 
 
-@every_vehicle
+@pytest.mark.parametrize("vehicle", VEHICLES)
 @pytest.mark.parametrize("episodes", [2, pytest.param(8, marks=pytest.mark.slow)])
 def test_random_actions_break_nothing(vehicle, episodes):
     terrains = TERRAINS if episodes > 2 else TERRAINS[:1]
@@ -110,5 +110,6 @@ def test_open_loop_drivers_keep_it_on_its_wheels_and_still_work_it(vehicle, driv
     assert max(episode.columns["speed_mps"].max() for episode in episodes) > 5
 
 
+@pytest.mark.slow
 def test_the_hmmwvs_own_commands_lift_the_polariss_wheels():
     assert min(loads_n(each.columns).min() for each in open_loop("driver=ou", "driver.suit_vehicle=false")) == 0

@@ -45,6 +45,7 @@ def test_planning_and_the_tools_need_no_pychrono(dataset, tmp_path):
     tool("report", tmp_path / "release", env=env)
 
 
+@pytest.mark.slow
 def test_without_the_extension_only_the_direct_solver_is_missing(tmp_path):
     env = without(tmp_path, "_chrono_collect_native")
     file = write_scenarios(tmp_path / "two.json", scenario("a", 0.2), scenario("b", 0.2))

@@ -1,4 +1,4 @@
-"""Laws that hold for any wheeled vehicle: the named ones, and every file of Chrono's that loads."""
+"""Laws that hold for any vehicle: the named ones, every file of Chrono's that loads, and the M113."""
 
 import functools
 import math
@@ -13,9 +13,11 @@ from collectors.run.config import compose
 from scenarios.vehicles.wheeled.files.choice import VehicleFiles
 from scenarios.vehicles.wheeled.files.hmmwv_overlay import FILES
 from scenarios.vehicles.wheeled.files.performance import propulsion_of
+from tests.scenarios.m113_rig import MASS_KG, SPROCKET_M, tracks
 from tests.scenarios.wheeled_rigs import NAMED, largest_spike_mps2, loads_n, tires
 from tests.support import constant, linear, scenario
 
+M113 = "m113"
 _KEYS = "file", "engine", "transmission", "tire"
 _HMMWV = dict(zip(_KEYS, (FILES[0], *SIMPLE_PARTS), strict=True))
 _AUDI = "EngineSimpleMap", "AutomaticTransmissionSimpleMap", "TMeasyTire"
@@ -47,13 +49,11 @@ def files_that_load():
         yield pytest.param(f"vehicle=custom {keys}", id=name, marks=pytest.mark.slow)
 
 
-every_vehicle = pytest.mark.parametrize(
-    "vehicle", [*(pytest.param(f"vehicle={name}", id=name) for name in NAMED), *files_that_load()]
-)
-
-
 @functools.lru_cache(maxsize=2)
 def scene_of(overrides):
+    if overrides.startswith(M113):
+        keys = "channels=[powertrain,contact]", "simulation.step_size_s=0.001", "simulation.record_step_s=0.01"
+        return Collection(compose("m113", [*keys, "scene.reverse=true", *overrides.split()[1:]])).scene
     return Collection(compose("wheeled", ["channels=[powertrain]", "scene.reverse=true", *overrides.split()])).scene
 
 
@@ -95,7 +95,7 @@ def check_coasting(vehicle):
 
 
 def check_mirroring(vehicle):
-    speed_mps = min(5.0, scene_of(vehicle).vehicle.parts.handling.top_speed_mps / 2)
+    speed_mps = 5.0 if vehicle == M113 else min(5.0, scene_of(vehicle).vehicle.parts.handling.top_speed_mps / 2)
     left, right = (
         drive(vehicle, 2.0, speed_mps, steering=linear((0, 0), (0.3, to)), throttle=constant(0.1)) for to in (0.3, -0.3)
     )
@@ -145,13 +145,57 @@ def check_reaction(vehicle):
     assert loads[:, -50:].mean(axis=1) == pytest.approx(loads[:, :50].mean(axis=1), abs=0.003 * loads[:, 0].sum())
 
 
-@every_vehicle
+@pytest.mark.parametrize("vehicle", [*(pytest.param(f"vehicle={name}", id=name) for name in NAMED), *files_that_load()])
+def test_it_obeys(vehicle):
+    """All in one, since reading its files and compiling its step take longer than the drives."""
+    check_power(vehicle)
+    check_coasting(vehicle)
+    check_mirroring(vehicle)
+    check_reverse(vehicle)
+    check_reaction(vehicle)
+    check_smoothness(vehicle)
+    check_top_speed(vehicle)
+
+
+def check_tracks_power(vehicle):
+    """In a turn, too, where one track drives and the other is driven."""
+    rows = drive(vehicle, 12.0, throttle=linear((0, 0), (1, 1), (8, 1), (8.3, 0)), steering=linear((4, 0), (6, 1)))
+    engine_j = np.cumsum(rows["engine_torque_nm"] * rows["engine_speed_radps"]) * 0.01
+    tracks_w = SPROCKET_M * tracks(rows, "contact_{}_thrust_n") * tracks(rows, "{}_sprocket_speed_radps")
+    assert tracks_w[0].min() < -10_000
+    assert (np.cumsum(tracks_w.sum(axis=0)) * 0.01 <= engine_j + 20).all()
+
+
+def check_tracks_top_speed(vehicle):
+    """The engine's torque balances the rolling resistance and the drag, just short of its limit of 3,130 rpm."""
+    rows = drive(vehicle, 40.0, 15.0, throttle=constant(1))
+    speed_mps, metres_per_rad = rows["speed_mps"][-1], 0.962 / 4.2 * SPROCKET_M
+    resisted_n = MASS_KG / 1000 * (222 + 3 * 3.6 * speed_mps) + AIR_KGPM3 * 5 * speed_mps**2 / 2
+    assert rows["engine_torque_nm"][-1] / metres_per_rad == pytest.approx(resisted_n, rel=0.02)
+    assert 0.95 < speed_mps / (3130 * math.pi / 30 * metres_per_rad) < 1
+
+
+def check_tracks_reverse(vehicle):
+    rows = drive(vehicle, 8.0, throttle=linear((0, 0), (1, 1)), reverse=constant(1))
+    assert 0.95 < -rows["speed_mps"].min() / (3130 * math.pi / 30 * 0.151 / 4.2 * SPROCKET_M) < 1.02
+    assert rows["pos_x_m"].max() < 0.01
+
+
+def check_tracks_reaction(vehicle):
+    rows = drive(vehicle, 3.0, throttle=linear((0.5, 0), (1, 1)), braking=constant(1), steering=constant(1))
+    assert math.hypot(rows["pos_x_m"][-1], rows["pos_y_m"][-1]) < 0.02
+    assert np.ptp(tracks(rows, "contact_{}_load_n")) < 0.003 * MASS_KG * GRAVITY_MPS2
+
+
 @pytest.mark.parametrize(
     "law",
-    [check_power, check_smoothness, check_coasting, check_mirroring, check_top_speed, check_reverse, check_reaction],
+    [
+        *(check_tracks_power, check_smoothness, check_coasting, check_mirroring),
+        *(check_tracks_top_speed, check_tracks_reverse, check_tracks_reaction),
+    ],
 )
-def test_it_obeys(vehicle, law):
-    law(vehicle)
+def test_the_m113_obeys(law):
+    law(M113)
 
 
 @pytest.mark.parametrize(

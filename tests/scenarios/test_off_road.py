@@ -260,8 +260,6 @@ def test_a_chassis_files_own_contact_shapes_are_its_body(tmp_path):
         ("hmmwv", "obstacles=rocks obstacles.rocks.per_hectare=1e6", "obstacles.rocks.per_hectare"),
         ("hmmwv", "scene.lock_differentials=[center]", "front,centre,rear"),
         ("hmmwv", "obstacles.placed=[{kind:cone,x_m:5}]", "there is no kind 'cone'"),
-        ("m113", "obstacles=rocks", "only wheeled vehicles"),
-        ("m113", "channels=[contact]", "only wheeled vehicles"),
     ],
 )
 def test_what_cannot_be_is_refused(collector, overrides, said):
@@ -270,14 +268,14 @@ def test_what_cannot_be_is_refused(collector, overrides, said):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("vehicle", ["hmmwv", "polaris"])
+@pytest.mark.parametrize("vehicle", ["hmmwv", "polaris", "m113"])
 @pytest.mark.parametrize("world", WORLDS.values())
 def test_rough_worlds_break_nothing(vehicle, world):
     assert not {reason for _, reason, _ in endings(vehicle, world, 6, [])} & {*BREAKDOWNS, "no start"}
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("vehicle", ["hmmwv", "polaris"])
+@pytest.mark.parametrize("vehicle", ["hmmwv", "polaris", "m113"])
 @pytest.mark.parametrize("shrunk", [1, 100])
 def test_a_real_elevation_model_breaks_nothing(vehicle, shrunk, tmp_path):
     """The Jacksboro fault, which comes with matplotlib. Shrunk, its ridges and gullies are of a wheel's size."""

@@ -50,11 +50,10 @@ def test_with_the_traces_defects_it_is_within_the_limits(group, overrides):
 
 
 @needs_reference
-@pytest.mark.parametrize(
-    "group", ["tracked/flat", *(pytest.param(each, marks=pytest.mark.slow) for each in GROUPS["stock"])]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("group", ["tracked/flat", *GROUPS["stock"]])
 def test_it_is_within_the_limits(group):
-    assert "FAIL" not in python(REFERENCE / "compare.py", REFERENCE / group).stdout
+    assert "FAIL" not in python(REFERENCE / "compare.py", REFERENCE / group, "physics=published").stdout
 
 
 @needs_reference

@@ -74,6 +74,7 @@ def test_the_shortcuts_hardly_matter(launch, change):
     assert other.notes["crm_mean_sinkage_m"] == pytest.approx(launch.notes["crm_mean_sinkage_m"], rel=0.05)
 
 
+@pytest.mark.slow
 def test_the_staircase_makes_loads_noisy(launch):
     stairs = drive("terrain.tire_markers=staircase")
     smooth_n, rough_n = (np.diff(each.columns["tire_fl_force_wheel_fz_n"][-50:]).std() for each in (launch, stairs))

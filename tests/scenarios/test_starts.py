@@ -38,9 +38,11 @@ def test_it_is_as_if_it_had_driven_there():
 
 
 @pytest.mark.parametrize(("collector", "speed_mps"), [("hmmwv", 12), ("m113", 4)])
+@pytest.mark.slow
 def test_on_bumpy_ground_the_first_rows_are_no_rougher_than_later_ones(collector, speed_mps):
     starts = [{"x_m": 40.0 * k, "y_m": -90, "yaw_rad": k, "speed_mps": speed_mps} for k in range(-2, 3)]
-    runs = [cruise(collector, start, "terrain=bumpy", "terrain.map_count=1", steps=60) for start in starts]
+    steps = round(36 / speed_mps / 0.05)  # both cover as much ground
+    runs = [cruise(collector, start, "terrain=bumpy", "terrain.map_count=1", steps=steps) for start in starts]
     for start, rows in zip(starts, runs, strict=True):
         assert [rows[name][0] for name in PLACE] == pytest.approx(list(start.values()), abs=1e-3)
     jolts_mps2 = np.abs([rows["acc_body_z_mps2"] for rows in runs])
@@ -59,7 +61,7 @@ def test_a_start_behind_a_wall_is_refused(tmp_path):
     np.save(tmp_path / "map.npy", np.tile(3.0 * (np.abs(np.linspace(-100, 100, 401) + 20) < 0.6), (2, 1)))
     ground = "terrain=heightmap", f"terrain.path={tmp_path / 'map.npy'}", "terrain.length_m=200", "terrain.width_m=200"
     assert cruise("hmmwv", {"speed_mps": 5}, *ground)["pos_x_m"][0] == pytest.approx(0, abs=1e-4)
-    with pytest.raises(ValueError, match="drivable ground under it and for 40 m behind it"):
+    with pytest.raises(ValueError, match="free of obstacles, under it and for 40 m behind it"):
         cruise("hmmwv", {"speed_mps": 20}, *ground)
 
 

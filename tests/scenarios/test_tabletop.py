@@ -126,6 +126,7 @@ def test_contact_forces_explain_how_pushed_objects_move(pushed):
         assert gained_mps == pytest.approx(impulses_ns[3:] / masses_kg - (0, 0, 9.81 * 0.04), abs=1e-4)
 
 
+@pytest.mark.slow
 def test_labels_agree_with_the_motion_and_the_forces(pushed):
     bodies, states = pushed.notes["bodies"], states_of(pushed)
     for state, contacts in zip(states, pushed.columns["contacts"].to_pylist(), strict=True):
@@ -239,6 +240,7 @@ def test_a_bad_start_is_refused(start, words):
         scene_of("flashlight_box", *CAN).checked_scenario({"name": "a", "seed": 0, "frames": 1, "start": start})
 
 
+@pytest.mark.slow
 def test_the_tossed_cube_touches_only_the_table_and_comes_to_rest():
     for number in range(20):
         table, _ = simulate("tabletop", "scene=cube_toss", "cameras=none", "episodes=20", number=number)
@@ -301,6 +303,7 @@ def test_a_beam_bends_under_the_robot_and_is_never_turned_inside_out():
     assert 0.2 < np.linalg.det(corners_m[..., 1:, :] - corners_m[..., :1, :]).min() / 6 / mesh.volume_m3 < 0.6
 
 
+@pytest.mark.slow
 def test_a_cantilever_converges_to_beam_theory():
     length_m, width_m, height_m, young_pa, density_kgpm3 = 0.4, 0.045, 0.06, 1e8, 500.0
 

@@ -13,7 +13,7 @@ from collect_base.jit import implements
 from collect_base.units import GRAVITY_MPS2
 from scenarios.vehicles.wheeled.files.choice import VehicleFiles
 from scenarios.vehicles.wheeled.tires import law
-from scenarios.vehicles.wheeled.tires.carcass import new_tire
+from scenarios.vehicles.wheeled.tires.tire import new_tire
 from scenarios.vehicles.wheeled.tires.tread import grip_of, next_shear_m, shear_force
 from tests.scenarios.wheeled_rigs import MASSES_KG, NAMED, drive, loads_n, tires
 from tests.support import constant, linear, scenario

@@ -27,26 +27,7 @@ def drive(collector, profile_m, tmp_path, duration_s=12.0, overrides=(), **drive
     return {name: table[name].to_numpy() for name in table.column_names[5:]}, notes
 
 
-@pytest.mark.parametrize(
-    ("profile_m", "end_reason"),
-    [
-        (-4.0 * (np.abs(X_M - 20.3) < 0.3), "sharp_ground"),
-        (0.15 * (X_M > 20), "sharp_ground"),
-        (-0.3 * (X_M > 20), "sharp_ground"),
-        (3.0 * (X_M > 20), "body_in_ground"),
-        (1.0 * (np.abs(X_M - 20.1) < 0.11), "body_in_ground"),
-    ],
-    ids=["ditch", "kerb", "drop", "wall", "fence"],
-)
-def test_rows_stop_before_ground_that_a_track_cannot_feel(profile_m, end_reason, tmp_path):
-    """At a crawl. A fast wheel is over a ditch, or off a drop, before it would touch the edge."""
-    rows, notes = drive("m113", profile_m, tmp_path, 40.0, throttle=constant(0.6))
-    assert notes["end_reason"] == end_reason
-    assert 17 < rows["pos_x_m"][-1] < 21
-    assert np.ptp(rows["pos_z_m"]) < 0.1
-    assert np.abs(rows["acc_world_z_mps2"]).max() < 10
-
-
+@pytest.mark.parametrize("collector", ["hmmwv", "m113"])
 @pytest.mark.parametrize(
     ("profile_m", "passes"),
     [
@@ -58,10 +39,10 @@ def test_rows_stop_before_ground_that_a_track_cannot_feel(profile_m, end_reason,
     ],
     ids=["ditch", "kerb", "drop", "wall", "fence"],
 )
-def test_a_wheeled_vehicle_gets_over_such_ground_or_is_stopped_by_it(profile_m, passes, tmp_path):
-    rows, notes = drive("hmmwv", profile_m, tmp_path, throttle=constant(0.25))
+def test_a_vehicle_gets_over_sharp_ground_or_is_stopped_by_it(collector, profile_m, passes, tmp_path):
+    rows, notes = drive(collector, profile_m, tmp_path, throttle=constant({"hmmwv": 0.25, "m113": 0.4}[collector]))
     assert notes["end_reason"] == "time_limit"
-    assert rows["pos_x_m"][-1] > 25 if passes else 17 < rows["pos_x_m"].max() < 19
+    assert rows["pos_x_m"][-1] > 25 if passes else 17 < rows["pos_x_m"].max() < {"hmmwv": 19, "m113": 20}[collector]
     assert (notes["first_body_touch_time_s"] is None) == passes
 
 
@@ -79,12 +60,11 @@ def test_ground_that_it_can_feel_ends_nothing(collector, profile_m, tmp_path):
     assert rows["pos_x_m"][-1] > 22
 
 
-def test_a_tire_bridges_a_narrow_slot_and_a_road_wheel_does_not(tmp_path):
+def test_a_tire_bridges_a_narrow_slot(tmp_path):
     slot_m = -4.0 * (np.abs(X_M - 20) < 0.01)
     rows, notes = drive("hmmwv", slot_m, tmp_path, throttle=constant(0.2))
     assert (notes["end_reason"], rows["pos_x_m"][-1] > 25) == ("time_limit", True)
     assert np.ptp(rows["pos_z_m"][np.abs(rows["pos_x_m"] - 20) < 4]) < 0.005  # a rigid wheel drops by 2.7 mm
-    assert drive("m113", slot_m, tmp_path)[1]["end_reason"] == "sharp_ground"
 
 
 def test_a_jump_is_no_gain_of_energy(tmp_path):

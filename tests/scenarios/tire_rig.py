@@ -6,12 +6,12 @@ from scipy.optimize import brentq
 from collect_base.jit import kernel, with_fixed_types
 from collect_base.records import with_handles
 from collect_base.vectors import ZERO
+from scenarios.vehicles.contact.envelope import place_balls, touch_ground, touch_obstacles
+from scenarios.vehicles.contact.pressure import Sidewall, pressure_on
+from scenarios.vehicles.contact.wheel import find_pressure, new_tire_work, plane_under
 from scenarios.vehicles.running.support import RigidSupport
 from scenarios.vehicles.wheeled.files.choice import VehicleFiles
-from scenarios.vehicles.wheeled.tires.carcass import new_tire
-from scenarios.vehicles.wheeled.tires.envelope import place_balls, touch_ground, touch_obstacles
-from scenarios.vehicles.wheeled.tires.pressure import Sidewall, pressure_on
-from scenarios.vehicles.wheeled.tires.search import TireWork, find_pressure, plane_under
+from scenarios.vehicles.wheeled.tires.tire import new_tire
 from terrain import Flat
 from terrain.nearest import Relief
 from terrain.obstacles.field import ObstacleField
@@ -41,7 +41,7 @@ class Rig:
         obstacles = ObstacleField(Obstacles(placed=placed), self.ground, "any").near(0j, 1.0)
         self._surfaces = RigidSupport(self.ground).record._replace(obstacles=obstacles)
         unbounded = Relief(shifts=np.array([[-1e9, 1e9]] * 2), steepest_cosine=0.0)
-        *self._memory, self._unbounded = map(with_handles, (self.tire, TireWork(), Sidewall(), unbounded))
+        *self._memory, self._unbounded = map(with_handles, (self.tire, new_tire_work(1), Sidewall(), unbounded))
         self._kernel = with_fixed_types(_pressure)
 
     def at(self, centre_m, axis=UPRIGHT, every_ball=False):

@@ -141,6 +141,7 @@ def test_north_is_y_however_the_file_lies(read, tmp_path, transform):
     assert ground.heights_at(x_m, y_m) == pytest.approx(0.1 * x_m + 0.03 * y_m, abs=1e-6)
 
 
+@pytest.mark.slow
 def test_a_window_of_a_huge_file_is_all_that_is_read_and_kept(tmp_path):
     settings = {"crs": "EPSG:32616", "transform": UTM, "dtype": "float64", "tiled": True, "sparse_ok": True}
     with rasterio.open(path := tmp_path / "huge.tif", "w", "GTiff", 60_000, 60_000, 1, **settings) as file:

@@ -1,1 +1,5 @@
-_target_: drivers.TrackedRecipe
+# @package _global_
+dataset:
+  _target_: drivers.TrackedRecipe
+scene:
+  physics: published  # the set's own vehicle

@@ -2,7 +2,7 @@ _target_: drivers.Waypoints
 duration_s: 50.0
 warmup_s: 0.0
 control_step_s: 0.02
-speed_mps_range: [0.8, 2.2]  # the track model is fitted up to here
+speed_mps_range: [1.0, 6.0]
 turn_radius_m: 6.0
 lateral_acceleration_mps2: 3.0
 steering_gain_m: 4.0

@@ -5,3 +5,5 @@ engine:
   drop_height_m: 0.9
 simulation:
   step_size_s: 0.0005
+scene:
+  physics: published

@@ -5,5 +5,6 @@ terrain.roughness: {uniform: [0.7, 1.3], around: 1.0}
 scene.payload_kg: {uniform: [0.0, 500.0], around: 0.0}
 scene.payload_x_m: {uniform: [-2.8, -1.4]}
 scene.payload_z_m: {uniform: [0.3, 0.7]}
+scene.rolling_resistance: {log_uniform: [0.018, 0.028], around: 0.0226}
 scene.rolling_resistance_nspm: {log_uniform: [650.0, 1000.0], around: 800.0}
 scene.turning_resistance_nms: {log_uniform: [23000.0, 33000.0], around: 27500.0}

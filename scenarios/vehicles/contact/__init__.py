@@ -1,1 +1,1 @@
-"""How any vehicle touches rigid ground and its obstacles, apart from its tires or tracks."""
+"""How a vehicle's body and wheels are pressed by rigid ground and its obstacles."""

@@ -11,7 +11,7 @@ from collect_base.types import Json
 from drivers.routes import Lie
 from drivers.start import Start
 from scenarios.health.endings import OUT_OF_BOUNDS
-from scenarios.scene import Episode, Progress, Simulation
+from scenarios.scene import Episode, Progress
 from scenarios.vehicles.footing.footing import Footing
 from scenarios.vehicles.vehicle import Vehicle
 from terrain import Ground, Terrain
@@ -35,10 +35,6 @@ class RigidGround(Footing):
             yield "Chrono::Vehicle's terrain has one friction; leave patches and friction maps out"
         if self.obstacles:
             yield "Chrono::Vehicle's tires do not feel obstacles; leave them out"
-
-    def check(self, vehicle: Vehicle, simulation: Simulation) -> None:
-        if self.obstacles and not vehicle.COLUMNS.contact:
-            raise ValueError("only wheeled vehicles feel obstacles; leave them out")
 
     def assets(self) -> dict[str, Callable[[], bytes]]:
         return super().assets() | (self.obstacles.assets() if self.obstacles else {})

@@ -61,7 +61,7 @@ def chassis_status(site: Site, margins: Margins, step: int, position_m: Vector, 
 
 @kernel
 def wheel_fits(site: Site, margins: Margins, centre_m: Vector, axis: Vector, radius_m: float) -> bool:
-    """For a wheel that feels the plane which `disc_contact` does."""
+    """For Chrono's wheel, a disc that feels the plane of the triangle under its lowest point."""
     x_m, y_m, _ = add(centre_m, scale(radius_m, cross(axis, unit(cross(axis, Z)))))
     height_m, normal = ground_at(site, x_m, y_m)
     return fits(margins, wheel_misfit_m(site, centre_m, axis, radius_m, (x_m, y_m, height_m), normal))

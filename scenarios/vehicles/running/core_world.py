@@ -1,5 +1,6 @@
 """A running vehicle of our own assembly, whose whole state can be saved."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
@@ -10,17 +11,22 @@ from collect_base.jit import with_fixed_types
 from collect_base.records import Row, bytes_of, with_handles
 from collect_base.types import Floats, Json, Structured
 from drivers.route import Route
-from scenarios.health.statuses import RUNNING
+from scenarios.health.statuses import RUNNING, WAS_PIERCED
 from scenarios.multibody.assembly import Assembly, Pose, ch_vector, frame, xyz
 from scenarios.multibody.exchange import Exchange, StepCall
 from scenarios.multibody.stepper import Stepper
 from scenarios.multibody.watch import Ledger, ledger_notes
-from scenarios.vehicles.body import Body
+from scenarios.vehicles.body import Body, Corners
+from scenarios.vehicles.contact.hull import new_hull, shape_of
 from scenarios.vehicles.running.checks import Margins, margin_notes
 from scenarios.vehicles.running.history import History
 from scenarios.vehicles.running.site import new_bounds
+from scenarios.vehicles.running.support import RigidSupport
 from scenarios.vehicles.running.world import Setup, VehicleWorld
 from scenarios.world import End
+
+# At the start a load may be so many times the usual. To get there, the vehicle is lifted by at most this at once.
+MOST_LOADS, _LARGEST_LIFT_M = 3.0, 0.03
 
 
 class Machine[P, S, W](NamedTuple):
@@ -45,7 +51,8 @@ class Snapshot(NamedTuple):
 
 class CoreWorld(VehicleWorld):
     """`kernel` does the work of `_take_steps`. It takes the first step and that method's arguments, and then the
-    machine, the site and the support's record. The machine's state is `Watched`.
+    machine, the site and the support's record. The machine's state is `Watched`, and its parameters have a `hull` and a
+    `watch`.
     """
 
     SAVES_STATE = True
@@ -67,14 +74,10 @@ class CoreWorld(VehicleWorld):
         self.assembly, self.stepper, self._kernel = model, stepper, with_fixed_types(kernel)
         self._state, self._state_bytes = machine.state, bytes_of(machine.state)
         self._machine, self._site = with_handles(machine), with_handles(self.site)
-        self.journey = machine.state.journey
+        self._vehicle, self.journey = machine.vehicle, machine.state.journey
 
     def take_route(self, route: Route) -> None:
         super().take_route(route)
-        self._site = with_handles(self.site)
-
-    def take_body(self, body: Body) -> None:
-        self.site = self.site._replace(bounds=new_bounds(self.setup.ground, body, self.setup.end_at))
         self._site = with_handles(self.site)
 
     @abstractmethod
@@ -95,11 +98,18 @@ class CoreWorld(VehicleWorld):
 
     def overlap_m(self) -> float:
         """How far it is pressed into anything, beyond what it may be when it is set down."""
-        return 0.0
+        if not isinstance(self.setup.support, RigidSupport):
+            return 0.0
+        _, taken, status = self._take_steps(self.last_command[None], True, self._rows)
+        if not taken:
+            return _LARGEST_LIFT_M * (status == WAS_PIERCED)
+        body_m = load_n(self._rows[0]["contact_body"]) / self._vehicle.hull.stiffness_npm
+        return min(max(self._running_gears_overlap_m(self._rows[0]), body_m, 0.0), _LARGEST_LIFT_M)
 
     def is_crushed(self) -> bool:
         """Whether the way to a rolling start has pushed its body into something."""
-        return False
+        self._take_steps(self.last_command[None], True, self._rows)
+        return load_n(self._rows[0]["contact_body"]) > MOST_LOADS * self.assembly.weight_n
 
     def position_m(self) -> tuple[float, float, float]:
         """Of its reference point, even where the present moment has no row."""
@@ -126,6 +136,19 @@ class CoreWorld(VehicleWorld):
         self._forget_present()
         return True
 
+    @abstractmethod
+    def _running_gears_overlap_m(self, row: Any) -> float:
+        """How far its tires or tracks are pressed in beyond `MOST_LOADS`."""
+
+    def _take_hull(self, body: Body, corners_m: Corners, friction: float) -> None:
+        shape, watch = shape_of(corners_m), self._vehicle.watch
+        masses_kg = watch.mass_kg, watch.masses_kg[0]
+        self._vehicle.hull = new_hull(shape, self.origin_m, friction, masses_kg, watch.moments_kgm2[0], self.tick_s)
+        feels = isinstance(self.setup.support, RigidSupport)
+        body = body._replace(outline_m=shape.underside_m(len(body.outline_m)), feels=feels)
+        self.site = self.site._replace(bounds=new_bounds(self.setup.ground, body, self.setup.end_at))
+        self._site = with_handles(self.site)
+
     def _take_steps(self, commands: Floats, only_look: bool, rows: Structured) -> tuple[int, int, int]:
         support = self.setup.support
         if (status := support.prepare_step(self.tick, self.stepper.exchange)) != RUNNING:
@@ -140,6 +163,11 @@ class CoreWorld(VehicleWorld):
         elif status == RUNNING and step < self.tick + len(commands):
             self.stepper.raise_failure()
         return step, taken, status
+
+
+def load_n(part: Any) -> float:
+    """Of a part of a row."""
+    return math.hypot(*(part[f"force_world_{axis}_n"] for axis in "xyz"))
 
 
 class Design(Protocol):

@@ -5,7 +5,11 @@ import math
 from collect_base.jit import inline, kernel
 from collect_base.vectors import Quaternion, Vector, Z, conjugate, cross, dot, roll_pitch_yaw_rad, rotate, subtract
 from scenarios.multibody.exchange import Exchange, acceleration, angular_velocity, point_state, rotation
-from scenarios.vehicles.columns import STANDSTILL_MPS, BodyContactRow, ChassisRow, TravelRow
+from scenarios.vehicles.columns import STANDSTILL_MPS, BodyContactRow, ChassisRow, ControlsRow, TravelRow
+from scenarios.vehicles.powertrain.gearbox import Gears
+from scenarios.vehicles.powertrain.gearbox_data import REVERSE
+from scenarios.vehicles.powertrain.power import Power
+from scenarios.vehicles.running.actuators import Applied, Command
 
 # The reference frame's position, rotation, velocity and angular velocity, and the centre of mass's acceleration
 type Chassis = tuple[Vector, Quaternion, Vector, Vector, Vector]
@@ -45,6 +49,17 @@ def record_travel(row: TravelRow, chassis: Chassis, centre_m: Vector, centre_mps
     arm_m, up = subtract(centre_m, position_m), rotate(attitude, Z)
     row.travel_m = dot(arm_m, up) - design_z_m
     row.rate_mps = dot(subtract(subtract(centre_mps, velocity_mps), cross(spin_radps, arm_m)), up)
+
+
+@inline
+def record_controls(
+    row: ControlsRow, command: Command, applied: Applied, gears: Gears, power: Power, driveshaft_nm: float
+) -> None:
+    row.driver_reverse, row.applied_throttle = command[3] >= 0.5, power.throttle
+    row.applied_steering, row.applied_braking = applied.steering, applied.braking
+    row.gear = -1 if gears.gear == REVERSE else gears.gear + 1
+    row.engine_speed_radps, row.engine_torque_nm = power.engine_radps, power.engine_nm
+    row.driveshaft_torque_nm = driveshaft_nm
 
 
 @inline

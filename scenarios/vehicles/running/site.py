@@ -9,7 +9,7 @@ import numpy as np
 from collect_base.jit import inline, kernel
 from collect_base.records import Parameters
 from collect_base.types import Floats
-from collect_base.vectors import Vector, Z, add, cross, dot, norm, scale, subtract, unit
+from collect_base.vectors import Vector
 from scenarios.health.endings import ROLLOVER
 from scenarios.vehicles.body import Body
 from scenarios.vehicles.running.course import Course, new_course
@@ -19,9 +19,6 @@ from terrain.surface import surface
 
 # Shapes and joints are inspected this often, and at every row.
 _INSPECTION_S = 0.01
-
-# Where a wheel meets the ground; the forward, left and up directions there; and how deep it sinks in
-type Disc = tuple[Vector, Vector, Vector, Vector, float]
 
 
 class Clock(Parameters):
@@ -89,21 +86,6 @@ def mesh_of(site: Site) -> Mesh:
 def ground_at(site: Site, x_m: float, y_m: float) -> tuple[float, Vector]:
     """Its height and its normal."""
     return surface(site.heights_m, site.length_m, site.width_m, x_m, y_m)
-
-
-@inline
-def disc_contact(site: Site, centre_m: Vector, axis: Vector, radius_m: float) -> Disc:
-    """As in Chrono, the wheel is a disc, and the ground the plane of the triangle under the disc's lowest point."""
-    lowest_m = add(centre_m, scale(radius_m, unit(cross(axis, cross(axis, Z)))))
-    height_m, normal = ground_at(site, lowest_m[0], lowest_m[1])
-    radial = subtract(normal, scale(dot(normal, axis), axis))
-    reach_m, radial = radius_m * norm(radial), unit(radial)
-    distance_m = dot(subtract(centre_m, (lowest_m[0], lowest_m[1], height_m)), radial)
-
-    x_m, y_m, _ = subtract(centre_m, scale(distance_m, radial))
-    height_m, up = ground_at(site, x_m, y_m)
-    forward = unit(cross(axis, up))
-    return (x_m, y_m, height_m), forward, cross(up, forward), up, max(reach_m - distance_m, 0.0)
 
 
 @inline

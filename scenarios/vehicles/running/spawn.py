@@ -87,7 +87,9 @@ def spawn(
         world.advance(np.tile([0.0, min(max(pedal + boost, 0.0), 1.0), max(-pedal, 0.0)], (steps, 1)))
         if world.end:
             behind = f" and for {lead_in_s * start.speed_mps:.0f} m behind it" if start.speed_mps else ""
-            check_start(world.end.reason, 0, f"choose a start with drivable ground under it{behind}")
+            check_start(
+                world.end.reason, 0, f"choose a start with drivable ground, free of obstacles, under it{behind}"
+            )
         lost_mps = _guide(world, start)
         if start.speed_mps:
             pedal = min(max(pedal + _PEDAL_PER_MPS * lost_mps, -1.0), 1.0)

@@ -1,7 +1,7 @@
 """The M113's columns. docs/data-format.md says what each means."""
 
 from collect_base.records import Row, column_names
-from scenarios.vehicles.columns import ActuatorRow, ChassisRow, PowertrainRow, TravelRow, VehicleColumns
+from scenarios.vehicles.columns import BodyContactRow, ChassisRow, ControlsRow, TravelRow, VehicleColumns
 
 # From front to rear on the left, and then on the right
 WHEELS = tuple(f"{side}{station}" for side in "lr" for station in range(1, 6))
@@ -27,7 +27,19 @@ class SuspensionRow(Row):
     suspension_r5: TravelRow
 
 
-class M113Row(PublishedRow, PowertrainRow, SuspensionRow, ActuatorRow):
+class TrackContactRow(Row):
+    class_id: float
+    load_n: float
+    thrust_n: float
+
+
+class ContactRow(Row):
+    contact_left: TrackContactRow
+    contact_right: TrackContactRow
+    contact_body: BodyContactRow
+
+
+class M113Row(PublishedRow, ControlsRow, SuspensionRow, ContactRow):
     terrain_friction_l1: float
     terrain_friction_l2: float
     terrain_friction_l3: float
@@ -49,4 +61,5 @@ COLUMNS = VehicleColumns(
     suspension=tuple(column_names(SuspensionRow)),
     wheels=WHEELS,
     spins={side: f"{side}_sprocket_speed_radps" for side in ("left", "right")},
+    contact=tuple(column_names(ContactRow)),
 )

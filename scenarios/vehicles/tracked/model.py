@@ -1,4 +1,4 @@
-"""The M113 as a Chrono system: a hull, ten road wheels on trailing arms, and the shafts that drive its two tracks."""
+"""The M113 as a Chrono system: a hull, and ten road wheels on trailing arms."""
 
 from typing import Any
 
@@ -11,22 +11,16 @@ from scenarios.multibody.backends import Solver
 from scenarios.multibody.masses import NO_PAYLOAD, Masses, Payload
 from scenarios.multibody.stepper import Exchanged, Stepper
 from scenarios.multibody.steppers import new_stepper
+from scenarios.vehicles.tracked.layout import STATIONS
 from scenarios.vehicles.tracked.parameters import Parts, add_arm
-
-# Rows of the exchange record. The arms go from front to rear on the left, and then on the right.
-SIDES, STATIONS = 2, 5
-HULL, FIRST_ARM = 0, 1
-DRIVESHAFT = SIDES  # after the two sprockets
 
 
 class Model(Assembly):
-    """Shaft speeds are relative to the hull. A wheel's spin and a track's run count as inertia of its sprocket."""
+    """A wheel's spin and a track's run are left to the kernel, as inertia of the sprocket."""
 
     def __init__(self, parts: Parts, payload: Payload = NO_PAYLOAD) -> None:
         super().__init__()
         self.parts = parts
-        spacing_m = np.ptp(parts.stations_m[:, 0]) / (STATIONS - 1)
-        self._shoes_per_wheel_kg = parts.shoe["Mass"] * spacing_m / parts.shoe["Pitch"]
         self.hull = self.lump(self._hull_masses().add(*payload) if payload.mass_kg else self._hull_masses())
         self.wheel_centres_m = np.array(
             [self._at(station_m, side) for side in (1, -1) for station_m in parts.stations_m]
@@ -34,16 +28,9 @@ class Model(Assembly):
         self.arms = [self._add_road_wheel(centre_m) for centre_m in self.wheel_centres_m]
         self.local_centres_m = [local_point(*each) for each in zip(self.arms, self.wheel_centres_m, strict=True)]
         self.origin_m = np.array(local_point(self.hull, (0, 0, 0)))
-        self._shafts = self._add_driveline()
 
     def stepper(self, step_s: float, solver: Solver) -> Stepper:
-        return new_stepper(self, Exchanged(self.bodies, self._shafts, base=self.hull), step_s, solver)
-
-    def spin(self, band_mps: float) -> None:
-        """Run both tracks at this speed."""
-        sprocket_radps = band_mps / self.parts.sprocket_radius_m
-        for shaft, turns in zip(self._shafts, (1, 1, 1 / self.parts.driveline["Conical Gear Ratio"]), strict=True):
-            shaft.SetPosDt(turns * sprocket_radps)
+        return new_stepper(self, Exchanged(self.bodies, base=self.hull), step_s, solver)
 
     def _at(self, place_m: Floats, side: int) -> Floats:
         return np.array([place_m[0], side * self.parts.half_gauge_m, place_m[1]])
@@ -52,7 +39,7 @@ class Model(Assembly):
         """With all that is fixed to it, and the shoes that no road wheel carries."""
         parts, hull = self.parts, self.parts.hull
         masses = add_arm(Masses().add(hull["Mass"], hull["Centroidal Frame"]["Location"], hull["Moments of Inertia"]))
-        carried_kg = parts.shoes * parts.shoe["Mass"] - STATIONS * self._shoes_per_wheel_kg
+        carried_kg = parts.shoes * parts.shoe["Mass"] - STATIONS * parts.shoes_per_wheel_kg
         radius_m = parts.sprocket_radius_m
         # Round the sprocket, along the top and round the idler, as evenly spaced points.
         run_m = [(0, -radius_m), *np.linspace((radius_m, radius_m), parts.idler_m + np.array([-1, 1]) * radius_m, 7)]
@@ -70,17 +57,7 @@ class Model(Assembly):
         pivot_m = centre_m + mirror * arm["Location Chassis"]
         tilt = axes(np.subtract(arm["Location Chassis"], arm["Location Wheel"]), (0, 1, 0))[:, [0, 2, 1]]
         masses = Masses().add(arm["Mass"], centre_m + mirror * arm["COM"], tilt @ np.diag(arm["Inertia"]) @ tilt.T)
-        masses.add(wheel["Mass"] + self._shoes_per_wheel_kg, centre_m, np.multiply(wheel["Inertia"], (1, 0, 1)))
+        masses.add(wheel["Mass"] + self.parts.shoes_per_wheel_kg, centre_m, np.multiply(wheel["Inertia"], (1, 0, 1)))
         body = self.lump(masses)
         self.hinge(self.hull, body, pivot_m, (0, 1, 0))
         return body
-
-    def _add_driveline(self) -> list[Any]:
-        """An open differential, which the brakes steer."""
-        driveline = self.parts.driveline
-        left, right = (self.shaft(self.parts.track_inertia_kgm2) for _ in range(SIDES))
-        ratio = driveline["Conical Gear Ratio"]
-        driveshaft = self.shaft(driveline["Driveshaft Inertia"] + ratio**2 * driveline["Differential Box Inertia"])
-        self.gears([driveshaft, left, right], [-2 * ratio, 1.0, 1.0])
-        self.driveshaft_inertia_kgm2 = driveshaft.GetInertia()
-        return [left, right, driveshaft]

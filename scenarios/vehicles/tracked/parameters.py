@@ -1,20 +1,27 @@
-"""The M113's numbers: Chrono's JSON files with the two sides averaged, and its C++ model's simple powertrain."""
+"""The M113's numbers: Chrono's JSON files with the two sides averaged, and what a scene changes in them."""
 
 import functools
+import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from collect_base.types import Floats
+from collect_base.units import RADPS_PER_RPM
 from scenarios.arm.parameters import BASE, LINKS
 from scenarios.multibody.installation import VehicleReader
-from scenarios.multibody.masses import Masses
-from scenarios.vehicles.body import Body, across
+from scenarios.multibody.masses import NO_PAYLOAD, Masses, Payload
+from scenarios.vehicles.actuation import Actuation
+from scenarios.vehicles.body import Body, Corners, Shell, across, chronos_mesh_m, corners_of
+from scenarios.vehicles.powertrain.engine_data import EngineData, engine_of
+from scenarios.vehicles.powertrain.gearbox_data import TransmissionData, transmission_of
+from scenarios.vehicles.sheet import Sheet
+from scenarios.vehicles.tracked.specification import DATA, REFERENCE_SKID, VARIANTS, ReferenceSkid, Variant
 
-# Read off Chrono's hull mesh, and then the band round the sprockets and the idlers. None of it feels the ground.
+# For a hull that feels nothing: points off Chrono's mesh, and then the band round the sprockets and the idlers
 BODY = Body(
-    rollover_deg=45,
+    rollover_deg=VARIANTS["published"].rollover_deg,
     outline_m=np.vstack(
         [
             across(*((x_m, 0.84, -0.17) for x_m in np.linspace(0.25, -4.1, 7))),
@@ -29,18 +36,20 @@ BODY = Body(
     ),
 )
 DROP_SETTLING_S = 0.5
-# Chrono's JSON engine and gearbox are not those of the published data.
-ENGINE_TORQUE_NM = 445.0
-ENGINE_POWER_W = 156_000.0
-GEAR_RATIO = 0.24
+_HULL_MESH = "M113/meshes/Chassis_Hulls.obj"
 # The published M113 carries its arm this much lower than the arm dataset does.
 _ARM_DROP_M = 0.0757
 
 
-class Losses(NamedTuple):
-    coulomb_skid: bool
-    rolling_resistance_nspm: float
-    turning_resistance_nms: float
+class Build(NamedTuple):
+    """The vehicle that the scene's settings choose."""
+
+    published: bool
+    variant: Variant
+    skid: ReferenceSkid = REFERENCE_SKID
+    payload: Payload = NO_PAYLOAD
+    actuation: Actuation = Actuation()
+    shell: Shell = Shell()
 
 
 @dataclass(frozen=True)
@@ -61,6 +70,9 @@ class Parts:
     sprocket: Any
     brake: Any
     driveline: Any
+    hull_corners_m: Corners
+    # By whether the physics is the published one
+    powertrains: dict[bool, tuple[EngineData, TransmissionData]]
     files: frozenset[str]
 
     @property
@@ -71,15 +83,28 @@ class Parts:
     def contact_radius_m(self) -> float:
         return self.road_wheel["Radius"] + self.shoe["Height"]
 
-    def band_radius_m(self, wheel: Any) -> float:
-        """Of the line through the shoes' pins."""
-        return wheel["Radius"] + self.shoe["Height"] / 2
+    @property
+    def spacing_m(self) -> float:
+        """Of the road wheels."""
+        return float(np.ptp(self.stations_m[:, 0])) / (len(self.stations_m) - 1)
+
+    @property
+    def shoes_per_wheel_kg(self) -> float:
+        return self.shoe["Mass"] * self.spacing_m / self.shoe["Pitch"]
+
+    @property
+    def band_radii_m(self) -> Floats:
+        """Of the line through the shoes' pins, round each pulley from the sprocket to the idler."""
+        return np.array([self.sprocket_radius_m, *(each["Radius"] + self.shoe["Height"] / 2 for each in self._wheels)])
+
+    @property
+    def _wheels(self) -> list[Any]:
+        return [self.road_wheel] * len(self.stations_m) + [self.idler_wheel]
 
     @property
     def track_inertia_kgm2(self) -> float:
         """Of all that moves with one track, as its sprocket feels it."""
-        wheels = [self.road_wheel] * len(self.stations_m) + [self.idler_wheel]
-        rolling_kg = sum(wheel["Inertia"][1] / self.band_radius_m(wheel) ** 2 for wheel in wheels)
+        rolling_kg = float(np.sum([wheel["Inertia"][1] for wheel in self._wheels] / self.band_radii_m[1:] ** 2))
         own_kgm2 = self.sprocket["Gear Inertia"][1] + self.sprocket["Axle Inertia"]
         return own_kgm2 + (self.shoes * self.shoe["Mass"] + rolling_kg) * self.sprocket_radius_m**2
 
@@ -108,8 +133,27 @@ def load_parts() -> Parts:
         sprocket=read(left["Sprocket"]["Input File"]),
         brake=read(left["Brake"]["Input File"]),
         driveline=read("M113/driveline/M113_TrackDrivelineBDS.json"),
-        files=frozenset(read.names),
+        hull_corners_m=corners_of(chronos_mesh_m(_HULL_MESH), _HULL_MESH),
+        powertrains={False: _real_powertrain(read), True: _published_powertrain()},
+        files=frozenset({*read.names, _HULL_MESH}),
     )
+
+
+def _real_powertrain(read: VehicleReader) -> tuple[EngineData, TransmissionData]:
+    data = DATA["corrected"]
+    engine, gearbox = (Sheet(read(data[key]), data[key], set()) for key in ("engine_file", "gearbox_file"))
+    transmission = transmission_of(gearbox)
+    transmission.shifts_radps[:, 1] = RADPS_PER_RPM * data["upshift_rpm"]
+    return engine_of(engine, published=False), transmission
+
+
+def _published_powertrain() -> tuple[EngineData, TransmissionData]:
+    data = DATA["published"]
+    engine = EngineData(
+        np.array([(0.0, data["engine_torque_nm"])]), np.zeros((1, 2)), math.inf, 0.0, data["engine_power_w"]
+    )
+    forward, reverse = data["gear_ratios"]
+    return engine, TransmissionData(np.array([forward]), reverse, np.zeros((1, 2)))
 
 
 def add_arm(masses: Masses, origin_m: tuple[float, float, float] = (0, 0, 0)) -> Masses:

@@ -9,11 +9,12 @@ from drivers.scenario import DrivingScenario
 from scenarios.health.audit import Propulsion
 from scenarios.health.endings import FALSE_STARTS, NON_FINITE, OUT_OF_BOUNDS
 from scenarios.multibody.backends import Backend, ChronoVehicle, Core, Solver
-from scenarios.multibody.masses import Payload
 from scenarios.scene import Episode, Progress, Simulation
-from scenarios.vehicles.body import Body
+from scenarios.vehicles.actuation import Actuation
+from scenarios.vehicles.body import Body, Shell, core_of
 from scenarios.vehicles.tracked.columns import COLUMNS
-from scenarios.vehicles.tracked.parameters import BODY, ENGINE_POWER_W, Losses, load_parts
+from scenarios.vehicles.tracked.parameters import BODY, Build, load_parts
+from scenarios.vehicles.tracked.specification import DATA, REFERENCE_SKID, VARIANTS
 from scenarios.vehicles.vehicle import Vehicle
 from terrain import Terrain
 
@@ -21,16 +22,18 @@ if TYPE_CHECKING:  # they load numba
     from scenarios.vehicles.running.core_world import Design
     from scenarios.vehicles.running.world import Setup, VehicleWorld
 
-# From traces of Chrono's shoe-by-shoe track, with benchmarks/identify_tracks.py
-IDENTIFIED = Losses(coulomb_skid=False, rolling_resistance_nspm=800.0, turning_resistance_nms=27_500.0)
 _MASS_KG = 11_395.0
-AUDIT_BOUNDS = BODY, Propulsion(ENGINE_POWER_W / _MASS_KG, tuple(COLUMNS.spins.values()), 80.0 / _MASS_KG)
+# The published engine is the stronger, since it has no losses.
+AUDIT_BOUNDS = (
+    BODY,
+    Propulsion(DATA["published"]["engine_power_w"] / _MASS_KG, tuple(COLUMNS.spins.values()), 80.0 / _MASS_KG),
+)
 
 
 @dataclass(frozen=True)
 class TrackedVehicle(Vehicle):
-    losses: Losses
-    payload: Payload
+    build: Build
+    reverse: bool = False
     COLUMNS = COLUMNS
     INDEX_KEYS = "diverged", "diverge_reason"
 
@@ -40,17 +43,26 @@ class TrackedVehicle(Vehicle):
 
     @property
     def fastest_start_mps(self) -> float:
-        return 9.0
+        return self.build.variant.fastest_start_mps
 
     @property
-    def audit_bounds(self) -> tuple[Body, Propulsion]:
-        return AUDIT_BOUNDS
+    def audit_bounds(self) -> tuple[Body | None, Propulsion]:
+        body, propulsion = AUDIT_BOUNDS
+        return core_of(body) if self.build.shell == Shell() else None, propulsion
 
     def only_on_core(self, terrain: Terrain) -> Iterator[str]:
-        if self.payload.mass_kg:
+        build = self.build
+        if not build.published:
+            yield "Chrono::Vehicle's M113 is the published one; leave physics=corrected out"
+        if build.payload.mass_kg:
             yield "payload_kg changes our assembly only; leave it out"
-        if self.losses != IDENTIFIED:
-            yield "skid and the resistances belong to our band track; leave them out"
+        if (build.variant, build.skid) != (VARIANTS["published"], REFERENCE_SKID):
+            yield "skid, drag, shifts and the resistances belong to our band track; leave them out"
+        if self.reverse or build.actuation != Actuation() or build.shell != Shell():
+            yield "reverse, body and the actuators change our assembly only; leave them out"
+
+    def check_clock(self, simulation: Simulation) -> None:
+        self.build.actuation.check_step(simulation.step_size_s)
 
     def check_installation(self, backend: Backend) -> None:
         load_parts()
@@ -60,12 +72,12 @@ class TrackedVehicle(Vehicle):
 
     def commands(self, driving: DrivingScenario, times_s: Floats, sample_step_s: float) -> Floats:
         """Unlike a wheeled vehicle's, they are held from one sample to the next."""
-        return driving.commands(times_s, sample_step_s, interpolate=False)
+        return driving.commands(times_s, sample_step_s, interpolate=False, reverse=self.reverse)
 
     def design(self, solver: Solver) -> "Design":
         from scenarios.vehicles.tracked.world import TrackedDesign
 
-        return TrackedDesign(solver, self.losses, self.payload)
+        return TrackedDesign(solver, self.build)
 
     def chronos_world(self, backend: ChronoVehicle, setup: "Setup", progress: Progress) -> "VehicleWorld":
         from scenarios.vehicles.tracked.chrono_vehicle_world import ShoeByShoeWorld

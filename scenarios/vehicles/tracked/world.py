@@ -1,37 +1,52 @@
 """Our own M113, whose tracks are continuous bands, running."""
 
 import functools
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from collect_base.types import Json
 from scenarios.multibody.assembly import Pose
 from scenarios.multibody.backends import Solver
-from scenarios.multibody.masses import Payload
-from scenarios.vehicles.running.core_world import CoreWorld, Machine
+from scenarios.vehicles.powertrain.power import cruise
+from scenarios.vehicles.running.core_world import MOST_LOADS, CoreWorld, Machine
 from scenarios.vehicles.running.spawn import on_ice, resting_poses
 from scenarios.vehicles.running.world import Setup
 from scenarios.vehicles.tracked.columns import M113Row
+from scenarios.vehicles.tracked.layout import SIDES
 from scenarios.vehicles.tracked.model import Model
-from scenarios.vehicles.tracked.parameters import BODY, Losses, load_parts
+from scenarios.vehicles.tracked.parameters import BODY, Build, load_parts
 from scenarios.vehicles.tracked.running_gear import new_band
+from scenarios.vehicles.tracked.specification import BAND, VARIANTS
 from scenarios.vehicles.tracked.step import VehicleState, VehicleWork, new_vehicle, take_steps
 
-# Its hull rocks for long.
-_SETTLING_S = 30.0
+_SETTLING_S, _SETTLING_NMS = 16.0, 2200.0
 
 
 class TrackedWorld(CoreWorld):
-    def __init__(self, setup: Setup, solver: Solver, losses: Losses, payload: Payload) -> None:
-        model = self._model = Model(load_parts(), payload)
-        vehicle, state = new_vehicle(model, losses, setup.step_s), VehicleState(band=new_band(model.parts))
+    def __init__(self, setup: Setup, solver: Solver, build: Build) -> None:
+        model = self.model = Model(load_parts(), build.payload)
+        self.vehicle, self.state = new_vehicle(model, build, setup.step_s), VehicleState(band=new_band(model.parts))
+        self._build, self._body = build, BODY._replace(rollover_deg=build.variant.rollover_deg)
         stepper = model.stepper(setup.step_s, solver)
-        machine = Machine(vehicle, state, VehicleWork(), stepper.exchange, stepper.call)
-        super().__init__(setup, M113Row, BODY, model, stepper, take_steps, machine)
+        machine = Machine(self.vehicle, self.state, VehicleWork(), stepper.exchange, stepper.call)
+        super().__init__(setup, M113Row, self._body, model, stepper, take_steps, machine)
         self.origin_m, self.wheel_centres_m = model.origin_m, model.wheel_centres_m
 
     def spin_up(self, speed_mps: float) -> None:
-        self._model.spin(speed_mps)
+        drive, (_, transmission) = self.vehicle.drive, self.model.parts.powertrains[self._build.published]
+        self.state.sprockets_radps[:] = sprocket_radps = speed_mps / drive.sprocket_radius_m
+        gears, time_s = len(transmission.forward_ratios), self.tick * self.tick_s
+        cruise(self.state, drive.gearbox, gears, drive.final_drive * sprocket_radps, time_s)
+
+    def rest_in(self, poses: Sequence[Pose]) -> None:
+        super().rest_in(poses)
+        corners_m, friction = self._build.shell
+        self._take_hull(self._body, corners_m or self.model.parts.hull_corners_m, friction)
+
+    def _running_gears_overlap_m(self, row: Any) -> float:
+        load_n = max(row["contact_left"]["load_n"], row["contact_right"]["load_n"])
+        return (load_n - MOST_LOADS * self.model.weight_n / SIDES) / BAND.end_wheel_stiffness_npm
 
     def notes(self) -> Json:
         return {"settle_time_s": 0.0} | super().notes()
@@ -40,18 +55,19 @@ class TrackedWorld(CoreWorld):
 @dataclass(frozen=True)
 class TrackedDesign:
     solver: Solver
-    losses: Losses
-    payload: Payload
+    build: Build
     LEAD_IN_S: ClassVar[float] = 5.0
 
     def world(self, setup: Setup) -> TrackedWorld:
-        return TrackedWorld(setup, self.solver, self.losses, self.payload)
+        return TrackedWorld(setup, self.solver, self.build)
 
     def poses_at_rest(self) -> list[Pose]:
         return _poses_at_rest(self.for_settling())
 
     def for_settling(self) -> Self:
-        return type(self)(self.solver, Losses(True, 0.0, 0.0), self.payload)
+        """Shock absorbers bring it to rest sooner."""
+        variant = VARIANTS["corrected"]._replace(springs=self.build.variant.springs, shock_absorber_nms=_SETTLING_NMS)
+        return type(self)(self.solver, Build(False, variant, payload=self.build.payload))
 
 
 @functools.lru_cache(maxsize=4)

@@ -14,16 +14,16 @@ from collect_base.vectors import Vector
 from scenarios.health.statuses import MET_AN_EDGE, RUNNING
 from scenarios.multibody.assembly import xyz
 from scenarios.multibody.backends import ChronoVehicle
+from scenarios.vehicles.powertrain.gearbox_data import TURNING_BACK_MPS
 from scenarios.vehicles.running.checks import wheel_fits
 from scenarios.vehicles.running.chrono_vehicle import ChronoVehicleWorld, use_vehicle_data
 from scenarios.vehicles.running.recording import Chassis
 from scenarios.vehicles.running.site import height_at
 from scenarios.vehicles.running.world import Setup
+from scenarios.vehicles.sheet import Sheet
 from scenarios.vehicles.wheeled.columns import WHEELS, WheeledRow
 from scenarios.vehicles.wheeled.files.hmmwv_overlay import hmmwv_parts
 from scenarios.vehicles.wheeled.files.parts import Parts
-from scenarios.vehicles.wheeled.files.sheet import Sheet
-from scenarios.vehicles.wheeled.layout import TURNING_BACK_MPS
 from scenarios.vehicles.wheeled.step.recording import record_corner, record_wheel
 
 _PLACES = [(axle, side) for axle in (0, 1) for side in (veh.LEFT, veh.RIGHT)]

@@ -1,7 +1,7 @@
 """A wheeled vehicle's columns. docs/data-format.md says what each means."""
 
 from collect_base.records import Row, column_names
-from scenarios.vehicles.columns import ActuatorRow, BodyContactRow, ChassisRow, PowertrainRow, TravelRow, VehicleColumns
+from scenarios.vehicles.columns import BodyContactRow, ChassisRow, ControlsRow, TravelRow, VehicleColumns
 
 WHEELS = "fl", "fr", "rl", "rr"
 TIRES = tuple(f"tire_{wheel}" for wheel in WHEELS)
@@ -58,12 +58,11 @@ class ContactRow(Row):
     contact_body: BodyContactRow
 
 
-class WheeledRow(PublishedRow, PowertrainRow, SuspensionRow, ActuatorRow, ContactRow):
+class WheeledRow(PublishedRow, ControlsRow, SuspensionRow, ContactRow):
     terrain_friction_fl: float
     terrain_friction_fr: float
     terrain_friction_rl: float
     terrain_friction_rr: float
-    driver_reverse: float
 
 
 COLUMNS = VehicleColumns(

@@ -9,7 +9,3 @@ MOST_STRUTS = 2 * CORNERS
 # A driveline without shafts leaves this row unused.
 DRIVESHAFT = 0
 STEERING = 0
-# Forward gears count from 0, and this one follows the last that there can be.
-REVERSE = 16
-# The gearbox changes direction once no wheel rolls the other way faster than this.
-TURNING_BACK_MPS = 1.0

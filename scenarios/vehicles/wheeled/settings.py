@@ -10,8 +10,7 @@ from pydantic.dataclasses import dataclass
 from collect_base.fields import CHECKED, Number
 from collect_base.types import Json
 from collect_base.versions import only_version
-from scenarios.vehicles.actuation import Actuation
-from scenarios.vehicles.body import BodyKeys, Shell, pinned_shell
+from scenarios.vehicles.body import pinned_shell
 from scenarios.vehicles.settings import DrivingSettings
 from scenarios.vehicles.wheeled.conventions import FOR_ANY_VEHICLE, OF_THE_PUBLISHED_SETS, Conventions
 from scenarios.vehicles.wheeled.files.choice import VehicleFiles
@@ -30,15 +29,12 @@ _PUBLISHED_DEFECTS = (
     "physics=published keeps Chrono's defects (an engine that is given by maps has no rev limit, "
     "and a SimpleDriveline makes energy)"
 )
-_USUAL = Actuation()
 # Chrono's files give no time for a shift. Automatic gearboxes take a few tenths of a second.
 _CORRECTED: Json = {"exact_joints": True, "drive_reaction": True, "shift_time_s": 0.3}
 # Of the empty HMMWV, in the chassis reference frame. Planning must do without Chrono's files.
 _MASS_KG, _CENTRE_X_M, _HALF_WHEELBASE_M = 2573.1, 0.048, 1.651
 # With less, the springs' sag alone tips it over.
 _LEAST_AXLE_SHARE = 0.02
-
-Lag = Annotated[Number, Field(ge=0, le=2)]
 
 
 _Differential = Literal["front", "centre", "rear"]
@@ -54,27 +50,15 @@ def _locks(value: object) -> object:
 
 @dataclass(frozen=True, config=CHECKED)
 class _WheeledSettings(DrivingSettings):
-    """Left unset, `physics` is the best that the engine has, and the other keys that may be None follow it.
-
-    `reverse` adds a fourth command, and its column.
-    """
+    """The keys that may be None follow `physics`."""
 
     exact_joints: StrictBool | None = None
     model_version: Annotated[int, only_version(_MODEL_VERSION)] = _MODEL_VERSION
     MODEL: ClassVar[str] = "wheeled"
     tire_stiffness_scale: Annotated[Number, Field(ge=0.4, le=2)] = 1.0
     _: dataclasses.KW_ONLY
-    physics: Literal["corrected", "published"] | None = None
-    reverse: StrictBool = False
     lock_differentials: Annotated[StrictBool | tuple[_Differential, ...], BeforeValidator(_locks)] = False
-    body: BodyKeys | None = None
     drive_reaction: StrictBool | None = None
-    shift_time_s: Annotated[Number, Field(ge=0, le=2)] | None = None
-    drag_area_m2: Annotated[Number, Field(ge=0, le=20)] | None = None
-    steering_rate_per_s: Annotated[Number, Field(ge=0.1, le=20)] = _USUAL.steering_rate_per_s
-    steering_lag_s: Lag = _USUAL.steering_lag_s
-    pedal_lag_s: Lag = _USUAL.pedal_lag_s
-    command_delay_s: Annotated[Number, Field(ge=0, le=0.5)] = _USUAL.command_delay_s
 
     _CONVENTIONS: ClassVar[Conventions]
 
@@ -85,27 +69,28 @@ class _WheeledSettings(DrivingSettings):
     @property
     def fixed_keys(self) -> tuple[str, ...]:  # type: ignore[override]
         unfelt = ["tire_stiffness_scale"] * isinstance(self.terrain, Crm)
-        return *DrivingSettings.fixed_keys, "physics", "reverse", "vehicle", *unfelt
+        return *DrivingSettings.fixed_keys, "vehicle", *unfelt
 
     @classmethod
     def known_defects(cls, settings: Json) -> str | None:
         return _DEFECTS.get(settings.get("model_version", 1))
 
     def pinned(self) -> Json:
-        shell = self._shell
-        if not (shell.corners_m or self._files.is_plain):  # the dataset's copies of the files have no meshes
-            shell = shell._replace(corners_m=self._files.parts.hull_corners_m)
-        body = None if shell == Shell() else pinned_shell(shell)
-        return super().pinned() | {"physics": self._physics, "body": body} | self._following_physics
+        """The dataset's copies of a user's files have no meshes."""
+        if self._shell.corners_m or self._files.is_plain:
+            return super().pinned()
+        return super().pinned() | {
+            "body": pinned_shell(self._shell._replace(corners_m=self._files.parts.hull_corners_m))
+        }
 
     def folder_words(self) -> tuple[str, ...]:
-        return *super().folder_words(), *["reverse"] * self.reverse, *["locked"] * bool(self.lock_differentials)
+        return *super().folder_words(), *["locked"] * bool(self.lock_differentials)
 
     def _vehicle(self) -> WheeledVehicle:
         build = Build(
             payload=self._payload,
             tire_stiffness_scale=self.tire_stiffness_scale,
-            actuation=Actuation._make(getattr(self, key) for key in Actuation._fields),
+            actuation=self._actuation,
             locked=self.lock_differentials,
             shell=self._shell,
             **self._following_physics,
@@ -113,20 +98,8 @@ class _WheeledSettings(DrivingSettings):
         return WheeledVehicle(self._files, self._physics == "published", build, self._CONVENTIONS, self.reverse)
 
     @property
-    def _shell(self) -> Shell:
-        return self.body.shell if self.body else Shell()
-
-    @property
-    def _physics(self) -> str:
-        return self.physics or self.engine.PHYSICS
-
-    @property
-    def _following_physics(self) -> Json:
-        """The keys whose defaults `physics` chooses."""
-        unset = (
-            AS_IN_CHRONO if self._physics == "published" else _CORRECTED | {"drag_area_m2": self._files.drag_area_m2}
-        )
-        return {key: value if getattr(self, key) is None else getattr(self, key) for key, value in unset.items()}
+    def _of_physics(self) -> Json:
+        return AS_IN_CHRONO if self._physics == "published" else _CORRECTED | {"drag_area_m2": self._files.drag_area_m2}
 
 
 @dataclass(frozen=True, config=CHECKED)

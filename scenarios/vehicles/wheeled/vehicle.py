@@ -13,7 +13,7 @@ from scenarios.health.audit import Propulsion
 from scenarios.multibody.backends import Backend, ChronoVehicle, Core, Solver
 from scenarios.multibody.masses import NO_PAYLOAD, Payload
 from scenarios.scene import Episode, Progress, Simulation
-from scenarios.vehicles.actuation import MOST_DELAY_STEPS, Actuation
+from scenarios.vehicles.actuation import Actuation
 from scenarios.vehicles.body import Body, RigidWheels, Shell, core_of
 from scenarios.vehicles.vehicle import Vehicle
 from scenarios.vehicles.wheeled.columns import COLUMNS, TIRES
@@ -84,12 +84,7 @@ class WheeledVehicle(Vehicle):
             yield f"Chrono::Vehicle's tire would silently clamp terrain.friction={terrain.friction}; choose 0.1 to 1"
 
     def check_clock(self, simulation: Simulation) -> None:
-        delay_s, step_s = self.build.actuation.command_delay_s, simulation.step_size_s
-        if round(delay_s / step_s) > MOST_DELAY_STEPS:
-            raise ValueError(
-                f"command_delay_s={delay_s:g} is over {MOST_DELAY_STEPS} steps; "
-                f"use {MOST_DELAY_STEPS * step_s:g} or less, or a longer simulation.step_size_s"
-            )
+        self.build.actuation.check_step(simulation.step_size_s)
 
     def check_installation(self, backend: Backend) -> None:
         """Other files or a payload may make a vehicle that cannot be built, or cannot stand."""

@@ -4,33 +4,28 @@ import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self, cast
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from collect_base.rotations import heading
 from collect_base.types import Floats, Json
-from scenarios.health.statuses import WAS_PIERCED
 from scenarios.multibody.assembly import Pose, frame, local_point, xyz
 from scenarios.multibody.backends import Solver
 from scenarios.vehicles.body import corners_of
-from scenarios.vehicles.contact.hull import new_hull, shape_of
-from scenarios.vehicles.running.core_world import CoreWorld, Machine
+from scenarios.vehicles.powertrain.power import cruise
+from scenarios.vehicles.running.core_world import MOST_LOADS, CoreWorld, Machine, load_n
 from scenarios.vehicles.running.spawn import on_ice, resting_poses
-from scenarios.vehicles.running.support import RigidSupport
 from scenarios.vehicles.running.world import Setup
 from scenarios.vehicles.wheeled.columns import TIRES, WheeledRow
 from scenarios.vehicles.wheeled.files.parts import Build, Parts
 from scenarios.vehicles.wheeled.layout import CORNERS
 from scenarios.vehicles.wheeled.model import Model
-from scenarios.vehicles.wheeled.powertrain.gearbox import Gears
 from scenarios.vehicles.wheeled.step.memory import VehicleState, VehicleWork, new_vehicle
 from scenarios.vehicles.wheeled.step.stages import take_steps
-from scenarios.vehicles.wheeled.tires.carcass import sag_m
+from scenarios.vehicles.wheeled.tires.tire import sag_m
 
 _SETTLING_S = 3.0
-# At the start a load may be so many times the usual. To get there, the vehicle is lifted by at most this at once.
-_MOST_LOADS, _LARGEST_LIFT_M = 3.0, 0.03
 
 
 class WheeledWorld(CoreWorld):
@@ -53,15 +48,9 @@ class WheeledWorld(CoreWorld):
         return np.array([sag_m(tire, self.model.weight_n / CORNERS) for tire in self.vehicle.tires[::2]])
 
     def spin_up(self, speed_mps: float) -> None:
-        axles_radps, gearbox, state = speed_mps / (self.radii_m - self.sags_m / 3), self.vehicle.gearbox, self.state
-        gears = slice(len(self.model.parts.transmission.forward_ratios))
-        output_radps = float(self.vehicle.driveline.speed_weights @ axles_radps.repeat(2))
-        input_radps = gearbox.reductions[gears] * output_radps
-        # Where two gears would both hold, the one that is further from shifting to the other
-        down_radps, up_radps = gearbox.shifts_radps[gears].T
-        gear = int(np.sum(input_radps[:-1] * input_radps[1:] > up_radps[:-1] * down_radps[1:]))
-        state.gears = Gears(gear=gear, shift_began_s=self.tick * self.tick_s)
-        state.crankshaft_radps = state.turbine_radps = input_radps[gear]
+        axles_radps, gears = speed_mps / (self.radii_m - self.sags_m / 3), self.model.parts.transmission.forward_ratios
+        driveshaft_radps = float(self.vehicle.driveline.speed_weights @ axles_radps.repeat(2))
+        cruise(self.state, self.vehicle.gearbox, len(gears), driveshaft_radps, self.tick * self.tick_s)
         self.model.spin(axles_radps)
 
     def lift_for_rigid_wheels_m(self, radius_m: float) -> float:
@@ -73,30 +62,12 @@ class WheeledWorld(CoreWorld):
         super().rest_in(poses)
         centres_m = np.array([local_point(model.chassis, xyz(wheel.spindle.GetPos())) for wheel in model.wheels])
         body = model.parts.body(centres_m - self.origin_m)
-        shape = shape_of(
-            corners_m or model.parts.hull_corners_m or corners_of(body.outline_m, "the box over its wheels")
-        )
-        masses_kg, moments_kgm2 = (
-            (self.vehicle.watch.mass_kg, model.chassis.GetMass()),
-            self.vehicle.watch.moments_kgm2[0],
-        )
-        cast(Any, self.vehicle).hull = new_hull(shape, self.origin_m, friction, masses_kg, moments_kgm2, self.tick_s)
-        feels = isinstance(self.setup.support, RigidSupport)
-        self.take_body(body._replace(outline_m=shape.underside_m(len(body.outline_m)), feels=feels))
+        own_m = model.parts.hull_corners_m or corners_of(body.outline_m, "the box over its wheels")
+        self._take_hull(body, corners_m or own_m, friction)
 
-    def overlap_m(self) -> float:
-        if not isinstance(self.setup.support, RigidSupport):
-            return 0.0
-        _, taken, status = self._take_steps(self.last_command[None], True, self._rows)
-        if not taken:
-            return _LARGEST_LIFT_M * (status == WAS_PIERCED)
-        row, most_n = self._rows[0], _MOST_LOADS * self.model.weight_n / CORNERS
-        tires_m = (max(_load_n(row[tire]) for tire in TIRES) - most_n) / self.vehicle.tires[0].stiffness_npm
-        return min(max(tires_m, _load_n(row["contact_body"]) / self.vehicle.hull.stiffness_npm, 0.0), _LARGEST_LIFT_M)
-
-    def is_crushed(self) -> bool:
-        self._take_steps(self.last_command[None], True, self._rows)
-        return _load_n(self._rows[0]["contact_body"]) > _MOST_LOADS * self.model.weight_n
+    def _running_gears_overlap_m(self, row: Any) -> float:
+        most_n = MOST_LOADS * self.model.weight_n / CORNERS
+        return (max(load_n(row[tire]) for tire in TIRES) - most_n) / self.vehicle.tires[0].stiffness_npm
 
     def clear_health(self) -> None:
         super().clear_health()
@@ -104,10 +75,6 @@ class WheeledWorld(CoreWorld):
 
     def notes(self) -> Json:
         return {"steering_idler_gap_m": float(self.state.largest_idler_gap_m)} | super().notes()
-
-
-def _load_n(part: Any) -> float:
-    return math.hypot(*(part[f"force_world_{axis}_n"] for axis in "xyz"))
 
 
 @dataclass(frozen=True)

@@ -16,12 +16,12 @@ from collect_base.fields import CHECKED
 from collect_base.plugins import digest
 from collect_base.types import Json
 from scenarios.health.audit import Gearing, Propulsion
+from scenarios.vehicles.sheet import Sheet
 from scenarios.vehicles.wheeled.columns import SPINS
 from scenarios.vehicles.wheeled.files.hmmwv_overlay import FILES, PROPULSION, hmmwv_parts
 from scenarios.vehicles.wheeled.files.lookup import ASSETS, OF_CHRONO, Files
 from scenarios.vehicles.wheeled.files.parts import Parts, Sheets, axles_of, parts_of
 from scenarios.vehicles.wheeled.files.performance import SPIN_INERTIA_M2, propulsion_of
-from scenarios.vehicles.wheeled.files.sheet import Sheet
 from scenarios.vehicles.wheeled.files.survey import doubts
 from terrain.base import DATASET_FOLDER
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from collect_base.plugins import digest
 from collect_base.text import decoded, parse_json
 from scenarios.multibody.installation import vehicle_data_file
-from scenarios.vehicles.wheeled.files.sheet import Sheet
+from scenarios.vehicles.sheet import Sheet
 
 ASSETS = "assets/vehicles"
 # In a record, it marks a name as Chrono's, whatever lies in the working folder.

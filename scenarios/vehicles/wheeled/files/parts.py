@@ -12,19 +12,19 @@ from drivers.policy import Handling
 from scenarios.multibody.masses import NO_PAYLOAD, Masses, Payload
 from scenarios.vehicles.actuation import Actuation
 from scenarios.vehicles.body import Body, Corners, RigidTire, Shell, across, corners_of
+from scenarios.vehicles.powertrain.engine_data import EngineData, engine_of
+from scenarios.vehicles.powertrain.gearbox_data import TransmissionData, transmission_of
+from scenarios.vehicles.sheet import Sheet
 from scenarios.vehicles.wheeled.files.lookup import Files
-from scenarios.vehicles.wheeled.files.sheet import Sheet
 from scenarios.vehicles.wheeled.files.shell import shell_points_m
 from scenarios.vehicles.wheeled.templates.antiroll_bars import AntirollBar
 from scenarios.vehicles.wheeled.templates.bodies import Component, chassis_of
 from scenarios.vehicles.wheeled.templates.brakes import Brake, brake_of
 from scenarios.vehicles.wheeled.templates.drivelines import DrivelineData, driveline_of
-from scenarios.vehicles.wheeled.templates.engines import EngineData, engine_of
 from scenarios.vehicles.wheeled.templates.steerings import Steering, steering_of
 from scenarios.vehicles.wheeled.templates.suspensions import Suspension, suspension_of
 from scenarios.vehicles.wheeled.templates.tires import TireData
 from scenarios.vehicles.wheeled.templates.tmeasy import tmeasy_tire
-from scenarios.vehicles.wheeled.templates.transmissions import TransmissionData, transmission_of
 
 _TIRE_TEMPLATES = {"TMeasyTire": tmeasy_tire}
 _ROLLOVER_DEG = 60

@@ -7,10 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from collect_base.types import Floats
-from scenarios.multibody.installation import vehicle_data_file
-from scenarios.vehicles.body import SIZES_M
+from scenarios.vehicles.body import SIZES_M, chronos_mesh_m
+from scenarios.vehicles.sheet import Sheet
 from scenarios.vehicles.wheeled.files.lookup import Files, Source
-from scenarios.vehicles.wheeled.files.sheet import Sheet
 from terrain.meshes.files import read_mesh
 
 _CUBE = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
@@ -65,7 +64,6 @@ def _points_m(files: Files, shape: Sheet) -> Floats:
 
 
 def _vertices_m(source: Source) -> Floats:
-    if source.name and Path(source.name).suffix == ".obj":  # Chrono's are plain, and trimesh is slow to import
-        lines = re.findall(rb"^v\s+(.*)", vehicle_data_file(source.name).read_bytes(), re.MULTILINE)
-        return np.loadtxt(lines, usecols=(0, 1, 2))
+    if source.name and Path(source.name).suffix == ".obj":
+        return chronos_mesh_m(source.name)
     return np.array(read_mesh(source.path, 1.0, "z", SIZES_M)[0].vertices)

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from collect_base.units import GRAVITY_MPS2
+from scenarios.vehicles.sheet import Sheet
 from scenarios.vehicles.wheeled.files.parts import Parts
 from scenarios.vehicles.wheeled.files.performance import performance_of
-from scenarios.vehicles.wheeled.files.sheet import Sheet
 
 # For drawing, or about the vehicle and not of it
 _INERT = "Name", "Type", "Visualization", "Contact", "Contact Material", "Driver Position", "Radius", "Width"

@@ -1,1 +1,1 @@
-"""From the throttle to the wheels: engine, converter, gearbox and driveline."""
+"""From the driveshaft to the wheels."""

@@ -5,6 +5,7 @@ from collect_base.units import GRAVITY_MPS2
 from collect_base.vectors import Vector, dot, rotate, subtract, vector
 from scenarios.multibody.exchange import Exchange, point_state, rotation
 from scenarios.multibody.watch import energy_is_explained, moving_energy_j, turning_energy_j
+from scenarios.vehicles.powertrain.power import spinning_energy_j
 from scenarios.vehicles.wheeled.layout import CHASSIS, CORNERS
 from scenarios.vehicles.wheeled.step.memory import (
     Steering,
@@ -21,11 +22,9 @@ def accounts_for_energy(machine: WheeledMachine, stored_j: float, strain_n: floa
     The steering's torque is unknown. It is allowed the vehicle's weight, or `strain_n`, on an arm about the kingpins.
     """
     vehicle, state, work, exchange, _ = machine
-    spins_radps, powertrain, steering = work.spin.wheels_radps, vehicle.powertrain, vehicle.steering
+    spins_radps, steering = work.spin.wheels_radps, vehicle.steering
     energy_j = stored_j + moving_energy_j(vehicle.watch, exchange) + turning_energy_j(vehicle.watch, exchange, CHASSIS)
-    energy_j += (
-        powertrain.pump_kgm2 * state.crankshaft_radps**2 + powertrain.turbine_kgm2 * state.turbine_radps**2
-    ) / 2
+    energy_j += spinning_energy_j(vehicle.powertrain, state)
     for wheel in range(CORNERS):
         for other in range(CORNERS):
             energy_j += vehicle.driveline.inertia_kgm2[wheel, other] * spins_radps[wheel] * spins_radps[other] / 2

@@ -4,12 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from collect_base.records import Parameters, Scratch, State, array_of
+from collect_base.records import Parameters, Scratch, array_of
 from collect_base.types import Floats, Integers
 from scenarios.multibody.assembly import local_point, xyz
 from scenarios.multibody.watch import Ledger, Watch, new_watch
 from scenarios.vehicles.contact.body import BodyWork, Scraping
 from scenarios.vehicles.contact.hull import Hull
+from scenarios.vehicles.contact.pressure import Sidewall
+from scenarios.vehicles.contact.wheel import TireWork, new_tire_work
+from scenarios.vehicles.powertrain.engine import Powertrain, new_powertrain
+from scenarios.vehicles.powertrain.gearbox import Gearbox, new_gearbox
+from scenarios.vehicles.powertrain.power import PowerState
 from scenarios.vehicles.running.actuators import Actuators, Applied, new_actuators
 from scenarios.vehicles.running.checks import Margins
 from scenarios.vehicles.running.core_world import Machine
@@ -17,14 +22,10 @@ from scenarios.vehicles.running.journey import Journey
 from scenarios.vehicles.wheeled.layout import CHASSIS, CORNERS, MOST_BODIES
 from scenarios.vehicles.wheeled.model import Model
 from scenarios.vehicles.wheeled.powertrain.driveline import Driveline, new_driveline
-from scenarios.vehicles.wheeled.powertrain.engine import Powertrain, new_powertrain
-from scenarios.vehicles.wheeled.powertrain.gearbox import Gearbox, Gears, new_gearbox
 from scenarios.vehicles.wheeled.step.antiroll import Bars, new_bars
 from scenarios.vehicles.wheeled.step.suspension import Suspension, new_suspension
 from scenarios.vehicles.wheeled.templates.steerings import Idler
-from scenarios.vehicles.wheeled.tires.carcass import Tire, new_tire
-from scenarios.vehicles.wheeled.tires.pressure import Sidewall
-from scenarios.vehicles.wheeled.tires.search import TireWork
+from scenarios.vehicles.wheeled.tires.tire import Tire, new_tire
 from scenarios.vehicles.wheeled.tires.wheel_spin import Spin, SpinWork
 
 
@@ -64,15 +65,11 @@ class VehicleParameters(Parameters):
     suspension: Suspension
 
 
-class VehicleState(State):
+class VehicleState(PowerState):
     """`held_nm` is the driveshaft torque that Chrono's simple driveline remembers."""
 
     spin: Spin = Spin()
     applied: Applied = Applied()
-    gears: Gears = Gears()
-    crankshaft_radps: float = 0.0
-    turbine_radps: float = 0.0
-    gearbox_input_nm: float = 0.0
     held_nm: float = 0.0
     sidewalls: Sequence[Sidewall] = array_of(Sidewall(), copies=CORNERS)
     scraping: Scraping = Scraping()
@@ -87,7 +84,7 @@ class VehicleWork(Scratch):
     """A wheel's load is a force and a moment about its centre."""
 
     spin: SpinWork = SpinWork()
-    tires: TireWork = TireWork()
+    tires: TireWork = new_tire_work(CORNERS)
     body: BodyWork = BodyWork()
     wheel_loads: Floats = np.zeros((CORNERS, 6))
     supply_w: float = 0.0
@@ -100,6 +97,10 @@ def new_vehicle(model: Model, step_s: float) -> VehicleParameters:
     """`model` must still be in its design pose."""
     parts, build, driveline = model.parts, model.build, new_driveline(model.parts, model.build.locked)
     inboard = np.array([corner.brake.shaft_kgm2 > 0 for corner in parts.corners])
+    engine, transmission = parts.engine, parts.transmission
+    driveshaft_kgm2 = 1 / float(
+        np.linalg.solve(driveline.inertia_kgm2, driveline.torque_weights) @ driveline.speed_weights
+    )
     return VehicleParameters(
         origin_m=-np.array(xyz(model.chassis.GetPos())),
         published=parts.published,
@@ -113,8 +114,10 @@ def new_vehicle(model: Model, step_s: float) -> VehicleParameters:
         bars=new_bars(model),
         watch=new_watch(model.exchanged_bodies, model.ties, MOST_BODIES),
         driveline=driveline,
-        gearbox=new_gearbox(parts, build.shift_time_s, model.weight_n),
-        powertrain=new_powertrain(parts, driveline),
+        gearbox=new_gearbox(
+            engine, transmission, parts.published, build.shift_time_s, parts.driveshaft_rad_per_m, model.weight_n
+        ),
+        powertrain=new_powertrain(engine, transmission.converter, parts.published, driveshaft_kgm2),
         suspension=new_suspension(model),
     )
 

@@ -7,6 +7,8 @@ from collect_base.vectors import cross, dot, rotate, store, subtract, vector
 from scenarios.health.statuses import GAINED_ENERGY, RUNNING, WAS_PIERCED
 from scenarios.multibody.exchange import angular_velocity, point_state, position, rotation, velocity
 from scenarios.vehicles.contact.body import BodyContact, touch_body
+from scenarios.vehicles.contact.envelope import Wheel
+from scenarios.vehicles.contact.wheel import Plane, find_pressure, plane_under
 from scenarios.vehicles.running.journey import mark
 from scenarios.vehicles.running.recording import record_body
 from scenarios.vehicles.running.site import Site, mesh_of
@@ -27,8 +29,6 @@ from scenarios.vehicles.wheeled.tires.contact import (
     tread_contact,
     wheel_axis,
 )
-from scenarios.vehicles.wheeled.tires.envelope import Wheel
-from scenarios.vehicles.wheeled.tires.search import Plane, find_pressure, plane_under
 from scenarios.vehicles.wheeled.tires.wheel_spin import solve_spin
 
 

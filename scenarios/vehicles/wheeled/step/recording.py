@@ -8,11 +8,11 @@ from scenarios.multibody.exchange import (
     position,
     velocity,
 )
+from scenarios.vehicles.powertrain.power import Power
 from scenarios.vehicles.running.actuators import Command
-from scenarios.vehicles.running.recording import Chassis, chassis_of, record_chassis, record_travel
+from scenarios.vehicles.running.recording import Chassis, chassis_of, record_chassis, record_controls, record_travel
 from scenarios.vehicles.wheeled.columns import CornerRow, TireRow, WheeledRow
-from scenarios.vehicles.wheeled.layout import CHASSIS, REVERSE, SPINDLE
-from scenarios.vehicles.wheeled.powertrain.drive import Drive
+from scenarios.vehicles.wheeled.layout import CHASSIS, SPINDLE
 from scenarios.vehicles.wheeled.step.checks import idler_gap_m
 from scenarios.vehicles.wheeled.step.memory import WheeledMachine
 from scenarios.vehicles.wheeled.step.wheels import wheel_load
@@ -71,19 +71,15 @@ def record_corner(
 
 @inline
 def record_vehicle(
-    row: WheeledRow, machine: WheeledMachine, command: Command, drive: Drive, driveshaft_nm: float
+    row: WheeledRow, machine: WheeledMachine, command: Command, power: Power, driveshaft_nm: float
 ) -> None:
     """All but the tires' columns."""
     vehicle, state, _, exchange, _ = machine
     chassis = chassis_of(exchange, CHASSIS, vector(vehicle.origin_m))
     record_chassis(row, command[:3], chassis)
-    row.driver_reverse, row.applied_throttle = command[3] >= 0.5, drive.throttle
-    row.applied_steering, row.applied_braking = state.applied.steering, state.applied.braking
+    record_controls(row, command, state.applied, state.gears, power, driveshaft_nm)
     for wheel, corner in enumerate((row.suspension_fl, row.suspension_fr, row.suspension_rl, row.suspension_rr)):
         axis, design_z_m = wheel_axis(exchange, wheel), vehicle.suspension.design_z_m[wheel]
         centre_m, centre_mps = position(exchange, SPINDLE + wheel), velocity(exchange, SPINDLE + wheel)
         record_corner(corner, chassis, axis, centre_m, centre_mps, design_z_m)
-    row.gear = -1 if state.gears.gear == REVERSE else state.gears.gear + 1
-    row.engine_speed_radps, row.engine_torque_nm = drive.engine_radps, drive.engine_nm
-    row.driveshaft_torque_nm = driveshaft_nm
     state.largest_idler_gap_m = max(state.largest_idler_gap_m, idler_gap_m(vehicle.steering, exchange))

@@ -4,18 +4,16 @@ from typing import Any
 
 from collect_base.jit import inline, kernel
 from collect_base.types import Floats, Structured
-from collect_base.units import AIR_KGPM3
-from collect_base.vectors import ZERO, norm, scale, vector
+from collect_base.vectors import vector
 from scenarios.health.statuses import RUNNING
 from scenarios.multibody.exchange import (
-    add_load,
     clear_loads,
     integrate,
     move_motor,
-    velocity,
 )
 from scenarios.vehicles.running.actuators import Command, actuate
 from scenarios.vehicles.running.beginning import begin_step
+from scenarios.vehicles.running.drag import apply_drag
 from scenarios.vehicles.running.site import Site, is_recorded
 from scenarios.vehicles.wheeled.layout import CHASSIS, STEERING
 from scenarios.vehicles.wheeled.powertrain.drive import begin_drive, finish_drive
@@ -53,20 +51,19 @@ def take_steps(
 
         # Forces that follow from the present state, and the checks that need them
         springs_j = _apply_springs_and_drag(machine, step_s)
-        throttle, reverse = state.applied.throttle, state.applied.reverse
-        drive = begin_drive(vehicle, state, work, exchange, throttle, reverse, step * step_s, step_s)
+        power = begin_drive(vehicle, state, work, exchange, step * step_s, step_s)
         status = contact_status(footing, contacts, machine, site, step, springs_j)
         if status != RUNNING:
             return step, taken, status
 
         # Forces that follow from the wheels' spin at the end of the step
         solve_wheels(footing, contacts, machine, step_s)
-        driveshaft_nm = finish_drive(vehicle, state, exchange, drive, step_s)
+        driveshaft_nm = finish_drive(vehicle, state, exchange, power, step_s)
         apply_wheel_loads(machine)
 
         # Recording
         if only_look or is_recorded(site.clock, step):
-            record_vehicle(rows[taken], machine, command, drive, driveshaft_nm)
+            record_vehicle(rows[taken], machine, command, power, driveshaft_nm)
             record_tires(footing, contacts, machine, rows[taken])
             taken += 1
 
@@ -86,9 +83,8 @@ def _move_actuators(machine: WheeledMachine, command: Command, step: int, step_s
 
 @inline
 def _apply_springs_and_drag(machine: WheeledMachine, step_s: float) -> float:
-    """Returns the springs' energy. The air is still, and drags at the centre of mass."""
+    """Returns the springs' energy."""
     vehicle, state, _, exchange, _ = machine
-    velocity_mps = velocity(exchange, CHASSIS)
-    add_load(exchange, CHASSIS, scale(-AIR_KGPM3 * vehicle.drag_area_m2 * norm(velocity_mps) / 2, velocity_mps), ZERO)
+    apply_drag(vehicle.drag_area_m2, exchange, CHASSIS)
     springs_j = apply_suspension(vehicle.suspension, exchange)
     return springs_j + apply_bars(vehicle.bars, state.bar_damping_nm, exchange, step_s)

@@ -10,7 +10,7 @@ from collect_base.types import Floats
 from collect_base.vectors import area_under, dot, look_up, norm, scale, subtract, vector
 from scenarios.multibody.assembly import local_point
 from scenarios.multibody.exchange import Exchange, add_force_at, point_state
-from scenarios.vehicles.wheeled.files.sheet import padded
+from scenarios.vehicles.sheet import padded
 from scenarios.vehicles.wheeled.layout import CHASSIS, MOST_STRUTS
 from scenarios.vehicles.wheeled.model import Model
 from scenarios.vehicles.wheeled.templates.struts import MOST_MAP_POINTS, DampingMap, Law

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from collect_base.types import Floats
-from scenarios.vehicles.wheeled.files.sheet import Sheet
+from scenarios.vehicles.sheet import Sheet
 
 if TYPE_CHECKING:  # it loads PyChrono
     from scenarios.multibody.assembly import Assembly

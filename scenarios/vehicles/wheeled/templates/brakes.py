@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from scenarios.vehicles.wheeled.files.sheet import Sheet
+from scenarios.vehicles.sheet import Sheet
 
 
 class Brake(NamedTuple):

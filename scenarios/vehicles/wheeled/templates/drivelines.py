@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from collect_base.types import Floats
-from scenarios.vehicles.wheeled.files.sheet import Sheet
+from scenarios.vehicles.sheet import Sheet
 
 
 class FinalDrive(NamedTuple):

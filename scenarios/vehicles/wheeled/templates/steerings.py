@@ -8,7 +8,7 @@ import numpy as np
 
 from collect_base.rotations import axes
 from collect_base.types import Floats
-from scenarios.vehicles.wheeled.files.sheet import Sheet
+from scenarios.vehicles.sheet import Sheet
 from scenarios.vehicles.wheeled.templates.bodies import add_body
 
 if TYPE_CHECKING:  # it loads PyChrono

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from collect_base.types import Floats
-from scenarios.vehicles.wheeled.files.sheet import MOST_POINTS, Sheet
+from scenarios.vehicles.sheet import MOST_POINTS, Sheet
 
 # Longer than any strut
 _FAR_M = 10.0

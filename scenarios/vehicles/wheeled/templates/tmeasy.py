@@ -6,7 +6,7 @@ import numpy as np
 
 from collect_base.types import Floats
 from collect_base.units import GRAVITY_MPS2
-from scenarios.vehicles.wheeled.files.sheet import Sheet
+from scenarios.vehicles.sheet import Sheet
 from scenarios.vehicles.wheeled.templates.tires import Rating, TireData
 
 # The standard load indices 80 to 159. Eighty more bear ten times as much, but for Chrono's exceptions.

@@ -8,13 +8,13 @@ from collect_base.types import Floats
 from collect_base.vectors import Vector, Y, across, add, along, clamp, cross, dot, norm, planar_norm, rotate, scale
 from scenarios.multibody.exchange import Exchange, acceleration, angular_velocity, position, rotation, velocity
 from scenarios.vehicles.columns import STANDSTILL_MPS
+from scenarios.vehicles.contact.envelope import uprightness, wheel_plane
+from scenarios.vehicles.contact.pressure import Pressure
+from scenarios.vehicles.contact.wheel import Plane
 from scenarios.vehicles.running.support import Frictions, friction_at
 from scenarios.vehicles.wheeled.columns import TireRow
 from scenarios.vehicles.wheeled.layout import SPINDLE
-from scenarios.vehicles.wheeled.tires.carcass import Tire
-from scenarios.vehicles.wheeled.tires.envelope import uprightness, wheel_plane
-from scenarios.vehicles.wheeled.tires.pressure import Pressure
-from scenarios.vehicles.wheeled.tires.search import Plane
+from scenarios.vehicles.wheeled.tires.tire import Tire
 from scenarios.vehicles.wheeled.tires.tread import BLEND_START_MPS, Grip, grip_of, trail_share
 
 

@@ -25,10 +25,8 @@ from collect_base.vectors import (
     unit,
     vector,
 )
-from scenarios.vehicles.running.support import RigidSurfaces, friction_at
-from scenarios.vehicles.wheeled.layout import CORNERS
-from scenarios.vehicles.wheeled.tires.carcass import Tire, elastic_j, elastic_n
-from scenarios.vehicles.wheeled.tires.envelope import (
+from scenarios.vehicles.contact.carcass import Carcass, elastic_j, elastic_n
+from scenarios.vehicles.contact.envelope import (
     UPRIGHT_SINE,
     Envelope,
     Ring,
@@ -37,7 +35,8 @@ from scenarios.vehicles.wheeled.tires.envelope import (
     touch_ground,
     touch_obstacles,
 )
-from scenarios.vehicles.wheeled.tires.pressure import Pressure, PressureWork, Sidewall, pressure_on
+from scenarios.vehicles.contact.pressure import Pressure, PressureWork, Sidewall, pressure_on
+from scenarios.vehicles.running.support import RigidSurfaces, friction_at
 from terrain.nearest import Mesh, Relief, cell_sizes_m, cells_under, place_in_cells, survey
 from terrain.obstacles.search import Box, grown, next_facet
 from terrain.obstacles.solids import GROUND, NOTHING
@@ -50,7 +49,7 @@ _LONGEST_CHORD = 1.5
 _MARGIN_M = 0.1
 
 
-class _Around(Scratch):
+class Around(Scratch):
     """What is known of a wheel's surroundings: whether no obstacle was near when it was at `place_m`."""
 
     relief: Relief = Relief()
@@ -59,7 +58,7 @@ class _Around(Scratch):
 
 
 class TireWork(Scratch):
-    around: Sequence[_Around] = array_of(_Around(), copies=CORNERS)
+    around: Sequence[Around]
     envelope: Envelope = Envelope()
     pressure: PressureWork = PressureWork()
 
@@ -76,8 +75,12 @@ class Plane(NamedTuple):
     depth_m: float
 
 
+def new_tire_work(wheels: int) -> TireWork:
+    return TireWork(around=array_of(Around(), copies=wheels))
+
+
 @inline
-def plane_under(tire: Tire, mesh: Mesh, wheel: Wheel) -> Plane:
+def plane_under(tire: Carcass, mesh: Mesh, wheel: Wheel) -> Plane:
     """The triangle under the disc says where about they touch, and the triangle there gives the plane."""
     centre_m, axis = wheel
     x_m, y_m, _ = along(centre_m, -tire.radius_m, unit(across(Z, axis)))
@@ -91,7 +94,7 @@ def plane_under(tire: Tire, mesh: Mesh, wheel: Wheel) -> Plane:
 
 @inline
 def find_pressure(
-    tire: Tire,
+    tire: Carcass,
     work: TireWork,
     sidewall: Sidewall,
     number: int,
@@ -107,7 +110,7 @@ def find_pressure(
     first = _first_facet(work.around[number], tire, wheel, box_m, surfaces) if len(surfaces.obstacles.facets) else 0
     arc_rad, with_rim = math.pi, True
     if first == len(surfaces.obstacles.facets):
-        bend = _largest_bend(relief, plane.up)
+        bend = largest_bend(relief, plane.up)
         is_upright = (
             abs(dot(plane.up, axis)) < UPRIGHT_SINE and plane.depth_m < tire.rim_contact_m and not sidewall.touching
         )
@@ -133,7 +136,7 @@ def _box_around(ring: Ring, wheel: Wheel) -> Box:
 
 
 @subroutine
-def _first_facet(around: _Around, tire: Tire, wheel: Wheel, box_m: Box, surfaces: RigidSurfaces) -> int:
+def _first_facet(around: Around, tire: Carcass, wheel: Wheel, box_m: Box, surfaces: RigidSurfaces) -> int:
     centre_m, tree = wheel[0], surfaces.obstacles
     if not norm(subtract(centre_m, vector(around.place_m))) < _MARGIN_M:
         store(around.place_m, centre_m)
@@ -144,7 +147,7 @@ def _first_facet(around: _Around, tire: Tire, wheel: Wheel, box_m: Box, surfaces
 
 
 @inline
-def _largest_bend(relief: Relief, up: Vector) -> float:
+def largest_bend(relief: Relief, up: Vector) -> float:
     """How far the ground's slope around the wheel can differ from the plane's."""
     slope_x, slope_y = -up[0] / up[2], -up[1] / up[2]
     return planar_norm(
@@ -169,7 +172,7 @@ def _touching_chord(ring: Ring, wheel: Wheel, plane: Plane, bend: float) -> floa
 
 
 @inline
-def _is_within_triangle(tire: Tire, mesh: Mesh, plane: Plane, axis: Vector, chord: float, bend: float) -> bool:
+def _is_within_triangle(tire: Carcass, mesh: Mesh, plane: Plane, axis: Vector, chord: float, bend: float) -> bool:
     """Whether all the ground that those balls can reach is the plane's own triangle."""
     (cell_x_m, cell_y_m), (x_m, y_m, _) = cell_sizes_m(mesh), plane.point_m
     forward = scale(tire.ring.core_m * chord, cross(axis, plane.inwards))
@@ -192,7 +195,7 @@ def _is_within_triangle(tire: Tire, mesh: Mesh, plane: Plane, axis: Vector, chor
 
 @inline
 def _on_a_plane(
-    tire: Tire, wheel: Wheel, plane: Plane, motion: tuple[Vector, Vector], surfaces: RigidSurfaces
+    tire: Carcass, wheel: Wheel, plane: Plane, motion: tuple[Vector, Vector], surfaces: RigidSurfaces
 ) -> Pressure:
     """What the balls would give."""
     (centre_m, axis), (_, up, inwards, depth_m) = wheel, plane
@@ -214,7 +217,7 @@ def _on_a_plane(
 
 @subroutine
 def _enveloping(
-    tire: Tire,
+    tire: Carcass,
     work: TireWork,
     sidewall: Sidewall,
     relief: Relief,

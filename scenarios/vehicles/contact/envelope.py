@@ -81,6 +81,11 @@ def new_ring(radius_m: float, ball_m: float, balls: int) -> Ring:
     return Ring(core_m=core_m, ball_m=ball_m, gauge=math.tau / balls / (32 / 35 * math.sqrt(2 / core_m)))
 
 
+def new_row(ball_m: float, spacing_m: float) -> Ring:
+    """For balls in a straight line. An edge presses them as a plane does a ring whose core is 1 / `ball_m`."""
+    return Ring(core_m=ball_m, ball_m=ball_m, gauge=spacing_m / (32 / 35 * math.sqrt(2 * ball_m)))
+
+
 @inline
 def uprightness(sine: float) -> float:
     return 1.0 - smoothstep((abs(sine) - UPRIGHT_SINE) / (_LEANING_SINE - UPRIGHT_SINE))
@@ -119,6 +124,13 @@ def place_balls(
                 along(along(centre_m, rim.core_m * _CIRCLE[ball, 0], down), rim.core_m * _CIRCLE[ball, 1], forward),
             )
         _place(envelope, centre_m)
+
+
+@inline
+def place_row(envelope: Envelope, from_m: Vector, to_m: Vector, balls: int) -> None:
+    envelope.probes.count, envelope.of_tire = 0, balls
+    for ball in range(balls):
+        _place(envelope, along(from_m, (ball + 0.5) / balls, subtract(to_m, from_m)))
 
 
 @inline

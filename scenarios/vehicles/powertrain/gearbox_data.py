@@ -6,8 +6,12 @@ import numpy as np
 
 from collect_base.types import Floats
 from collect_base.units import RADPS_PER_RPM
-from scenarios.vehicles.wheeled.files.sheet import Sheet
-from scenarios.vehicles.wheeled.layout import REVERSE
+from scenarios.vehicles.sheet import Sheet
+
+# Forward gears count from 0, and this one follows the last that there can be.
+REVERSE = 16
+# The gearbox changes direction once no wheel or track runs the other way faster than this.
+TURNING_BACK_MPS = 1.0
 
 
 class Converter(NamedTuple):

@@ -8,9 +8,9 @@ from collect_base.jit import inline
 from collect_base.records import Parameters
 from collect_base.types import Floats
 from collect_base.vectors import look_up
-from scenarios.vehicles.wheeled.files.parts import Parts
-from scenarios.vehicles.wheeled.files.sheet import padded
-from scenarios.vehicles.wheeled.powertrain.driveline import Driveline
+from scenarios.vehicles.powertrain.engine_data import EngineData
+from scenarios.vehicles.powertrain.gearbox_data import Converter
+from scenarios.vehicles.sheet import padded
 
 
 class Powertrain(Parameters):
@@ -22,6 +22,8 @@ class Powertrain(Parameters):
     torque_ratio: Floats
     power_w: float
     rev_limit_radps: float
+    # Whether it keeps Chrono's defects
+    published: bool
     has_block: bool
     has_converter: bool
     pump_kgm2: float
@@ -30,11 +32,11 @@ class Powertrain(Parameters):
     driveshaft_kgm2: float
 
 
-def new_powertrain(parts: Parts, driveline: Driveline) -> Powertrain:
-    engine, converter = parts.engine, parts.transmission.converter
-    gains = np.linalg.solve(driveline.inertia_kgm2, driveline.torque_weights)
+def new_powertrain(
+    engine: EngineData, converter: Converter | None, published: bool, driveshaft_kgm2: float
+) -> Powertrain:
     # Chrono limits only the engine that is given by its power.
-    limited = math.isfinite(engine.power_w) or not parts.published
+    limited = math.isfinite(engine.power_w) or not published
     return Powertrain(
         torque_radps_nm=padded(engine.torque_radps_nm),
         losses_radps_nm=padded(engine.losses_radps_nm),
@@ -42,11 +44,12 @@ def new_powertrain(parts: Parts, driveline: Driveline) -> Powertrain:
         torque_ratio=padded(converter.torque_ratio if converter else np.ones((1, 2))),
         power_w=engine.power_w,
         rev_limit_radps=engine.top_speed_radps if limited else math.inf,
+        published=published,
         has_block=engine.block_kgm2 > 0,
         has_converter=converter is not None,
         pump_kgm2=converter.pump_kgm2 if converter else 0.0,
         turbine_kgm2=converter.turbine_kgm2 if converter else 0.0,
-        driveshaft_kgm2=1 / float(gains @ driveline.speed_weights),
+        driveshaft_kgm2=driveshaft_kgm2,
     )
 
 
@@ -78,13 +81,13 @@ def _mapped_torque_nm(powertrain: Powertrain, engine_radps: float, throttle: flo
 
 @inline
 def converter_torques_nm(
-    powertrain: Powertrain, engine_radps: float, turbine_radps: float, engine_nm: float, published: bool, step_s: float
+    powertrain: Powertrain, engine_radps: float, turbine_radps: float, engine_nm: float, step_s: float
 ) -> tuple[float, float]:
     """The torque that the pump takes from the engine, and that which the turbine gets."""
     # When the wheels drive the engine, the converter is a plain coupling. Chrono's then still goes by the engine's
     # speed, so a slow engine is never turned, and cannot brake a vehicle that runs away downhill.
     overruns = turbine_radps > engine_radps
-    driving_radps = turbine_radps if overruns and not published else engine_radps
+    driving_radps = turbine_radps if overruns and not powertrain.published else engine_radps
     if driving_radps <= 0.0:
         return 0.0, 0.0
     ratio = 1.0 - abs(engine_radps - turbine_radps) / driving_radps

@@ -7,7 +7,7 @@ import numpy as np
 
 from collect_base.types import Floats
 from collect_base.units import RADPS_PER_RPM
-from scenarios.vehicles.wheeled.files.sheet import MOST_POINTS, Sheet
+from scenarios.vehicles.sheet import MOST_POINTS, Sheet
 
 _NO_TORQUE = np.zeros((1, 2))
 _SAMPLES = 2001

@@ -11,8 +11,8 @@ from collect_base.jit import inline
 from collect_base.records import Parameters, State
 from collect_base.types import Floats, Integers
 from collect_base.vectors import smoothstep
-from scenarios.vehicles.wheeled.files.parts import Parts
-from scenarios.vehicles.wheeled.layout import REVERSE
+from scenarios.vehicles.powertrain.engine_data import EngineData
+from scenarios.vehicles.powertrain.gearbox_data import REVERSE, TransmissionData
 
 # Of a shift's time
 _TORQUE_PHASE = 0.2
@@ -46,29 +46,35 @@ class Gears(State):
     shift_time_s: float = 0.0
 
 
-def new_gearbox(parts: Parts, shift_time_s: float, weight_n: float) -> Gearbox:
-    transmission = parts.transmission
+def new_gearbox(
+    engine: EngineData,
+    transmission: TransmissionData,
+    published: bool,
+    shift_time_s: float,
+    driveshaft_rad_per_m: float,
+    weight_n: float,
+) -> Gearbox:
     turbine_kgm2 = transmission.converter.turbine_kgm2 if transmission.converter and shift_time_s else 0.0
-    shifts_radps, next_gears = _shift_map(parts)
+    shifts_radps, next_gears = _shift_map(engine, transmission, published)
     return Gearbox(
         shift_time_s=shift_time_s,
         latency_s=transmission.latency_s,
-        slipping_s_per_radps=_PEAK_RATE * turbine_kgm2 * parts.driveshaft_rad_per_m / (_MOST_JOLT * weight_n),
+        slipping_s_per_radps=_PEAK_RATE * turbine_kgm2 * driveshaft_rad_per_m / (_MOST_JOLT * weight_n),
         reductions=1 / transmission.ratios,
         shifts_radps=shifts_radps,
         next_gears=next_gears,
     )
 
 
-def _shift_map(parts: Parts) -> tuple[Floats, Integers]:
+def _shift_map(engine: EngineData, transmission: TransmissionData, published: bool) -> tuple[Floats, Integers]:
     """A gear that there is no way out of has itself as the next."""
-    ratios, limit_radps = parts.transmission.forward_ratios, _REDLINE * parts.engine.top_speed_radps
+    ratios, limit_radps = transmission.forward_ratios, _REDLINE * engine.top_speed_radps
     shifts_radps, next_gears = np.zeros((REVERSE + 1, 2)), np.arange(REVERSE + 1).repeat(2).reshape(-1, 2)
-    for gear, (down_radps, up_radps) in enumerate(parts.transmission.shifts_radps):
+    for gear, (down_radps, up_radps) in enumerate(transmission.shifts_radps):
         # Chrono takes the neighbours, even where a file has them out of order, and whatever the engine can stand.
-        lower = max((each for each in range(gear) if parts.published or ratios[each] < ratios[gear]), default=gear)
-        higher = (each for each in range(gear + 1, len(ratios)) if parts.published or ratios[each] > ratios[gear])
-        if not parts.published:
+        lower = max((each for each in range(gear) if published or ratios[each] < ratios[gear]), default=gear)
+        higher = (each for each in range(gear + 1, len(ratios)) if published or ratios[each] > ratios[gear])
+        if not published:
             down_radps = min(down_radps, limit_radps * ratios[lower] / ratios[gear])
             up_radps = min(up_radps, limit_radps)
         shifts_radps[gear], next_gears[gear] = (down_radps, up_radps), (lower, min(higher, default=gear))

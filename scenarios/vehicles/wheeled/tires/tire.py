@@ -1,12 +1,11 @@
-"""A tire's parameters, and its law against the ground."""
+"""A tire's parameters."""
 
 import math
 
-from collect_base.jit import inline
-from collect_base.records import Parameters
-from scenarios.vehicles.contact.rubbing import Bristle, new_bristle
+from scenarios.vehicles.contact.carcass import Carcass
+from scenarios.vehicles.contact.envelope import BALLS, RIM_BALLS, new_ring
+from scenarios.vehicles.contact.rubbing import new_bristle
 from scenarios.vehicles.wheeled.files.parts import Corner
-from scenarios.vehicles.wheeled.tires.envelope import BALLS, RIM_BALLS, Ring, new_ring
 from scenarios.vehicles.wheeled.tires.tread import Tread
 
 # The tread's damping over its stiffness
@@ -15,21 +14,12 @@ _TREAD_LAG_S = 0.025
 _LARGEST_BALL, _RIM_WIDTH = 0.6, 0.8
 
 
-class Tire(Parameters):
-    radius_m: float
+class Tire(Carcass):
     width_m: float
-    stiffness_npm: float
-    stiffening_npm2: float
-    damping_nspm: float
-    rim_contact_m: float
-    rim_stiffness_npm: float
     overturning_nm_per_rad: float
     overturning_n_per_rad: float
     rolling_resistance: float
     tread: Tread
-    ring: Ring
-    rim: Ring
-    bristle: Bristle
 
 
 def new_tire(corner: Corner, stiffness_scale: float, step_s: float) -> Tire:
@@ -69,13 +59,3 @@ def sag_m(tire: Tire, load_n: float) -> float:
     return (
         2 * load_n / (tire.stiffness_npm + math.sqrt(max(tire.stiffness_npm**2 + 4 * tire.stiffening_npm2 * load_n, 0)))
     )
-
-
-@inline
-def elastic_n(tire: Tire, deflection_m: float) -> float:
-    return (tire.stiffness_npm + tire.stiffening_npm2 * deflection_m) * deflection_m
-
-
-@inline
-def elastic_j(tire: Tire, deflection_m: float) -> float:
-    return (tire.stiffness_npm / 2 + tire.stiffening_npm2 * deflection_m / 3) * deflection_m**2

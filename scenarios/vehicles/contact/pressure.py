@@ -30,9 +30,9 @@ from collect_base.vectors import (
     subtract,
     vector,
 )
+from scenarios.vehicles.contact.carcass import Carcass, elastic_j, elastic_n
+from scenarios.vehicles.contact.envelope import Envelope, Ring, Touch, Wheel, touch_point_m, wheel_plane
 from scenarios.vehicles.contact.rubbing import Patch, add_touch, clear, leading, rub
-from scenarios.vehicles.wheeled.tires.carcass import Tire, elastic_j, elastic_n
-from scenarios.vehicles.wheeled.tires.envelope import Envelope, Ring, Touch, Wheel, touch_point_m, wheel_plane
 from terrain.obstacles.search import MOST_PROBES
 from terrain.obstacles.solids import NOTHING
 
@@ -87,7 +87,7 @@ class Pressure(NamedTuple):
 
 @subroutine
 def pressure_on(
-    tire: Tire,
+    tire: Carcass,
     envelope: Envelope,
     work: PressureWork,
     sidewall: Sidewall,
@@ -97,7 +97,7 @@ def pressure_on(
 ) -> Pressure:
     """`motion` is the wheel's velocity and its angular velocity."""
     axis, work.count = wheel[1], 0
-    deflection_m, per_weight = _list_pushes(tire.ring, envelope, work, wheel, 0, envelope.of_tire)
+    deflection_m, per_weight = list_pushes(tire.ring, envelope, work, wheel, 0, envelope.of_tire)
     of_tire, swing_radps, leaving_mps = work.count, across(motion[1], axis), 0.0
     for number in range(of_tire):
         push = work.pushes[number]
@@ -106,7 +106,7 @@ def pressure_on(
         )
     undamped_n = elastic_n(tire, deflection_m)
     tire_n = max(undamped_n - tire.damping_nspm * leaving_mps, 0.0)
-    on_rim_m, rim_per_weight = _list_pushes(tire.rim, envelope, work, wheel, envelope.of_tire, envelope.probes.count)
+    on_rim_m, rim_per_weight = list_pushes(tire.rim, envelope, work, wheel, envelope.of_tire, envelope.probes.count)
     rim_n = tire.rim_stiffness_npm * on_rim_m
     stored_j = elastic_j(tire, deflection_m) + rim_n * on_rim_m / 2
 
@@ -141,7 +141,7 @@ def pressure_on(
 
 
 @subroutine
-def _list_pushes(
+def list_pushes(
     ring: Ring, envelope: Envelope, work: PressureWork, wheel: Wheel, first: int, stop: int
 ) -> tuple[float, float]:
     """Of these balls. Returns their deflection, and its change with a touch's depth over that push's weight."""

@@ -1,0 +1,1 @@
+"""Engines, torque converters and gearboxes: what their files say, and their kernels."""
