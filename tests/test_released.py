@@ -183,15 +183,16 @@ def test_its_impossible_rows_are_found(name, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_repair_removes_such_an_episode_and_a_new_one_ends_in_time(tmp_path):
+def test_a_repair_removes_such_an_episode_and_a_new_one_is_stopped_by_the_wall(tmp_path):
     data = copy(name := "202ab71/wrong_wall", tmp_path)
     assert IMPOSSIBLE[name] in tool("verify", data, "--repair").stdout
     assert not sidecars(data)
     anew = tmp_path / "anew"
-    assert "1 episode broke down (1 body_in_ground)" in rerun(name, anew).stdout
-    assert tool_json("verify", anew)["health"]["broke_down"] == {"body_in_ground": 1}
+    assert "no episode broke down" in rerun(name, anew).stdout
+    assert tool_json("verify", anew)["complete"]
     [then], [now] = open_dataset(RELEASES / name), open_dataset(anew)
-    assert now.numpy(["pos_x_m", "pos_z_m"]) == pytest.approx(then.numpy(["pos_x_m", "pos_z_m"])[: now.rows], abs=1e-3)
+    assert 10 < now.numpy(["pos_x_m"]).max() < then.numpy(["pos_x_m"]).max() - 1
+    assert now.metadata["first_body_touch_time_s"]
 
 
 def test_its_episodes_without_a_start_are_found():
