@@ -9,9 +9,10 @@ from typing import Any, cast, get_type_hints
 
 import numba
 import numpy as np
-from numba.core import caching, compiler, serialize
+from numba.core import caching, compiler, event, serialize
 from numba.extending import overload
 
+from collect_base import compiling
 from collect_base.kernel_cache import cache_for
 from collect_base.records import Handle
 
@@ -108,3 +109,15 @@ class _Overloads(caching.NullCache):  # type: ignore[misc]
         assert not self._function.__closure__, "the name would not tell two closures apart"
         types = hashlib.sha256(str(signature).encode()).hexdigest()[:16]
         return f"{self._function.__module__}.{self._function.__qualname__}-{types}.nbc"
+
+
+class _Passes(event.Listener):  # type: ignore[misc]
+    def on_start(self, _: object) -> None:
+        for listener in compiling.listeners:
+            listener()
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+event.register("numba:run_pass", _Passes())

@@ -6,7 +6,7 @@ import tempfile
 
 import pytest
 
-from collect_base import jit, kernel_cache
+from collect_base import compiling, jit, kernel_cache
 from tests.support import collect, contents, environment, flip_a_bit
 
 
@@ -109,3 +109,11 @@ def test_a_flipped_bit_in_every_file_changes_no_row(tmp_path):
         flip_a_bit(path)
     collect(tmp_path / "second", *brief, collector="arm", env=env)
     assert contents(tmp_path / "first") == contents(tmp_path / "second")
+
+
+def test_compiling_gives_signs_of_life_and_loading_needs_none(folder, monkeypatch):
+    signs = []
+    monkeypatch.setattr(compiling, "listeners", [lambda: signs.append(1)])
+    assert (is_loaded(), signs) == (True, [])
+    cut(*folder.iterdir())
+    assert (is_loaded(), len(signs) > 10) == (False, True)

@@ -11,6 +11,7 @@ from functools import reduce
 from itertools import chain
 from operator import getitem
 from pathlib import Path
+from typing import Any
 
 import hydra
 from hydra.core.config_store import ConfigStore
@@ -53,6 +54,9 @@ _JOINT_KEYS = frozenset({"physics", "scene.exact_joints"})
 # A resolver, such as ${now:...} or ${oc.env:...}, may give another value at another time or place.
 _RESOLVER = re.compile(r"\$\{[\w.]+:")
 _LAYERED = "ours_then_the_users"
+# Hydra only composes here, and loading these would take a third of its time.
+_HYDRAS_GROUPS = "output", "launcher", "sweeper", "help", "hydra_help", "hydra_logging", "job_logging", "env"
+_WITHOUT_HYDRAS_OPTIONS = [f"~hydra/{group}" for group in _HYDRAS_GROUPS]
 
 
 @dataclass(frozen=True)
@@ -102,10 +106,6 @@ def compose(
     # physics=published sets this key for our scenes. A user's scene need not have it.
     if "physics" not in _fields_of(config.scene.get("_target_"), default={"physics"}) and "scene.physics" not in given:
         config.scene.pop("physics", None)
-    # A recipe or an engine may set it too, and the user's choice comes before theirs.
-    is_corrected = "physics" in given and choices.get("physics") == "corrected"
-    if is_corrected and "physics" in config.scene and "scene.physics" not in given:
-        config.scene["physics"] = "corrected"
     if config.channels:
         if "channels" not in _fields_of(config.scene.get("_target_"), default={"channels"}):
             raise InputError(f"the {collector} collector has no channels; leave the key out")
@@ -135,7 +135,8 @@ def hydra_config(
         quoted(f"file://{folder}") for folder in dict.fromkeys([*folders, file.parent]) if folder != first
     )
     with explained(overrides), _own_hydra(), hydra.initialize_config_dir(str(first), version_base="1.3"):
-        composed = hydra.compose(name, [f"hydra.searchpath=[{searched}]", *translated], return_hydra_config=True)
+        own = f"hydra.searchpath=[{searched}]", *_WITHOUT_HYDRAS_OPTIONS
+        composed = hydra.compose(name, [*own, *translated], return_hydra_config=True)
         _decode_variables(composed)
         # Whichever option names that engine, it has its own joints, and our default is not for it.
         on_chrono_vehicle = stable_name(OmegaConf.select(composed, "engine._target_")) == "scenarios.ChronoVehicle"
@@ -190,8 +191,10 @@ def _fields_of(target: object, default: set[str]) -> set[str]:
 
 def job_values(composed: DictConfig, overrides: Sequence[str], resolve: bool = True) -> Json:
     with explained(overrides):
-        job = OmegaConf.masked_copy(composed, [str(key) for key in composed if key != "hydra"])
-        return OmegaConf.to_container(job, resolve=resolve, throw_on_missing=resolve)  # type: ignore[return-value]
+        keys = [str(key) for key in composed if key != "hydra"]
+        job = OmegaConf.masked_copy(composed, keys) if resolve else composed  # Hydra's own need not resolve
+        values: Any = OmegaConf.to_container(job, resolve=resolve, throw_on_missing=resolve)
+        return {key: values[key] for key in keys}
 
 
 @contextmanager

@@ -1,5 +1,7 @@
 """Where a collector's config files are, and which groups and options they hold."""
 
+import copy
+import functools
 import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
@@ -80,7 +82,12 @@ def primary_file(folders: list[Path], primary: Primary) -> Path:
 
 def contents(file: Path) -> Json:
     with explained([]):
-        found: Any = OmegaConf.to_container(OmegaConf.load(file))
+        return copy.deepcopy(_parsed(file, file.read_bytes()))
+
+
+@functools.lru_cache(maxsize=64)
+def _parsed(file: Path, _content: bytes) -> Json:
+    found: Any = OmegaConf.to_container(OmegaConf.load(file))
     return found if isinstance(found, dict) else {}
 
 

@@ -106,7 +106,8 @@ def _around_chosen(key: str, entry: Any, scene: SceneSettings) -> Distribution:
         return parsed(key, entry)
     written = parsed(key, {kind: values for kind, values in entry.items() if kind != _AROUND})
     *path, name = key_path(key)
-    chosen = getattr(part := reduce(getattr, path, scene), name)
+    part = reduce(getattr, path, scene)
+    chosen = getattr(part, name) if path else scene.pinned().get(name, getattr(part, name))
     if not all(type(each) in (int, float) for each in (entry[_AROUND], chosen, *written.extremes())):
         raise InputError(f"{_AROUND} moves a range of numbers, and {key} has something else; leave it out")
     if chosen == 0 != entry[_AROUND]:  # nothing to stretch to

@@ -22,6 +22,7 @@ from typing import Any, Self
 import joblib
 from joblib.externals.loky.backend import get_context, resource_tracker
 
+from collect_base import compiling
 from collect_base.types import Json
 from collectors.run.episode import CannotWriteError
 from collectors.store.spec import EpisodeSpec
@@ -180,6 +181,7 @@ def _serve(connection: "Connection[Any, Any]", work: Work, parent: int) -> None:
             last_beat_s = time.monotonic()
             connection.send(float(simulated_s))
 
+    compiling.listeners.append(lambda: progress(0.0))
     with suppress(EOFError, OSError):
         while os.getppid() == parent:
             spec = connection.recv()

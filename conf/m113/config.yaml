@@ -1,7 +1,6 @@
 defaults:
   - collector
   - _self_
-  - physics: corrected
   - terrain: flat
   - driver: maneuvers
   - engine: core
@@ -10,6 +9,7 @@ defaults:
   - sensors: null
   - randomize: null
   - dataset: null
+  - physics: null  # last, so that the user's choice replaces a recipe's
 
 episodes: 100
 validation_ratio: 0.15

@@ -49,12 +49,12 @@ print(play(env, after) == expected)
     assert python("-c", program, cwd=tmp_path).stdout == "True\n"
 
 
-@pytest.mark.parametrize("collector", ["hmmwv", "m113"])
+@pytest.mark.parametrize("command", ["hmmwv", "m113", "m113 obstacles=rocks obstacles.rocks.per_hectare=2000"])
 @settings(max_examples=7)
 @given(st.integers(0, 60), st.sampled_from([None, 0.0, 4.0]), st.integers(0, 9))
 @pytest.mark.slow
-def test_a_vehicle_is_restored_at_any_moment_gear_shifts_included(collector, steps, speed_mps, seed):
-    used, fresh = (make_env(collector, channels=["powertrain"]) for _ in range(2))
+def test_a_vehicle_is_restored_at_any_moment_gear_shifts_included(command, steps, speed_mps, seed):
+    used, fresh = (make_env(*command.split(), channels=["powertrain", "contact"]) for _ in range(2))
     used.reset(seed=0, options={} if speed_mps is None else {"start": {"speed_mps": speed_mps}})
     actions = gentle_actions(used, 90, seed)
     play(used, actions[:steps])

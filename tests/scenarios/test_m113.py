@@ -58,6 +58,25 @@ def test_it_starts_settled_and_its_tracks_bear_its_weight(physics):
     assert tracks(rows, "contact_{}_load_n") == pytest.approx(WEIGHT_N / 2, rel=0.002)
 
 
+@pytest.mark.parametrize("step_s", [0.002, 0.005])
+def test_it_drives_straight_with_its_bands_at_the_speed_of_the_ground(step_s):
+    rows = drive(20, f"simulation.step_size_s={step_s}", throttle=constant(0.3))
+    assert np.abs([rows["pos_y_m"], rows["yaw_rad"]]).max() < 1e-5
+    assert rows["left_sprocket_speed_radps"][-1] * SPROCKET_M == pytest.approx(rows["speed_mps"][-1], rel=1e-3)
+
+
+@pytest.mark.parametrize("skid", ["reference", "coulomb"])
+def test_left_and_right_turns_mirror(skid):
+    left, right = (
+        drive(12, f"scene.skid={skid}", throttle=constant(0.8), steering=linear((8, 0), (8.5, peak)))
+        for peak in (1, -1)
+    )
+    assert left["yaw_rate_radps"].max() > 0.05
+    for column in ("yaw_rate_radps", "pos_y_m", "roll_rad"):
+        assert right[column] == pytest.approx(-left[column], abs=1e-4)
+    assert right["right_sprocket_speed_radps"] == pytest.approx(left["left_sprocket_speed_radps"], abs=1e-3)
+
+
 def test_its_top_speed_is_an_m113s():
     rows = drive(70, "simulation.step_size_s=0.005", throttle=constant(1))
     assert 15 < rows["speed_mps"][-1] < 19
@@ -142,6 +161,22 @@ def test_the_band_bears_it_on_a_rail_between_two_road_wheels():
     assert CLASSES[int(rows["contact_left_class_id"][-1])] == "box"
     assert rows["suspension_l3_travel_m"][-1] > level["suspension_l3_travel_m"][-1] + 0.01
     assert tracks(rows, "contact_{}_load_n")[:, -1] == pytest.approx(WEIGHT_N / 2, rel=0.02)
+
+
+@pytest.mark.parametrize(("height_m", "x_m"), [(0.3, -1.7), (0.45, -1.7), (0.3, 3), (0.45, 3)])
+def test_a_thin_wall_does_not_get_between_its_road_wheels(height_m, x_m):
+    """Whether it starts on top of it or drives up to it."""
+    wall = {"kind": "box", "x_m": x_m, "y_m": 1.08, "size_m": [0.02, 0.6, height_m]}
+    rows, notes = run(scenario(duration_s=12, throttle=constant(0.5)), placed=[wall])
+    assert (notes["end_reason"], rows["pos_x_m"][-1] > 10) == ("time_limit", True)
+
+
+def test_a_longer_body_of_the_users_stops_it_sooner():
+    wall, chosen = {"kind": "box", "x_m": 6, "size_m": [1, 8, 3]}, scenario(duration_s=8, throttle=constant(0.3))
+    body = "scene.body={box_m:[6,2,1],centre_m:[-1,0,0.6]}"
+    rows, notes = run(chosen, body, placed=[wall])
+    assert rows["pos_x_m"][-1] == pytest.approx(5.5 - 2, abs=0.06)
+    assert notes["first_body_touch_x_m"] == pytest.approx(5.5 - 2, abs=0.06)
 
 
 def test_on_a_block_under_its_belly_the_hull_bears_all_its_weight():

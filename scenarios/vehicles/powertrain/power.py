@@ -24,7 +24,7 @@ class PowerState(State):
 
 
 class Demand(NamedTuple):
-    """`against_mps` is the speed of the wheel or track that runs fastest against the wanted direction."""
+    """`against_mps` is against the wanted direction: the speed of the fastest wheel, or the tracks' mean."""
 
     throttle: float
     reverse: bool

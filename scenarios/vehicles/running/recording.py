@@ -6,6 +6,7 @@ from collect_base.jit import inline, kernel
 from collect_base.vectors import Quaternion, Vector, Z, conjugate, cross, dot, roll_pitch_yaw_rad, rotate, subtract
 from scenarios.multibody.exchange import Exchange, acceleration, angular_velocity, point_state, rotation
 from scenarios.vehicles.columns import STANDSTILL_MPS, BodyContactRow, ChassisRow, ControlsRow, TravelRow
+from scenarios.vehicles.contact.body import BodyContact
 from scenarios.vehicles.powertrain.gearbox import Gears
 from scenarios.vehicles.powertrain.gearbox_data import REVERSE
 from scenarios.vehicles.powertrain.power import Power
@@ -63,7 +64,9 @@ def record_controls(
 
 
 @inline
-def record_body(row: BodyContactRow, touch_class: int, force_n: Vector, moment_nm: Vector) -> None:
-    row.class_id = touch_class
-    row.force_world_x_n, row.force_world_y_n, row.force_world_z_n = force_n
+def record_body(row: BodyContactRow, body: BodyContact, attitude: Quaternion, origin_m: Vector) -> None:
+    """The moment is moved from the centre of mass to the reference point."""
+    moment_nm = subtract(body.moment_nm, cross(rotate(attitude, origin_m), body.force_n))
+    row.class_id = body.touch_class
+    row.force_world_x_n, row.force_world_y_n, row.force_world_z_n = body.force_n
     row.moment_world_x_nm, row.moment_world_y_nm, row.moment_world_z_nm = moment_nm

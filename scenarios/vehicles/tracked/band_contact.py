@@ -47,13 +47,15 @@ from scenarios.vehicles.tracked.parameters import Parts
 from scenarios.vehicles.tracked.running_gear import Pulleys, push_pulley
 from scenarios.vehicles.tracked.specification import BAND
 from terrain.nearest import Mesh, Relief, cells_under, survey
-from terrain.obstacles.search import Box, grown, next_facet, with_point
+from terrain.obstacles.search import grown, next_facet, with_point
 from terrain.obstacles.solids import NOTHING
 from terrain.surface import surface
 
 _SPAN_BALLS = 11
 # A span lies this far inside the wheels' tangent. What their rubber gives on a plane must not load it.
 _INSET_M = 0.015
+# Of a ball's radius. A thin wall that gets further stands between two balls, and no longer lifts them.
+_PIERCED_SHARE = 0.85
 # A span's load changes by its own size for each of these at which it is pressed in.
 _DAMPED_MPS = 4.0
 # Where the rubber is squeezed flat, and how much stiffer it then is
@@ -98,6 +100,7 @@ class BandTouch(Scratch):
     tires: TireWork = new_tire_work(SIDES * PULLEYS)
     reliefs: Sequence[Relief] = array_of(Relief(), copies=SIDES * (PULLEYS - 1))
     patch: Patch = Patch()
+    pierced: bool = False
 
 
 def new_band_shape(parts: Parts, tension_n: float, step_s: float) -> BandShape:
@@ -141,7 +144,7 @@ def press_bands(
     step_s: float,
 ) -> float:
     """It adds all loads but the grips' shear to the exchange, and returns the energy in the band."""
-    stored_j = 0.0
+    stored_j, touch.pierced = 0.0, False
     for side in range(SIDES):
         touch.classes[side], touch.class_loads_n[side], touch.thrust_n[side] = NOTHING, 0.0, 0.0
         band_mps = sprockets_radps[side] * shape.sprocket_radius_m
@@ -214,7 +217,8 @@ def _press_span(
     if first == facets and _clears_the_ground(from_m, to_m, shape.span.ball_m, mesh, relief):
         return 0.0
     place_row(touch.tires.envelope, from_m, to_m, _SPAN_BALLS)
-    _find_touches(shape.span, touch, vector(pulleys.left), mesh, relief, surfaces, box_m, first)
+    touch_ground(touch.tires.envelope, shape.span, shape.span, vector(pulleys.left), mesh, relief, surfaces)
+    touch_obstacles(touch.tires.envelope, shape.span, shape.span, vector(pulleys.left), box_m, first, surfaces)
     return _load_span(shape, touch, pulleys, side, pulley, from_m, subtract(to_m, from_m), exchange)
 
 
@@ -225,21 +229,6 @@ def _clears_the_ground(from_m: Vector, to_m: Vector, ball_m: float, mesh: Mesh, 
     (height_m, up), half_m = surface(mesh[0], mesh[1], mesh[2], x_m, y_m), scale(0.5, subtract(to_m, from_m))
     gap_m = (z_m - height_m) * up[2] - abs(dot(half_m, up)) - ball_m
     return gap_m > largest_bend(relief, up) * (abs(half_m[0]) + abs(half_m[1]) + ball_m)
-
-
-@inline
-def _find_touches(
-    row: Ring,
-    touch: BandTouch,
-    axis: Vector,
-    mesh: Mesh,
-    relief: Relief,
-    surfaces: RigidSurfaces,
-    box_m: Box,
-    first: int,
-) -> None:
-    touch_ground(touch.tires.envelope, row, row, axis, mesh, relief, surfaces)
-    touch_obstacles(touch.tires.envelope, row, row, axis, box_m, first, surfaces)
 
 
 @subroutine
@@ -260,6 +249,8 @@ def _load_span(
     )
     if not work.count:
         return 0.0
+    for ball in range(_SPAN_BALLS):
+        touch.pierced |= envelope.deepest[ball].depth_m > _PIERCED_SHARE * shape.span.ball_m
     clear(patch)
     ends_m = vector(pulleys.centres_m[side, pulley]), vector(pulleys.centres_m[side, pulley + 1])
     whole = rear = turning_m = ZERO

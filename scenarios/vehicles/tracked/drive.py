@@ -130,13 +130,13 @@ def turn_sprockets(
     demand = Demand(applied.throttle, applied.reverse, (mean_radps if applied.reverse else -mean_radps) * radius_m)
     driveshaft_radps = drive.final_drive * mean_radps
     power = begin_power(drive.powertrain, drive.gearbox, state, demand, 0.0, driveshaft_radps, time_s, step_s)
-    each_nm = drive.final_drive * power.torque_reduction * power.input_nm / SIDES
-    left_nm = each_nm - thrust_n[0] * radius_m - _running_nm(drive, speeds_radps, 0)
-    right_nm = each_nm - thrust_n[1] * radius_m - _running_nm(drive, speeds_radps, 1)
+    driving_nm = drive.final_drive * power.torque_reduction * power.input_nm
+    left_load_nm = thrust_n[0] * radius_m + _running_nm(drive, speeds_radps, 0)
+    right_load_nm = thrust_n[1] * radius_m + _running_nm(drive, speeds_radps, 1)
     mean_per_nm = step_s / (drive.mean_kgm2 + drive.final_drive**2 * geared_kgm2(drive.powertrain, power))
-    mean_gain_radps = mean_per_nm * (left_nm + right_nm)
+    mean_gain_radps = mean_per_nm * (driving_nm - left_load_nm - right_load_nm)
     difference_per_nm = step_s / drive.difference_kgm2
-    difference_gain_radps = difference_per_nm * (right_nm - left_nm)
+    difference_gain_radps = difference_per_nm * (left_load_nm - right_load_nm)
 
     # Each hold's speed, in m and in d
     share = applied.steering * _share_at_full_steering(drive, abs(mean_radps))

@@ -37,14 +37,9 @@ class M113(DrivingSettings):
     KIND = "m113"
     _AUDIT_BOUNDS = AUDIT_BOUNDS
 
-    def __post_init__(self) -> None:
-        for key, value in self._following_physics.items():  # so that a preset's range can follow it
-            object.__setattr__(self, key, value)
-        super().__post_init__()
-
     @property
     def fixed_keys(self) -> tuple[str, ...]:  # type: ignore[override]
-        return *DrivingSettings.fixed_keys, *["turning_resistance_nms"] * (self.skid == "coulomb")
+        return *DrivingSettings.fixed_keys, *["turning_resistance_nms"] * (self._following_physics["skid"] == "coulomb")
 
     @classmethod
     def known_defects(cls, settings: Json) -> str | None:

@@ -3,9 +3,9 @@
 from collect_base.jit import inline, kernel
 from collect_base.records import Parameters, Scratch
 from collect_base.types import Floats, Structured
-from collect_base.vectors import cross, rotate, store, subtract, vector
+from collect_base.vectors import store, vector
 from scenarios.health.statuses import GAINED_ENERGY, RUNNING, WAS_PIERCED
-from scenarios.multibody.exchange import clear_loads, integrate, point_state, rotation
+from scenarios.multibody.exchange import clear_loads, integrate
 from scenarios.multibody.watch import (
     Ledger,
     Watch,
@@ -17,13 +17,13 @@ from scenarios.multibody.watch import (
 from scenarios.vehicles.contact.body import BodyContact, BodyWork, Scraping, touch_body
 from scenarios.vehicles.contact.hull import Hull
 from scenarios.vehicles.running.actuators import Actuators, Applied, Command, actuate, new_actuators
-from scenarios.vehicles.running.beginning import begin_step
 from scenarios.vehicles.running.checks import Margins
 from scenarios.vehicles.running.core_world import Machine
 from scenarios.vehicles.running.drag import apply_drag
-from scenarios.vehicles.running.journey import Journey, mark
+from scenarios.vehicles.running.journey import Journey
 from scenarios.vehicles.running.recording import chassis_of, record_body, record_chassis, record_controls, record_travel
 from scenarios.vehicles.running.site import Site, is_recorded, mesh_of
+from scenarios.vehicles.running.stages import begin_step, body_holds
 from scenarios.vehicles.running.support import Frictions, RigidSurfaces, friction_at
 from scenarios.vehicles.tracked.band_contact import BandShape, BandSides, BandTouch, new_band_shape, press_bands
 from scenarios.vehicles.tracked.columns import M113Row
@@ -103,12 +103,11 @@ def take_steps(
     site: Site,
     surfaces: RigidSurfaces,
 ) -> tuple[int, int, int]:
-    """As `CoreWorld` describes. A command may have a fourth value, for reverse."""
+    """As `CoreWorld` describes."""
     vehicle, state, work, exchange, call = machine
     step_s, taken = site.clock.step_s, 0
     for step in range(first, first + len(commands)):
-        values = commands[step - first]
-        given = values[0], values[1], values[2], values[3] if len(values) > 3 else 0.0
+        given = commands[step - first]
         command, status = begin_step(site, state, vehicle.watch, exchange, vector(vehicle.origin_m), step, given)
         if status != RUNNING:
             return step, taken, status
@@ -158,11 +157,9 @@ def _find_contacts(machine: TrackedMachine, site: Site, surfaces: RigidSurfaces)
 
 @inline
 def _status(machine: TrackedMachine, site: Site, step: int, body: BodyContact, stored_j: float, engine_w: float) -> int:
-    vehicle, state, _, exchange, _ = machine
-    if not body.holds:
+    vehicle, state, work, exchange, _ = machine
+    if work.touch.pierced or not body_holds(site, state, exchange, vector(vehicle.origin_m), step, body):
         return WAS_PIERCED
-    if body.touch_class:
-        mark(state.journey.first_body_touch, site, step, point_state(exchange, HULL, vector(vehicle.origin_m))[0])
     energy_j = stored_j + moving_energy_j(vehicle.watch, exchange) + turning_energy_j(vehicle.watch, exchange, HULL)
     explained = energy_is_explained(vehicle.watch, state.ledger, energy_j, engine_w * site.clock.step_s)
     return RUNNING if explained else GAINED_ENERGY
@@ -189,10 +186,7 @@ def _record(row: M113Row, machine: TrackedMachine, command: Command, driven: Dri
         track.class_id, track.thrust_n, track.load_n = work.touch.classes[side], work.touch.thrust_n[side], 0.0
         for place in range(PLACES):
             track.load_n += work.touch.grips[side * PLACES + place].load_n
-    origin_m = rotate(rotation(exchange, HULL), vector(vehicle.origin_m))
-    record_body(
-        row.contact_body, body.touch_class, body.force_n, subtract(body.moment_nm, cross(origin_m, body.force_n))
-    )
+    record_body(row.contact_body, body, chassis[1], vector(vehicle.origin_m))
 
 
 @inline

@@ -3,15 +3,15 @@
 from typing import NamedTuple
 
 from collect_base.jit import implements, inline
-from collect_base.vectors import cross, dot, rotate, store, subtract, vector
+from collect_base.vectors import dot, store, vector
 from scenarios.health.statuses import GAINED_ENERGY, RUNNING, WAS_PIERCED
-from scenarios.multibody.exchange import angular_velocity, point_state, position, rotation, velocity
+from scenarios.multibody.exchange import angular_velocity, position, rotation, velocity
 from scenarios.vehicles.contact.body import BodyContact, touch_body
 from scenarios.vehicles.contact.envelope import Wheel
 from scenarios.vehicles.contact.wheel import Plane, find_pressure, plane_under
-from scenarios.vehicles.running.journey import mark
 from scenarios.vehicles.running.recording import record_body
 from scenarios.vehicles.running.site import Site, mesh_of
+from scenarios.vehicles.running.stages import body_holds
 from scenarios.vehicles.running.support import RigidSurfaces
 from scenarios.vehicles.wheeled.columns import WheeledRow
 from scenarios.vehicles.wheeled.layout import CHASSIS, CORNERS, SPINDLE
@@ -89,10 +89,8 @@ def _contact_status(
     footing: RigidSurfaces, contacts: Contacts, machine: WheeledMachine, site: Site, step: int, stored_j: float
 ) -> int:
     (vehicle, state, _, exchange, _), strain_n = machine, 0.0
-    if not contacts.body.holds:
+    if not body_holds(site, state, exchange, vector(vehicle.origin_m), step, contacts.body):
         return WAS_PIERCED
-    if contacts.body.touch_class:
-        mark(state.journey.first_body_touch, site, step, point_state(exchange, CHASSIS, vector(vehicle.origin_m))[0])
     for wheel in range(CORNERS):
         contact = contacts.tires[wheel]
         stored_j += tire_energy_j(vehicle.tires[wheel], contact, state.spin.shear_m[wheel])
@@ -127,7 +125,4 @@ def _record_tires(footing: RigidSurfaces, contacts: Contacts, machine: WheeledMa
     record_frictions(row, tires[0].friction, tires[1].friction, tires[2].friction, tires[3].friction)
     for wheel, touch in enumerate((row.contact_fl, row.contact_fr, row.contact_rl, row.contact_rr)):
         touch.class_id, touch.rim_load_n = tires[wheel].pressure.touch_class, tires[wheel].pressure.rim_n
-    origin_m = rotate(rotation(exchange, CHASSIS), vector(vehicle.origin_m))
-    record_body(
-        row.contact_body, body.touch_class, body.force_n, subtract(body.moment_nm, cross(origin_m, body.force_n))
-    )
+    record_body(row.contact_body, body, rotation(exchange, CHASSIS), vector(vehicle.origin_m))

@@ -12,9 +12,9 @@ from scenarios.multibody.exchange import (
     move_motor,
 )
 from scenarios.vehicles.running.actuators import Command, actuate
-from scenarios.vehicles.running.beginning import begin_step
 from scenarios.vehicles.running.drag import apply_drag
 from scenarios.vehicles.running.site import Site, is_recorded
+from scenarios.vehicles.running.stages import begin_step
 from scenarios.vehicles.wheeled.layout import CHASSIS, STEERING
 from scenarios.vehicles.wheeled.powertrain.drive import begin_drive, finish_drive
 from scenarios.vehicles.wheeled.step import on_rigid_ground, on_soil  # noqa: F401 (they implement `footing`)
@@ -32,12 +32,11 @@ from scenarios.vehicles.wheeled.step.wheels import apply_wheel_loads
 def take_steps(
     first: int, commands: Floats, only_look: bool, rows: Structured, machine: WheeledMachine, site: Site, footing: Any
 ) -> tuple[int, int, int]:
-    """As `CoreWorld` describes. A command may have a fourth value, for reverse."""
+    """As `CoreWorld` describes."""
     vehicle, state, work, exchange, call = machine
     step_s, taken = site.clock.step_s, 0
     for step in range(first, first + len(commands)):
-        values = commands[step - first]
-        given = values[0], values[1], values[2], values[3] if len(values) > 3 else 0.0
+        given = commands[step - first]
         command, status = begin_step(site, state, vehicle.watch, exchange, vector(vehicle.origin_m), step, given)
         if status != RUNNING:
             return step, taken, status
