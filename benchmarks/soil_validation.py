@@ -2,6 +2,7 @@
 
 import argparse
 import base64
+import dataclasses
 import json
 import math
 import tempfile
@@ -11,31 +12,33 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from benchmarks.measure import print_header, print_row
+from collect_base.types import Floats
 from collectors import collect
 from collectors.run.collection import Collection
 from collectors.run.config import compose
 from collectors.tools.report import figures
 from terrain import Crm
+from terrain.crm.rigs import roll_wheel
 from terrain.crm.solver import AXES, CENTRE, WHEEL_ROW
+from terrain.rigs import WheelTest
 from tests.support import linear, scenario
 from tests.terrain import soil_rigs as rigs
 
-_SHARP = {"contact_onset": 0.1}
-# Layers, and other settings
+_SOILS = "published", "sand", "clay"
+# The last counts as converged.
 _RESOLUTIONS = {
-    "80 mm (default)": (4, {}),
-    "40 mm": (8, _SHARP),
-    "27 mm (fine)": (12, _SHARP),
-    "20 mm": (16, _SHARP),
-    "16 mm": (20, _SHARP),
+    "80 mm, coarse": "resolution=coarse",
+    "40 mm, the default": "",
+    "27 mm, fine": "resolution=fine",
+    "20 mm": "terrain.spacing_m=0.02 terrain.depth_m=0.3 simulation.step_size_s=0.0004",
+    "16 mm": "terrain.spacing_m=0.016 terrain.depth_m=0.304 simulation.step_size_s=0.0004",
 }
 _SLIPS = 0.1, 0.3, 0.7
-_DRIVE = scenario(duration_s=6.0, throttle=linear((0.3, 0), (1, 0.4)), steering=linear((1, 0), (2, 0.2)))
+_DRIVE = scenario(duration_s=4.0, throttle=linear((0.3, 0), (1, 0.4)), steering=linear((1, 0), (2, 0.2)))
 _CHANGES = {
     "default": "",
-    "boxes twice as long and wide": "terrain.active_length_m=3 terrain.active_width_m=1.8",
+    "boxes twice as long and wide": "terrain.active_length_m=2.4 terrain.active_width_m=1.4",
     "half the step": "simulation.step_size_s=0.0005",
-    "twice the step": "simulation.step_size_s=0.002",
     "lists rebuilt at every step": "terrain.list_steps=1",
 }
 
@@ -52,7 +55,7 @@ def _left_alone(soil: Crm) -> np.ndarray:
 def laboratory(images: Path) -> None:
     figure = Figure((11, 3.3), layout="constrained")
     rest, run_out, repose = figure.subplots(1, 3)
-    soil = Crm(depth_m=0.56)
+    soil = Crm(depth_m=0.6)
     rows = _left_alone(soil)
     column = rows[np.abs(rows[:, :2]).max(axis=1) < soil.spacing_m]
     print(f"a bed at rest: {1000 * np.abs(rows[:, 3:6]).max():.3f} mm/s")
@@ -85,28 +88,30 @@ def laboratory(images: Path) -> None:
     figure.savefig(images / "soil_laboratory.png", dpi=90)
 
 
+def _rolled(soil: Crm, slip: float) -> Floats:
+    """Pull and sinkage. In coarse soil they depend on where the tire's edges lie between the rows of particles."""
+    shares = (0, 1 / 3, 2 / 3) if soil.spacing_m > 0.03 else (0,)
+    shifted = (dataclasses.replace(soil, width_m=soil.width_m + 2 * share * soil.spacing_m) for share in shares)
+    return np.mean([roll_wheel(each, WheelTest.at_slip(slip, duration_s=1.2))[:2] for each in shifted], axis=0)
+
+
 def wheel(images: Path) -> None:
-    figure = Figure((11, 3.3), layout="constrained")
-    pull, by_slip, by_spacing = figure.subplots(1, 3)
-    print_header("resolution", f"pull (kN) at slips {_SLIPS}", "sinkage (mm)")
-    pulls_kn = []
-    for name, (layers, settings) in _RESOLUTIONS.items():
-        soil = rigs.deep_as_published(0.32 / layers, active_length_m=1.1, active_width_m=0.7, **settings)
-        pull_kn, sinkage_mm = np.multiply(
-            [rigs.roll_wheel(soil, slip, duration_s=1.2)[:2] for slip in _SLIPS], (1e-3, 1e3)
-        ).T
-        print_row(name, pull_kn.round(2), sinkage_mm.round(1))
-        pull.plot(_SLIPS, pull_kn, "o-", label=name)
-        by_slip.plot(_SLIPS, sinkage_mm, "o-")
-        pulls_kn += [(1000 * soil.spacing_m, *pull_kn)] * (soil.method == "staggered")
-    by_spacing.plot(np.array(pulls_kn)[:, 0], np.array(pulls_kn)[:, 1:], "o-", label=list(map(str, _SLIPS)))
-    pull.set(title="Under 6.3 kN", xlabel="slip", ylabel="drawbar pull (kN)")
-    by_slip.set(title="Under 6.3 kN", xlabel="slip", ylabel="sinkage (mm)")
-    by_spacing.set(
-        title="Convergence", xlabel="spacing (mm)", ylabel="drawbar pull (kN)", xlim=(0, None), ylim=(0, None)
-    )
-    pull.legend(frameon=False, fontsize=8)
-    by_spacing.legend(title="slip", frameon=False, fontsize=8)
+    figure = Figure((11, 5.5), layout="constrained")
+    panels = figure.subplots(2, len(_SOILS), sharex=True)
+    print_header("soil", "spacing", f"pull (kN) at slips {_SLIPS}", "sinkage (mm)", "largest errors: pull, sinkage")
+    for name, (pulls, sinkages) in zip(_SOILS, panels.T, strict=True):
+        commands = (["terrain=crm", f"soil={name}", *each.split()] for each in _RESOLUTIONS.values())
+        soils = [Collection(compose("hmmwv", each)).terrain for each in commands]
+        found = np.array([[_rolled(soil, slip) for slip in _SLIPS] for soil in soils]) * (1e-3, 1e3)
+        for spacing, row in zip(_RESOLUTIONS, found, strict=True):
+            errors = ", ".join(f"{max(each, key=abs):+.0%}" for each in (row / found[-1] - 1).T)
+            print_row(name, spacing, row[:, 0].round(2), row[:, 1].round(1), errors)
+        spacings_mm = [1000 * soil.spacing_m for soil in soils]
+        pulls.plot(spacings_mm, found[..., 0], "o-", label=list(map(str, _SLIPS)))
+        sinkages.plot(spacings_mm, found[..., 1], "o-")
+        pulls.set(title=f"soil={name}, under 6.3 kN", ylabel="drawbar pull (kN)", ylim=(0, None))
+        sinkages.set(xlabel="spacing (mm)", ylabel="sinkage (mm)", xlim=(0, None), ylim=(0, None))
+    panels[0, 0].legend(title="slip", frameon=False, fontsize=8)
     figure.savefig(images / "soil_wheel.png", dpi=90)
 
 
@@ -132,7 +137,7 @@ def ruts(images: Path) -> None:
 def main() -> None:
     parts = {part.__name__: part for part in (laboratory, sensitivity, wheel, ruts)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", choices=list(parts), help="default: all, in about 15 minutes")
+    parser.add_argument("parts", nargs="*", choices=list(parts), help="default: all, in about 30 minutes")
     parser.add_argument("--images", type=Path, default=Path("docs/images"))
     arguments = parser.parse_args()
     for name in arguments.parts or parts:

@@ -9,7 +9,7 @@ from benchmarks.measure import print_header, print_row
 from scenarios.multibody.backends import Solver, best_for_chrono
 from scenarios.multibody.exchange import StepCall, integrate
 from scenarios.vehicles.running.spawn import spawn
-from scenarios.vehicles.running.support import RigidSupport
+from scenarios.vehicles.running.support import Support
 from scenarios.vehicles.running.world import Setup
 from scenarios.vehicles.wheeled.files.hmmwv_overlay import hmmwv_parts
 from scenarios.vehicles.wheeled.files.parts import Build
@@ -27,7 +27,7 @@ def _only_step(call: StepCall) -> None:
 
 def step_times_s(solver: Solver) -> tuple[float, float]:
     """The whole step's, and the stepper's."""
-    setup = Setup(RigidSupport(Flat().ground("any")), STEP_S, range(0, STEPS, 10))
+    setup = Setup(Support(Flat().ground("any")), STEP_S, range(0, STEPS, 10))
     design = WheeledDesign(solver, hmmwv_parts(published=False), Build())
     spawn(world := design.world(setup), design.poses_at_rest(), None, 0.0, lambda _: None)
     commands = np.tile([0.2, 0.15, 0.0], (BATCH, 1))

@@ -42,6 +42,7 @@ _HOMES = {
     "terrain.Flat": "terrain.flat",
     "terrain.Heightmap": "terrain.heightmap",
     "terrain.Rough": "terrain.rough",
+    "terrain.Scm": "terrain.scm.settings",
     "terrain.Slope": "terrain.slope",
 }
 _PATHS = {

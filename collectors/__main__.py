@@ -15,6 +15,7 @@ TOOLS = {
     "cache": "write the processed .npy training cache",
     "rehydrate": "turn a release into the per-episode CSV tree",
     "submit": "run a collector as a SLURM array",
+    "derive_soil": "find the terrain=scm keys that match an SPH soil",
     "tokenize": "encode tabletop frames as ChronoDreamer's token files",
     "lerobot": "write tabletop data as a LeRobotDataset",
     "windows": "export labelled tabletop clips for a judge to score",
@@ -29,7 +30,7 @@ def main() -> None:
         if name in ("-h", "--help"):
             print(
                 "usage: python -m collectors TOOL ...\n",
-                *(f"  {tool:10} {job}" for tool, job in TOOLS.items()),
+                *(f"  {tool:11} {job}" for tool, job in TOOLS.items()),
                 sep="\n",
             )
             return

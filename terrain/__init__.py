@@ -7,6 +7,7 @@ from terrain.crm import Crm
 from terrain.flat import Flat
 from terrain.heightmap import Heightmap
 from terrain.rough import Rough
+from terrain.scm import Scm
 from terrain.slope import Slope
 
-__all__ = ["Arena", "Bumpy", "Crm", "Flat", "Ground", "Heightmap", "Rough", "Slope", "Terrain"]
+__all__ = ["Arena", "Bumpy", "Crm", "Flat", "Ground", "Heightmap", "Rough", "Scm", "Slope", "Terrain"]

@@ -26,12 +26,14 @@ DATASET_FOLDER = "dataset://"
 class FrictionMap(NamedTuple):
     """Cells of even friction, centred on the origin, with `values[j, i]` as for heights.
 
-    Beyond its edge it starts again if it `repeats`, and otherwise its last cells continue.
+    Beyond its edge it starts again if it `repeats`, and otherwise its last cells continue. `classes` are the numbers
+    of a map that it was made from, and NaN where that has none.
     """
 
     values: NDArray[np.float64]
     cell_m: tuple[float, float]
     repeats: bool = False
+    classes: NDArray[np.float32] | None = None
 
     def at(self, x_m: NDArray[np.float64], y_m: NDArray[np.float64]) -> NDArray[np.float64]:
         i, j = (
@@ -43,11 +45,12 @@ class FrictionMap(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class Ground:
-    """One episode's rigid surface: a mesh centred on the origin, whose edge heights continue beyond it.
+    """One episode's untouched surface: a mesh centred on the origin, whose edge heights continue beyond it.
 
     `heights_m[j, i]` is a vertex, with i along +x and j along +y. An episode ends when the vehicle leaves
     `keep_within_fraction` of the length or width, less `margin_m`, or the largest |x| and |y| of `bounds_m`. `notes`
-    go into the episode's sidecar. A `friction_map` takes the place of `friction`.
+    go into the episode's sidecar. A `friction_map` takes the place of `friction`. Soil gives way down to a floor
+    that is `soil_depth_m` below.
     """
 
     heights_m: NDArray[np.float64]
@@ -60,6 +63,7 @@ class Ground:
     margin_m: float = 0.0
     bounds_m: tuple[float, float] = math.inf, math.inf
     friction_map: FrictionMap | None = None
+    soil_depth_m: float = 0.0
 
     @property
     def cell_m(self) -> tuple[float, float]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
@@ -43,7 +44,7 @@ _FRICTION_KEYS = "friction_path", "friction_classes", "friction_sha256"
 
 type Assets = dict[str, Callable[[], bytes]]
 
-_last_friction: dict[object, Floats] = {}
+_last_friction: dict[object, tuple[Floats, NDArray[np.float32] | None]] = {}
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -196,7 +197,7 @@ class Heightmap(Terrain):
         surveys, warnings, plain = [], list(self._listing[1]), not self._converts
         for index, file in enumerate(self._files):
             ground, heights = self._ground(index), load_heights(file, self._reading, self._shaping)
-            covered = float(np.isfinite(self._mapped_frictions(file)).mean()) if self.friction_path else None
+            covered = float(np.isfinite(self._mapped_frictions(file)[0]).mean()) if self.friction_path else None
             surveys.append(survey.survey_of(file.name, ground, covered))
             doubts = survey.doubts(surveys[-1], ground, heights.level_m)
             warnings += [f"{file} {each}" for each in (*heights.raster.warnings, *doubts)]
@@ -223,11 +224,12 @@ class Heightmap(Terrain):
         )
 
     def _friction_map(self, file: Path, length_m: float, width_m: float) -> FrictionMap:
-        rows, columns = (values := self._mapped_frictions(file)).shape
-        return FrictionMap(np.nan_to_num(values, nan=self.friction), (length_m / (columns - 1), width_m / (rows - 1)))
+        values, classes = self._mapped_frictions(file)
+        cell_m = length_m / (values.shape[1] - 1), width_m / (values.shape[0] - 1)
+        return FrictionMap(np.nan_to_num(values, nan=self.friction), cell_m, classes=classes)
 
-    def _mapped_frictions(self, file: Path) -> Floats:
-        """NaN where the raster has none."""
+    def _mapped_frictions(self, file: Path) -> tuple[Floats, NDArray[np.float32] | None]:
+        """With the classes, if it has them. Both are NaN where the raster has no value."""
         source = self._friction_file(file)
         key = Version.of(file), Version.of(source), self._reading, repr(self.friction_classes)
         if key not in _last_friction:
@@ -235,7 +237,8 @@ class Heightmap(Terrain):
             numbers = self._friction_numbers(file)
             if self.friction_classes is None and self.friction_sha256 is None:  # a dataset's own is what it is
                 friction.refuse_classes(numbers, source)
-            _last_friction[key] = friction.coefficients(numbers, self.friction_classes, source)
+            classes = None if self.friction_classes is None else numbers.astype(np.float32)
+            _last_friction[key] = friction.coefficients(numbers, self.friction_classes, source), classes
         return _last_friction[key]
 
     def _friction_numbers(self, file: Path) -> Floats:

@@ -20,11 +20,12 @@ from omegaconf import DictConfig, OmegaConf, open_dict, read_write
 
 from collect_base.names import path_of, stable_name
 from collect_base.types import Json
-from collectors.errors import InputError
+from collectors.errors import InputError, suggestion
 from collectors.run.components import construct
 from collectors.run.config_files import (
     BUILT_IN,
     NO_PRIMARY,
+    SOIL_MODELS,
     Primary,
     contents,
     default_groups,
@@ -53,6 +54,8 @@ COLLECTORS = "hmmwv", "wheeled", "m113", "arm", "tabletop"
 _JOINT_KEYS = frozenset({"physics", "scene.exact_joints"})
 # A resolver, such as ${now:...} or ${oc.env:...}, may give another value at another time or place.
 _RESOLVER = re.compile(r"\$\{[\w.]+:")
+# In place of null, for a group that another option's defaults refer to
+_UNSET = "unset"
 _LAYERED = "ours_then_the_users"
 # Hydra only composes here, and loading these would take a third of its time.
 _HYDRAS_GROUPS = "output", "launcher", "sweeper", "help", "hydra_help", "hydra_logging", "job_logging", "env"
@@ -84,15 +87,13 @@ def compose(
     if collector == "wheeled" and "dataset" in dict(map(split, overrides)):
         raise InputError("the published recipes are those of collectors.hmmwv; leave dataset out, or run that")
     composed, given = hydra_config(collector, overrides, config_dir, primary)
-    choices = dict(composed.hydra.runtime.choices)
+    choices = {group: None if name == _UNSET else name for group, name in composed.hydra.runtime.choices.items()}
     if typed := dict(map(split, overrides)).get("randomize"):
         choices["randomize"] = "_".join(presets_in(typed))
     choices["under"] = choices.pop(UNDER, None)
-    for group in ("soil", "resolution", "under"):
-        if choices.get(group) and choices.get("terrain", "crm") != "crm":
-            beneath = "" if group == "under" or choices["terrain"] == "flat" else f" under={choices['terrain']}"
-            raise InputError(f"{group}={choices[group]} has no effect on rigid ground; add terrain=crm{beneath}")
+    _check_soil_groups(choices, collector)
     values = job_values(composed, overrides)
+    _name_soils(values, search_path(collector, config_dir, primary.folder))
     written = leaves(job_values(composed, overrides, resolve=False))
     resolved = {key: reduce(getitem, key.split("."), values) for key, text in written if _RESOLVER.search(str(text))}
     unset = {
@@ -114,6 +115,31 @@ def compose(
         keys_spelled_out(search_path(collector, config_dir, primary.folder), primary, choices, given)
     )
     return Request(collector, config, choices, given, config_dir, spelled_out=spelled_out, resolved=resolved)
+
+
+def _check_soil_groups(choices: dict[str, str | None], collector: str) -> None:
+    terrain = choices.get("terrain", "crm")
+    if terrain == "scm" and choices.get("resolution"):
+        raise InputError("resolution is that of SPH soil; leave it out, or set terrain.spacing_m")
+    for group in ("soil", "resolution", "under"):
+        if choices.get(group) and terrain not in SOIL_MODELS:
+            models = "scm" if collector == "m113" else "crm" if group == "resolution" else "crm or terrain=scm"
+            beneath = "" if group == "under" or terrain == "flat" else f", and under={terrain}"
+            raise InputError(f"{group}={choices[group]} has no effect on rigid ground; add terrain={models}{beneath}")
+
+
+def _name_soils(values: Json, folders: list[Path]) -> None:
+    """In `terrain.soils`, a name stands for the keys that `soil=NAME` sets."""
+    for terrain in (values.get("terrain"), values.get("scene", {}).get("terrain")):
+        soils = terrain.get("soils") if isinstance(terrain, dict) else None
+        for number, name in soils.items() if isinstance(soils, dict) else ():
+            if isinstance(name, str):
+                known = {file.stem: file for each in reversed(folders) for file in each.glob("soil/scm/*.yaml")}
+                if name not in known:
+                    raise InputError(f"terrain.soils.{number}: there is no soil {name}; {suggestion(name, known)}")
+                keys = contents(known[name])
+                keys.pop("depth_m", None)  # all lie on one floor
+                soils[number] = keys  # type: ignore[index]
 
 
 def hydra_config(

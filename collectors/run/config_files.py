@@ -22,6 +22,7 @@ BUILT_IN = Path(schema.__file__).parent
 _BORROWS_FROM = {"wheeled": "hmmwv"}
 # Their options choose a class, whose keys are then defaults. Those of other groups are presets.
 CLASS_GROUPS = "terrain", "under", "driver", "engine", "dataset", "scene", "vehicle"
+SOIL_MODELS = "crm", "scm"
 _USERS_FILES = [f"{'[!.]*/' * depth}[!.]*.yaml" for depth in range(4)]
 _MOST_REPEATED_VALUES = 5000
 
@@ -56,8 +57,8 @@ def groups(collector: str, config_dir: Path | None = None, config_path: Path | N
     """The options of each group that the collector has: its own, the shared ones, and the user's."""
     folders = search_path(collector, config_dir, config_path)
     options = {name: _options(folders, name) for name in [*default_groups(folders[0]), *_own_groups(folders)]}
-    if "crm" in options.get("terrain", ()):
-        options["under"] = [name for name in options["terrain"] if name != "crm"]
+    if "soil" in options:
+        options["under"] = [name for name in options["terrain"] if name not in SOIL_MODELS]
     return options
 
 
@@ -66,7 +67,7 @@ def default_groups(folder: Path) -> list[str]:
     defaults = contents(folder / "config.yaml").get("defaults", [])
     if "collector" not in defaults:
         raise InputError(f"{folder / 'config.yaml'} lacks the shared keys; start it with defaults: [collector, _self_]")
-    return [group for entry in defaults if isinstance(entry, dict) for group in entry]
+    return [group.split()[-1] for entry in defaults if isinstance(entry, dict) for group in entry]
 
 
 def find_file(folders: list[Path], name: str) -> Path | None:

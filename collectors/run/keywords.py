@@ -17,11 +17,12 @@ from collectors.errors import InputError
 from collectors.run.config import Request, compose
 from collectors.run.overrides import quoted
 from drivers import Driver
-from terrain import Crm, Terrain
+from terrain import Crm, Scm, Terrain
 
 type Folder = str | os.PathLike[str]
 
 _OBJECTS: dict[str, type] = {"driver": Driver, "terrain": Terrain}
+_SOILS: dict[type, str] = {Crm: "crm", Scm: "scm"}
 
 
 def request_of(collector: str, overrides: Sequence[str], config_dir: Folder | None, keys: Json) -> Request:
@@ -30,7 +31,7 @@ def request_of(collector: str, overrides: Sequence[str], config_dir: Folder | No
     for group in objects.keys() & {each.lstrip("+~").partition("=")[0].partition(".")[0] for each in typed}:
         raise InputError(f"{group} is given both as an object and by keys; leave one out")
     if "terrain" in objects:
-        typed.append("terrain=crm" if isinstance(objects["terrain"], Crm) else "terrain=flat")
+        typed.append(f"terrain={_SOILS.get(type(objects['terrain']), 'flat')}")
     request = compose(collector, typed, Path(config_dir).expanduser() if config_dir else None)
     settings = {group: _settings_of(each) for group, each in objects.items()}
     scene = request.config.scene | {key: settings[key] for key in settings.keys() & {"terrain"}}

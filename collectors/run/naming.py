@@ -41,7 +41,8 @@ def names_of(request: Request, scene: SceneSettings) -> Names:
     usual = [_DRIVER_OF[place] for place in places if place in _DRIVER_OF] or _USUAL_DRIVERS
     stream = "_".join(_words(config_name, *ground, driver not in usual and driver, config.start and "starts"))
 
-    presets = map(choices.get, ("resolution", "randomize", "sensors"))
+    is_the_recipes = config.dataset and choices.get("resolution") == "published"
+    presets = not is_the_recipes and choices.get("resolution"), choices.get("randomize"), choices.get("sensors")
     physics = choices.get("physics") == "published" and "published_physics"
     if config.dataset and config.scene.get("physics") == "corrected":  # in place of the recipe's own
         physics = "corrected_physics"

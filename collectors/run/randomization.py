@@ -17,7 +17,7 @@ from collectors.run.components import blaming, build, build_own, key_path, with_
 from collectors.run.config import Request
 from collectors.run.distributions import Distribution, is_distribution, parsed
 from scenarios.scene import SceneSettings
-from terrain import Crm
+from terrain.soil import SoilTerrain
 
 # In a preset: the value that a range is written for, and the ranges that differ on soil
 _AROUND, _ON_SOIL = "around", "on_soil"
@@ -42,7 +42,9 @@ class Randomization:
         on_soil = preset.pop(_ON_SOIL, None) or {}
         if not isinstance(on_soil, dict):
             raise InputError(f"randomize.{_ON_SOIL} should list keys and their ranges, as the preset itself does")
-        for key, value in (preset | on_soil if isinstance(getattr(scene, "terrain", None), Crm) else preset).items():
+        for key, value in (
+            preset | on_soil if isinstance(getattr(scene, "terrain", None), SoilTerrain) else preset
+        ).items():
             if key not in typed and key not in request.given and _can_vary(scene, key):
                 self._distributions[key] = _around_chosen(key, value, scene)
         if request.config.randomize and not self._distributions:

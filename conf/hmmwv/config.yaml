@@ -4,7 +4,7 @@ defaults:
   - driver: maneuvers
   - terrain: flat
   - physics: corrected
-  - soil: null
+  - optional soil: unset
   - resolution: null
   - engine: core
   - patches: null

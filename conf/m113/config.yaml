@@ -2,6 +2,7 @@ defaults:
   - collector
   - _self_
   - terrain: flat
+  - optional soil: unset
   - driver: maneuvers
   - engine: core
   - patches: null
@@ -9,7 +10,7 @@ defaults:
   - sensors: null
   - randomize: null
   - dataset: null
-  - physics: null  # last, so that the user's choice replaces a recipe's
+  - optional physics: unset  # last, so that the user's choice replaces a recipe's
 
 episodes: 100
 validation_ratio: 0.15

@@ -5,7 +5,7 @@ defaults:
   - driver: waypoints
   - terrain: flat
   - physics: corrected
-  - soil: null
+  - optional soil: unset
   - resolution: null
   - engine: core
   - patches: null

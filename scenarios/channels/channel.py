@@ -33,6 +33,8 @@ class Channel[W](ABC):
 
     # Whether it samples at the rows' rate, as a sensor does. Otherwise an observation between two rows gets new values.
     HOLDS_BETWEEN_ROWS: ClassVar[bool] = False
+    # Whether its reader looks at more than the rows
+    READS_THE_WORLD: ClassVar[bool] = False
 
     @abstractmethod
     def fields(self) -> list[pa.Field]: ...

@@ -1,4 +1,4 @@
-"""The `terrain` channel: the friction under each wheel, and a patch of heights around the vehicle."""
+"""The `terrain` channel: the friction and the sinkage of each wheel, and a patch of heights around the vehicle."""
 
 import cmath
 import dataclasses
@@ -53,9 +53,11 @@ class Patch:
 class TerrainChannel(Channel[Surface], Reader[Surface]):
     patch: Patch
     wheels: tuple[str, ...]
+    on_soil: bool = False
+    READS_THE_WORLD = True
 
     def fields(self) -> list[pa.Field]:
-        return [*fields(self._frictions), field(PATCH, shape=self.patch.shape)]
+        return [*fields(self._of_wheels), field(PATCH, shape=self.patch.shape)]
 
     def check_rows(self, rows: int) -> None:
         if rows * math.prod(self.patch.shape) > _MOST_IN_AN_EPISODE:
@@ -74,8 +76,9 @@ class TerrainChannel(Channel[Surface], Reader[Surface]):
             ahead = cmath.rect(1, yaw_rad)
             world.sample_heights(complex(x_m, y_m) + ahead * first_m, ahead * self.patch.resolution_m, grid_m)
             grid_m -= z_m
-        return {name: rows[name] for name in self._frictions} | {PATCH: heights_m}
+        return {name: rows[name] for name in self._of_wheels} | {PATCH: heights_m}
 
     @property
-    def _frictions(self) -> list[str]:
-        return [f"terrain_friction_{wheel}" for wheel in self.wheels]
+    def _of_wheels(self) -> list[str]:
+        names = "terrain_friction_{}", *["terrain_sinkage_{}_m"] * self.on_soil
+        return [name.format(wheel) for name in names for wheel in self.wheels]

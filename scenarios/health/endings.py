@@ -7,10 +7,9 @@ OUT_OF_BOUNDS = "out_of_bounds"
 # By an agent's reward function
 SUCCESS = "success"
 # How a drive can turn out
-GOAL, STUCK, ROLLOVER = OUTCOMES = "goal", "stuck", "rollover"
+GOAL, STUCK, ROLLOVER, BOTTOMED_OUT = OUTCOMES = "goal", "stuck", "rollover", "bottomed_out"
 
 NON_FINITE = "non_finite"
-BOTTOMED_OUT = "bottomed_out"
 SHARP_GROUND = "sharp_ground"
 BODY_IN_GROUND = "body_in_ground"
 ENERGY_GAIN = "energy_gain"
@@ -19,7 +18,7 @@ IMPOSSIBLE_VALUE = "impossible_value"
 TUNNELLED, EXPLODED = "tunnelled", "exploded"
 # These say that the simulation broke down, as opposed to the episode running its course.
 BREAKDOWNS = (
-    *(NON_FINITE, BOTTOMED_OUT, SHARP_GROUND, BODY_IN_GROUND),
+    *(NON_FINITE, SHARP_GROUND, BODY_IN_GROUND),
     *(ENERGY_GAIN, JOINT_OPENED, IMPOSSIBLE_VALUE, TUNNELLED, EXPLODED),
 )
 # Before the first row, these say that the start is at fault.

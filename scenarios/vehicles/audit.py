@@ -103,5 +103,5 @@ def _is_buried(ground: Ground, body: Body, times_s: Floats, position_m: Floats, 
     for batch in np.array_split(checked, math.ceil(len(checked) / _BATCH_ROWS)):
         axes = np.array([rotated(attitudes[batch], axis) for axis in np.eye(3)])
         x_m, y_m, z_m = (body.outline_m @ axes[..., k] + position_m[batch, k] for k in range(3))
-        buried[batch] = (ground.heights_at(x_m, y_m) - z_m > 2 * LARGEST_MISFIT_M).any(axis=0)
+        buried[batch] = (ground.heights_at(x_m, y_m) - z_m > 2 * LARGEST_MISFIT_M + ground.soil_depth_m).any(axis=0)
     return buried

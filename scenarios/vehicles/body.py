@@ -104,10 +104,9 @@ def corners_of(points_m: Floats, source: str) -> Corners:
 
 
 class RigidTire(NamedTuple):
-    """What stands for each tire on soil: a ring of these sizes, or a mesh of Chrono's."""
+    """What stands for each tire on SPH soil: a cylinder of these sizes, or a mesh of Chrono's."""
 
     radius_m: float
-    rim_radius_m: float
     width_m: float
     mesh: str | None = None
 

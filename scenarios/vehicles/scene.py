@@ -114,7 +114,7 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
         return self.vehicle.survey_lines(self.footing.terrain, only_planning)
 
     def start(self, scenario: Json, progress: Progress) -> "VehicleWorld":
-        from scenarios.vehicles.running.support import RigidSupport
+        from scenarios.vehicles.running.support import Support
         from scenarios.vehicles.running.world import Setup
 
         driving = DrivingScenario.model_validate(scenario)
@@ -125,7 +125,7 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
         route = driving.route_from(start, lie, self.vehicle.fastest_start_mps)
         goal_m = complex(route.places_m[-1]) if route else None
         ticks = self.ticks(scenario)
-        setup = Setup(RigidSupport(ground), self.tick_s, ticks, self.channels, driving.name, self.end_at, start, goal_m)
+        setup = Setup(Support(ground), self.tick_s, ticks, self.channels, driving.name, self.end_at, start, goal_m)
         world: VehicleWorld
         match self.backend:
             case Core(chosen_solver=solver):

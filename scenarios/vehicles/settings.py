@@ -4,7 +4,7 @@ import dataclasses
 import functools
 from abc import abstractmethod
 from collections.abc import Callable, Iterable
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, cast
 
 import pyarrow as pa
 from pydantic import AfterValidator, Field, InstanceOf, StrictBool
@@ -28,12 +28,14 @@ from scenarios.vehicles.body import Body, BodyKeys, Shell, core_of, pinned_shell
 from scenarios.vehicles.columns import ActuatorRow, PowertrainRow, VehicleColumns
 from scenarios.vehicles.footing.footing import Footing
 from scenarios.vehicles.footing.rigid import RigidGround
-from scenarios.vehicles.footing.soil import SphSoil
+from scenarios.vehicles.footing.scm import ScmSoil
+from scenarios.vehicles.footing.sph import SphSoil
 from scenarios.vehicles.scene import DrivingScene
 from scenarios.vehicles.vehicle import Vehicle
-from terrain import Crm, Terrain
+from terrain import Crm, Scm, Terrain
 from terrain.obstacles.settings import Obstacles
 from terrain.patches import Patches
+from terrain.soil import SoilTerrain
 
 # All the obstacles under a patch are in memory at once.
 _LARGEST_PATCH_M = 200.0
@@ -44,7 +46,9 @@ _CHANNELS: dict[str, Callable[["DrivingSettings", VehicleColumns], Channel[Any]]
     "powertrain": lambda keys, own: HiddenState(tuple(column_names(PowertrainRow))),
     "suspension": lambda keys, own: HiddenState(own.suspension),
     "actuators": lambda keys, own: HiddenState(tuple(column_names(ActuatorRow))),
-    "terrain": lambda keys, own: TerrainChannel(keys.patch or Patch(), own.wheels),
+    "terrain": lambda keys, own: TerrainChannel(
+        keys.patch or Patch(), own.wheels, isinstance(keys.terrain, SoilTerrain)
+    ),
     "contact": lambda keys, own: HiddenState(own.contact),
 }
 
@@ -153,11 +157,15 @@ class DrivingSettings(SceneSettings):
         return DrivingScene(vehicle, self._footing(), self.engine, channels, self.simulation, self.end_at, offered)
 
     def _footing(self) -> Footing:
-        if not isinstance(self.terrain, Crm):
+        if not isinstance(self.terrain, SoilTerrain):
             return RigidGround(self.terrain, self.patches, self.obstacles)
-        for key in (each for each in ("patches", "obstacles") if getattr(self, each)):
-            raise ValueError(f"{key} lie on rigid ground only; leave them out")
-        return SphSoil(self.terrain)
+        if self.patches:
+            raise ValueError("patches lie on rigid ground only; leave them out")
+        if isinstance(self.terrain, Scm):
+            return ScmSoil(self.terrain, obstacles=self.obstacles)
+        if self.obstacles:
+            raise ValueError("SPH soil has no obstacles; leave them out, or use terrain=scm")
+        return SphSoil(cast(Crm, self.terrain))
 
     @property
     def _payload(self) -> Payload:

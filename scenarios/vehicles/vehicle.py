@@ -18,7 +18,7 @@ if TYPE_CHECKING:  # they load numba
     from scenarios.vehicles.running.core_world import Design
     from scenarios.vehicles.running.world import Setup, VehicleWorld
 
-_NOT_ON_SOIL = "soil bears wheeled vehicles only; choose rigid ground"
+_NOT_ON_SOIL = "SPH soil bears wheeled vehicles only; use terrain=scm"
 
 
 class Vehicle(ABC):

@@ -2,6 +2,4 @@
 
 from terrain.crm.settings import Crm
 
-RUT_MAP = "rut_map.npz"
-
-__all__ = ["RUT_MAP", "Crm"]
+__all__ = ["Crm"]

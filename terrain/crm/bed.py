@@ -35,7 +35,7 @@ class Bed(ABC):
         self.tiles = Tiles(self.soil, self._untouched)
         self._moving = np.zeros(0, np.intp)
         self._origin_m = np.zeros(3)
-        self._steps_left = 0
+        self._steps_left, self._centres_m = 0, np.zeros((1, 2))
         self.lost_particles, self.blown_up, self.too_steep = 0, False, False
 
     @abstractmethod
@@ -48,7 +48,7 @@ class Bed(ABC):
 
     def step(self, wheels: Rows) -> Rows:
         """Take a step under these wheels (rows as in `solver`). Returns their loads, as `Solver.step` does."""
-        if not self._steps_left:
+        if not self._steps_left or np.abs(wheels[:, :2] - self._centres_m).max() > TRAVEL * self.soil.spacing_m:
             self._follow(wheels)
         self._steps_left -= 1
         local = wheels.copy()
@@ -82,6 +82,9 @@ class Bed(ABC):
         """The wheels are seen from the solver's origin."""
         return self.solver.step(wheels)
 
+    def _check_slopes(self, slopes: Rows) -> None:
+        self.too_steep |= bool(np.hypot(*slopes.T).max(initial=0) > self.soil.steepest_slope)
+
     def _is_lost(self, heights_m: Rows) -> NDArray[np.bool_]:
         return ~(heights_m > -BOUNDARY_LAYERS * self.soil.spacing_m)
 
@@ -102,6 +105,7 @@ class Bed(ABC):
         )
         # Each box is centred on where its wheel will be halfway to the next move.
         boxes = self._boxes(wheels, wheels[:, CENTRE] + self._steps_left / 2 * step_m)
+        self._centres_m = boxes.centres_m[:, :2]
         tiles.open_around(boxes.centres_m[:, :2], boxes.reaches_m())
 
         roles, floor_m = roles_in(boxes, tiles.soil), self.floor.heights_m(tiles.soil)

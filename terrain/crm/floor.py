@@ -21,7 +21,10 @@ class Floor:
 
     def heights_m(self, points_m: Rows) -> Rows:
         """Under rows that start with x and y."""
-        return _heights_m(*self.top.mesh, np.ascontiguousarray(points_m)) - self.soil.surface_m
+        heights_m = _heights_m(*self.top.mesh, np.ascontiguousarray(points_m)) - self.soil.surface_m
+        if self.soil.method == "chrono":  # its particles lie on one cubic lattice, so a slope is a flight of stairs
+            return self.soil.spacing_m * np.round(heights_m / self.soil.spacing_m)
+        return heights_m
 
     def slopes(self, points_m: Rows) -> Rows:
         """The rise along x and along y, taken over the bed's depth, because soil does not feel finer kinks."""

@@ -37,6 +37,7 @@ class Material(NamedTuple):
     grain_diameter_m: float
     free_surface_threshold: float
     contact_onset: float
+    dragged_layer_m: float
     mohr_coulomb: bool
 
 
@@ -56,6 +57,7 @@ def material_of(soil: Crm) -> Material:
         soil.grain_diameter_m,
         soil.free_surface_threshold,
         soil.contact_onset,
+        soil.dragged_layer_m,
     )
     return Material._make([*np.array(values, np.float32), soil.yield_surface == "mohr_coulomb"])
 

@@ -1,21 +1,20 @@
 """Maps of what the wheels did to the soil's surface."""
 
-import io
 import math
-from typing import Any
 
 import numpy as np
 
 from collect_base.jit import kernel
 from terrain.crm.bed import Bed
 from terrain.crm.particles import Rows
+from terrain.soil import rut_map_file
 
 # In spacings. A particle covers a little more than its cell, or displaced ones would leave false holes between them.
 _COVER = 0.75
 
 
 def rut_map(bed: Bed) -> bytes:
-    """A .npz file: `height_change_m[j, i]` is at `x_m[i]`, `y_m[j]`. It is NaN where no soil was created."""
+    """It is NaN where no soil was created."""
     soil, points_m = bed.soil, _above_floor(bed, np.concatenate([rows[:, :3] for rows in bed.tiles.all_soil()]))
     corner_m = np.array([-soil.length_m, -soil.width_m]) / 2
     places = (points_m[:, :2] - corner_m) / soil.spacing_m
@@ -27,13 +26,7 @@ def rut_map(bed: Bed) -> bytes:
         i, j = (np.rint(places + shift).astype(int) - first).T
         np.fmax.at(tops_m, (j, i), points_m[:, 2])
     x_m, y_m = (corner_m[k] + soil.spacing_m * (first[k] + np.arange(count)) for k, count in enumerate((columns, rows)))
-    change_m = (tops_m - bed.top_layer_m).round(3).astype(np.float16)
-    arrays: dict[str, Any] = {"x_m": x_m, "y_m": y_m, "height_change_m": change_m}
-    if soil.under:
-        arrays["untouched_height_m"] = bed.floor.top.heights_at(*np.meshgrid(x_m, y_m)).round(3).astype(np.float32)
-    buffer = io.BytesIO()
-    np.savez_compressed(buffer, **arrays)
-    return buffer.getvalue()
+    return rut_map_file(x_m, y_m, tops_m - bed.top_layer_m, bed.floor.top if soil.under else None)
 
 
 def sample_ruts(bed: Bed, corner_m: complex, step_m: complex, grid_m: Rows) -> None:

@@ -2,7 +2,6 @@
 
 import dataclasses
 import math
-from collections.abc import Callable
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
@@ -14,26 +13,32 @@ from collect_base.units import GRAVITY_MPS2
 from collect_base.versions import only_version
 from terrain.base import Friction, Ground, Length, Terrain
 from terrain.grids import blocks, new_grid
+from terrain.scm import Scm
 from terrain.slope import Slope
+from terrain.soil import DraggedLayer, SoilTerrain
 
 BOUNDARY_LAYERS = 3
 # Until then, Chrono's boxes have no bottom.
 ACTIVE_DELAY_S = 0.1
-_MODEL_VERSION = 1
+_MODEL_VERSION = 2
 # The Courant numbers of the largest steps
-_COURANT = {"staggered": 0.56, "chrono": 0.3}
+_COURANT = {"staggered": 0.565, "chrono": 0.3}
 # Beyond it, the layers are so thin that a particle has too many neighbours above and below, and too few beside it.
 _STEEPEST_SLOPE = 1.0
 _PUBLISHED_WAVE_RATIO = 1.271
 _MOST_ACTIVE_PARTICLES = 500_000
-_CONTACT_ONSET = 0.6
+_CONTACT_ONSET, _DRAGGED_LAYER_M = 0.05, 0.01
 # The keys that Chrono's method does not read, and their defaults
-_ONLY_STAGGERED = {"under": None, "yield_surface": "drucker_prager", "contact_onset": _CONTACT_ONSET}
+_ONLY_STAGGERED = {
+    "yield_surface": "drucker_prager",
+    "contact_onset": _CONTACT_ONSET,
+    "dragged_layer_m": _DRAGGED_LAYER_M,
+}
 
 
 @dataclass(frozen=True, config=CHECKED)
-class Crm(Terrain):
-    """A bed centred on the origin, whose lowest particles are at z = 0. The defaults are the published soil."""
+class Crm(SoilTerrain):
+    """A bed centred on the origin, whose lowest particles are at z = 0. The default material is the published one."""
 
     density_kgpm3: Annotated[Number, Field(ge=500, le=4000)] = 1700.0
     young_modulus_pa: Annotated[Number, Field(ge=2e5, le=1e9)] = 1e6
@@ -46,21 +51,22 @@ class Crm(Terrain):
 
     length_m: Length = 150.0
     width_m: Length = 150.0
-    depth_m: Annotated[Number, Field(gt=0, le=5)] = 0.25
+    depth_m: Annotated[Number, Field(gt=0, le=5)] = 0.28
     boundary_margin_m: Annotated[Number, Field(ge=3)] = 5.0
 
-    spacing_m: Annotated[Number, Field(ge=0.01, le=0.12)] = 0.08
-    artificial_viscosity: Annotated[Number, Field(ge=0.02, le=1)] = 0.5
+    spacing_m: Annotated[Number, Field(ge=0.01, le=0.12)] = 0.04
+    artificial_viscosity: Annotated[Number, Field(ge=0.02, le=1)] = 1.0
     free_surface_threshold: Annotated[Number, Field(ge=0, le=2.2)] = 0.0
-    active_length_m: Annotated[Number, Field(gt=0)] = 1.5
-    active_width_m: Annotated[Number, Field(gt=0)] = 0.9
+    active_length_m: Annotated[Number, Field(gt=0)] = 1.2
+    active_width_m: Annotated[Number, Field(gt=0)] = 0.7
     list_steps: Annotated[int, Field(strict=True, ge=1, le=100)] = 16
     tire_markers: Literal["round", "staircase"] = "round"
     rut_map: StrictBool = False
     model_version: Annotated[int, only_version(_MODEL_VERSION)] = _MODEL_VERSION
     method: Literal["staggered", "chrono"] = "staggered"
     yield_surface: Literal["drucker_prager", "mohr_coulomb"] = "drucker_prager"
-    contact_onset: Annotated[Number, Field(ge=0.1, le=0.9)] = _CONTACT_ONSET
+    contact_onset: Annotated[Number, Field(ge=0.01, le=0.9)] = _CONTACT_ONSET
+    dragged_layer_m: DraggedLayer = _DRAGGED_LAYER_M
     active_height_m: Annotated[Number, Field(gt=0)] | None = None
     under: InstanceOf[Terrain] | None = None
     MODEL: ClassVar[str] = "soil"
@@ -80,8 +86,9 @@ class Crm(Terrain):
         for key, default in _ONLY_STAGGERED.items():
             if self.method != "staggered" and getattr(self, key) != default:
                 raise ValueError(f"method={self.method} does not go with {key}; leave that out, or physics and method")
-        if isinstance(self.under, Crm):
-            raise ValueError("under should be rigid ground; choose bumpy, heightmap, rough or slope")
+        if self.method != "chrono" and self.tire_markers != "round":
+            raise ValueError("only Chrono's method has markers; leave tire_markers out, or use physics=published")
+        self._check_under()
         if getattr(self.under, "friction_path", None):
             raise ValueError("only the soil's friction counts; leave under.friction_path out")
         if self.lattice[2] < 3:
@@ -128,6 +135,11 @@ class Crm(Terrain):
         return math.floor(step_s * 10**digits) / 10**digits
 
     @property
+    def most_substeps(self) -> int:
+        """For each of a vehicle's steps. The default is at its limit, and lighter soil may be drawn."""
+        return 2 if self.method == "staggered" else 1
+
+    @property
     def lattice(self) -> tuple[int, int, int]:
         x, y, z = (round(size_m / self.spacing_m) + 1 for size_m in (self.length_m, self.width_m, self.depth_m))
         return x, y, z
@@ -136,6 +148,10 @@ class Crm(Terrain):
     def surface_m(self) -> float:
         """A particle fills a cube around it."""
         return (self.lattice[2] - 0.5) * self.spacing_m
+
+    @property
+    def thickness_m(self) -> float:
+        return self.lattice[2] * self.spacing_m
 
     @property
     def boundary_markers(self) -> int:
@@ -153,7 +169,7 @@ class Crm(Terrain):
     def steepest_slope(self) -> float:
         """On which the bed can lie. The shear on its floor is the first to exceed the strength."""
         friction, cohesion_pa = self.simple_shear_strength
-        cohesion = cohesion_pa / (self.density_kgpm3 * GRAVITY_MPS2 * self.lattice[2] * self.spacing_m)
+        cohesion = cohesion_pa / (self.density_kgpm3 * GRAVITY_MPS2 * self.thickness_m)
         # The smaller root of slope = friction + cohesion * (1 + slope^2)
         square = 1 - 4 * cohesion * (cohesion + friction)
         slope = 2 * (friction + cohesion) / (1 + math.sqrt(square)) if square > 0 else math.inf
@@ -163,7 +179,8 @@ class Crm(Terrain):
         """The untouched surface, and the boundary guard."""
         if self.under is None:
             heights_m = np.full((2, 2), self.surface_m)
-            return Ground(heights_m, self.length_m, self.width_m, self.friction, 1.0, margin_m=self.boundary_margin_m)
+            level = Ground(heights_m, self.length_m, self.width_m, self.friction, 1.0, margin_m=self.boundary_margin_m)
+            return dataclasses.replace(level, soil_depth_m=self.thickness_m)
         rigid = self.under.ground(episode_id)
         heights_m = new_grid(*rigid.heights_m.shape)
         for block, _ in zip(blocks(heights_m), blocks(rigid.heights_m), strict=True):
@@ -176,16 +193,15 @@ class Crm(Terrain):
             friction_map=None,
             height_range_m=None,
             bounds_m=(x_m, y_m),
+            soil_depth_m=self.thickness_m,
         )
 
-    def assets(self) -> dict[str, Callable[[], bytes]]:
-        return self.under.assets() if self.under else {}
-
-    def maps_label(self) -> str:
-        return self.under.maps_label() if self.under else ""
-
-    def survey_lines(self) -> list[str]:
-        return self.under.survey_lines() if self.under else []
+    def for_bodies(self) -> Scm:
+        """Particles touch only tires. A vehicle's body sinks into this, which is as stiff as the confined bed."""
+        stiffness_pa_per_m = (self.bulk_modulus_pa + 4 / 3 * self.shear_modulus_pa) / self.thickness_m
+        friction, cohesion_pa = self.simple_shear_strength
+        angle_deg = math.degrees(math.atan(friction))
+        return Scm(k_phi=min(stiffness_pa_per_m, 1e10), n=1.0, cohesion_pa=cohesion_pa, friction_angle_deg=angle_deg)
 
     def published_config(self) -> dict[str, Any]:
         return {

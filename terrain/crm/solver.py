@@ -1,6 +1,7 @@
 """Step a set of particles through time."""
 
 from abc import ABC, abstractmethod
+from typing import NamedTuple
 
 import numba
 import numpy as np
@@ -20,14 +21,27 @@ NO_WHEELS = np.zeros((0, WHEEL_ROW))
 _BLOCKS_PER_TASK = 16
 
 
-class Solver(ABC):
-    """`tire_m` has the markers of one wheel, in its own frame."""
+class Tread(NamedTuple):
+    """A wheel's shape: a cylinder about its y axis, with so many thin radial blades of this height.
 
+    Chrono's method takes the markers in place of that.
+    """
+
+    radius_m: float = 0.0
+    width_m: float = 0.0
+    grousers: int = 0
+    grouser_m: float = 0.0
+    markers_m: Rows = np.zeros((0, 3))
+
+
+NO_TREAD = Tread()
+
+
+class Solver(ABC):
     particles: Particles
 
-    def __init__(self, soil: Crm, step_s: float, tire_m: Rows | None = None) -> None:
-        self._soil, self._material, self.step_s = soil, material_of(soil), step_s
-        self._tire_m = np.zeros((0, 3)) if tire_m is None else tire_m
+    def __init__(self, soil: Crm, step_s: float, tread: Tread = NO_TREAD) -> None:
+        self._soil, self._material, self.step_s, self._tread = soil, material_of(soil), float(step_s), tread
         self._lists = Lists(np.empty((0, 48, LANES), np.int32), np.empty(0, np.int32), np.empty((4, 0), np.float32))
         self.particle_steps = 0
 

@@ -38,11 +38,11 @@ def ring(outer_m: float, inner_m: float, width_m: float, spacing_m: float) -> Fl
     return np.array(markers_m)
 
 
-def rounded(triangles_m: Floats, spacing_m: float) -> Floats:
-    """The ring with the mesh's radii and volume."""
+def ring_like(triangles_m: Floats) -> tuple[float, float, float]:
+    """The mesh's outer and inner radius, and the width at which a ring has its volume."""
     radii_m = np.hypot(triangles_m[..., 0], triangles_m[..., 2])
     outer_m, inner_m, volume_m3 = radii_m.max(), radii_m.min(), abs(np.linalg.det(triangles_m).sum()) / 6
-    return ring(outer_m, inner_m, volume_m3 / (math.pi * (outer_m**2 - inner_m**2)), spacing_m)
+    return float(outer_m), float(inner_m), float(volume_m3 / (math.pi * (outer_m**2 - inner_m**2)))
 
 
 def _solid_angle(triangles_m: Floats) -> float:

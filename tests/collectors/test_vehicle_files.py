@@ -74,7 +74,7 @@ def test_a_bad_file_is_refused_by_name_before_anything_is_written(name, changes,
         ("vehicle=polaris vehicle.transmission=generic/powertrain/AutomaticTransmissionShafts.json", "backwards"),
         ("vehicle=gator start.speed_mps=8", "above the top speed; use 7.2"),
         ("vehicle=gator scene.payload_kg=1500 scene.payload_x_m=-3", "move the payload"),
-        ("vehicle=gator terrain=crm physics=published", "are the HMMWV's"),
+        ("vehicle=gator terrain=crm physics=published", "is the HMMWV's"),
         ("+dataset=hmmwv_flat", "collectors.hmmwv"),
     ],
 )

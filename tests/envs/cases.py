@@ -23,6 +23,7 @@ class Case(NamedTuple):
 _CHANNELS = "channels=[powertrain,suspension,terrain]"
 _VEHICLE = f"{_CHANNELS} terrain=bumpy terrain.map_count=2 randomize=mild sensors=consumer"
 _ROCKS = "channels=[contact,terrain] terrain=arena obstacles=rocks obstacles.rocks.per_hectare=2000"
+_RUTS = "channels=[contact,terrain] terrain=scm terrain.k_phi=2e5 under=bumpy obstacles=rocks"
 _TABLE = "driver=seek driver.settling_frames=3 scene.reward=true sensors=consumer"
 _EVERY_STEP = "simulation.step_size_s=0.002 simulation.record_step_s=0.002"
 CASES = {
@@ -33,7 +34,13 @@ CASES = {
         ("rocks", "hmmwv", f"{_ROCKS} driver=waypoints driver.duration_s=5 driver.warmup_s=0 start.speed_mps=4", 0.05),
         ("profile", "hmmwv", f"{_EVERY_STEP} driver=ou driver.duration_s=1 driver.warmup_s=0.2", 0.002),
         ("m113", "m113", f"{_VEHICLE} driver=ou driver.duration_s=3 driver.warmup_s=0.5 start.speed_mps=2", 0.02),
-        ("soil", "hmmwv", f"terrain=crm {_CHANNELS} driver=waypoints driver.duration_s=0.6 driver.warmup_s=0", 0.05),
+        ("scm", "hmmwv", f"{_RUTS} driver=waypoints driver.duration_s=3 driver.warmup_s=0 start.speed_mps=3", 0.05),
+        (
+            "soil",
+            "hmmwv",
+            f"terrain=crm resolution=coarse {_CHANNELS} driver=waypoints driver.duration_s=0.6 driver.warmup_s=0",
+            0.05,
+        ),
         ("arm", "arm", "driver.max_steps=40 randomize=mild sensors=consumer", 0.02),
         ("tabletop", "tabletop", f"{_TABLE} driver.frames_range=[24,24] cameras.size_px=32", 0.04),
         ("beams", "tabletop", f"{_TABLE} driver.frames_range=[9,9] scene=fea_flashlight cameras=none", 0.04),
@@ -42,7 +49,7 @@ CASES = {
 every_case = pytest.mark.parametrize(
     "case",
     [
-        pytest.param(case, id=name, marks=[pytest.mark.slow] * (name in ("wheeled", "rocks", "soil", "beams")))
+        pytest.param(case, id=name, marks=[pytest.mark.slow] * (name in ("wheeled", "rocks", "scm", "soil", "beams")))
         for name, case in CASES.items()
     ],
 )

@@ -84,7 +84,7 @@ def test_what_is_observed_changes_nothing(name):
         ("Arm", {}),
         ("Tabletop", {"overrides": ["cameras.size_px=32", "driver.settling_frames=2"], "observe": ["ego", "contacts"]}),
         pytest.param("Tabletop", {}, marks=pytest.mark.slow),
-        pytest.param("Hmmwv", {"terrain": "crm"}, marks=pytest.mark.slow),
+        pytest.param("Hmmwv", {"terrain": "crm", "resolution": "coarse"}, marks=pytest.mark.slow),
     ],
 )
 def test_gymnasium_makes_it_and_finds_no_fault(name, keys):

@@ -82,6 +82,10 @@ MODELS = {
         "staggered": Case("hmmwv", "terrain=crm under=slope terrain.under.slope_deg=5", _LAUNCH, 0.04),
         "chrono": Case("hmmwv", "terrain=crm physics=published", _LAUNCH | {"duration_s": 0.3}, 0.04),
     },
+    "scm": {
+        "wheels": Case("hmmwv", "terrain=scm under=bumpy", _GENTLE, 1e-2),
+        "tracks": Case("m113", "terrain=scm", _GENTLE, 1e-2),
+    },
     "tabletop": {
         "topple": Case("tabletop", _ONE_OBJECT % "can", _TOPPLE),
         "press": Case("tabletop", _ONE_OBJECT % "box" + " scene.contact=constraint", _PRESS),
@@ -98,7 +102,7 @@ def version_of(model):
     """The soil's rows are a wheeled vehicle's, so they change with either model."""
     case = next(iter(MODELS[model].values()))
     scene = Collection(compose(case.collector, case.overrides.split())).scene_settings
-    return scene.model_version + (scene.terrain.model_version - 1 if model == "soil" else 0)
+    return scene.model_version + (scene.terrain.model_version - 1 if model in ("soil", "scm") else 0)
 
 
 def rows_of(case):

@@ -97,7 +97,15 @@ def test_the_patch_is_the_ground_around_the_vehicle(collector):
 @pytest.mark.slow
 def test_on_soil_the_patch_has_ruts_behind_the_wheels():
     patch = {"length_m": 12, "width_m": 4, "resolution_m": 0.1}
-    env = make_env("hmmwv", "terrain=crm", "soil=sand", ALL, scene={"patch": patch}, observe=["terrain_patch_m"])
+    env = make_env(
+        "hmmwv",
+        "terrain=crm",
+        "resolution=coarse",
+        "soil=sand",
+        ALL,
+        scene={"patch": patch},
+        observe=["terrain_patch_m"],
+    )
     heights_m = env.reset(seed=0, options={"start": {"yaw_rad": 1, "speed_mps": 3}})[0]["terrain_patch_m"]
     depths_m = heights_m[-1, 0] - heights_m
     assert np.abs(depths_m[100:]).max() < 0.005

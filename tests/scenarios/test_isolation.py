@@ -13,7 +13,7 @@ _FRAMES = {"seed": 0, "frames": 3, "settling_frames": 0}
 SCENES = {
     "hmmwv": ("hmmwv terrain=bumpy", _DRIVE),
     "published hmmwv": ("hmmwv physics=published", _DRIVE),
-    "soil": ("hmmwv terrain=crm", _DRIVE | {"duration_s": 0.1}),
+    "soil": ("hmmwv terrain=crm resolution=coarse", _DRIVE | {"duration_s": 0.1}),
     "m113": ("m113", _DRIVE),
     "arm": ("arm", {"targets": [[-0.6, -0.9, -1.4, 0]], "start_q": [-0.6, 0.2, -1.4, 0]}),
     "penalty": ("tabletop cameras=none", _FRAMES),

@@ -256,7 +256,7 @@ def test_a_chassis_files_own_contact_shapes_are_its_body(tmp_path):
         ("hmmwv", "scene.body.file=nowhere.obj", "nowhere.obj does not exist"),
         ("hmmwv", "scene.body.centre_m=[0,0,1]", "add box_m or file"),
         ("hmmwv", "scene.end_at=[crash]", "choose from goal, stuck, rollover"),
-        ("hmmwv", "terrain=crm obstacles=rocks", "obstacles lie on rigid ground only"),
+        ("hmmwv", "terrain=crm obstacles=rocks", "SPH soil has no obstacles"),
         ("hmmwv", "obstacles=rocks obstacles.rocks.per_hectare=1e6", "obstacles.rocks.per_hectare"),
         ("hmmwv", "scene.lock_differentials=[center]", "front,centre,rear"),
         ("hmmwv", "obstacles.placed=[{kind:cone,x_m:5}]", "there is no kind 'cone'"),

@@ -1,5 +1,6 @@
 """The HMMWV on soil."""
 
+import dataclasses
 import io
 
 import numpy as np
@@ -11,9 +12,10 @@ from collectors.run.collection import Collection
 from collectors.run.config import compose
 from collectors.run.config_files import groups
 from scenarios.multibody.installation import vehicle_data_file
-from scenarios.vehicles.wheeled.columns import TIRES
+from scenarios.vehicles.wheeled.columns import TIRES, WHEELS
 from scenarios.vehicles.wheeled.files.hmmwv_overlay import RIGID_TIRE
-from terrain.crm.tire_markers import read_triangles, rounded, staircase
+from terrain import Crm
+from terrain.crm.tire_markers import read_triangles, ring, ring_like, staircase
 from tests.support import (
     REFERENCE,
     collect,
@@ -34,7 +36,11 @@ LAUNCH = scenario(duration_s=1.6, throttle=linear((0.1, 0), (0.3, 0.6)))
 
 
 def drive(*overrides, chosen=LAUNCH):
-    return Collection(compose("hmmwv", ["+terrain=crm", *overrides])).scene.simulate(chosen, lambda _: None)
+    """On coarse soil, which is quick, unless another is named."""
+    resolution = [] if any("resolution=" in each or "physics=" in each for each in overrides) else ["resolution=coarse"]
+    return Collection(compose("hmmwv", ["+terrain=crm", *resolution, *overrides])).scene.simulate(
+        chosen, lambda _: None
+    )
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +52,7 @@ def test_the_tire_layouts():
     triangles_m = read_triangles(vehicle_data_file(RIGID_TIRE.mesh))
     planes_m, counts = np.unique(staircase(triangles_m, 0.08)[:, 1].round(2), return_counts=True)
     assert (planes_m.tolist(), counts.tolist()) == ([-0.07, 0.01, 0.09], [69] * 3)
-    radii_m = np.hypot(*rounded(triangles_m, 0.08)[:, ::2].T)
+    radii_m = np.hypot(*ring(*ring_like(triangles_m), 0.08)[:, ::2].T)
     assert np.unique(radii_m.round(3)).tolist() == [0.348, 0.428]
 
 
@@ -75,8 +81,8 @@ def test_the_shortcuts_hardly_matter(launch, change):
 
 
 @pytest.mark.slow
-def test_the_staircase_makes_loads_noisy(launch):
-    stairs = drive("terrain.tire_markers=staircase")
+def test_the_published_soils_loads_are_noisy(launch):
+    stairs = drive("resolution=published")
     smooth_n, rough_n = (np.diff(each.columns["tire_fl_force_wheel_fz_n"][-50:]).std() for each in (launch, stairs))
     assert rough_n > 2 * smooth_n
 
@@ -90,16 +96,15 @@ def test_the_guard_ends_an_episode_near_the_edge():
     assert 0 < notes["boundary_exit_time_s"] - episode.columns["time_s"][-1] < 0.0101
 
 
-def test_an_episode_ends_when_a_wheel_digs_through_the_bed():
-    weak = "terrain.depth_m=0.16", "terrain.cohesion_pa=700", "terrain.friction=0.55"
-    episode = drive(
-        *weak,
-        "terrain.method=chrono",
-        "terrain.free_surface_threshold=2",
-        chosen=scenario(duration_s=5.0, throttle=constant(1.0)),
-    )
-    assert episode.end_reason == "bottomed_out"
-    assert len(episode.columns["time_s"]) > 10
+@pytest.mark.slow
+def test_a_wheel_digs_down_to_the_floor_which_then_bears_it():
+    keys = "resolution=medium", "terrain.depth_m=0.08", "soil=sand", "under=slope", "terrain.under.slope_deg=28"
+    ended = drive(*keys, chosen=scenario(duration_s=6.0, throttle=constant(1.0)))
+    assert ended.end_reason == "bottomed_out"
+    longer = scenario(duration_s=round(ended.simulated_s + 1, 2), throttle=constant(1.0))
+    going_on = drive(*keys, "scene.end_at=[]", "channels=[terrain]", chosen=longer)
+    assert going_on.end_reason == "time_limit"
+    assert 0.08 < max(going_on.columns[f"terrain_sinkage_{wheel}_m"].max() for wheel in WHEELS) < 0.11
 
 
 @pytest.mark.slow
@@ -149,7 +154,14 @@ def test_an_episode_ends_before_soil_that_could_not_lie_there(tmp_path):
 def test_it_stalls_on_a_dune_and_the_tools_follow(tmp_path):
     climb = scenario(duration_s=5.0, throttle=constant(0.35)) | {"start": {"speed_mps": 4.0}}
     file, data = write_scenarios(tmp_path / "climb.json", climb), tmp_path / "data"
-    collect(data, "terrain=crm", *ramp(tmp_path, 0.45, 3.0), "terrain.rut_map=true", f"scenario_file={file}")
+    collect(
+        data,
+        "terrain=crm",
+        "resolution=coarse",
+        *ramp(tmp_path, 0.45, 3.0),
+        "terrain.rut_map=true",
+        f"scenario_file={file}",
+    )
     (tmp_path / "ramp.npy").unlink()
     [episode] = open_dataset(data)
     height_m, speed_mps = episode.numpy(["pos_z_m", "vel_body_x_mps"]).T
@@ -182,21 +194,22 @@ def test_the_ground_under_soil_names_the_dataset_and_can_be_drawn():
 @pytest.mark.parametrize(
     ("overrides", "words"),
     [
-        ("terrain=crm terrain.young_modulus_pa=1e7", "the largest stable step is 0.000639"),
-        ("terrain=crm terrain.active_width_m=0.4", "use 0.62 or more"),
+        ("terrain=crm terrain.young_modulus_pa=1e7", "the largest stable step is 0.000644"),
+        ("terrain=crm terrain.active_width_m=0.4", "use 0.46 or more"),
         ("terrain=crm engine=chrono_vehicle", "use engine=core"),
         ("terrain=crm terrain.spacing_m=0.01", "raise spacing_m"),
-        ("soil=clay", "add terrain=crm$"),
-        ("terrain=bumpy soil=clay", "add terrain=crm under=bumpy"),
-        ("under=bumpy", "add terrain=crm$"),
+        ("soil=clay", "add terrain=crm or terrain=scm$"),
+        ("terrain=bumpy soil=clay", "or terrain=scm, and under=bumpy"),
+        ("under=bumpy", "add terrain=crm or terrain=scm$"),
         ("terrain=crm under=crm", "there is no under=crm"),
         ("terrain=crm under=slope under.slope_deg=3", "write terrain.under.slope_deg"),
         ("terrain=crm under=slope terrain.under.slope_deg=50", "terrain.under.slope_deg=50"),
         ("terrain=crm under=slope terrain.under.slope_deg=40 terrain.cohesion_pa=0", "use 38.6 or less"),
         ("terrain=crm under=heightmap terrain.under.length_m=9 terrain.under.path=no.png", "set terrain.under.path"),
-        ("terrain=crm under=bumpy physics=published", "does not go with under"),
+        ("terrain=crm terrain.tire_markers=staircase", "use physics=published"),
+        ("terrain=crm obstacles=rocks", "use terrain=scm"),
         ("dataset=hmmwv_crm under=bumpy", "under does not go with dataset"),
-        ("terrain=crm terrain.method=chrono terrain.contact_onset=0.2", "does not go with contact_onset"),
+        ("terrain=crm physics=published terrain.contact_onset=0.2", "does not go with contact_onset"),
         ("terrain=crm terrain.active_height_m=1", "use physics=published"),
         ("terrain=crm patches=ice", "rigid ground only"),
     ],
@@ -212,7 +225,43 @@ def test_every_named_soil_is_accepted_and_differs():
         for name in groups("hmmwv")["soil"]
     }
     assert len(set(soils.values())) == len(soils) >= 4
-    assert soils["published"] == Collection(compose("hmmwv", ["dataset=hmmwv_crm"])).scene_settings.terrain
+    assert soils["published"] == Collection(compose("hmmwv", ["terrain=crm"])).terrain == Crm()
+
+
+@pytest.mark.parametrize("recipe", ["hmmwv_crm", "traverse_soil"])
+def test_a_recipe_has_the_published_soil_under_the_corrected_vehicle(recipe):
+    settings, published = (
+        Collection(compose("hmmwv", each)).scene_settings
+        for each in ([f"dataset={recipe}"], ["terrain=crm", "physics=published"])
+    )
+    assert dataclasses.replace(settings.terrain, under=None) == published.terrain
+    assert (settings.simulation, settings.exact_joints) == (published.simulation, True)
+    assert Collection(compose("hmmwv", [f"dataset={recipe}", "resolution=medium"])).terrain.method == "staggered"
+
+
+def test_the_traversal_study_has_the_same_routes_on_soil():
+    rigid, soil = (Collection(compose("hmmwv", [f"dataset={each}"])) for each in ("traverse", "traverse_soil"))
+    assert rigid.nth_spec(5).scenario == soil.nth_spec(5).scenario
+    assert soil.scene.ground("any").heights_m == pytest.approx(rigid.scene.ground("any").heights_m + 0.28)
+
+
+@pytest.mark.slow
+def test_the_published_soil_lies_on_a_slope():
+    slope = "under=slope", "terrain.under.slope_deg=12", "terrain.under.uphill_deg=30"
+    columns = drive("physics=published", *slope, chosen=scenario(duration_s=0.6, braking=constant(1.0))).columns
+    force_n = [sum(columns[f"{tire}_force_world_{axis}_n"] for tire in TIRES).mean() for axis in "xyz"]
+    assert force_n == pytest.approx([0, 0, 25_242], abs=1000)
+    assert np.ptp(columns["pos_x_m"]) < 0.03
+
+
+@pytest.mark.slow
+def test_lighter_soil_takes_two_steps_for_each_of_the_vehicles():
+    standing = scenario(duration_s=0.1, braking=constant(1.0))
+    steps = [
+        drive(f"simulation.step_size_s={step_s}", chosen=standing).notes["crm_particle_steps"]
+        for step_s in (0.00125, 0.0025)
+    ]
+    assert steps[1] == pytest.approx(steps[0], rel=0.05)
 
 
 @pytest.mark.slow
@@ -221,7 +270,7 @@ def test_from_collecting_to_an_unsharded_release(tmp_path):
     data, release, options = (
         tmp_path / "data",
         tmp_path / "release",
-        ["+terrain=crm", "terrain.rut_map=true", f"scenario_file={file}"],
+        ["+terrain=crm", "resolution=coarse", "terrain.rut_map=true", f"scenario_file={file}"],
     )
     collect(data, *options, "jobs=1")
     collect(tmp_path / "threaded", *options, "jobs=1", "threads=2")

@@ -51,7 +51,9 @@ def test_on_bumpy_ground_the_first_rows_are_no_rougher_than_later_ones(collector
 
 @pytest.mark.slow
 def test_on_soil_it_starts_in_its_own_ruts():
-    rows = cruise("hmmwv", {"x_m": -10, "y_m": 5, "yaw_rad": 0.7, "speed_mps": 3}, "terrain=crm", steps=10)
+    rows = cruise(
+        "hmmwv", {"x_m": -10, "y_m": 5, "yaw_rad": 0.7, "speed_mps": 3}, "terrain=crm", "resolution=coarse", steps=10
+    )
     assert [rows[name][0] for name in PLACE] == pytest.approx([-10, 5, 0.7, 3], abs=1e-3)
     assert np.ptp(rows["pos_z_m"]) < 0.02
     assert np.ptp(rows["speed_mps"]) < 0.2

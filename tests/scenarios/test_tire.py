@@ -29,7 +29,7 @@ speeds = st.floats(-30, 30) | st.floats(-0.1, 0.1)
     st.lists(st.tuples(st.floats(1, 40_000), speeds, speeds, speeds), min_size=1, max_size=30),
 )
 def test_no_history_of_load_and_sliding_gets_work_out_of_a_tire(vehicle, friction, speed_mps, history):
-    tread, step_s = new_tire(VehicleFiles(vehicle).parts.corners[0], 1.0, 0.001).tread, 0.001
+    tread, step_s = new_tire(VehicleFiles(vehicle).parts.corners[0], 1.0, 5000.0, 0.001).tread, 0.001
     shear_m, work_j = (0.0, 0.0), 0.0
     for load_n, *sliding_mps, rim_mps in history:
         grip = grip_of(tread, load_n, friction, speed_mps)
@@ -53,7 +53,7 @@ def test_after_a_drive_it_stays_where_it_stops(vehicle):
 def test_tires_that_scrub_in_a_tight_turn_give_back_no_more_than_they_hold(vehicle):
     """These steer their front wheels almost alike. At the stop, strained tires and springs push it back a little."""
     rows = drive(vehicle, scenario(duration_s=20.0, steering=constant(1)) | {"start": {"speed_mps": 2.0}})
-    stop, tire = np.argmax(rows["speed_mps"] <= 0), new_tire(VehicleFiles(vehicle).parts.corners[0], 1.0, 0.001)
+    stop, tire = np.argmax(rows["speed_mps"] <= 0), new_tire(VehicleFiles(vehicle).parts.corners[0], 1.0, 5000.0, 0.001)
     back_m = -rows["speed_mps"][stop:].clip(max=0).sum() * 0.01
     weight_n = MASSES_KG[vehicle] * GRAVITY_MPS2
     held_j = (tires(rows, "force_wheel_fy_n")[:, stop] ** 2).sum() / (2 * tire.tread.stiffness_npm)

@@ -171,10 +171,10 @@ def test_a_start_astride_a_wall_is_a_failure(collector, tmp_path):
         drive(collector, 3.0 * (np.abs(X_M + 1.1) < 0.15), tmp_path)
 
 
-def test_a_start_that_sinks_through_the_soil_is_a_failure():
-    mud = "terrain.cohesion_pa=0", "terrain.friction=0.05", "terrain.depth_m=0.16"
-    with pytest.raises(ValueError, match="cannot settle: it ends as bottomed_out"):
-        simulate("hmmwv", "terrain=crm", *mud, scenario=scenario())
+def test_a_start_that_sinks_through_the_soil_has_bottomed_out():
+    mud = "resolution=coarse", "terrain.cohesion_pa=0", "terrain.friction=0.05", "terrain.depth_m=0.16"
+    notes = simulate("hmmwv", "terrain=crm", *mud, scenario=scenario()).metadata
+    assert (notes["end_reason"], notes["truncated_duration_s"] < 0.3) == ("bottomed_out", True)
 
 
 @given(st.floats(-30, 30), st.floats(-30, 30))

@@ -262,7 +262,7 @@ def test_a_payload_is_placed_from_the_centre_of_mass():
 @pytest.mark.slow
 def test_soil_carries_it_and_it_drives_off():
     chosen = scenario(duration_s=1.5, throttle=linear((0.4, 0), (0.6, 0.6)))
-    rows = drive("gator", chosen, "terrain=crm")
+    rows = drive("gator", chosen, "terrain=crm", "resolution=coarse")
     assert loads_n(rows)[:, :40].sum(axis=0).mean() == pytest.approx(MASSES_KG["gator"] * GRAVITY_MPS2, rel=0.05)
     assert rows["speed_mps"][-1] > 0.5
 

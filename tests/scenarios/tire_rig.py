@@ -9,7 +9,7 @@ from collect_base.vectors import ZERO
 from scenarios.vehicles.contact.envelope import place_balls, touch_ground, touch_obstacles
 from scenarios.vehicles.contact.pressure import Sidewall, pressure_on
 from scenarios.vehicles.contact.wheel import find_pressure, new_tire_work, plane_under
-from scenarios.vehicles.running.support import RigidSupport
+from scenarios.vehicles.running.support import Support
 from scenarios.vehicles.wheeled.files.choice import VehicleFiles
 from scenarios.vehicles.wheeled.tires.tire import new_tire
 from terrain import Flat
@@ -37,9 +37,9 @@ def _pressure(tire, work, sidewall, wheel, mesh, surfaces, knows_nothing, every_
 class Rig:
     def __init__(self, ground=None, placed=(), vehicle="hmmwv", stiffness_scale=1.0):
         self.ground = ground or Flat().ground("any")
-        self.tire = new_tire(VehicleFiles(vehicle).parts.corners[0], stiffness_scale, 0.001)
+        self.tire = new_tire(VehicleFiles(vehicle).parts.corners[0], stiffness_scale, 5000.0, 0.001)
         obstacles = ObstacleField(Obstacles(placed=placed), self.ground, "any").near(0j, 1.0)
-        self._surfaces = RigidSupport(self.ground).record._replace(obstacles=obstacles)
+        self._surfaces = Support(self.ground).record._replace(obstacles=obstacles)
         unbounded = Relief(shifts=np.array([[-1e9, 1e9]] * 2), steepest_cosine=0.0)
         *self._memory, self._unbounded = map(with_handles, (self.tire, new_tire_work(1), Sidewall(), unbounded))
         self._kernel = with_fixed_types(_pressure)

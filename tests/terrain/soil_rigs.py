@@ -2,19 +2,17 @@
 
 import math
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
 from terrain import Crm
-from terrain.crm.beds import new_bed
+from terrain.crm import rigs
 from terrain.crm.chrono.solver import ChronoSolver
-from terrain.crm.solver import ACCELERATION, AXES, CENTRE, SPEED, SPIN, WHEEL_ROW
 from terrain.crm.staggered.solver import StaggeredSolver
-from terrain.crm.tire_markers import ring
+from terrain.rigs import WheelTest
 
 G = 9.81
-RADIUS_M, WIDTH_M = 0.467, 0.275
+RADIUS_M = 0.467
 SAND = {"cohesion_pa": 0.0, "friction": 0.55, "density_kgpm3": 1500.0, "artificial_viscosity": 0.1}
 
 
@@ -50,7 +48,7 @@ def collapse(aspect, radius=8, **settings):
 
     The artificial viscosity is low, because it would act as a real one in so fast a flow.
     """
-    soil = Crm(spacing_m=0.04, **(SAND | {"young_modulus_pa": 5e5, "artificial_viscosity": 0.02} | settings))
+    soil = coarse(spacing_m=0.04, **(SAND | {"young_modulus_pa": 5e5, "artificial_viscosity": 0.02} | settings))
     points_m, radius_m = lattice(soil.spacing_m, radius, range(round(aspect * radius))), radius * soil.spacing_m
     column_m = points_m[np.hypot(*points_m.T[:2]) <= radius_m]
     reach, duration_s = round(radius * (2 + 2 * math.sqrt(aspect))), 5 * math.sqrt(max(aspect, 1) * radius_m / G)
@@ -70,7 +68,7 @@ def lube_run_out(aspect):
 
 def pile(friction, radius=14, duration_s=5.0, drag_per_s=20.0, **settings):
     """A cone 10 degrees steeper than the friction angle, after it has slumped. Drag keeps inertia out of it."""
-    soil = Crm(spacing_m=0.04, **(SAND | {"friction": friction, "young_modulus_pa": 5e5} | settings))
+    soil = coarse(spacing_m=0.04, **(SAND | {"friction": friction, "young_modulus_pa": 5e5} | settings))
     slope, radius_m = math.tan(math.atan(friction) + math.radians(10)), radius * soil.spacing_m
     points_m = lattice(soil.spacing_m, radius, range(2 * radius))
     cone_m = points_m[points_m[:, 2] + soil.spacing_m / 2 <= slope * (radius_m - np.hypot(*points_m.T[:2]))]
@@ -87,46 +85,15 @@ def flank_deg(radii, heights):
     return math.degrees(math.atan(-slope))
 
 
-class WheelResult(NamedTuple):
-    pull_n: float
-    sinkage_m: float
-    support_n: float
-    torque_nm: float
+def coarse(**settings):
+    """At the published spacing, which is quick."""
+    keys = {"spacing_m": 0.08, "depth_m": 0.25, "artificial_viscosity": 0.5, "active_length_m": 1.3}
+    return Crm(**keys | ({} if settings.get("method") == "chrono" else {"contact_onset": 0.6}) | settings)
 
 
-def roll_wheel(soil, slip, load_n=6300.0, speed_mps=1.5, duration_s=2.0, bed=None, start_m=0.0, step_share=0.9):
-    """A towed and driven wheel that is free to sink. Slip is 1 - v / (R w). Means are over the second half."""
-    step_s = step_share * soil.largest_step_s
-    bed = bed or wheel_bed(soil, step_share)
-    wheel, mass_kg = np.zeros((1, WHEEL_ROW)), load_n / G
-    wheel[0, CENTRE], angle_rad, records = (start_m, 0, soil.surface_m + RADIUS_M), 0.0, []
-    for step in range(round(duration_s / step_s)):
-        speed = speed_mps * min(step * step_s / 0.3, 1)
-        wheel[0, AXES] = turned(angle_rad)
-        wheel[0, SPEED.start], wheel[0, SPIN.start + 1] = speed, speed / RADIUS_M / (1 - slip)
-        [load] = bed.step(wheel)
-        # The damper stands in for a suspension.
-        rise_mps2 = load[2] / mass_kg - G - 20 * wheel[0, SPEED.start + 2]
-        wheel[0, ACCELERATION.start + 2] = rise_mps2
-        wheel[0, SPEED.start + 2] += step_s * rise_mps2
-        wheel[0, CENTRE] += step_s * wheel[0, SPEED]
-        angle_rad += step_s * wheel[0, SPIN.start + 1]
-        records.append((load[0], soil.surface_m + RADIUS_M - wheel[0, 2], load[2], -load[4]))
-    bed.rest()
-    return WheelResult(*np.mean(records[len(records) // 2 :], axis=0))
+def wheel_bed(soil):
+    return rigs.wheel_bed(soil, WheelTest(0, 0))
 
 
-def wheel_bed(soil, step_share=0.9):
-    return new_bed(
-        soil, soil.ground("rig"), step_share * soil.largest_step_s, ring(RADIUS_M, 0.27, WIDTH_M, soil.spacing_m)
-    )
-
-
-def deep_as_published(spacing_m, **settings):
-    """A bed that is 0.32 m thick at any spacing."""
-    return Crm(spacing_m=spacing_m, depth_m=0.32 - spacing_m, **settings)
-
-
-def turned(angle_rad):
-    cos, sin = math.cos(angle_rad), math.sin(angle_rad)
-    return cos, 0, sin, 0, 1, 0, -sin, 0, cos
+def roll_wheel(soil, slip, bed=None, start_m=0.0, **keys):
+    return rigs.roll_wheel(soil, WheelTest.at_slip(slip, **keys), bed, start_m)

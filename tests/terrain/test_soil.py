@@ -14,20 +14,20 @@ from terrain.crm import physics
 from terrain.crm.chrono import laws as chrono
 from terrain.crm.neighbours import find_neighbours
 from terrain.crm.particles import new_particles
+from terrain.crm.rigs import roll_wheel, turned
 from terrain.crm.ruts import rut_map
-from terrain.crm.solver import AXES, CENTRE, SPEED, SPIN, WHEEL_ROW
+from terrain.crm.solver import AXES, CENTRE, SPEED, SPIN, WHEEL_ROW, Tread
 from terrain.crm.staggered import laws as staggered
 from terrain.crm.staggered.solver import StaggeredSolver
-from terrain.crm.tire_markers import ring
+from terrain.rigs import WheelTest
 from tests.support import needs_reference
 from tests.terrain import measured_rigs
 from tests.terrain import soil_rigs as rigs
+from tests.terrain.soil_rigs import coarse
 
-SMALL_BOX = {"active_length_m": 1.2, "active_width_m": 0.7}
 
-
-def test_the_default_bed_is_the_published_one():
-    soil = Crm(method="chrono")
+def test_the_published_bed_has_its_particles():
+    soil = coarse(method="chrono")
     assert (math.prod(soil.lattice), soil.boundary_markers) == (14_077_504, 10_783_608)
     assert (physics.material_of(soil).mass_kg, soil.largest_step_s) == (pytest.approx(0.87042, abs=1e-5), 0.00108)
 
@@ -43,7 +43,7 @@ def left_alone(soil, steps, place_m=0.0):
 
 @pytest.mark.parametrize(("method", "place_m"), [("staggered", 0.0), ("chrono", 0.0), ("chrono", 74.5)])
 def test_a_bed_at_rest_stays_at_rest_with_lithostatic_stress(method, place_m):
-    soil = Crm(method=method)
+    soil = coarse(method=method)
     bed = left_alone(soil, 400, place_m)
     assert np.abs(bed.solver.moving[:, 3:6]).max() < (2e-3 if place_m else 1e-4)
     rows = bed.solver.moving[np.abs(bed.solver.moving[:, :2]).max(axis=1) < 0.2]
@@ -55,7 +55,7 @@ def test_a_bed_at_rest_stays_at_rest_with_lithostatic_stress(method, place_m):
 @pytest.mark.parametrize("uphill_deg", [0, 55])
 @pytest.mark.parametrize(("friction", "slope_deg"), [(0.3, 13.0), (0.55, 25.0), (0.8, 35.0)])
 def test_dry_sand_rests_four_degrees_below_its_friction_angle(friction, slope_deg, uphill_deg):
-    soil = Crm(**rigs.SAND | {"friction": friction, "under": Slope(slope_deg, uphill_deg)})
+    soil = coarse(**rigs.SAND | {"friction": friction, "under": Slope(slope_deg, uphill_deg)})
     start_m, rows = left_alone(soil, 1).solver.moving[:, :3], left_alone(soil, 1000).solver.moving
     assert np.abs(rows[:, :3] - start_m).max() < 0.002
     assert np.abs(rows[:, 3:6]).max() < 0.002
@@ -63,11 +63,9 @@ def test_dry_sand_rests_four_degrees_below_its_friction_angle(friction, slope_de
 
 @pytest.mark.parametrize("surface", ["drucker_prager", "mohr_coulomb"])
 def test_sand_slides_down_a_steeper_floor_as_a_block_does(surface):
-    soil, slope_rad = Crm(**rigs.SAND | {"friction": 0.4, "yield_surface": surface}), math.radians(30)
+    soil, slope_rad = coarse(**rigs.SAND | {"friction": 0.4, "yield_surface": surface}), math.radians(30)
     up = np.array([math.sin(slope_rad), 0, math.cos(slope_rad)])
-    rows = np.pad(
-        rigs.lattice(soil.spacing_m, 6, range(2)) @ np.reshape(rigs.turned(slope_rad), (3, 3)).T, ((0, 0), (0, 9))
-    )
+    rows = np.pad(rigs.lattice(soil.spacing_m, 6, range(2)) @ np.reshape(turned(slope_rad), (3, 3)).T, ((0, 0), (0, 9)))
     solver = StaggeredSolver(soil, 1e-3)
     solver.load(rows, rows[:0], np.tile([*up, -soil.spacing_m / 2], (len(rows), 1)))
     speeds_mps = []
@@ -97,7 +95,7 @@ def strained(soil, stress, gradient, step_s, steps):
 @pytest.mark.parametrize("method", ["staggered", "chrono"])
 @pytest.mark.parametrize(("limiting", "friction"), [(None, 0.8), (1.2, 1.0)])
 def test_simple_shear_levels_off_at_the_strength(method, limiting, friction):
-    soil, pressure_pa = Crm(limiting_friction=limiting, method=method), 20_000.0
+    soil, pressure_pa = coarse(limiting_friction=limiting, method=method), 20_000.0
     # The shear rate at which the inertial number is I0, where mu is halfway between its limits.
     rate = soil.inertial_number / soil.grain_diameter_m * math.sqrt(pressure_pa / soil.density_kgpm3)
     stress = strained(soil, [-pressure_pa] * 3 + [0] * 3, [0, 0, rate] + [0] * 6, 1e-4, 300)
@@ -106,8 +104,8 @@ def test_simple_shear_levels_off_at_the_strength(method, limiting, friction):
 
 @given(st.floats(-1, 1), st.floats(0.1, 1.2), st.floats(0, math.pi))
 def test_mohr_coulombs_soil_yields_at_its_friction_angle_in_any_direction(middle, friction, turn_rad):
-    soil = Crm(friction=friction, cohesion_pa=2000.0, yield_surface="mohr_coulomb")
-    axes = np.reshape(rigs.turned(turn_rad), (3, 3)) @ np.reshape(rigs.turned(1.0), (3, 3))[[1, 0, 2]]
+    soil = coarse(friction=friction, cohesion_pa=2000.0, yield_surface="mohr_coulomb")
+    axes = np.reshape(turned(turn_rad), (3, 3)) @ np.reshape(turned(1.0), (3, 3))[[1, 0, 2]]
     deviator = axes @ np.diag(np.array([1, middle, -1]) - middle / 3) @ axes.T
     trial = (1e6 * deviator - 30_000 * np.eye(3))[[0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2]]
     stress = np.array(strained(soil, trial, [0] * 9, 1e-3, 1))
@@ -122,12 +120,12 @@ def test_mohr_coulombs_soil_yields_at_its_friction_angle_in_any_direction(middle
     [("staggered", (0, 5000)), ("chrono", (3000, 9000))],
 )
 def test_each_methods_soil_in_tension(method, expected_pa):
-    stress = strained(Crm(method=method), [3000] * 3 + [9000, 0, 0], [0] * 9, 1e-3, 1)
+    stress = strained(coarse(method=method), [3000] * 3 + [9000, 0, 0], [0] * 9, 1e-3, 1)
     assert (stress[0], stress[3]) == pytest.approx(expected_pa, abs=1)
 
 
 def test_a_rigid_spin_turns_the_stress_with_it():
-    stress = strained(Crm(), [-3000, -1000, -2000, 0, 0, 0], [0, -1, 0, 1] + [0] * 5, math.pi / 4000, 1000)
+    stress = strained(coarse(), [-3000, -1000, -2000, 0, 0, 0], [0, -1, 0, 1] + [0] * 5, math.pi / 4000, 1000)
     assert stress == pytest.approx((-2000, -2000, -2000, -1000, 0, 0), abs=5)
 
 
@@ -139,7 +137,7 @@ def test_a_rigid_spin_turns_the_stress_with_it():
     ],
 )
 def test_the_largest_step_is_stable(method, poisson_ratio, viscosity):
-    soil = Crm(method=method, poisson_ratio=poisson_ratio, artificial_viscosity=viscosity, cohesion_pa=1e6)
+    soil = coarse(method=method, poisson_ratio=poisson_ratio, artificial_viscosity=viscosity, cohesion_pa=1e6)
     rows = np.pad(rigs.lattice(soil.spacing_m, 4, range(4)), ((0, 0), (0, 9)))
     rows[:, 3:6] = np.random.default_rng(0).normal(0, 0.05, (len(rows), 3))
     solver = rigs.loose_soil(soil, rows, soil.largest_step_s, 10)
@@ -149,7 +147,7 @@ def test_the_largest_step_is_stable(method, poisson_ratio, viscosity):
 
 
 def test_colliding_clods_conserve_momentum():
-    rng, soil = np.random.default_rng(0), Crm()
+    rng, soil = np.random.default_rng(0), coarse()
     rows = np.pad(rigs.lattice(soil.spacing_m, 3, range(6)), ((0, 0), (0, 9)))
     rows[:, :3] += rng.normal(0, 0.005, (len(rows), 3))
     rows[:, 3:6] = rng.normal(0, 1, (len(rows), 3))
@@ -161,14 +159,14 @@ def test_colliding_clods_conserve_momentum():
 
 
 def test_what_a_wheel_gives_the_soil_it_takes_and_no_energy_comes_of_it():
-    soil, rng = Crm(), np.random.default_rng(0)
+    soil, rng = coarse(), np.random.default_rng(0)
     rows = np.pad(rigs.lattice(soil.spacing_m, 3, range(3)) + rng.normal(0, 0.004, (147, 3)), ((0, 0), (0, 9)))
-    solver, wheel = StaggeredSolver(soil, 5e-4, ring(0.467, 0.27, 0.275, soil.spacing_m)), np.zeros((1, WHEEL_ROW))
+    solver, wheel = StaggeredSolver(soil, 5e-4, Tread(0.467, 0.275)), np.zeros((1, WHEEL_ROW))
     solver.load(rows, rows[:0], np.tile([0, 0, 1, -1e3], (len(rows), 1)))
     wheel[0, CENTRE], wheel[0, SPEED], wheel[0, SPIN] = (0, 0, 0.72), (0, 0, -3), (0, 8, 0)
     impulse_ns, work_j = np.zeros(3), 0.0
     for step in range(200):
-        wheel[0, AXES] = rigs.turned(8 * 5e-4 * step)
+        wheel[0, AXES] = turned(8 * 5e-4 * step)
         [load] = solver.step(wheel)
         solver.moving[:, 5] += 5e-4 * rigs.G  # weightless
         wheel[0, CENTRE] += 5e-4 * wheel[0, SPEED]
@@ -206,7 +204,7 @@ def test_a_pile_rests_at_the_friction_angle(friction):
 
 
 def test_pull_rises_with_slip_and_saturates():
-    results = [rigs.roll_wheel(Crm(**SMALL_BOX), slip) for slip in (0.1, 0.3, 0.5, 0.7)]
+    results = [rigs.roll_wheel(coarse(), slip) for slip in (0.1, 0.3, 0.5, 0.7)]
     gains_n = np.diff([result.pull_n for result in results])
     assert gains_n[0] > gains_n[1] > gains_n[2] > 0
     assert gains_n[2] < gains_n[0] / 3
@@ -216,15 +214,36 @@ def test_pull_rises_with_slip_and_saturates():
 
 
 def test_sinkage_grows_with_load():
-    sinkages_m = [rigs.roll_wheel(Crm(**SMALL_BOX), 0.2, load_n).sinkage_m for load_n in (4000, 8000, 12_000)]
+    sinkages_m = [rigs.roll_wheel(coarse(), 0.2, load_n=load_n).sinkage_m for load_n in (4000, 8000, 12_000)]
     assert all(deeper > shallower + 0.005 for shallower, deeper in pairwise(sinkages_m))
 
 
 @pytest.mark.slow
-def test_the_pull_converges_as_the_spacing_shrinks():
-    soils = [rigs.deep_as_published(0.32 / layers, contact_onset=0.1, **SMALL_BOX) for layers in (4, 8, 12)]
-    coarse, middle, fine = (rigs.roll_wheel(soil, 0.3, duration_s=1.2).pull_n for soil in soils)
-    assert abs(fine - middle) < 0.7 * abs(middle - coarse)
+def test_the_default_pulls_and_sinks_nearly_as_finer_soil_does_and_coarse_soil_does_not():
+    """At the slip where they differ most. `benchmarks.soil_validation` goes on to 16 mm."""
+    soils = coarse(), Crm(), Crm(spacing_m=0.32 / 12, depth_m=0.32 * 11 / 12)
+    rough, usual, fine = (rigs.roll_wheel(soil, 0.1, duration_s=1.2)[:2] for soil in soils)
+    assert usual == pytest.approx(fine, rel=0.1)
+    assert rough[0] < 0.5 * fine[0]
+
+
+@pytest.mark.slow
+def test_a_spinning_wheel_digs_calmly_even_at_the_largest_step(monkeypatch):
+    monkeypatch.setattr("terrain.crm.rigs._STEP_SHARE", 1.0)
+    bed = rigs.wheel_bed(Crm())
+    result = roll_wheel(Crm(), WheelTest(0, 3, load_n=4000, duration_s=2.5), bed)
+    assert result.sinkage_m > 0.09
+    assert result.support_n == pytest.approx(4000, rel=0.1)
+    assert np.quantile(np.abs(bed.solver.moving[:, 3:6]).max(axis=1), 0.9) < 0.1
+
+
+def test_a_box_follows_a_wheel_that_speeds_up():
+    bed, wheel = rigs.wheel_bed(coarse()), np.zeros((1, WHEEL_ROW))
+    wheel[0, CENTRE], wheel[0, AXES] = (0, 0, 0.72), np.eye(3).ravel()
+    for step in range(150):
+        wheel[0, SPEED.start] = 0.1 * step
+        wheel[0, CENTRE] += bed.step_s * wheel[0, SPEED]
+        assert bed.step(wheel)[0, 2] > 0
 
 
 @pytest.mark.slow
@@ -245,8 +264,8 @@ def test_a_coarse_cylinder_carries_what_bearing_theory_gives_without_dilatancy()
 
 
 def test_chronos_boxes_hold_all_soil_below_them():
-    soil = Crm(method="chrono", active_height_m=1.0, **SMALL_BOX)
-    untouched, bed = left_alone(Crm(method="chrono"), 1), rigs.wheel_bed(soil)
+    soil = coarse(method="chrono", active_height_m=1.0)
+    untouched, bed = left_alone(coarse(method="chrono"), 1), rigs.wheel_bed(soil)
     result = rigs.roll_wheel(soil, 0.3, duration_s=1.0, bed=bed)
     rows = np.concatenate(list(bed.tiles.all_soil()))
     heights_m = rows[rows[:, 0] > 0.8, 2]  # beyond what moved before the boxes had a bottom
@@ -256,7 +275,7 @@ def test_chronos_boxes_hold_all_soil_below_them():
 
 
 def test_a_second_pass_finds_the_first_ones_rut():
-    soil = Crm(cohesion_pa=2000.0, **SMALL_BOX)
+    soil = coarse(cohesion_pa=2000.0)
     bed = rigs.wheel_bed(soil)
 
     def rut_depth_m():
@@ -275,6 +294,6 @@ def test_a_second_pass_finds_the_first_ones_rut():
 
 
 def test_a_wheel_far_from_the_origin_does_the_same():
-    soil = Crm(length_m=1e5, **SMALL_BOX)
+    soil = coarse(length_m=1e5)
     near, far = (rigs.roll_wheel(soil, 0.3, start_m=x_m, duration_s=0.6) for x_m in (0.0, 40_000.0))
     assert far == pytest.approx(near, rel=0.01)

@@ -22,8 +22,8 @@ from collectors.tools.report import figures
 from collectors.tools.report.sample import choose_plotted, draw_sample
 from collectors.tools.report.spikes import FEW_ROWS, Spikes
 from scenarios.tabletop.filming.cameras import STREAMS
-from terrain.crm import RUT_MAP
 from terrain.obstacles.field import OBSTACLES
+from terrain.soil import RUT_MAP
 
 _MAP_PANELS = 6
 _SAMPLE_EPISODES = 4

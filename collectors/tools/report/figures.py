@@ -19,18 +19,18 @@ from collectors.read.episode import StoredEpisode
 from collectors.read.frames import decoded
 from collectors.tools.report.sample import Plotted
 from drivers.joystick import FRAME_S
-from scenarios.health.endings import GOAL, OUT_OF_BOUNDS, OUTCOMES, ROLLOVER, STUCK, TIME_LIMIT
+from scenarios.health.endings import BOTTOMED_OUT, GOAL, OUT_OF_BOUNDS, OUTCOMES, ROLLOVER, STUCK, TIME_LIMIT
 from scenarios.tabletop.filming.cameras import STREAMS
 from terrain import Ground
-from terrain.crm import RUT_MAP
 from terrain.obstacles.field import OBSTACLES
 from terrain.obstacles.solids import CLASSES, GROUND
+from terrain.soil import RUT_MAP
 
 _INK = "#1f5fa8"
 _BROKE_DOWN, _OTHER = "broke down", "other"
 _END_COLOURS = {
     **{GOAL: "#0072b2", STUCK: "#d55e00", ROLLOVER: "#cc33aa", TIME_LIMIT: "#555555"},
-    **{OUT_OF_BOUNDS: "#009e73", _BROKE_DOWN: "#000000", _OTHER: "#b8a000"},
+    **{BOTTOMED_OUT: "#8c510a", OUT_OF_BOUNDS: "#009e73", _BROKE_DOWN: "#000000", _OTHER: "#b8a000"},
 }
 _CLASS_COLOURS = "#555555", "#a0522d", "#1b7837", "#7b3294", "#e08214", "#c51b7d"
 _AROUND_A_PATH_M = 10.0

@@ -1,6 +1,7 @@
 # @package _global_
 defaults:
   - override /terrain: crm
+  - override /resolution: published
 
 parts: 100  # its one shard takes hours
 

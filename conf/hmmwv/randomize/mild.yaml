@@ -12,3 +12,5 @@ scene.tire_stiffness_scale: {log_uniform: [0.85, 1.15], around: 1.0}
 on_soil:  # a named soil's limiting_friction is as little as 1.2 times its friction
   terrain.friction: {uniform: [0.7, 0.9], around: 0.8}
   terrain.under.roughness: {uniform: [0.7, 1.3], around: 1.0}
+  terrain.k_phi: {log_uniform: [1400000.0, 2800000.0], around: 2000000.0}
+  terrain.friction_angle_deg: {uniform: [27.0, 33.0], around: 30.0}

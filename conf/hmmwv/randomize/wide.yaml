@@ -13,3 +13,5 @@ scene.tire_stiffness_scale: {log_uniform: [0.5, 1.8], around: 1.0}
 on_soil:  # a named soil's limiting_friction is as little as 1.2 times its friction
   terrain.friction: {uniform: [0.35, 0.95], around: 0.8}
   terrain.under.roughness: {uniform: [0.0, 3.0], around: 1.0}
+  terrain.k_phi: {log_uniform: [600000.0, 8000000.0], around: 2000000.0}
+  terrain.friction_angle_deg: {uniform: [20.0, 40.0], around: 30.0}

@@ -2,6 +2,7 @@
 defaults:
   - _self_
   - optional crm: ${physics}
+  - optional /soil/crm: ${soil}
   - override /driver: short
 
 episodes: 2
@@ -18,19 +19,20 @@ terrain:
   inertial_number: 0.04  # at which the friction is halfway between the two
   grain_diameter_m: 0.005
   yield_surface: drucker_prager  # as in Chrono; or mohr_coulomb, for a friction angle from triaxial tests
+  dragged_layer_m: 0.01  # what a sliding tread takes along, so that a spinning wheel digs
   # The bed; under=NAME lays it over rigid ground
   length_m: 150.0
   width_m: 150.0
-  depth_m: 0.25
+  depth_m: 0.28
   boundary_margin_m: 5.0  # an episode ends this far from an edge
-  # The method
+  # The method; resolution=NAME sets these
   method: staggered
-  spacing_m: 0.08
-  artificial_viscosity: 0.5
+  spacing_m: 0.04
+  artificial_viscosity: 1.0
   free_surface_threshold: 0.0  # a particle whose neighbours fill less of its kernel (3 if full) has no stress
-  contact_onset: 0.6  # in spacings; a shorter one gives truer traction, and noisier loads
-  active_length_m: 1.5  # of the box of moving soil around each wheel
-  active_width_m: 0.9
+  contact_onset: 0.05  # in spacings; a shorter one gives truer traction, and noisier loads
+  active_length_m: 1.2  # of the box of moving soil around each wheel
+  active_width_m: 0.7
   list_steps: 16  # neighbour lists are rebuilt this often, and whenever they might be incomplete
-  tire_markers: round  # or staircase, as published
+  tire_markers: round  # for method=chrono; or staircase, as published
   rut_map: false  # save each episode's ruts

@@ -33,6 +33,10 @@ class Hull(Parameters):
     planes_m: Floats = np.zeros((HULL_FACES, 4))
     middle_m: Floats = np.zeros(3)
     reach_m: float = 0.0
+    box_middle_m: Floats = np.zeros(3)
+    half_box_m: Floats = np.zeros(3)
+    # As a `Presser` in soil has it
+    least_kgpm2: float = 1.0
     stiffness_npm: float = 0.0
     stiffening_m: float = 1.0
     deepest_m: float = 1.0
@@ -95,6 +99,9 @@ def new_hull(
         planes_m=np.resize(planes_m, (HULL_FACES, 4)),
         middle_m=corners_m.mean(axis=0),
         reach_m=np.linalg.norm(corners_m, axis=1).max(),
+        box_middle_m=(corners_m.min(axis=0) + corners_m.max(axis=0)) / 2,
+        half_box_m=np.ptp(corners_m, axis=0) / 2,
+        least_kgpm2=least_kg / np.ptp(corners_m, axis=0)[:2].prod(),
         stiffness_npm=vehicle_kg * _BOUNCE_RADPS**2,
         stiffening_m=_STIFFENING_SHARE * thickness_m,
         deepest_m=_DEEPEST_SHARE * thickness_m,

@@ -21,6 +21,7 @@ from terrain.patches import Patches
 
 if TYPE_CHECKING:  # they load numba
     from scenarios.vehicles.running.core_world import CoreWorld, Design
+    from scenarios.vehicles.running.support import Support
     from scenarios.vehicles.running.world import Setup
 
 
@@ -49,18 +50,22 @@ class RigidGround(Footing):
 
     def start(self, vehicle: Vehicle, design: "Design", setup: "Setup", progress: Progress) -> "CoreWorld":
         from scenarios.vehicles.running.spawn import spawn
-        from scenarios.vehicles.running.support import RigidSupport
 
+        start, field = setup.start or Start(), None
         if self.obstacles:
-            start = setup.start or Start()
             start_m = complex(start.x_m, start.y_m)
             ways = [(start_m - cmath.rect(start.speed_mps * design.LEAD_IN_S, start.yaw_rad), start_m)]
             ways += [] if setup.goal_m is None else [(setup.goal_m, setup.goal_m)]
             field = ObstacleField(self.obstacles, setup.ground, setup.episode_id, ways)
-            setup = dataclasses.replace(setup, support=RigidSupport(setup.ground, field))
-        world = design.world(setup)
-        spawn(world, design.poses_at_rest(), setup.start, design.LEAD_IN_S, progress)
+        world = design.world(dataclasses.replace(setup, support=self._support(setup, field)))
+        # Into soil it has to settle first, as it does on the way to any start.
+        spawn(world, design.poses_at_rest(), start if self.DEFORMS else setup.start, design.LEAD_IN_S, progress)
         return world
+
+    def _support(self, setup: "Setup", obstacles: ObstacleField | None) -> "Support":
+        from scenarios.vehicles.running.support import Support
+
+        return Support(setup.ground, obstacles) if obstacles else setup.support
 
     def notes(self, scenario: Json, world: Any, episode: Episode) -> Json:
         ground: Ground = world.setup.ground

@@ -21,7 +21,6 @@ from scenarios.vehicles.contact.hull import new_hull, shape_of
 from scenarios.vehicles.running.checks import Margins, margin_notes
 from scenarios.vehicles.running.history import History
 from scenarios.vehicles.running.site import new_bounds
-from scenarios.vehicles.running.support import RigidSupport
 from scenarios.vehicles.running.world import Setup, VehicleWorld
 from scenarios.world import End
 
@@ -98,7 +97,7 @@ class CoreWorld(VehicleWorld):
 
     def overlap_m(self) -> float:
         """How far it is pressed into anything, beyond what it may be when it is set down."""
-        if not isinstance(self.setup.support, RigidSupport):
+        if not self.setup.support.CAN_BE_PROBED:
             return 0.0
         _, taken, status = self._take_steps(self.last_command[None], True, self._rows)
         if not taken:
@@ -144,8 +143,7 @@ class CoreWorld(VehicleWorld):
         shape, watch = shape_of(corners_m), self._vehicle.watch
         masses_kg = watch.mass_kg, watch.masses_kg[0]
         self._vehicle.hull = new_hull(shape, self.origin_m, friction, masses_kg, watch.moments_kgm2[0], self.tick_s)
-        feels = isinstance(self.setup.support, RigidSupport)
-        body = body._replace(outline_m=shape.underside_m(len(body.outline_m)), feels=feels)
+        body = body._replace(outline_m=shape.underside_m(len(body.outline_m)), feels=True)
         self.site = self.site._replace(bounds=new_bounds(self.setup.ground, body, self.setup.end_at))
         self._site = with_handles(self.site)
 
@@ -153,7 +151,9 @@ class CoreWorld(VehicleWorld):
         support = self.setup.support
         if (status := support.prepare_step(self.tick, self.stepper.exchange)) != RUNNING:
             return self.tick, 0, status
-        commands = commands[: support.steps_at_once(self.tick_s)]
+        commands, recorded = commands[: support.steps_at_once(self.tick_s)], self.setup.recorded
+        if self.setup.reads_rows_at_once:
+            commands = commands[: 1 + (recorded.start - self.tick) % recorded.step]
         before = self._state_bytes.copy() if only_look else None
         step, taken, status = self._kernel(
             self.tick, commands, only_look, rows, self._machine, self._site, support.record

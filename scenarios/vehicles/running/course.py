@@ -8,7 +8,7 @@ import numpy as np
 from collect_base.records import Parameters, State
 from collect_base.types import Floats, Places
 from drivers.route import Route
-from scenarios.health.endings import GOAL, STUCK
+from scenarios.health.endings import BOTTOMED_OUT, GOAL, STUCK
 from terrain import Ground
 
 CHECK_S = 0.05
@@ -22,6 +22,7 @@ class Rules(Parameters):
     steps_per_check: int
     ends_at_goal: bool
     ends_when_stuck: bool
+    ends_when_bottomed: bool
     goal_radius_m: float
     last_lap: int
     look_ahead_m: float
@@ -55,6 +56,7 @@ def new_course(route: Route | None, end_at: Collection[str], ground: Ground, ste
         steps_per_check=max(round(CHECK_S / step_s), 1),
         ends_at_goal=bool(route) and GOAL in end_at,
         ends_when_stuck=STUCK in end_at,
+        ends_when_bottomed=BOTTOMED_OUT in end_at,
         goal_radius_m=radius_m,
         last_lap=leavings[-1] + 1 if leavings.size else 0,
         look_ahead_m=route.look_ahead_m if route else 0.0,

@@ -40,6 +40,7 @@ class Journey(State):
     pushing_checks: int = 0
     blocked_since_s: float = math.inf
     slipping_back_s: float = 0.0
+    bottomed_s: float = 0.0
     reversing: bool = False
     first_rollback: Floats = np.full(3, np.nan)
     first_body_touch: Floats = np.full(3, np.nan)

@@ -16,7 +16,7 @@ from scenarios.multibody.exchange import ACCELERATION, ANGULAR_VELOCITY, CENTRE,
 from scenarios.rollout import Playback, roll_out
 from scenarios.scene import Progress
 from scenarios.vehicles.running.core_world import CoreWorld
-from scenarios.vehicles.running.support import RigidSupport, Support
+from scenarios.vehicles.running.support import Support
 from scenarios.vehicles.running.world import Setup
 from terrain import Ground
 
@@ -44,7 +44,7 @@ def unrecorded(support: Support, step_s: float) -> Setup:
 def on_ice(ground_m: float, step_s: float = _SETTLING_STEP_S) -> Setup:
     """For settling, so that the wheels keep no sideways preload."""
     ice = Ground(np.full((2, 2), ground_m), length_m=1.0, width_m=1.0, friction=1e-3)
-    return unrecorded(RigidSupport(ice), step_s)
+    return unrecorded(Support(ice), step_s)
 
 
 def resting_poses(world: CoreWorld, duration_s: float, remedy: str = _REMEDY) -> list[Pose]:

@@ -2,7 +2,6 @@
 
 import cmath
 import math
-from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import Any, ClassVar, NamedTuple
 
@@ -52,41 +51,55 @@ class RigidSurfaces(NamedTuple):
     pieces: Structured
 
 
-class SoilLoads(NamedTuple):
-    """Of soil, which moves outside the kernel. Each wheel has a force, and a moment about its centre, for one step."""
+class Support:
+    """Rigid ground. The kind of its `record` chooses the kernel's stages of contact."""
 
-    wheel_loads: Floats
-    radius_m: float
-    # From the untouched surface down to the floor
-    depth_m: float
-    friction: float
-
-
-class Support(ABC):
-    """The kind of its `record` chooses the kernel's stages of contact."""
-
-    # If so, the kernel takes one step at a time, and channels read each row at once.
+    # If so, channels that look at it read each row at once.
     DEFORMS: ClassVar[bool] = False
+    # Whether a vehicle can be tried in several poses at one tick
+    CAN_BE_PROBED: ClassVar[bool] = True
 
-    def __init__(self, ground: Ground, record: RigidSurfaces | SoilLoads) -> None:
-        self.ground, self.record = ground, record
+    def __init__(self, ground: Ground, obstacles: ObstacleField | None = None, floor: Ground | None = None) -> None:
+        """With a `floor`, that is what is rigid."""
+        (values, (cell_x_m, cell_y_m), repeats, _), rigid = ground.frictions, floor or ground
+        frictions = Frictions(np.ascontiguousarray(values, float), (1 / cell_x_m, 1 / cell_y_m), repeats)
+        cells = math.prod(
+            min(_LARGEST_BODY_M / each, count) for each, count in zip(rigid.cell_m, rigid.heights_m.shape, strict=True)
+        )
+        pieces = np.empty(
+            _LEAST_PIECES + math.ceil(3 * cells) + (2 * len(obstacles.placed.facets) if obstacles else 0), _PIECE
+        )
+        self.ground, self.obstacles, self._centre_m = ground, obstacles, complex(math.inf)
+        self._surfaces = RigidSurfaces(frictions, NO_FACETS, pieces)
+
+    @property
+    def record(self) -> Any:
+        return self._surfaces
 
     def steps_at_once(self, step_s: float) -> int | None:
         """The most that `record` holds for, if there is a limit."""
-        return 1 if self.DEFORMS else None
+        return math.ceil(_AT_ONCE_S / step_s) if self.obstacles and self.obstacles.obstacles.scatters else None
+
+    def prepare_step(self, tick: int, exchange: Exchange) -> int:
+        """Bring `record` up to date with the bodies' states. Returns a status. It may be asked twice for a tick."""
+        if self.obstacles:
+            place_m = complex(*exchange.body_states[0, :2])
+            if abs(place_m - self._centre_m) > _MOVED_M and cmath.isfinite(place_m):
+                self._centre_m = place_m
+                self._surfaces = self._surfaces._replace(obstacles=self.obstacles.near(place_m, _NEAR_M))
+        return RUNNING
 
     def height_at(self, x_m: float, y_m: float) -> float:
         """Of what a wheel would be set down on."""
         sample_grid(*self.ground.mesh, complex(x_m, y_m), 1 + 0j, grid_m := np.empty((1, 1)))
-        return grid_m.item()
+        return self.obstacles.floor_m(complex(x_m, y_m), grid_m.item()) if self.obstacles else grid_m.item()
 
-    @abstractmethod
     def sample_heights(self, corner_m: complex, step_m: complex, grid_m: Floats) -> None:
         """As a channel's `Surface` does."""
-
-    def prepare_step(self, tick: int, exchange: Exchange) -> int:
-        """Bring `record` up to date with the bodies' states. Returns a status. It may be asked twice for a tick."""
-        return RUNNING
+        self._sample_ground(corner_m, step_m, grid_m)
+        if self.obstacles:
+            half_m = complex(*grid_m.shape) * step_m / 2
+            raise_to_tops(self.obstacles.near(corner_m + half_m, abs(half_m)), corner_m, step_m, grid_m)
 
     def snapshot(self) -> object:
         return None
@@ -99,50 +112,10 @@ class Support(ABC):
 
     def files(self, path_m: Places) -> Mapping[str, bytes]:
         """Of an episode along these points x + iy."""
-        return {}
-
-
-class RigidSupport(Support):
-    record: RigidSurfaces
-
-    def __init__(self, ground: Ground, obstacles: ObstacleField | None = None) -> None:
-        values, (cell_x_m, cell_y_m), repeats = ground.frictions
-        frictions = Frictions(np.ascontiguousarray(values, float), (1 / cell_x_m, 1 / cell_y_m), repeats)
-        cells = math.prod(
-            min(_LARGEST_BODY_M / each, count)
-            for each, count in zip(ground.cell_m, ground.heights_m.shape, strict=True)
-        )
-        pieces = np.empty(
-            _LEAST_PIECES + math.ceil(3 * cells) + (2 * len(obstacles.placed.facets) if obstacles else 0), _PIECE
-        )
-        super().__init__(ground, RigidSurfaces(frictions, NO_FACETS, pieces))
-        self.obstacles, self._centre_m = obstacles, complex(math.inf)
-
-    def steps_at_once(self, step_s: float) -> int | None:
-        return math.ceil(_AT_ONCE_S / step_s) if self.obstacles and self.obstacles.obstacles.scatters else None
-
-    def prepare_step(self, tick: int, exchange: Exchange) -> int:
-        if self.obstacles:
-            place_m = complex(*exchange.body_states[0, :2])
-            if abs(place_m - self._centre_m) > _MOVED_M and cmath.isfinite(place_m):
-                self._centre_m, self.record = (
-                    place_m,
-                    self.record._replace(obstacles=self.obstacles.near(place_m, _NEAR_M)),
-                )
-        return RUNNING
-
-    def height_at(self, x_m: float, y_m: float) -> float:
-        ground_m = super().height_at(x_m, y_m)
-        return self.obstacles.floor_m(complex(x_m, y_m), ground_m) if self.obstacles else ground_m
-
-    def sample_heights(self, corner_m: complex, step_m: complex, grid_m: Floats) -> None:
-        sample_grid(*self.ground.mesh, corner_m, step_m, grid_m)
-        if self.obstacles:
-            half_m = complex(*grid_m.shape) * step_m / 2
-            raise_to_tops(self.obstacles.near(corner_m + half_m, abs(half_m)), corner_m, step_m, grid_m)
-
-    def files(self, path_m: Places) -> Mapping[str, bytes]:
         return {OBSTACLES: self.obstacles.table(path_m)} if self.obstacles else {}
+
+    def _sample_ground(self, corner_m: complex, step_m: complex, grid_m: Floats) -> None:
+        sample_grid(*self.ground.mesh, corner_m, step_m, grid_m)
 
 
 @inline

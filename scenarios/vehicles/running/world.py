@@ -44,6 +44,11 @@ class Setup:
     def ground(self) -> Ground:
         return self.support.ground
 
+    @property
+    def reads_rows_at_once(self) -> bool:
+        """Since a channel looks at ground that will have changed."""
+        return self.support.DEFORMS and any(channel.READS_THE_WORLD for channel in self.channels)
+
 
 class VehicleWorld(World):
     """A tick is a physics step. A row belongs to the start of its step, and has the loads that act over it."""
@@ -135,7 +140,7 @@ class VehicleWorld(World):
             self.tick, taken, status = self._take_steps(commands[done : done + _MOST_STEPS_AT_ONCE], False, self._rows)
             if taken:
                 self._history.add(self._values[:taken].copy("F"))
-                if self.setup.support.DEFORMS:
+                if self.setup.reads_rows_at_once:
                     self.catch_up()
             if status != RUNNING:
                 self.end = End(END_REASONS[status], self.tick)

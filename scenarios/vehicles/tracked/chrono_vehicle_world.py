@@ -17,7 +17,7 @@ from scenarios.vehicles.running.chrono_vehicle import ChronoVehicleWorld, use_ve
 from scenarios.vehicles.running.recording import Chassis, record_travel
 from scenarios.vehicles.running.site import height_at
 from scenarios.vehicles.running.spawn import BRAKED
-from scenarios.vehicles.running.support import RigidSupport
+from scenarios.vehicles.running.support import Support
 from scenarios.vehicles.running.world import Setup
 from scenarios.vehicles.tracked.columns import WHEELS, M113Row
 from scenarios.vehicles.tracked.parameters import BODY, DROP_SETTLING_S, add_arm, load_parts
@@ -30,7 +30,7 @@ _PUBLISHED_ITERATIONS = 100
 class ShoeByShoeWorld(ChronoVehicleWorld):
     def __init__(self, setup: Setup, backend: ChronoVehicle, progress: Progress) -> None:
         if not setup.ground.bounded:
-            patch = RigidSupport(dataclasses.replace(setup.ground, **_PUBLISHED_PATCH))
+            patch = Support(dataclasses.replace(setup.ground, **_PUBLISHED_PATCH))
             setup = dataclasses.replace(setup, support=patch)
         model = _m113(height_at(setup.ground, 0, 0) + backend.drop_height_m)
         super().__init__(setup, M113Row, BODY, model, restitution=0.2)

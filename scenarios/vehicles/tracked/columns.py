@@ -50,6 +50,16 @@ class M113Row(PublishedRow, ControlsRow, SuspensionRow, ContactRow):
     terrain_friction_r3: float
     terrain_friction_r4: float
     terrain_friction_r5: float
+    terrain_sinkage_l1_m: float
+    terrain_sinkage_l2_m: float
+    terrain_sinkage_l3_m: float
+    terrain_sinkage_l4_m: float
+    terrain_sinkage_l5_m: float
+    terrain_sinkage_r1_m: float
+    terrain_sinkage_r2_m: float
+    terrain_sinkage_r3_m: float
+    terrain_sinkage_r4_m: float
+    terrain_sinkage_r5_m: float
 
 
 COLUMNS = VehicleColumns(

@@ -15,6 +15,8 @@ class BandData(NamedTuple):
     end_wheel_stiffness_npm: float
     end_wheel_damping_nspm: float
     span_stiffening_npm3: float
+    wheel_compliance_m_per_pa: float
+    span_compliance_m_per_pa: float
     bump_stop_rad: float
     droop_stop_rad: float
     stop_stiffness_nm: float

@@ -14,11 +14,12 @@ from scenarios.vehicles.running.spawn import on_ice, resting_poses
 from scenarios.vehicles.running.world import Setup
 from scenarios.vehicles.tracked.columns import M113Row
 from scenarios.vehicles.tracked.layout import SIDES
+from scenarios.vehicles.tracked.memory import VehicleState, VehicleWork, new_vehicle
 from scenarios.vehicles.tracked.model import Model
 from scenarios.vehicles.tracked.parameters import BODY, Build, load_parts
 from scenarios.vehicles.tracked.running_gear import new_band
 from scenarios.vehicles.tracked.specification import BAND, VARIANTS
-from scenarios.vehicles.tracked.step import VehicleState, VehicleWork, new_vehicle, take_steps
+from scenarios.vehicles.tracked.step import take_steps
 
 _SETTLING_S, _SETTLING_NMS = 16.0, 2200.0
 

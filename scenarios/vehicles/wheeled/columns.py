@@ -63,6 +63,10 @@ class WheeledRow(PublishedRow, ControlsRow, SuspensionRow, ContactRow):
     terrain_friction_fr: float
     terrain_friction_rl: float
     terrain_friction_rr: float
+    terrain_sinkage_fl_m: float
+    terrain_sinkage_fr_m: float
+    terrain_sinkage_rl_m: float
+    terrain_sinkage_rr_m: float
 
 
 COLUMNS = VehicleColumns(

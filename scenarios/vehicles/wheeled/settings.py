@@ -25,6 +25,7 @@ _DEFECTS = {
     "energy, the sedan has no rev limit and is top-heavy, and the Gator pulls to the right on tires that are too small "
     "and grip too well); collect it anew"
 }
+_SOIL_DEFECTS = "version 1 of the soil model gives about half the traction at its default spacing, and no wheel digs in"
 _PUBLISHED_DEFECTS = (
     "physics=published keeps Chrono's defects (an engine that is given by maps has no rev limit, "
     "and a SimpleDriveline makes energy)"
@@ -68,12 +69,17 @@ class _WheeledSettings(DrivingSettings):
 
     @property
     def fixed_keys(self) -> tuple[str, ...]:  # type: ignore[override]
-        unfelt = ["tire_stiffness_scale"] * isinstance(self.terrain, Crm)
+        unfelt = ["tire_stiffness_scale"] * (
+            isinstance(self.terrain, Crm) or getattr(self.terrain, "rigid_tires", False)
+        )
         return *DrivingSettings.fixed_keys, "vehicle", *unfelt
 
     @classmethod
     def known_defects(cls, settings: Json) -> str | None:
-        return _DEFECTS.get(settings.get("model_version", 1))
+        terrain = settings.get("terrain") or {}
+        is_coarse = terrain.get("method") == "staggered" and terrain.get("model_version", 1) == 1
+        defects = _DEFECTS.get(settings.get("model_version", 1))
+        return "; ".join(filter(None, [_SOIL_DEFECTS * is_coarse, defects])) or None
 
     def pinned(self) -> Json:
         """The dataset's copies of a user's files have no meshes."""

@@ -89,6 +89,8 @@ class WheeledVehicle(Vehicle):
     def check_installation(self, backend: Backend) -> None:
         """Other files or a payload may make a vehicle that cannot be built, or cannot stand."""
         self.parts.locks(self.build.locked)
+        if any(corner.tire.is_rigid for corner in self.parts.corners):
+            backend.refuse(["its rigid tires would need Chrono's collision system; choose a TMeasy tire"])
         if isinstance(backend, Core) and (self.build.payload.mass_kg or not self.files.is_plain):
             self.design(backend.chosen_solver).check_stance()
             for unread in survey.unread_keys(self.parts):
@@ -99,10 +101,9 @@ class WheeledVehicle(Vehicle):
             raise ValueError("the tires are rigid on soil; leave tire_stiffness_scale out")
         if self.files.name == "hmmwv":
             soil.check_wheel(RIGID_TIRE.radius_m, RIGID_TIRE.width_m)
-        elif soil.method == "chrono" or soil.tire_markers != "round":
+        elif soil.method == "chrono":
             raise ValueError(
-                "the published soil method and tire markers are the HMMWV's; "
-                "leave physics=published, terrain.method and terrain.tire_markers out"
+                "the published soil method is the HMMWV's; leave physics=published out, or add resolution=medium"
             )
 
     def rigid_wheels(self, soil: Crm) -> RigidWheels:

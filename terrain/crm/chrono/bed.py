@@ -7,13 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from collect_base.jit import kernel
-from terrain.crm.bed import HALO, TRAVEL, Bed
+from terrain.crm.bed import TRAVEL, Bed
 from terrain.crm.boxes import ASLEEP, MOVING, Boxes, in_cell_order, roles_in
 from terrain.crm.chrono.solver import ChronoSolver
 from terrain.crm.floor import Floor
 from terrain.crm.lanes import ROW
 from terrain.crm.particles import POSITION, VELOCITY, Particles, Rows
 from terrain.crm.settings import ACTIVE_DELAY_S, BOUNDARY_LAYERS, Crm
+from terrain.crm.solver import Tread
 
 _STEPS_PER_CHOICE = 4
 # In spacings: how far a wheel may rise or sink before the solver is loaded anew
@@ -23,17 +24,16 @@ _SETTLING_CROSSINGS = 16
 
 
 class ChronoBed(Bed):
-    """A level bed, walled in by boundary markers. The wheels feel the soil one step late.
+    """A bed that is walled in by boundary markers. The wheels feel the soil one step late.
 
-    The boxes of moving soil lie along the world's axes, and may have a top and a bottom. Soil that leaves them stops
-    where it is, even in the air.
+    The boxes of moving soil may have a top and a bottom. Soil that leaves them stops where it is, even in the air.
     """
 
-    def __init__(self, floor: Floor, step_s: float, tire_m: Rows) -> None:
-        super().__init__(floor, ChronoSolver(floor.soil, step_s, tire_m))
+    def __init__(self, floor: Floor, step_s: float, tread: Tread) -> None:
+        super().__init__(floor, ChronoSolver(floor.soil, step_s, tread))
         self.top_layer_m = _settled_column(self.soil)[-1, 2]
         self._steps, self._has_chosen = 0, False
-        self._late_loads, self._box_heights_m = np.zeros((0, 6)), np.zeros(1)
+        self._late_loads, self._box_heights_m, self._axles = np.zeros((0, 6)), np.zeros(1), np.zeros((0, 2))
 
     def step(self, wheels: Rows) -> Rows:
         if np.abs(wheels[:, 2] - self._box_heights_m).max() > _BOUNCE * self.soil.spacing_m:
@@ -42,7 +42,7 @@ class ChronoBed(Bed):
 
     def _step(self, wheels: Rows) -> Rows:
         if self._steps % _STEPS_PER_CHOICE == 0 or not self._has_chosen:
-            _choose_awake(self.solver.particles, wheels, self._half_m())
+            _choose_awake(self.solver.particles, wheels, self._axles, self._half_m())
         loads, self._late_loads = self._late_loads, self.solver.step(wheels)
         self._steps, self._has_chosen = self._steps + 1, True
         return loads if len(loads) else np.zeros_like(self._late_loads)
@@ -55,7 +55,9 @@ class ChronoBed(Bed):
         """They hold all soil that may wake before the next move."""
         self._box_heights_m, self._has_chosen, spacing_m = centres_m[:, 2], False, self.soil.spacing_m
         x_m, y_m, z_m = np.add(self._half_m(), np.multiply((TRAVEL / 2, TRAVEL / 2, _BOUNCE), spacing_m)).tolist()
-        return Boxes(centres_m, np.tile([0.0, 1.0], (len(wheels), 1)), (x_m, y_m, z_m), HALO * spacing_m)
+        boxes = super()._boxes(wheels, centres_m)._replace(half_m=(x_m, y_m, z_m))
+        self._axles = boxes.axles
+        return boxes
 
     def _freeze(self, roles: NDArray[np.int8], floor_m: Rows) -> None:
         self.tiles.soil[roles != MOVING, VELOCITY] = 0
@@ -73,13 +75,15 @@ class ChronoBed(Bed):
         points_m = np.column_stack([i, j, k]) * soil.spacing_m - (soil.length_m / 2, soil.width_m / 2, 0)
         is_soil = (outside <= 0) & (k < layers)
         rows = _settled_column(soil)[k[is_soil]]
-        rows[:, :2] = points_m[is_soil, :2]
+        points_m[:, 2] += (floor_m := self.floor.heights_m(points_m))
+        rows[:, :2], rows[:, 2] = points_m[is_soil, :2], rows[:, 2] + floor_m[is_soil]
         return rows, points_m[(outside > 0) & (outside <= BOUNDARY_LAYERS)]
 
     def _boundary(self, boxes: Boxes) -> Rows:
         walls_m = self.tiles.walls_m
         near = roles_in(boxes, walls_m) != ASLEEP
-        return in_cell_order(walls_m, near, np.zeros(len(walls_m)), self._origin_m, self.soil.spacing_m)[1]
+        self._check_slopes(self.floor.slopes(walls_m[near]))
+        return in_cell_order(walls_m, near, self.floor.heights_m(walls_m), self._origin_m, self.soil.spacing_m)[1]
 
 
 @functools.lru_cache(maxsize=4)
@@ -107,12 +111,21 @@ def _settled_column(bed: Crm) -> Rows:
 
 
 @kernel
-def _choose_awake(particles: Particles, wheels: Rows, half_m: tuple[float, float, float]) -> None:
+def _choose_awake(particles: Particles, wheels: Rows, axles: Rows, half_m: tuple[float, float, float]) -> None:
     for number in range(particles.first_frozen):
         x_m, y_m, z_m = particles.states[number, 0], particles.states[number, 1], particles.states[number, 2]
         inside = False
         for wheel in range(len(wheels)):
-            along = abs(x_m - wheels[wheel, 0]) <= half_m[0] and abs(y_m - wheels[wheel, 1]) <= half_m[1]
+            by_x_m, by_y_m, axle_x, axle_y = (
+                x_m - wheels[wheel, 0],
+                y_m - wheels[wheel, 1],
+                axles[wheel, 0],
+                axles[wheel, 1],
+            )
+            along = (
+                abs(by_x_m * axle_y - by_y_m * axle_x) <= half_m[0]
+                and abs(by_x_m * axle_x + by_y_m * axle_y) <= half_m[1]
+            )
             inside |= along and abs(z_m - wheels[wheel, 2]) <= half_m[2]
         if particles.awake[number] and not inside:
             particles.states[number, VELOCITY] = 0

@@ -10,16 +10,16 @@ from terrain.crm.solver import ACCELERATION, AXES, CENTRE, NO_WHEELS, SPEED, SPI
 class ChronoSolver(Solver):
     def load(self, moving: Rows, frozen: Rows, boundary: Rows, wheels: int = 0) -> None:
         """`boundary` has the places of the floor's and the walls' markers."""
-        self._load(new_particles(moving, frozen, boundary, wheels * len(self._tire_m)), len(moving))
+        self._load(new_particles(moving, frozen, boundary, wheels * len(self._tread.markers_m)), len(moving))
 
     def step(self, wheels: Rows = NO_WHEELS) -> Rows:
         soil, particles, step_s = self._material, self.particles, self.step_s
-        _place_markers(particles, self._tire_m, wheels)
+        _place_markers(particles, self._tread.markers_m, wheels)
         lists = self._begin_step(2 * self._soil.spacing_m)
         update_markers(soil, particles, lists, particles.states)
         advance_soil(soil, particles, lists, particles.states, particles.midway, step_s / 2)
         update_markers(soil, particles, lists, particles.midway)
-        loads = wheel_loads(soil, particles, lists, len(wheels), len(self._tire_m))
+        loads = wheel_loads(soil, particles, lists, len(wheels), len(self._tread.markers_m))
         advance_soil(soil, particles, lists, particles.midway, particles.states, step_s)
         _about_centres(loads, wheels)
         return loads

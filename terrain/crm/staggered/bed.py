@@ -10,6 +10,7 @@ from terrain.crm.floor import Floor
 from terrain.crm.lanes import ROW
 from terrain.crm.particles import STRESS, Rows
 from terrain.crm.settings import Crm
+from terrain.crm.solver import Tread
 from terrain.crm.staggered.laws import ROW_SHIFT
 from terrain.crm.staggered.solver import StaggeredSolver
 
@@ -20,8 +21,8 @@ _MOST_MOBILISED = 0.98
 class StaggeredBed(Bed):
     """It has no walls: the soil goes on beyond the bed's edges."""
 
-    def __init__(self, floor: Floor, step_s: float, tire_m: Rows) -> None:
-        super().__init__(floor, StaggeredSolver(floor.soil, step_s, tire_m))
+    def __init__(self, floor: Floor, step_s: float, tread: Tread) -> None:
+        super().__init__(floor, StaggeredSolver(floor.soil, step_s, tread))
         self.top_layer_m = self.soil.surface_m - self.soil.spacing_m / 2
         self._level_stress = resting_stress(self.soil, np.zeros((1, 2)))
 
@@ -40,7 +41,7 @@ class StaggeredBed(Bed):
         points_m = self.tiles.soil[self._moving, :3]
         points_m[:, 2] = self.floor.heights_m(points_m) - self.soil.spacing_m / 2
         normals = _normals(slopes := self.floor.slopes(points_m))
-        self.too_steep |= bool(np.hypot(*slopes.T).max(initial=0) > self.soil.steepest_slope)
+        self._check_slopes(slopes)
         return np.column_stack([normals, np.einsum("ij,ij->i", normals, points_m - self._origin_m)])
 
 

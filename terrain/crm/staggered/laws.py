@@ -38,11 +38,15 @@ _CUBES = np.maximum(1 - _SQUARES / _SUPPORT**2, 0) ** 3
 _FACTORS = _CUBES + _CORE * _CUBES**4
 # The first makes the lattice's gradients exact upwards, and good to 2% sideways. With the second, the soil is as
 # viscous as under Monaghan's law.
-_GRADIENT_SCALE = 1 / float(_FACTORS @ _OFFSETS[:, 2] ** 2)
+GRADIENT_SCALE = 1 / float(_FACTORS @ _OFFSETS[:, 2] ** 2)
+# Along a wall a particle lacks the neighbours beyond it, and so finds only this share of a gradient.
+SHARE_AT_A_WALL = float(_FACTORS @ (_OFFSETS[:, 0] ** 2 * (_OFFSETS[:, 2] <= 0)) / (_FACTORS @ _OFFSETS[:, 0] ** 2))
 _VISCOUS_SCALE = float(_FACTORS @ _SQUARES / (_FACTORS @ _SQUARES**2))
 # In spacings. A particle touches a wall when it is half a spacing from it.
 _FLOOR_ONSET = 0.2
-_CLOSEST = 0.25
+_CLOSEST = 0.4
+# The first row of `walls` that belongs to a particle's `touch`
+TOUCH = 4
 
 
 @inline
@@ -105,7 +109,7 @@ def stressed(soil: Material, own: Reals, sums: Reals, plane: Reals, touch: Reals
     on_floor, floor_per_m = grip(soil.spacing_m, gap_m, 0.5, _FLOOR_ONSET)
     down = (0.0 - floor_per_m) * plane[0], (0.0 - floor_per_m) * plane[1], (0.0 - floor_per_m) * plane[2]
     walls = down[0] + touch[0], down[1] + touch[1], down[2] + touch[2]
-    scale = _GRADIENT_SCALE / soil.spacing_m**2
+    scale = GRADIENT_SCALE / soil.spacing_m**2
     gradient = (
         *_gradient_row(scale, sums[0:3], own[3], walls, touch[3], touch),
         *_gradient_row(scale, sums[3:6], own[4], walls, touch[4], touch),
@@ -171,7 +175,7 @@ def _hexagon(soil: Material, deviator: Reals, shear_pa: Real) -> Real:
 @inline
 def moved(soil: Material, own: Reals, acting: Reals, sums: Reals, step_s: float) -> Reals:
     """The particle's new state, where the particle's `force_terms` add up to `sums`."""
-    gain, scale = step_s / soil.density_kgpm3, _GRADIENT_SCALE / soil.spacing_m**2
+    gain, scale = step_s / soil.density_kgpm3, GRADIENT_SCALE / soil.spacing_m**2
     x, y, z = traction(acting[3:9], sums[3:6])
     u = own[3] + gain * (acting[9] + scale * (x + sums[0]))
     v = own[4] + gain * (acting[10] + scale * (y + sums[1]))

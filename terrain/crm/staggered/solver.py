@@ -4,9 +4,9 @@ import numpy as np
 
 from collect_base.jit import with_fixed_types
 from terrain.crm.particles import STRESS, Rows, new_particles
-from terrain.crm.settings import Crm
 from terrain.crm.solver import NO_WHEELS, Solver
-from terrain.crm.staggered.contacts import CONTACT_ROW, find_contacts, release_contacts, tire_of
+from terrain.crm.staggered.contacts import CONTACT_ROW, find_contacts, release_contacts
+from terrain.crm.staggered.dragging import drag
 from terrain.crm.staggered.laws import REACH
 from terrain.crm.staggered.sweeps import advance
 
@@ -14,14 +14,10 @@ from terrain.crm.staggered.sweeps import advance
 # kernel's slope is a sixth of that at the nearest neighbours. The shortcut table measures what that costs.
 _LEEWAY = 0.15
 _find_contacts, _release_contacts = with_fixed_types(find_contacts), with_fixed_types(release_contacts)
-_advance = with_fixed_types(advance)
+_drag, _advance = with_fixed_types(drag), with_fixed_types(advance)
 
 
 class StaggeredSolver(Solver):
-    def __init__(self, soil: Crm, step_s: float, tire_m: Rows | None = None) -> None:
-        super().__init__(soil, float(step_s), tire_m)
-        self._tire = tire_of(self._tire_m, soil)
-
     def load(self, moving: Rows, frozen: Rows, boundary: Rows, wheels: int = 0) -> None:
         """`boundary` has the floor's plane under each moving particle: its upward normal, and its offset along that."""
         self._load(new_particles(moving, frozen, np.zeros((0, 3)), 0), len(moving))
@@ -33,6 +29,7 @@ class StaggeredSolver(Solver):
     def step(self, wheels: Rows = NO_WHEELS) -> Rows:
         soil, particles, walls, spacing_m = self._material, self.particles, self._walls, self._soil.spacing_m
         lists = self._begin_step(REACH * spacing_m, _LEEWAY * spacing_m)
-        count = _find_contacts(soil, particles, self._tire, wheels, walls, self._contacts)
+        count = _find_contacts(soil, particles, self._tread, wheels, walls, self._contacts)
+        _drag(soil, particles, lists, walls, self._contacts[:count], self.step_s)
         _advance(soil, particles, lists, walls, self.step_s)
-        return _release_contacts(soil, particles.midway, walls, self._contacts[:count], len(wheels))
+        return _release_contacts(soil, particles, lists, walls, self._contacts[:count], len(wheels), self.step_s)

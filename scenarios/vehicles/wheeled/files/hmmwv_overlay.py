@@ -46,7 +46,7 @@ _SHOCK_DAMPING_NSPM = LBF_N / INCH_M * np.array([[[71.5, 128.25], [33.67, 343.0]
 _SHOCK_MID_STROKE_M = INCH_M * 12.76, INCH_M * 16.48
 # The JSON tire is rated for 1,000 kg.
 _TIRE_RATING = estimated(TRUCK, 3850 * LBF_N, (37 - 16.5) / 2 * INCH_M)
-RIGID_TIRE = RigidTire(0.467, 0.2095, 0.3, "hmmwv/hmmwv_tire_coarse_closed.obj")
+RIGID_TIRE = RigidTire(0.467, 0.3, "hmmwv/hmmwv_tire_coarse_closed.obj")
 # Planning and verifying must do without Chrono's files.
 PROPULSION = Propulsion(155_000 / 2573.1, SPINS, 65.0 / 2573.1, Gearing(20.5, 2.6, (0.1175,) * 4))
 # Read off Chrono's chassis mesh: bumpers, frame, sills and roof.

@@ -21,12 +21,13 @@ from scenarios.vehicles.wheeled.templates.antiroll_bars import AntirollBar
 from scenarios.vehicles.wheeled.templates.bodies import Component, chassis_of
 from scenarios.vehicles.wheeled.templates.brakes import Brake, brake_of
 from scenarios.vehicles.wheeled.templates.drivelines import DrivelineData, driveline_of
+from scenarios.vehicles.wheeled.templates.rigid_tire import rigid_tire
 from scenarios.vehicles.wheeled.templates.steerings import Steering, steering_of
 from scenarios.vehicles.wheeled.templates.suspensions import Suspension, suspension_of
 from scenarios.vehicles.wheeled.templates.tires import TireData
 from scenarios.vehicles.wheeled.templates.tmeasy import tmeasy_tire
 
-_TIRE_TEMPLATES = {"TMeasyTire": tmeasy_tire}
+_TIRE_TEMPLATES = {"TMeasyTire": tmeasy_tire, "RigidTire": rigid_tire}
 _ROLLOVER_DEG = 60
 # The sine of the largest wheel angle that the estimate gives. Beyond it a linkage is far from a simple lever.
 _MOST_SWING = 0.8
@@ -208,9 +209,7 @@ def parts_of(files: Files, sheets: Sheets, published: bool) -> Parts:
         driveline=driveline,
         engine=engine_of(sheets.engine, published),
         transmission=transmission,
-        rigid_tire=RigidTire(
-            *np.mean([(each.radius_m, each.rim_radius_m, each.width_m) for each in tires], 0).tolist()
-        ),
+        rigid_tire=RigidTire(*np.mean([(each.radius_m, each.width_m) for each in tires], 0).tolist()),
     )
 
 

@@ -7,7 +7,7 @@ from scenarios.vehicles.wheeled.columns import WheeledRow
 from scenarios.vehicles.wheeled.step.memory import WheeledMachine
 
 
-def find_contacts(footing: Any, machine: WheeledMachine, site: Site, /) -> Any:
+def find_contacts(footing: Any, machine: WheeledMachine, site: Site, step: int, /) -> Any:
     """Whatever the other three need to know of where and how hard the wheels touch. It adds the body's load."""
     raise NotImplementedError
 
@@ -24,6 +24,6 @@ def solve_wheels(footing: Any, contacts: Any, machine: WheeledMachine, step_s: f
     raise NotImplementedError
 
 
-def record_tires(footing: Any, contacts: Any, machine: WheeledMachine, row: WheeledRow, /) -> None:
-    """The `tire_*`, `terrain_friction_*` and `contact_*` columns."""
+def record_tires(footing: Any, contacts: Any, machine: WheeledMachine, site: Site, row: WheeledRow, /) -> None:
+    """The `tire_*`, `terrain_*` and `contact_*` columns."""
     raise NotImplementedError

@@ -11,6 +11,7 @@ from scenarios.multibody.watch import Ledger, Watch, new_watch
 from scenarios.vehicles.contact.body import BodyWork, Scraping
 from scenarios.vehicles.contact.hull import Hull
 from scenarios.vehicles.contact.pressure import Sidewall
+from scenarios.vehicles.contact.wading import Wading
 from scenarios.vehicles.contact.wheel import TireWork, new_tire_work
 from scenarios.vehicles.powertrain.engine import Powertrain, new_powertrain
 from scenarios.vehicles.powertrain.gearbox import Gearbox, new_gearbox
@@ -73,11 +74,21 @@ class VehicleState(PowerState):
     held_nm: float = 0.0
     sidewalls: Sequence[Sidewall] = array_of(Sidewall(), copies=CORNERS)
     scraping: Scraping = Scraping()
+    wading: Wading = Wading()
     journey: Journey = Journey()
     bar_damping_nm: Floats = np.zeros(2)
     ledger: Ledger = Ledger()
     margins: Margins = Margins()
     largest_idler_gap_m: float = 0.0
+
+
+class InSoil(Scratch):
+    """Of one wheel. Its sinkage is as if it did not give way."""
+
+    force_n: Floats = np.zeros(3)
+    moment_nm: Floats = np.zeros(3)
+    deflection_m: float = 0.0
+    sinkage_m: float = 0.0
 
 
 class VehicleWork(Scratch):
@@ -86,6 +97,7 @@ class VehicleWork(Scratch):
     spin: SpinWork = SpinWork()
     tires: TireWork = new_tire_work(CORNERS)
     body: BodyWork = BodyWork()
+    soil: Sequence[InSoil] = array_of(InSoil(), copies=CORNERS)
     wheel_loads: Floats = np.zeros((CORNERS, 6))
     supply_w: float = 0.0
 
@@ -110,7 +122,9 @@ def new_vehicle(model: Model, step_s: float) -> VehicleParameters:
         brakes_inboard=inboard.astype(int),
         actuators=new_actuators(build.actuation, step_s),
         steering=_new_steering(model),
-        tires=array_of(*(new_tire(each, build.tire_stiffness_scale, step_s) for each in parts.corners)),
+        tires=array_of(
+            *(new_tire(each, build.tire_stiffness_scale, model.weight_n / CORNERS, step_s) for each in parts.corners)
+        ),
         bars=new_bars(model),
         watch=new_watch(model.exchanged_bodies, model.ties, MOST_BODIES),
         driveline=driveline,

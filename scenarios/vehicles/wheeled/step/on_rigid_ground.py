@@ -30,6 +30,7 @@ from scenarios.vehicles.wheeled.tires.contact import (
     wheel_axis,
 )
 from scenarios.vehicles.wheeled.tires.wheel_spin import solve_spin
+from terrain.nearest import Mesh
 
 
 class Contacts(NamedTuple):
@@ -38,9 +39,14 @@ class Contacts(NamedTuple):
 
 
 @implements(find_contacts, RigidSurfaces)
-def _find_contacts(footing: RigidSurfaces, machine: WheeledMachine, site: Site) -> Contacts:
+def _find_contacts(footing: RigidSurfaces, machine: WheeledMachine, site: Site, step: int) -> Contacts:
+    return rigid_contacts(footing, machine, mesh_of(site), site.clock.step_s)
+
+
+@inline
+def rigid_contacts(footing: RigidSurfaces, machine: WheeledMachine, mesh: Mesh, step_s: float) -> Contacts:
     """Each plane is a long chain of roots and divisions. Back to back, the processor works on several at once."""
-    (vehicle, state, work, exchange, _), mesh = machine, mesh_of(site)
+    vehicle, state, work, exchange, _ = machine
     planes = (
         plane_under(vehicle.tires[0], mesh, _wheel(machine, 0)),
         plane_under(vehicle.tires[1], mesh, _wheel(machine, 1)),
@@ -48,12 +54,12 @@ def _find_contacts(footing: RigidSurfaces, machine: WheeledMachine, site: Site) 
         plane_under(vehicle.tires[3], mesh, _wheel(machine, 3)),
     )
     tires = (
-        _contact(footing, machine, site, planes[0], 0),
-        _contact(footing, machine, site, planes[1], 1),
-        _contact(footing, machine, site, planes[2], 2),
-        _contact(footing, machine, site, planes[3], 3),
+        _contact(footing, machine, mesh, step_s, planes[0], 0),
+        _contact(footing, machine, mesh, step_s, planes[1], 1),
+        _contact(footing, machine, mesh, step_s, planes[2], 2),
+        _contact(footing, machine, mesh, step_s, planes[3], 3),
     )
-    body = touch_body(vehicle.hull, state.scraping, work.body, mesh, footing, exchange, CHASSIS, site.clock.step_s)
+    body = touch_body(vehicle.hull, state.scraping, work.body, mesh, footing, exchange, CHASSIS, step_s)
     return Contacts(tires, body)
 
 
@@ -63,8 +69,10 @@ def _wheel(machine: WheeledMachine, wheel: int) -> Wheel:
 
 
 @inline
-def _contact(footing: RigidSurfaces, machine: WheeledMachine, site: Site, plane: Plane, wheel: int) -> Contact:
-    (vehicle, state, work, exchange, _), step_s = machine, site.clock.step_s
+def _contact(
+    footing: RigidSurfaces, machine: WheeledMachine, mesh: Mesh, step_s: float, plane: Plane, wheel: int
+) -> Contact:
+    vehicle, state, work, exchange, _ = machine
     tire, motion = (
         vehicle.tires[wheel],
         (velocity(exchange, SPINDLE + wheel), angular_velocity(exchange, SPINDLE + wheel)),
@@ -77,7 +85,7 @@ def _contact(footing: RigidSurfaces, machine: WheeledMachine, site: Site, plane:
         _wheel(machine, wheel),
         plane,
         motion,
-        mesh_of(site),
+        mesh,
         footing,
         step_s,
     )
@@ -117,7 +125,9 @@ def _solve_wheels(footing: RigidSurfaces, contacts: Contacts, machine: WheeledMa
 
 
 @implements(record_tires, RigidSurfaces)
-def _record_tires(footing: RigidSurfaces, contacts: Contacts, machine: WheeledMachine, row: WheeledRow) -> None:
+def _record_tires(
+    footing: RigidSurfaces, contacts: Contacts, machine: WheeledMachine, site: Site, row: WheeledRow
+) -> None:
     (vehicle, _, _, exchange, _), (tires, body) = machine, contacts
     for wheel, tire in enumerate((row.tire_fl, row.tire_fr, row.tire_rl, row.tire_rr)):
         record_spindle(tire, machine, wheel, vehicle.tires[wheel].radius_m)

@@ -46,7 +46,7 @@ def take_steps(
 
         # Contact
         clear_loads(exchange)
-        contacts = find_contacts(footing, machine, site)
+        contacts = find_contacts(footing, machine, site, step)
 
         # Forces that follow from the present state, and the checks that need them
         springs_j = _apply_springs_and_drag(machine, step_s)
@@ -63,7 +63,7 @@ def take_steps(
         # Recording
         if only_look or is_recorded(site.clock, step):
             record_vehicle(rows[taken], machine, command, power, driveshaft_nm)
-            record_tires(footing, contacts, machine, rows[taken])
+            record_tires(footing, contacts, machine, site, rows[taken])
             taken += 1
 
         # Integration

@@ -40,3 +40,4 @@ class TireData(NamedTuple):
     width_m: float
     rolling_resistance: float
     rating: Rating
+    is_rigid: bool = False

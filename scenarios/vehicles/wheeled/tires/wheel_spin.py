@@ -80,15 +80,6 @@ def solve_spin(driveline: Driveline, spin: Spin, work: SpinWork, contacts: tuple
 
 
 @inline
-def solve_friction_only(driveline: Driveline, spin: Spin, work: SpinWork, step_s: float) -> None:
-    """For tires whose loads are known, and part of `other_nm`."""
-    _set_inertia(driveline, work, step_s)
-    for wheel in range(CORNERS):
-        work.torque_nm[wheel] = work.other_nm[wheel]
-    _solve_gains(driveline, spin, work, step_s)
-
-
-@inline
 def _set_inertia(driveline: Driveline, work: SpinWork, step_s: float) -> None:
     for wheel in range(CORNERS):
         for other in range(CORNERS):

@@ -26,16 +26,17 @@ if TYPE_CHECKING:  # they load numba
 class SphSoil(Footing):
     terrain: Crm
     INDEX_KEYS = ("terminated_near_boundary",)
+    DEFORMS = True
 
     def only_on_core(self) -> Iterator[str]:
         yield "our soil is coupled to our own vehicle only; choose rigid ground"
 
     def check(self, vehicle: Vehicle, simulation: Simulation) -> None:
         vehicle.check_soil(self.terrain)
-        if simulation.step_size_s > self.terrain.largest_step_s:
+        if simulation.step_size_s > (largest_s := self.terrain.most_substeps * self.terrain.largest_step_s):
             raise ValueError(
                 f"simulation.step_size_s={simulation.step_size_s} is too large for this soil and spacing; the largest "
-                f"stable step is {self.terrain.largest_step_s:g}, and it must divide simulation.record_step_s"
+                f"stable step is {largest_s:g}, and it must divide simulation.record_step_s"
             )
 
     def data_files(self, vehicle: Vehicle) -> Iterable[str]:
@@ -49,7 +50,7 @@ class SphSoil(Footing):
         return config
 
     def start(self, vehicle: Vehicle, design: "Design", setup: "Setup", progress: Progress) -> "CoreWorld":
-        from scenarios.vehicles.footing.soil_starts import start_world
+        from scenarios.vehicles.footing.sph_starts import start_world
 
         return start_world(design, vehicle.rigid_wheels(self.terrain), self.terrain, setup, progress)
 

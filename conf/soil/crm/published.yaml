@@ -1,5 +1,4 @@
 # @package terrain
-# The soil of the published dataset.
 density_kgpm3: 1700.0
 young_modulus_pa: 1.0e+6
 cohesion_pa: 5000.0

@@ -12,21 +12,21 @@ import numpy as np
 from collect_base.jit import kernel, with_fixed_types
 from collect_base.types import Floats, Json, Places
 from collect_base.vectors import X, Y, Z, rotate, scale, store, subtract, vector
-from scenarios.health.statuses import BLEW_UP, MET_AN_EDGE, RUNNING
+from scenarios.health.statuses import BLEW_UP, MET_AN_EDGE
 from scenarios.multibody.exchange import Exchange, acceleration, angular_velocity, position, rotation, velocity
 from scenarios.multibody.installation import vehicle_data_file
 from scenarios.vehicles.body import RigidTire, RigidWheels
-from scenarios.vehicles.running.support import SoilLoads, Support
+from scenarios.vehicles.running.soil import SoilSupport
 from terrain import Ground
-from terrain.crm import RUT_MAP, Crm
+from terrain.crm import Crm
 from terrain.crm.bed import Bed
 from terrain.crm.beds import new_bed
 from terrain.crm.ruts import rut_map, sample_ruts
-from terrain.crm.solver import SPEED, SPIN, WHEEL_ROW
-from terrain.crm.tire_markers import read_triangles, ring, rounded, staircase
+from terrain.crm.solver import CENTRE, SPEED, SPIN, WHEEL_ROW, Tread
+from terrain.crm.tire_markers import read_triangles, ring, ring_like, staircase
+from terrain.soil import RUT_MAP
 from terrain.surface import surface
 
-_LEAST_LAYERS = 3
 # No position, speed or acceleration comes near this, in SI units.
 _BLOWN_UP = 1e7
 
@@ -43,17 +43,29 @@ class _State:
     steps: int = 0
 
 
-class SoilBed(Support):
-    DEFORMS = True
-    record: SoilLoads
+class SphBed(SoilSupport):
+    CAN_BE_PROBED = False
 
     def __init__(self, soil: Crm, ground: Ground, wheels: RigidWheels, step_s: float, bed: Bed | None = None) -> None:
         """Without a `bed`, the soil is untouched."""
-        count, depth_m = len(wheels.bodies), soil.surface_m + soil.spacing_m / 2
-        super().__init__(ground, SoilLoads(np.zeros((count, 6)), wheels.tire.radius_m, depth_m, float(ground.friction)))
-        bed = bed or new_bed(soil, ground, step_s, _tire_markers_m(wheels.tire, soil.tire_markers, soil.spacing_m))
-        self.wheels, self._soil, self._step_s = wheels, soil, step_s
-        self._state, self._read_wheels = _State(bed, np.zeros((count, WHEEL_ROW))), with_fixed_types(_read_wheels)
+        super().__init__(soil.for_bodies(), ground, step_s)
+        self._soil = self._soil._replace(sph_radius_m=wheels.tire.radius_m)
+        self._substeps, tread = (
+            math.ceil(step_s / soil.largest_step_s),
+            _tread(wheels.tire, soil.tire_markers, soil.spacing_m),
+        )
+        bed = bed or new_bed(soil, ground, step_s / self._substeps, tread)
+        self.wheels, self._crm, self._step_s = wheels, soil, step_s
+        self._state = _State(bed, np.zeros((len(wheels.bodies), WHEEL_ROW)))
+        self._read_wheels = with_fixed_types(_read_wheels)
+
+    @property
+    def stairs_m(self) -> float:
+        """How far its particles can stand above the ground's smooth surface."""
+        return self._crm.spacing_m / 2 if self._crm.method == "chrono" and self._crm.under else 0.0
+
+    def steps_at_once(self, step_s: float) -> int:
+        return 1
 
     def prepare_step(self, tick: int, exchange: Exchange) -> int:
         state, wheels = self._state, self.wheels
@@ -61,22 +73,30 @@ class SoilBed(Support):
             sinkage_m = self._read_wheels(
                 state.wheels, wheels.bodies.start, wheels.tire.radius_m, self._step_s, exchange, *self.ground.mesh
             )
-            state.tick, state.loads = tick, None if math.isnan(sinkage_m) else state.bed.step(state.wheels)
+            state.tick, state.loads = tick, None if math.isnan(sinkage_m) else self._step_soil()
             if state.loads is not None and not state.bed.blown_up:
                 state.summed_sinkage_m, state.steps = state.summed_sinkage_m + sinkage_m, state.steps + 1
         if state.loads is None or state.bed.blown_up:
             return BLEW_UP
-        self.record.wheel_loads[:] = state.loads
-        return MET_AN_EDGE if state.bed.too_steep else RUNNING
+        self._soil.sph_loads[:] = state.loads
+        return MET_AN_EDGE if state.bed.too_steep else super().prepare_step(tick, exchange)
+
+    def _step_soil(self) -> Floats:
+        bed, wheels, loads = self._state.bed, self._state.wheels.copy(), np.zeros((len(self._state.wheels), 6))
+        for _ in range(self._substeps):
+            loads += bed.step(wheels) / self._substeps
+            wheels[:, CENTRE] += bed.step_s * wheels[:, SPEED]
+        return loads
 
     def sample_heights(self, corner_m: complex, step_m: complex, grid_m: Floats) -> None:
         sample_ruts(self._state.bed, corner_m, step_m, grid_m)
 
     def snapshot(self) -> object:
-        return copy.deepcopy(self._state)
+        return super().snapshot(), copy.deepcopy(self._state)
 
     def restore(self, saved: Any) -> None:
-        self._state = copy.deepcopy(saved)
+        super().restore(saved[0])
+        self._state = copy.deepcopy(saved[1])
 
     def notes(self) -> Json:
         return {
@@ -86,7 +106,7 @@ class SoilBed(Support):
         }
 
     def files(self, path_m: Places) -> Mapping[str, bytes]:
-        return {RUT_MAP: rut_map(self.rested())} if self._soil.rut_map else {}
+        return {RUT_MAP: rut_map(self.rested())} if self._crm.rut_map else {}
 
     def clear_counts(self) -> None:
         """What came before is no part of the episode."""
@@ -100,12 +120,13 @@ class SoilBed(Support):
 
 
 @functools.cache
-def _tire_markers_m(tire: RigidTire, layout: str, spacing_m: float) -> Floats:
-    if tire.mesh:
-        return (rounded if layout == "round" else staircase)(read_triangles(vehicle_data_file(tire.mesh)), spacing_m)
-    # Soil would get through a low tire of one layer.
-    inner_m = max(min(tire.rim_radius_m, tire.radius_m - _LEAST_LAYERS * spacing_m), spacing_m / 4)
-    return ring(tire.radius_m, inner_m, tire.width_m, spacing_m)
+def _tread(tire: RigidTire, layout: str, spacing_m: float) -> Tread:
+    if not tire.mesh:
+        return Tread(tire.radius_m, tire.width_m)
+    triangles_m = read_triangles(vehicle_data_file(tire.mesh))
+    outer_m, inner_m, width_m = ring_like(triangles_m)
+    markers_m = ring(outer_m, inner_m, width_m, spacing_m) if layout == "round" else staircase(triangles_m, spacing_m)
+    return Tread(outer_m, width_m, markers_m=markers_m)
 
 
 @kernel

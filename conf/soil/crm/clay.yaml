@@ -1,5 +1,4 @@
 # @package terrain
-# Wet clay, whose strength hardly grows with pressure.
 density_kgpm3: 1850.0
 young_modulus_pa: 1.0e+6
 cohesion_pa: 20000.0

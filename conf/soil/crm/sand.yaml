@@ -1,5 +1,4 @@
 # @package terrain
-# Dense, slightly damp sand.
 density_kgpm3: 1650.0
 young_modulus_pa: 1.0e+6
 cohesion_pa: 1000.0

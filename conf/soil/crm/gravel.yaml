@@ -1,5 +1,4 @@
 # @package terrain
-# Angular gravel.
 density_kgpm3: 1900.0
 young_modulus_pa: 1.0e+6
 cohesion_pa: 500.0

@@ -9,7 +9,7 @@ from scenarios.multibody.assembly import Pose, frame
 from scenarios.rollout import roll_out
 from scenarios.scene import Progress
 from scenarios.vehicles.body import RigidWheels
-from scenarios.vehicles.footing.soil_bed import SoilBed
+from scenarios.vehicles.footing.sph_bed import SphBed
 from scenarios.vehicles.running.core_world import CoreWorld, Design
 from scenarios.vehicles.running.spawn import BRAKED, spawn, unrecorded
 from scenarios.vehicles.running.world import Setup
@@ -25,16 +25,17 @@ _last_settled: dict[object, tuple[list[Pose], Bed]] = {}
 
 
 def start_world(design: Design, wheels: RigidWheels, soil: Crm, setup: Setup, progress: Progress) -> CoreWorld:
-    def new_support(bed: Bed | None = None) -> SoilBed:
-        return SoilBed(soil, setup.ground, wheels, setup.step_s, bed)
+    def new_support(bed: Bed | None = None) -> SphBed:
+        return SphBed(soil, setup.ground, wheels, setup.step_s, bed)
 
     if setup.start:
         world = design.world(dataclasses.replace(setup, support=(support := new_support())))
         _set_down(world, design, support, setup.start, progress)
         return world
-    if soil.method == "chrono":
+    if soil.method == "chrono" and not soil.under:
         world = design.world(dataclasses.replace(setup, support=new_support()))
-        world.place(world.assembly.poses_in(_WORLD), frame((0, 0, soil.surface_m + _PUBLISHED_DROP_M)))
+        world.rest_in(poses := world.assembly.poses_in(_WORLD))
+        world.place(poses, frame((0, 0, soil.surface_m + _PUBLISHED_DROP_M)))
         return world
 
     key = soil, design.for_settling(), setup.step_s
@@ -50,13 +51,14 @@ def start_world(design: Design, wheels: RigidWheels, soil: Crm, setup: Setup, pr
     return world
 
 
-def _set_down(world: CoreWorld, design: Design, support: SoilBed, start: Start | None, progress: Progress) -> None:
+def _set_down(world: CoreWorld, design: Design, support: SphBed, start: Start | None, progress: Progress) -> None:
     lift_m = world.lift_for_rigid_wheels_m(support.wheels.tire.radius_m)
+    lift_m += support.stairs_m
     spawn(world, design.poses_at_rest(), start, _SETTLING_S, progress, lift_m)
     support.clear_counts()
 
 
-def _settled(design: Design, support: SoilBed, step_s: float, progress: Progress) -> tuple[list[Pose], Bed]:
+def _settled(design: Design, support: SphBed, step_s: float, progress: Progress) -> tuple[list[Pose], Bed]:
     """The vehicle standing in the soil at the origin."""
     world = design.world(unrecorded(support, step_s))
     _set_down(world, design, support, None, progress)

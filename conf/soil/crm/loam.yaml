@@ -1,5 +1,4 @@
 # @package terrain
-# A firm field.
 density_kgpm3: 1500.0
 young_modulus_pa: 8.0e+5
 cohesion_pa: 10000.0

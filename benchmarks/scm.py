@@ -1,0 +1,97 @@
+"""Bekker-Wong soil against measured wheels and against SPH soil, and its speed and memory."""
+
+import argparse
+import base64
+import json
+import statistics
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.measure import command_cost, print_header, print_row
+from benchmarks.speed import measured
+from collectors import collect, simulate
+from collectors.tools.report import figures
+from tests.support import constant, linear, scenario
+from tests.terrain import measured_rigs
+
+_SOILS = "published", "sand", "gravel", "loam", "clay"
+_DRIVE = scenario(duration_s=5.0, throttle=linear((0.3, 0), (1.3, 0.45)), steering=linear((2, 0), (3, 0.3)))
+_ROUNDS = 3
+
+
+def wheels(_: argparse.Namespace) -> None:
+    """It needs ../shared/reference/measured."""
+    print_header("Ding's wheel", "slip", "pull (N): measured, ours", "sinkage (mm)", "torque (N m)")
+    for row, ours in measured_rigs.dings_wheels():
+        pairs = (
+            (row["pull_n"], ours.pull_n),
+            (1e3 * row["sinkage_m"], 1e3 * ours.sinkage_m),
+            (row["torque_nm"], ours.torque_nm),
+        )
+        print_row(row["wheel"], row["slip"], *(f"{theirs:.1f}, {own:.1f}" for theirs, own in pairs))
+    print_header("CMU wheel's slip angle (deg)", "measured side force (N)", "ours")
+    for row in measured_rigs.cmu_wheels():
+        print_row(*(f"{each:.1f}" for each in row))
+
+
+def agreement(_: argparse.Namespace) -> None:
+    print_header("soil", "mean speed (m/s): SPH, SCM", "mean sinkage (mm): SPH, SCM")
+    for soil in _SOILS:
+        found = []
+        for model in "terrain=crm", "terrain=scm terrain.rigid_tires=true":
+            table = simulate("hmmwv", *model.split(), f"soil={soil}", "channels=[terrain]", scenario=_DRIVE).table
+            sinkages_m = [table[name].to_numpy() for name in table.column_names if name.startswith("terrain_sinkage")]
+            found.append((table["speed_mps"].to_numpy().mean(), 1e3 * np.mean(sinkages_m)))
+        print_row(soil, *(f"{sph:.3g}, {scm:.3g} ({scm / sph - 1:+.0%})" for sph, scm in zip(*found, strict=True)))
+
+
+def speed(arguments: argparse.Namespace) -> None:
+    print_header("vehicle", "x real time", "share of its speed on flat ground")
+    for collector in "hmmwv", "m113":
+        pairs = [
+            (measured(collector, ["terrain=scm", "episodes=3"]), measured(collector, ["episodes=3"], arguments.release))
+            for _ in range(_ROUNDS)
+        ]
+        factor, share = (
+            statistics.median(ours for ours, _ in pairs),
+            statistics.median(ours / flat for ours, flat in pairs),
+        )
+        print_row(collector, f"{factor:.3g}", f"{share:.2f}")
+
+
+def memory(_: argparse.Namespace) -> None:
+    hour = scenario(duration_s=3600.0, throttle=constant(0.9), steering=linear((0, -0.002), (3600, 0.002)))
+    with tempfile.TemporaryDirectory() as folder:
+        (file := Path(folder, "hour.json")).write_text(json.dumps({"scenarios": [hour]}))
+        keys = "terrain=scm", "soil=loam", "terrain.rut_map=true", f"scenario_file={file}", f"out={folder}/out"
+        cost = command_cost("collectors.hmmwv", *keys)
+    print(f"\nAn hour's episode with its rut map: {cost.wall_s:.0f} s, {cost.peak_mb:.0f} MB")
+
+
+def ruts(arguments: argparse.Namespace) -> None:
+    drive = scenario(
+        duration_s=9.0, throttle=linear((0, 0), (0.5, 0.9), (6, 0.9), (6.1, 0)), steering=linear((2, 0), (3, 0.8))
+    )
+    with tempfile.TemporaryDirectory() as scratch:
+        (file := Path(scratch, "drive.json")).write_text(json.dumps({"scenarios": [drive]}))
+        [episode] = collect(
+            "hmmwv", "terrain=scm", "terrain.rut_map=true", scenario_file=file, out=Path(scratch, "data")
+        )
+        (arguments.images / "scm_ruts.png").write_bytes(base64.b64decode(figures.ruts(episode).partition(",")[2]))
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (wheels, agreement, speed, memory, ruts)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", choices=list(parts), help="default: all, in about 10 minutes")
+    parser.add_argument("--release", type=Path, help="a checkout of another release, whose flat ground is the baseline")
+    parser.add_argument("--images", type=Path, default=Path("docs/images"))
+    arguments = parser.parse_args()
+    for name in arguments.parts or parts:
+        parts[name](arguments)
+
+
+if __name__ == "__main__":
+    main()

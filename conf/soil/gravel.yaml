@@ -1,0 +1,2 @@
+# @package _global_
+# Angular gravel. Its keys are in crm/ and scm/.

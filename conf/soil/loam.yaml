@@ -1,0 +1,2 @@
+# @package _global_
+# A firm field. Its keys are in crm/ and scm/.

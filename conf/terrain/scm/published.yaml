@@ -1,0 +1,4 @@
+# @package terrain
+# As in Chrono, a wheel meets no resistance but a torque, and does not dig.
+pressure: upright
+dragged_layer_m: 0.0

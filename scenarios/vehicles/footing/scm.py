@@ -1,0 +1,27 @@
+"""Soil after Bekker and Wong, on any ground and among its obstacles."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from scenarios.vehicles.footing.rigid import RigidGround
+from terrain import Scm
+from terrain.obstacles.field import ObstacleField
+
+if TYPE_CHECKING:  # they load numba
+    from scenarios.vehicles.running.support import Support
+    from scenarios.vehicles.running.world import Setup
+
+
+@dataclass(frozen=True)
+class ScmSoil(RigidGround):
+    terrain: Scm
+    DEFORMS = True
+
+    def only_on_core(self) -> Iterator[str]:
+        yield "our soil is coupled to our own vehicle only; choose rigid ground"
+
+    def _support(self, setup: "Setup", obstacles: ObstacleField | None) -> "Support":
+        from scenarios.vehicles.running.soil import SoilSupport
+
+        return SoilSupport(self.terrain, setup.ground, setup.step_s, obstacles)

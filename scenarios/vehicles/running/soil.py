@@ -1,0 +1,100 @@
+"""Soil under one running vehicle: a rigid floor with its obstacles, and on that a grid that the kernel presses."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from collect_base.jit import inline
+from collect_base.types import Floats, Places
+from collect_base.vectors import Vector, dot
+from scenarios.health.statuses import DUG_THROUGH, RUNNING
+from scenarios.multibody.exchange import Exchange
+from scenarios.vehicles.running.journey import Journey
+from scenarios.vehicles.running.site import Site, ground_at
+from scenarios.vehicles.running.support import RigidSurfaces, Support
+from terrain import Ground, Scm
+from terrain.nearest import Mesh
+from terrain.obstacles.field import ObstacleField
+from terrain.scm.field import Field
+from terrain.scm.floor import floor_of
+from terrain.scm.law import Bed
+from terrain.soil import RUT_MAP
+
+# In the bed, the body's number follows those of four wheels, or of two tracks.
+BODY = 4
+# `Field.make_room` holds for so long.
+_AT_ONCE_S = 0.2
+# A vehicle has bottomed out once a wheel has been so near the floor for so long. The time is the traversal study's.
+_ON_THE_FLOOR_M, _BOTTOMED_S = 0.02, 0.25
+
+
+class Soil(NamedTuple):
+    """SPH soil moves outside the kernel, under wheels of `sph_radius_m`. It gives each of them a force, and a moment
+    about its centre, for one step. Where that radius is 0, the `bed` bears the wheels too.
+    """
+
+    rigid: RigidSurfaces
+    floor: Mesh
+    bed: Bed
+    depth_m: float
+    rigid_tires: bool
+    sph_radius_m: float
+    sph_loads: Floats
+
+
+class SoilSupport(Support):
+    DEFORMS = True
+
+    def __init__(self, soil: Scm, ground: Ground, step_s: float, obstacles: ObstacleField | None = None) -> None:
+        soils = soil.soil_map(ground.frictions)
+        floor = floor_of(ground, soils)
+        super().__init__(ground, obstacles, floor)
+        self._scm, self._field = soil, Field(soil, soils, ground, BODY + 1, step_s)
+        self._soil = Soil(
+            self._surfaces, floor.mesh, self._field.bed, ground.soil_depth_m, soil.rigid_tires, 0.0, np.zeros((BODY, 6))
+        )
+
+    @property
+    def record(self) -> Soil:
+        return self._soil._replace(rigid=self._surfaces, bed=self._field.bed)
+
+    def steps_at_once(self, step_s: float) -> int | None:
+        return super().steps_at_once(step_s) or math.ceil(_AT_ONCE_S / step_s)
+
+    def prepare_step(self, tick: int, exchange: Exchange) -> int:
+        self._field.make_room()
+        return super().prepare_step(tick, exchange)
+
+    def snapshot(self) -> object:
+        return self._field.snapshot()
+
+    def restore(self, saved: Any) -> None:
+        self._field.restore(saved)
+
+    def files(self, path_m: Places) -> Mapping[str, bytes]:
+        ruts = {RUT_MAP: self._field.rut_map(self._scm.under is not None)} if self._scm.rut_map else {}
+        return {**super().files(path_m), **ruts}
+
+    def _sample_ground(self, corner_m: complex, step_m: complex, grid_m: Floats) -> None:
+        super()._sample_ground(corner_m, step_m, grid_m)
+        self._field.add_changes(corner_m, step_m, grid_m)
+
+
+@inline
+def sinkage_m(site: Site, centre_m: Vector, axis: Vector, radius_m: float) -> tuple[float, float]:
+    """How far a wheel's lowest point is below the untouched surface: square to that, and upright."""
+    top_m, up = ground_at(site, centre_m[0], centre_m[1])
+    sine = dot(axis, up)
+    square_m = radius_m * math.sqrt(max(1.0 - sine * sine, 0.0)) - (centre_m[2] - top_m) * up[2]
+    return max(square_m, 0.0), square_m / up[2]
+
+
+@inline
+def watch_floor(footing: Soil, site: Site, journey: Journey, step: int, deepest_m: float) -> None:
+    """`deepest_m` is the largest upright sinkage of any wheel, as if it did not give way."""
+    is_on_it = deepest_m > footing.depth_m - _ON_THE_FLOOR_M and step >= site.clock.first_recorded_step
+    journey.bottomed_s = journey.bottomed_s + site.clock.step_s if is_on_it else 0.0
+    if journey.bottomed_s > _BOTTOMED_S and site.course.rules.ends_when_bottomed and journey.outcome == RUNNING:
+        journey.outcome = DUG_THROUGH

@@ -1,0 +1,108 @@
+"""One episode's soil: the memory that its kernels get, its snapshots and its map."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from collect_base.types import Floats, Integers, Structured
+from terrain.base import Ground
+from terrain.scm.grid import NODE, PRESSED, RAISED, TILE, Grid, add_changes, fill_slots, places_of
+from terrain.scm.law import SOIL, SPOIL, TALLY, TOUCH, Bed
+from terrain.scm.moving import recall_touches
+from terrain.scm.settings import Scm, SoilMap
+from terrain.soil import rut_map_file
+
+# All that the largest vehicle touches at once, or changes between two calls of `make_room`, lies in such a square.
+_SQUARE_M = 12.8
+_MOST_MAP_POINTS = 4096**2
+
+
+class _Saved(NamedTuple):
+    tiles: NDArray[np.float32]
+    entries: Integers
+    touches: Structured
+    spoils: Structured
+    tally: Structured
+
+
+class Field:
+    def __init__(self, soil: Scm, soils: SoilMap, top: Ground, bodies: int, step_s: float) -> None:
+        side = 2 ** math.ceil(math.log2(_SQUARE_M / soil.spacing_m))
+        self._top, self._spare_tiles = top, (side // TILE) ** 2
+        grid = Grid(
+            spacing_m=float(soil.spacing_m),
+            nodes=np.zeros((side, side), NODE),
+            tiles=np.zeros((0, TILE, TILE, 2), np.float32),
+            used=np.zeros(1, int),
+            slots=np.zeros((1, 2), int),
+            top=top.mesh,
+            soil_numbers=soils.numbers,
+            soil_cell_m=soils.cell_m,
+        )
+        values = [tuple(getattr(each, name) for name in SOIL.names or ()) for each in soils.soils]
+        touches, tally = np.zeros((2, side**2 // 2), TOUCH), np.zeros(1, TALLY)
+        self.bed = Bed(
+            grid,
+            np.array(values, SOIL),
+            touches,
+            np.zeros(bodies, SPOIL),
+            tally,
+            float(step_s),
+            soil.pressure == "upright",
+        )
+        self.make_room()
+
+    def make_room(self) -> None:
+        """Kernels cannot allocate."""
+        grid = self.bed.grid
+        if len(grid.tiles) - grid.used[0] < self._spare_tiles:
+            self._keep(grid.tiles[: grid.used[0]], self._entries())
+
+    def add_changes(self, corner_m: complex, step_m: complex, grid_m: Floats) -> None:
+        add_changes(self.bed.grid, corner_m, step_m, grid_m)
+
+    def snapshot(self) -> _Saved:
+        grid, _, touches, spoils, tally, *_ = self.bed
+        touched = touches[:, : tally["counts"].max()].copy()
+        return _Saved(grid.tiles[: grid.used[0]].copy(), self._entries(), touched, spoils.copy(), tally.copy())
+
+    def restore(self, saved: _Saved) -> None:
+        self._keep(saved.tiles, saved.entries)
+        grid, _, touches, spoils, tally, *_ = self.bed
+        touches[:, : saved.touches.shape[1]], spoils[:], tally[:] = saved.touches, saved.spoils, saved.tally
+        grid.nodes["key"] = 0
+        recall_touches(self.bed)
+
+    def rut_map(self, is_uneven: bool) -> bytes:
+        """It is NaN away from the ruts. A map that would be too large has larger cells, each with its lowest node."""
+        grid, entries = self.bed.grid, self._entries()
+        corners = TILE * np.array(places_of(entries[:, 0]))
+        first, last = (corners.min(axis=1), corners.max(axis=1) + TILE - 1) if len(entries) else np.zeros((2, 2), int)
+        stride = math.ceil(math.sqrt(math.prod((last - first + TILE).tolist()) / _MOST_MAP_POINTS))
+        columns, rows = (last - first) // stride + 2
+        change_m = np.full((rows, columns), np.nan, np.float32)
+        for j, i in np.ndindex(TILE, TILE):
+            kept_m, (column, row) = (
+                grid.tiles[entries[:, 1], j, i],
+                ((corners.T - first + np.array([i, j])) // stride).T,
+            )
+            np.fmin.at(change_m, (row, column), kept_m[:, RAISED] - kept_m[:, PRESSED])
+        x_m, y_m = (
+            grid.spacing_m * (first[axis] + stride * np.arange(count) + (stride - 1) / 2)
+            for axis, count in enumerate((columns, rows))
+        )
+        return rut_map_file(x_m, y_m, change_m, self._top if is_uneven else None)
+
+    def _entries(self) -> Integers:
+        slots = self.bed.grid.slots
+        return slots[slots[:, 0] != 0]
+
+    def _keep(self, tiles: NDArray[np.float32], entries: Integers) -> None:
+        room = len(tiles) + len(tiles) // 4 + 2 * self._spare_tiles
+        kept, slots = np.zeros((room, TILE, TILE, 2), np.float32), np.zeros((2 ** (room.bit_length() + 1), 2), int)
+        kept[: len(tiles)] = tiles
+        fill_slots(slots, entries)
+        grid = self.bed.grid._replace(tiles=kept, used=np.array([len(tiles)]), slots=slots)
+        self.bed = self.bed._replace(grid=grid)

@@ -1,0 +1,33 @@
+"""The rigid ground under the soil, and between its patches."""
+
+import dataclasses
+import math
+
+import numpy as np
+
+from terrain.base import FrictionMap, Ground
+from terrain.grids import blocks, new_grid
+from terrain.scm.settings import RIGID, SoilMap
+
+# At a patch's edge the floor drops within one cell of this size, unless it would then have too many vertices.
+_CELL_M, _MOST_VERTICES = 0.25, 3000**2
+
+
+def floor_of(top: Ground, soils: SoilMap) -> Ground:
+    if not (soils.numbers == RIGID).any():
+        heights_m = new_grid(*top.heights_m.shape)
+        for block, _ in zip(blocks(heights_m), blocks(top.heights_m), strict=True):
+            heights_m[block] = top.heights_m[block] - top.soil_depth_m
+        return dataclasses.replace(top, heights_m=heights_m)
+    from scipy.ndimage import binary_dilation
+
+    # Cells that are divided evenly keep their triangles' planes.
+    finer = max(min(math.ceil(max(top.cell_m) / _CELL_M), math.isqrt(_MOST_VERTICES // top.heights_m.size)), 1)
+    rows, columns = ((count - 1) * finer + 1 for count in top.heights_m.shape)
+    x_m, heights_m = np.linspace(-0.5, 0.5, columns) * top.length_m, new_grid(rows, columns)
+    is_rigid, classes = np.empty((rows, columns), bool), FrictionMap(soils.numbers, soils.cell_m)  # type: ignore[arg-type]
+    for row, y_m in enumerate(np.linspace(-0.5, 0.5, rows) * top.width_m):
+        along_m = np.full(columns, y_m)
+        heights_m[row], is_rigid[row] = top.heights_at(x_m, along_m), classes.at(x_m, along_m) == RIGID
+    np.subtract(heights_m, top.soil_depth_m, heights_m, where=~binary_dilation(is_rigid, np.ones((3, 3))))
+    return dataclasses.replace(top, heights_m=heights_m)

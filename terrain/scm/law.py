@@ -1,0 +1,221 @@
+"""What one node does to a body that presses it.
+
+Pressure follows Bekker's curve when the node is pressed deeper than before, and is elastic otherwise. What presses may
+give way too, as a bed of springs in series with the soil. With the sliding speed v and the shear modulus J, the shear z
+obeys dz/dt = v - |v| z / J from the first touch on, and gives z / J of the strength. Under a steady slip that is Janosi
+and Hanamoto's 1 - exp(-j / J), and at rest it is a spring.
+
+Nothing changes the grid here. Each touch is listed, and `begin_step` carries the list out at the next step.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from collect_base.jit import inline, subroutine
+from collect_base.types import Structured
+from collect_base.units import GRAVITY_MPS2
+from collect_base.vectors import (
+    ZERO,
+    Vector,
+    across,
+    add,
+    along,
+    dot,
+    norm,
+    planar_norm,
+    scale,
+    store,
+    subtract,
+    vector,
+)
+from terrain.scm.grid import Grid, node_at
+
+# A wall that is steeper than this is no contact, since the grid cannot show it.
+LEAST_UPWARDS = 0.2
+# At a crawl the shear is damped with this lag behind its spring. Any faster, that would add to the traction.
+_LAG_S, _CRAWL_MPS = 0.02, 0.2
+# Of the soil that a skidding body presses out of its way, this share is heaped up and not compacted.
+_BULLDOZED_SHARE = 0.5
+
+SOIL = np.dtype(
+    [
+        (name, float)
+        for name in (
+            *("k_phi", "k_c", "n", "cohesion_pa", "friction", "shear_modulus_m"),
+            *("elastic_pa_per_m", "damping_pa_s_per_m", "density_kgpm3", "dragged_layer_m"),
+        )
+    ]
+)
+TOUCH = np.dtype(
+    [
+        *(("i", np.int32), ("j", np.int32), ("body", np.int32), ("covered", np.float32)),
+        *(("pressed_m", float), ("pressure_pa", float), ("shear_m", float, 3)),
+    ]
+)
+# Of one body. The first five are sums over its nodes' areas in this step. In this step it digs `dug_m` from each, and
+# throws `thrown_m3`, which joins what it has `carried_m3`. That lands along a line, about `landing_m`.
+SPOIL = np.dtype(
+    [
+        *(("area_m2", float), ("dragged_m4ps", float, 2), ("sliding_m3ps", float, 2), ("compacted_m3", float)),
+        *(("stored_j", float), ("dug_m", float), ("thrown_m3", float), ("carried_m3", float)),
+        *(("landing_m", float, 2), ("direction", float, 2), ("line_m", float)),
+    ]
+)
+# The two lists of touches take turns: `pending` is that of `step`, and the other that of the step before.
+TALLY = np.dtype([("step", np.int64), ("pending", np.int64), ("counts", np.int64, 2)])
+
+
+class Bed(NamedTuple):
+    """`tally` has one element. With `upright` pressure, a wheel has no sides, and is parallel to the ground."""
+
+    grid: Grid
+    soils: Structured
+    touches: Structured
+    spoils: Structured
+    tally: Structured
+    step_s: float
+    upright: bool
+
+
+class Presser(NamedTuple):
+    """One body in one step. `up` is the untouched ground's normal, and `friction` the most that its skin has.
+
+    The masses are the least that it shows for each m² that it can touch, against the ground and along it. They limit
+    stiffness and damping to what the step can follow. `rolling_mps` is the speed at which soil passes under it, and
+    `own_damping_pa` what its own giving way adds to the pressure.
+    """
+
+    body: int
+    width_m: float
+    up: Vector
+    friction: float
+    normal_kgpm2: float
+    shear_kgpm2: float
+    rolling_mps: float
+    own_damping_pa: float
+
+
+class Point(NamedTuple):
+    """Of a body's underside, upright over a node and `depth_m` below its surface. `normal` leads into the body.
+
+    The body covers a share of the node's cell. If that is not all of it, `outwards` leads to the wall beside the body.
+    """
+
+    depth_m: float
+    normal: Vector
+    velocity_mps: Vector
+    covered: float
+    outwards: Vector
+    compliance_m_per_pa: float
+
+
+class Push(NamedTuple):
+    """`rubbing_n` is all but the load along the normal. `given_m` is how far the body has given way."""
+
+    load_n: float
+    rubbing_n: Vector
+    given_m: float
+
+
+@inline
+def press(bed: Bed, presser: Presser, i: int, j: int, node: Any, point: Point) -> Push:
+    tally, soil, spoil, step_s = bed.tally[0], bed.soils[node.soil], bed.spoils[presser.body], bed.step_s
+    last, last_pa, shear_m = bed.touches[1 - tally.pending, node.touch], 0.0, ZERO
+    if node.touch < tally.counts[1 - tally.pending] and last.i == i and last.j == j and last.body == presser.body:
+        last_pa, shear_m = last.pressure_pa, vector(last.shear_m)
+
+    # Pressure
+    cosine, per_upwards, own_m_per_pa = presser.up[2], 1.0 / point.normal[2], point.compliance_m_per_pa
+    soil_m_per_pa = max(1.0 / soil.elastic_pa_per_m, 2.0 * step_s * step_s / presser.normal_kgpm2)
+    both_m_per_pa, sunk_m = soil_m_per_pa + own_m_per_pa, cosine * (point.depth_m + node.pressed_m)
+    pressure_pa, soils_share, pressed_m = cosine * point.depth_m / both_m_per_pa, soil_m_per_pa / both_m_per_pa, 0.0
+    if pressure_pa > last_pa:
+        virgin_pa, virgin_share = _virgin_pa(soil, presser.width_m, sunk_m, own_m_per_pa, last_pa)
+        if virgin_pa < pressure_pa:
+            pressure_pa, soils_share = virgin_pa, virgin_share
+            pressed_m = (sunk_m - pressure_pa * both_m_per_pa) / cosine
+    nearing_mps = -dot(point.velocity_mps, point.normal)
+    damping_pa_s_per_m = min(soils_share * soil.damping_pa_s_per_m, presser.normal_kgpm2 / (4.0 * step_s))
+    damped_pa = pressure_pa + damping_pa_s_per_m * nearing_mps * per_upwards * cosine
+    damped_pa = max(damped_pa + (1.0 - soils_share) * presser.own_damping_pa, 0.0)
+
+    # Shear
+    strength_pa = soil.cohesion_pa + min(soil.friction, presser.friction) * damped_pa
+    per_modulus = 1.0 / max(soil.shear_modulus_m, strength_pa * step_s * step_s / presser.shear_kgpm2)
+    sliding_mps, before_m = along(point.velocity_mps, nearing_mps, point.normal), across(shear_m, point.normal)
+    shear_m = scale(1.0 / (1.0 + step_s * norm(sliding_mps) * per_modulus), along(before_m, step_s, sliding_mps))
+    shear_pa = scale(-strength_pa * per_modulus, shear_m)
+    if presser.rolling_mps < _CRAWL_MPS:
+        lag_s = _LAG_S * (1.0 - presser.rolling_mps / _CRAWL_MPS)
+        damping_pa_s_per_m = min(lag_s * strength_pa * per_modulus, presser.shear_kgpm2 / (2.0 * step_s))
+        shear_pa = along(shear_pa, -damping_pa_s_per_m / step_s, subtract(shear_m, before_m))
+        shear_pa = scale(strength_pa / max(norm(shear_pa), strength_pa, 1e-300), shear_pa)
+
+    cell_m2 = point.covered * bed.grid.spacing_m**2
+    rubbing_n = scale(cell_m2 * per_upwards, shear_pa)
+    mobilised = dot(shear_m, point.outwards) * per_modulus if point.covered < 1.0 and not bed.upright else 0.0
+    if mobilised > 0.0:
+        wall_n = _wall_n(bed.grid, soil, i, j, point.outwards, node.surface_m - point.depth_m, pressure_pa)
+        rubbing_n = add(rubbing_n, scale(-mobilised * wall_n, point.outwards))
+
+    dragged_m3 = cell_m2 * soil.dragged_layer_m * norm(shear_m) * per_modulus
+    for axis in range(2):
+        spoil.dragged_m4ps[axis] += dragged_m3 * sliding_mps[axis]
+        spoil.sliding_m3ps[axis] += cell_m2 * sliding_mps[axis]
+    spoil.area_m2 += cell_m2
+    spoil.compacted_m3 += bed.grid.spacing_m**2 * max(pressed_m - node.pressed_m, 0.0)
+    spoil.stored_j += cell_m2 / cosine * both_m_per_pa * pressure_pa * pressure_pa / 2
+    count = tally.counts[tally.pending]
+    if count < bed.touches.shape[1]:
+        touch, tally.counts[tally.pending] = bed.touches[tally.pending, count], count + 1
+        touch.i, touch.j, touch.body, touch.covered = i, j, presser.body, point.covered
+        touch.pressed_m, touch.pressure_pa = pressed_m, pressure_pa
+        store(touch.shear_m, shear_m)
+    return Push(cell_m2 * per_upwards * damped_pa, rubbing_n, own_m_per_pa * pressure_pa)
+
+
+@inline
+def _virgin_pa(soil: Any, width_m: float, sunk_m: float, own_m_per_pa: float, guess_pa: float) -> tuple[float, float]:
+    """Bekker's pressure where soil and body share this depth, by a step of Newton's; and the soil's share of more."""
+    soils_m = sunk_m - own_m_per_pa * guess_pa
+    bekker_pa = max(soil.k_phi + soil.k_c / width_m, 0.0) * math.exp(soil.n * math.log(soils_m))
+    share = soils_m / (soils_m + own_m_per_pa * soil.n * bekker_pa)
+    return guess_pa + share * (bekker_pa - guess_pa), share
+
+
+@subroutine
+def _wall_n(grid: Grid, soil: Any, i: int, j: int, outwards: Vector, bottom_m: float, pressure_pa: float) -> float:
+    """On one cell's length of a body's side: Rankine's passive thrust, and the work of compacting what it meets."""
+    beside = node_at(grid, math.floor(i + 1.2 * outwards[0] + 0.5), math.floor(j + 1.2 * outwards[1] + 0.5))
+    height_m, root = max(beside.surface_m - bottom_m, 0.0), soil.friction + planar_norm(1.0, soil.friction)
+    weight_pa = soil.density_kgpm3 * GRAVITY_MPS2 * height_m
+    passive_pa = root * (weight_pa * root / 2 + 2.0 * soil.cohesion_pa)
+    return grid.spacing_m * height_m * (passive_pa + pressure_pa / (soil.n + 1.0))
+
+
+@subroutine
+def throw(
+    bed: Bed, body: int, centre_m: Vector, velocity_mps: Vector, left: Vector, half_m: tuple[float, float]
+) -> None:
+    """After all of a body's nodes: the soil that it drags and bulldozes goes where its underside slides.
+
+    It lands beyond a rectangle about the centre, which has half that length, and half that width to the `left`.
+    """
+    spoil = bed.spoils[body]
+    sliding_m3ps, level = planar_norm(spoil.sliding_m3ps[0], spoil.sliding_m3ps[1]), planar_norm(left[0], left[1])
+    if not (sliding_m3ps > 0.0 and level > 0.0):
+        return
+    x, y = spoil.sliding_m3ps[0] / sliding_m3ps, spoil.sliding_m3ps[1] / sliding_m3ps
+    ahead, aside = abs(x * left[1] - y * left[0]) / level, abs(x * left[0] + y * left[1]) / level
+    length_m, spacing_m = max(spoil.area_m2 / (2.0 * half_m[1]), 2.0 * bed.grid.spacing_m), bed.grid.spacing_m
+    dragged_m2ps = planar_norm(spoil.dragged_m4ps[0], spoil.dragged_m4ps[1]) / spoil.area_m2
+    spoil.dug_m = bed.step_s * dragged_m2ps * (ahead / length_m + aside / (2.0 * half_m[1]))
+    skid = (x * velocity_mps[0] + y * velocity_mps[1]) * sliding_m3ps / spoil.area_m2
+    skid /= velocity_mps[0] ** 2 + velocity_mps[1] ** 2 + (_CRAWL_MPS / 10) ** 2
+    spoil.thrown_m3 = spoil.dug_m * spoil.area_m2 + _BULLDOZED_SHARE * min(max(skid, 0.0), 1.0) * spoil.compacted_m3
+    away_m = min(half_m[0] / (ahead + 1e-9), half_m[1] / (aside + 1e-9)) + 1.5 * spacing_m
+    store(spoil.landing_m, (centre_m[0] + away_m * x, centre_m[1] + away_m * y))
+    store(spoil.direction, (x, y))
+    spoil.line_m = 2.0 * half_m[1] * ahead + length_m * aside

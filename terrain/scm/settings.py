@@ -1,0 +1,119 @@
+"""The keys of `terrain=scm`."""
+
+import dataclasses
+import math
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, InstanceOf, StrictBool
+from pydantic.dataclasses import dataclass
+
+from collect_base.fields import CHECKED, Number
+from collect_base.versions import only_version
+from terrain.base import FRICTION_RANGE, FrictionMap, Ground, Terrain
+from terrain.flat import Flat
+from terrain.heightmap import Heightmap
+from terrain.soil import DraggedLayer, SoilTerrain
+
+RIGID = -1
+_MODEL_VERSION = 1
+_NARROWEST_M = 0.1
+_MOST_SOILS = 100
+
+
+@dataclass(frozen=True, config=CHECKED)
+class BekkerSoil:
+    """A plate of width b that has sunk by z bears (k_c / b + k_phi) z^n, in SI units.
+
+    The defaults are those of Chrono's HMMWV demo.
+    """
+
+    k_phi: Annotated[Number, Field(ge=1e4, le=1e10)] = 2e6
+    k_c: Annotated[Number, Field(ge=-1e9, le=1e9)] = 0.0
+    n: Annotated[Number, Field(ge=0.1, le=2)] = 1.1
+    cohesion_pa: Annotated[Number, Field(ge=0, le=1e6)] = 0.0
+    friction_angle_deg: Annotated[Number, Field(ge=0, le=64)] = 30.0
+    shear_modulus_m: Annotated[Number, Field(ge=0.001, le=0.1)] = 0.01
+    elastic_pa_per_m: Annotated[Number, Field(ge=1e5, le=1e11)] = 2e8
+    damping_pa_s_per_m: Annotated[Number, Field(ge=0, le=1e6)] = 3e4
+    density_kgpm3: Annotated[Number, Field(ge=100, le=4000)] = 1700.0
+    dragged_layer_m: DraggedLayer = 0.01
+
+    def __post_init__(self) -> None:
+        if self.k_phi + self.k_c / _NARROWEST_M <= 0:
+            raise ValueError(f"k_c={self.k_c:g} leaves a tire of {_NARROWEST_M} m no support; raise it, or k_phi")
+
+    @property
+    def friction(self) -> float:
+        return math.tan(math.radians(self.friction_angle_deg))
+
+
+class SoilMap(NamedTuple):
+    """`numbers` has each cell's place among the `soils`, or `RIGID`. Its cells are as those of a `FrictionMap`."""
+
+    soils: tuple[BekkerSoil, ...]
+    numbers: NDArray[np.int8] = np.zeros((1, 1), np.int8)
+    cell_m: tuple[float, float] = 1.0, 1.0
+
+
+@dataclass(frozen=True, config=CHECKED)
+class Scm(BekkerSoil, SoilTerrain):  # type: ignore[override]
+    """The soil's surface is that of `under`. With `soils`, only those classes of its class map are soil.
+
+    What one of the `soils` leaves unset is as in the terrain's own keys, and so is the soil where the map has no value.
+    """
+
+    depth_m: Annotated[Number, Field(ge=0.05, le=2)] = 0.5
+    spacing_m: Annotated[Number, Field(ge=0.01, le=0.1)] = 0.05
+    pressure: Literal["radial", "upright"] = "radial"
+    rigid_tires: StrictBool = False
+    rut_map: StrictBool = False
+    under: InstanceOf[Terrain] | None = None
+    soils: Annotated[dict[int, dict[str, Number]], Field(min_length=1, max_length=_MOST_SOILS)] | None = None
+    model_version: Annotated[int, only_version(_MODEL_VERSION)] = _MODEL_VERSION
+    MODEL: ClassVar[str] = "scm"
+    fixed_keys = "model_version", "under.friction"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check_under()
+        has_classes = isinstance(self.under, Heightmap) and self.under.friction_path
+        if self.soils and not has_classes:
+            raise ValueError("soils needs a map of classes; add under=heightmap and terrain.under.friction_path")
+        if has_classes and not self.soils:
+            raise ValueError("under.friction_path is a map of classes here; say which are soil, as in soils={1:sand}")
+        if self.soils and isinstance(self.under, Heightmap):
+            frictions = dict(zip(self.soils, map(_floor_friction, self._soils[1:]), strict=True))
+            rigid = self.under.friction_classes or {}
+            under = dataclasses.replace(self.under, friction=_floor_friction(self), friction_classes=rigid | frictions)
+            object.__setattr__(self, "under", under)
+
+    def ground(self, episode_id: str) -> Ground:
+        ground = (self.under or Flat()).ground(episode_id)
+        return dataclasses.replace(ground, friction=_floor_friction(self), soil_depth_m=self.depth_m)
+
+    def soil_map(self, frictions: FrictionMap) -> SoilMap:
+        """`frictions` are those of an episode's `ground`."""
+        if not self.soils or frictions.classes is None:
+            return SoilMap(self._soils)
+        numbers = np.where(np.isnan(frictions.classes), np.int8(0), np.int8(RIGID))
+        for number, soil_class in enumerate(self.soils, 1):
+            numbers[frictions.classes == soil_class] = number
+        return SoilMap(self._soils, numbers, frictions.cell_m)
+
+    def published_config(self) -> dict[str, Any]:
+        under = {"under": self.under.published_config()} if self.under else {}
+        return {"type": "scm", **self._own_keys, "depth_m": self.depth_m, "spacing_m": self.spacing_m, **under}
+
+    @property
+    def _own_keys(self) -> dict[str, float]:
+        return {field.name: getattr(self, field.name) for field in dataclasses.fields(BekkerSoil)}
+
+    @property
+    def _soils(self) -> tuple[BekkerSoil, ...]:
+        return tuple(BekkerSoil(**self._own_keys | each) for each in ({}, *(self.soils or {}).values()))
+
+
+def _floor_friction(soil: BekkerSoil) -> float:
+    return min(max(soil.friction, FRICTION_RANGE[0]), FRICTION_RANGE[1])

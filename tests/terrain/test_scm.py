@@ -1,0 +1,149 @@
+"""Bekker-Wong soil, against its closed forms and against measured wheels."""
+
+import io
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.optimize import brentq
+
+from terrain import Scm
+from terrain.rigs import WheelTest
+from terrain.scm.rigs import new_field, roll_wheel
+from tests.support import needs_reference
+from tests.terrain import measured_rigs
+from tests.terrain.scm_rigs import push_plate
+
+FIRM = {}
+SOFT = {"k_phi": 8.2e5, "k_c": 1400, "n": 1.0, "cohesion_pa": 170, "friction_angle_deg": 35, "shear_modulus_m": 0.0178}
+CLAYEY = {
+    "k_phi": 6.9e5,
+    "k_c": 1.3e4,
+    "n": 0.5,
+    "cohesion_pa": 4140,
+    "friction_angle_deg": 13,
+    "shear_modulus_m": 0.006,
+}
+# The closed forms have no rebound, no damping and no digging.
+PLAIN = {"elastic_pa_per_m": 1e11, "damping_pa_s_per_m": 0, "dragged_layer_m": 0}
+each_soil = pytest.mark.parametrize("keys", [FIRM, SOFT, CLAYEY])
+
+
+def wongs_wheel(soil, test):
+    """Pull, sinkage and torque, from the integrals in Wong's Theory of Ground Vehicles."""
+    radius_m, width_m, rolled = test.radius_m, test.width_m, test.speed_mps / test.rim_mps
+
+    def loads(entry_rad):
+        angle = np.linspace(0, entry_rad, 2000)
+        cos, sin = np.cos(angle), np.sin(angle)
+        normal_pa = (soil.k_c / width_m + soil.k_phi) * (radius_m * (cos - cos[-1])) ** soil.n
+        slid_m = radius_m * (entry_rad - angle - rolled * (sin[-1] - sin))
+        shear_pa = (soil.cohesion_pa + soil.friction * normal_pa) * (1 - np.exp(-slid_m / soil.shear_modulus_m))
+        stresses_pa = normal_pa * cos + shear_pa * sin, shear_pa * cos - normal_pa * sin, radius_m * shear_pa
+        return radius_m * width_m * np.trapezoid(stresses_pa, angle)
+
+    entry_rad = brentq(lambda each: loads(each)[0] - test.load_n, 0.01, 1.3)
+    return loads(entry_rad)[1], radius_m * (1 - math.cos(entry_rad)), loads(entry_rad)[2]
+
+
+@each_soil
+def test_a_plate_bears_bekkers_pressure_and_shears_as_janosi_says(keys):
+    soil, radius_m, sinkage_m = Scm(**keys | PLAIN, spacing_m=0.02), 0.3, 0.04
+    slides_m, (loads_n, shears_n) = np.array([0.003, 0.01, 0.03]), push_plate(soil, radius_m, sinkage_m, 0.03)
+    pressure_pa, area_m2 = (soil.k_c / radius_m + soil.k_phi) * sinkage_m**soil.n, math.pi * radius_m**2
+    assert loads_n[0] == pytest.approx(pressure_pa * area_m2, rel=0.02)
+    expected_n = (
+        (soil.cohesion_pa + soil.friction * pressure_pa) * area_m2 * -np.expm1(-slides_m / soil.shear_modulus_m)
+    )
+    assert np.interp(slides_m, np.linspace(0, 0.03, len(shears_n) + 1)[1:], shears_n) == pytest.approx(
+        expected_n, rel=0.05
+    )
+
+
+@each_soil
+@pytest.mark.parametrize("slip", [0.1, 0.3, 0.7])
+def test_a_rigid_wheel_pulls_and_sinks_as_wong_says(keys, slip):
+    soil, test = Scm(**keys | PLAIN, spacing_m=0.025), WheelTest.at_slip(slip, 0.5, duration_s=6)
+    ours = roll_wheel(soil, test)
+    pull_n, *others = wongs_wheel(soil, test)
+    assert [ours.sinkage_m, ours.torque_nm] == pytest.approx(others, rel=0.05)
+    # In the clay the pull is the small difference between the thrust and the resistance.
+    assert ours.pull_n == pytest.approx(pull_n, abs=0.05 * (others[1] / test.radius_m if keys is CLAYEY else pull_n))
+
+
+@each_soil
+def test_a_wheel_without_grip_meets_bekkers_compaction_resistance(keys):
+    soil = Scm(**keys | PLAIN | {"cohesion_pa": 0, "friction_angle_deg": 0})
+    test = WheelTest.at_slip(0.0, 0.5, duration_s=6)
+    ours = roll_wheel(soil, test)
+    work_npm = (soil.k_c + soil.k_phi * test.width_m) * ours.sinkage_m ** (soil.n + 1) / (soil.n + 1)
+    assert -ours.pull_n == pytest.approx(work_npm, rel=0.05)
+
+
+def test_a_later_wheel_rolls_more_easily_in_the_rut_and_builds_its_own_shear():
+    soil, test = Scm(dragged_layer_m=0), WheelTest.at_slip(0.02, 0.5, duration_s=4)
+    field = new_field(soil)
+    first, second = (roll_wheel(soil, test, field) for _ in range(2))
+    assert first.sinkage_m < second.sinkage_m < 1.5 * first.sinkage_m
+    resistances_n = [each.torque_nm / test.radius_m - each.pull_n for each in (first, second)]
+    assert resistances_n[1] < 0.8 * resistances_n[0]
+    assert second.torque_nm / test.radius_m < 0.5 * soil.friction * test.load_n
+
+
+def changes(field):
+    saved = np.load(io.BytesIO(field.rut_map(False)))
+    return saved["x_m"], saved["y_m"], np.nan_to_num(saved["height_change_m"].astype(float))
+
+
+def test_a_spinning_wheel_digs_and_heaps_what_it_dug_behind_it():
+    soil, test = Scm(), WheelTest(0.0, 2.0, load_n=4000, duration_s=4)
+    still, spinning = (new_field(soil) for _ in range(2))
+    dug_m = roll_wheel(soil, test, spinning).sinkage_m - roll_wheel(soil, test._replace(rim_mps=0.0), still).sinkage_m
+    assert dug_m > 0.05
+    x_m, _, change_m = changes(spinning)
+    assert change_m[:, x_m < 0].max() > 0.05
+    assert change_m[:, x_m > 0].max() == 0
+
+
+def test_a_slipping_wheel_sinks_by_what_it_drags_away():
+    test = WheelTest.at_slip(0.7, 0.5, duration_s=4)
+    dragging_m, plain_m = (roll_wheel(Scm(dragged_layer_m=each), test).sinkage_m for each in (0.01, 0))
+    assert dragging_m - plain_m == pytest.approx(0.01 * 0.7 / (1 - 0.7), rel=0.3)
+
+
+@pytest.mark.parametrize("angle_deg", [0, 90])
+def test_a_sliding_wheel_bulldozes(angle_deg):
+    soil, test = Scm(), WheelTest(0.5, 0.0, slip_angle_rad=math.radians(angle_deg))
+    result = roll_wheel(soil, test, field := new_field(soil))
+    assert math.hypot(result.pull_n, result.side_n) > 1.05 * soil.friction * test.load_n
+    x_m, _, change_m = changes(field)
+    assert change_m[:, x_m > 0.9].max() > 0.02
+    assert change_m[:, x_m < -0.5].max(initial=0) == 0
+
+
+@given(st.floats(0.2, 15), st.floats(-15, 15), st.floats(-math.pi, math.pi), st.sampled_from([FIRM, SOFT, CLAYEY]))
+@settings(max_examples=25)
+def test_the_soil_takes_work_and_gives_none(speed_mps, rim_mps, angle_rad, keys):
+    test = WheelTest(speed_mps, rim_mps, duration_s=1.0, slip_angle_rad=angle_rad)
+    pull_n, _, _, torque_nm, side_n = roll_wheel(Scm(**keys), test)
+    assert (
+        speed_mps * (pull_n * math.cos(angle_rad) + side_n * math.sin(angle_rad)) < torque_nm * rim_mps / test.radius_m
+    )
+
+
+def test_ruts_outlast_the_cache_and_the_growth_of_the_store():
+    soil = Scm(dragged_layer_m=0)
+    field, test = new_field(soil), WheelTest.at_slip(0.1, 10.0, duration_s=60)
+    room, result = len(field.bed.grid.tiles), roll_wheel(soil, test, field)
+    assert len(field.bed.grid.tiles) > room
+    field.add_changes(20 + 0j, 5 + 0j, along_m := np.zeros((100, 1)))
+    assert along_m == pytest.approx(-result.sinkage_m, rel=0.05)
+
+
+@needs_reference
+def test_it_pulls_as_dings_wheel_does():
+    errors_n = [ours.pull_n - row["pull_n"] for row, ours in measured_rigs.dings_wheels()]
+    assert len(errors_n) == 12
+    assert np.sqrt(np.mean(np.square(errors_n))) < 0.1 * 80
