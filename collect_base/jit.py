@@ -9,7 +9,7 @@ from typing import Any, cast, get_type_hints
 
 import numba
 import numpy as np
-from numba.core import caching, compiler, event, serialize
+from numba.core import caching, compiler, event, registry, serialize
 from numba.extending import overload
 
 from collect_base import compiling
@@ -21,7 +21,7 @@ _INLINED = {"error_model": "numpy", "forceinline": True, "_nrt": False}
 
 def inline[F: Callable[..., Any]](function: F) -> F:
     """For functions that only kernels call. They cannot allocate, which spares them counting references."""
-    return numba.njit(**_INLINED)(function)
+    return cast(F, _ForKernels(function, _INLINED))
 
 
 def implements[F: Callable[..., Any]](seam: F, kind: type) -> Callable[[F], F]:
@@ -43,7 +43,7 @@ def implements[F: Callable[..., Any]](seam: F, kind: type) -> Callable[[F], F]:
 
 def subroutine[F: Callable[..., Any]](function: F) -> F:
     """As `inline`, for a long function that several places call. Left unset, `forceinline` would be its caller's."""
-    return numba.njit(error_model="numpy", forceinline=False, _nrt=False)(function)
+    return cast(F, _ForKernels(function, _INLINED | {"forceinline": False}))
 
 
 def kernel[F: Callable[..., Any]](function: F) -> F:
@@ -84,9 +84,21 @@ _record_type = functools.cache(numba.from_dtype)
 
 
 def _cached[F: Callable[..., Any]](function: F, parallel: bool) -> F:
-    dispatcher = numba.njit(error_model="numpy", parallel=parallel)(function)
+    dispatcher = numba.njit(error_model="numpy", parallel=parallel, no_cfunc_wrapper=True)(function)
     dispatcher._cache = _Overloads(function)
     return dispatcher
+
+
+class _ForKernels(registry.CPUDispatcher):  # type: ignore[misc]
+    """Without the wrappers for Python and for C, which take a third of the time to compile."""
+
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+        bare = {"nopython": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+        super().__init__(function, targetoptions=options | bare)
+        self._for_python = functools.cache(lambda: numba.njit(**options)(function))
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self._for_python()(*arguments)
 
 
 class _Overloads(caching.NullCache):  # type: ignore[misc]

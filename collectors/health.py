@@ -19,6 +19,9 @@ from scenarios.scene import SceneSettings
 from scenarios.vehicles.wheeled.files.choice import VehicleFiles
 from terrain import Ground, Terrain
 
+# They may be those of a method that is gone, and none changes the soil's untouched surface.
+_OF_THE_SOILS_METHOD = "model_version", "method", "contact_onset", "dragged_layer_m", "tire_markers", "active_height_m"
+
 
 @dataclass
 class Health:
@@ -118,8 +121,8 @@ class Inspector:
         record = completed(_scene_record(metadata)).get(key)
         if not isinstance(record, dict) or not all(map(is_ours, targets_in(record))):
             return None
-        if record.get("method") == "midpoint":  # it is gone, and no method changes the soil's untouched surface
-            record["method"] = "chrono"
+        if record["_target_"] == "terrain.Crm":
+            record = {name: value for name, value in record.items() if name not in _OF_THE_SOILS_METHOD}
         shape = json.dumps(record | {"friction": None}, sort_keys=True)
         if key not in self._last_built or shape != self._last_built[key][0]:
             self._last_built[key] = shape, rebuild(record, key, self._dataset)

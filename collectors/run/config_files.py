@@ -112,7 +112,8 @@ def keys_spelled_out(
     """Those in the user's own files, and in the presets that they chose."""
     options = {group: find_file(folders, f"{group}/{option}") for group, option in choices.items() if option}
     for group, file in [("", primary_file(folders, primary)), *options.items()]:
-        if file and (not file.is_relative_to(BUILT_IN) or (group in typed and group not in CLASS_GROUPS)):
+        chooser = group.partition("/")[0]
+        if file and (not file.is_relative_to(BUILT_IN) or (chooser in typed and chooser not in CLASS_GROUPS)):
             header = re.search(r"(?m)^#\s*@package\s+(\S+)", decoded(file.read_bytes(), "replace"))
             package = (header[1] if header else group).removeprefix("_global_").strip(".")
             prefix = f"{package}." if package else ""

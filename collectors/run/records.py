@@ -28,7 +28,7 @@ _ABSENT: dict[str, Json] = {
         "yield_surface": "drucker_prager",
         "contact_onset": 0.6,
         "active_height_m": None,
-        "dragged_layer_m": 0.01,
+        "dragged_layer_m": 0.0,
         "under": None,
     },
     "terrain.Heightmap": {

@@ -100,7 +100,7 @@ def _record_tire(footing: Soil, rigid: Contact, machine: WheeledMachine, site: S
         lateral_mps = record_spindle(row, machine, wheel, footing.sph_radius_m)
         row.longitudinal_slip = row.slip_ratio
         row.slip_angle_rad = math.atan2(lateral_mps, max(abs(row.wheel_vx_mps), 1e-6))
-        row.camber_angle_rad, row.deflection_m = 0.0, rigid.deflection_m
+        row.camber_angle_rad, row.deflection_m = 0.0, rigid.deflection_m if rigid.normal_n else 0.0
     elif rigid.normal_n == 0.0:  # its frame is then the surface's, and not the floor's
         tire, frictions = vehicle.tires[wheel], footing.rigid.frictions
         plane = plane_under(tire, mesh_of(site), (position(exchange, SPINDLE + wheel), rigid.axis))
