@@ -17,7 +17,7 @@ from scenarios.health.audit import Known, Propulsion
 from scenarios.health.endings import BREAKDOWNS, FALSE_STARTS, counted
 from scenarios.scene import SceneSettings
 from scenarios.vehicles.wheeled.files.choice import VehicleFiles
-from terrain import Ground, Terrain
+from terrain import Crm, Ground, Terrain
 
 # They may be those of a method that is gone, and none changes the soil's untouched surface.
 _OF_THE_SOILS_METHOD = "model_version", "method", "contact_onset", "dragged_layer_m", "tire_markers", "active_height_m"
@@ -122,7 +122,7 @@ class Inspector:
         if not isinstance(record, dict) or not all(map(is_ours, targets_in(record))):
             return None
         if record["_target_"] == "terrain.Crm":
-            record = {name: value for name, value in record.items() if name not in _OF_THE_SOILS_METHOD}
+            record |= {name: getattr(Crm, name) for name in _OF_THE_SOILS_METHOD}
         shape = json.dumps(record | {"friction": None}, sort_keys=True)
         if key not in self._last_built or shape != self._last_built[key][0]:
             self._last_built[key] = shape, rebuild(record, key, self._dataset)

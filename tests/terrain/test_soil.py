@@ -275,7 +275,7 @@ def test_chronos_boxes_hold_all_soil_below_them():
 
 
 def test_a_second_pass_finds_the_first_ones_rut():
-    soil = coarse(cohesion_pa=1000.0)
+    soil = coarse(cohesion_pa=500.0)
     bed = rigs.wheel_bed(soil)
 
     def rut_depth_m():
