@@ -1,7 +1,9 @@
 """Soil that exists only where wheels have come near, in square tiles."""
 
+import copy
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +30,13 @@ class Tiles:
         self._created: set[Tile] = set()
         self._shelved: dict[Tile, list[Rows]] = defaultdict(list)
         self.soil, self.walls_m = np.zeros((0, ROW)), np.zeros((0, 3))
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """Shelved soil never changes, and is most of a long drive's memory. So copies share it."""
+        memo.update({id(rows): rows for parts in self._shelved.values() for rows in parts})
+        twin = memo[id(self)] = copy.copy(self)
+        vars(twin).update(copy.deepcopy(vars(self), memo))
+        return twin
 
     def open_around(self, centres_m: Rows, reaches_m: Rows) -> None:
         """Open the tiles that these upright boxes touch, and shelve all others."""
