@@ -22,7 +22,7 @@ _BLOCKS_PER_TASK = 16
 
 
 class Tread(NamedTuple):
-    """A wheel's shape: a cylinder about its y axis, with so many thin radial blades of this height.
+    """A wheel's shape: a cylinder about its y axis, with so many radial blades of this height and width.
 
     Chrono's method takes the markers in place of that.
     """
@@ -31,6 +31,7 @@ class Tread(NamedTuple):
     width_m: float = 0.0
     grousers: int = 0
     grouser_m: float = 0.0
+    grouser_width_m: float = 0.0
     markers_m: Rows = np.zeros((0, 3))
 
 

@@ -58,7 +58,7 @@ class Field:
         """Kernels cannot allocate."""
         grid = self.bed.grid
         if len(grid.tiles) - grid.used[0] < self._spare_tiles:
-            self._keep(grid.tiles[: grid.used[0]], self._entries())
+            self._grow(grid.tiles, int(grid.used[0]), self._entries())
 
     def add_changes(self, corner_m: complex, step_m: complex, grid_m: Floats) -> None:
         add_changes(self.bed.grid, corner_m, step_m, grid_m)
@@ -69,7 +69,7 @@ class Field:
         return _Saved(grid.tiles[: grid.used[0]].copy(), self._entries(), touched, spoils.copy(), tally.copy())
 
     def restore(self, saved: _Saved) -> None:
-        self._keep(saved.tiles, saved.entries)
+        self._grow(saved.tiles.copy(), len(saved.tiles), saved.entries)
         grid, _, touches, spoils, tally, *_ = self.bed
         touches[:, : saved.touches.shape[1]], spoils[:], tally[:] = saved.touches, saved.spoils, saved.tally
         grid.nodes["key"] = 0
@@ -99,10 +99,10 @@ class Field:
         slots = self.bed.grid.slots
         return slots[slots[:, 0] != 0]
 
-    def _keep(self, tiles: NDArray[np.float32], entries: Integers) -> None:
-        room = len(tiles) + len(tiles) // 4 + 2 * self._spare_tiles
-        kept, slots = np.zeros((room, TILE, TILE, 2), np.float32), np.zeros((2 ** (room.bit_length() + 1), 2), int)
-        kept[: len(tiles)] = tiles
+    def _grow(self, tiles: NDArray[np.float32], used: int, entries: Integers) -> None:
+        """In place, since a long drive's ruts would not fit into memory twice."""
+        room = used + used // 16 + 2 * self._spare_tiles
+        tiles.resize((room, TILE, TILE, 2), refcheck=False)
+        slots = np.zeros((2 ** (3 * room // 2).bit_length(), 2), int)
         fill_slots(slots, entries)
-        grid = self.bed.grid._replace(tiles=kept, used=np.array([len(tiles)]), slots=slots)
-        self.bed = self.bed._replace(grid=grid)
+        self.bed = self.bed._replace(grid=self.bed.grid._replace(tiles=tiles, used=np.array([used]), slots=slots))

@@ -295,3 +295,9 @@ def test_from_collecting_to_an_unsharded_release(tmp_path):
     flip_a_bit(next(data.glob("shard_000/files/a.*.npz")))
     assert "rut_map.npz" in tool("verify", data, status=1).stdout
     assert "checksum" in error_line(tool("release", data, "--out", tmp_path / "other", status=2))
+
+
+@pytest.mark.parametrize("vehicle", ["polaris", "gator", "sedan", "patrol"])
+def test_the_default_soil_takes_every_named_vehicle(vehicle):
+    scene = Collection(compose("wheeled", [f"vehicle={vehicle}", "terrain=crm"])).scene
+    assert 0.25 < scene.vehicle.rigid_wheels(scene.footing.terrain).tire.radius_m < 0.5

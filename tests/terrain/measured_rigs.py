@@ -48,7 +48,7 @@ def slip_on_slope(slope_deg, spacing_m, periods=(4, 4), **settings):
     bed_keys = {"spacing_m": spacing_m, "depth_m": 0.2 / uphill[0] - spacing_m, "under": Slope(slope_deg)}
     soil = Crm(**_GRC_1 | bed_keys | {"dragged_layer_m": 0.0, "active_length_m": 0.6, "active_width_m": 0.4} | settings)
     step_s, wheel, speeds_mps = 0.9 * soil.largest_step_s, np.zeros((1, WHEEL_ROW)), []
-    bed = new_bed(soil, soil.ground("rig"), step_s, Tread(_RIM_M, _WIDTH_M, _GROUSERS, _TIP_M - _RIM_M))
+    bed = new_bed(soil, soil.ground("rig"), step_s, Tread(_RIM_M, _WIDTH_M, _GROUSERS, _TIP_M - _RIM_M, 0.005))
     wheel[0, CENTRE], wheel[0, SPIN] = (0, 0, soil.surface_m + _TIP_M / uphill[0]), (0, _SPIN_RADPS, 0)
     pulled_mps2 = np.array([0, 0, G]) + _CARRIAGE_SHARE * G * uphill[2] * uphill
     for time_s in np.arange(0, sum(periods) * _GROUSER_PERIOD_S, step_s):

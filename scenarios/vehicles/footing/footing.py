@@ -23,7 +23,6 @@ class Footing(ABC):
     terrain: Terrain
     # The sidecar keys that a shard's index repeats, beside every scene's
     INDEX_KEYS: ClassVar[tuple[str, ...]] = ()
-    DEFORMS: ClassVar[bool] = False
 
     @abstractmethod
     def only_on_core(self) -> Iterable[str]:

@@ -5,7 +5,7 @@ import dataclasses
 import functools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from collect_base.types import Json
 from drivers.routes import Lie
@@ -30,6 +30,7 @@ class RigidGround(Footing):
     terrain: Terrain
     patches: Patches | None = None
     obstacles: Obstacles | None = None
+    DEFORMS: ClassVar[bool] = False
 
     def only_on_core(self) -> Iterator[str]:
         if self.patches or getattr(self.terrain, "friction_path", None):

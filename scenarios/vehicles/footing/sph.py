@@ -26,7 +26,6 @@ if TYPE_CHECKING:  # they load numba
 class SphSoil(Footing):
     terrain: Crm
     INDEX_KEYS = ("terminated_near_boundary",)
-    DEFORMS = True
 
     def only_on_core(self) -> Iterator[str]:
         yield "our soil is coupled to our own vehicle only; choose rigid ground"

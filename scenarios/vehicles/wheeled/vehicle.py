@@ -33,6 +33,7 @@ if TYPE_CHECKING:  # they load numba
 
 AS_IN_CHRONO: Json = {"exact_joints": False, "drive_reaction": False, "shift_time_s": 0.0, "drag_area_m2": 0.0}
 _FASTEST_START_MPS = 30.0
+_LIKE_TIRES_M = 0.08
 
 
 @dataclass(frozen=True)
@@ -109,10 +110,10 @@ class WheeledVehicle(Vehicle):
     def rigid_wheels(self, soil: Crm) -> RigidWheels:
         tire, front, rear = self.parts.rigid_tire, self.parts.corners[0].tire, self.parts.corners[2].tire
         soil.check_wheel(tire.radius_m, tire.width_m)
-        if max(2 * abs(front.radius_m - rear.radius_m), abs(front.width_m - rear.width_m)) > soil.spacing_m:
+        if max(2 * abs(front.radius_m - rear.radius_m), abs(front.width_m - rear.width_m)) > _LIKE_TIRES_M:
             raise ValueError(
-                f"on soil all tires have one size, and these differ by more than terrain.spacing_m={soil.spacing_m:g}; "
-                "set vehicle.rear_tire to one like the front's"
+                f"on SPH soil all tires have one size, and these differ by more than {_LIKE_TIRES_M:g} m; "
+                "set vehicle.rear_tire to one like the front's, or use terrain=scm"
             )
         return RigidWheels(tire, range(SPINDLE, SPINDLE + CORNERS))
 

@@ -5,7 +5,21 @@ import math
 import numpy as np
 
 from collect_base.jit import inline, kernel
-from collect_base.vectors import Vector, add, along, cross, dot, norm, planar_norm, scale, store, subtract, vector
+from collect_base.vectors import (
+    ZERO,
+    Vector,
+    add,
+    along,
+    cross,
+    dot,
+    norm,
+    planar_norm,
+    scale,
+    store,
+    subtract,
+    unit,
+    vector,
+)
 from terrain.crm.lanes import LANES, bits, read_rows
 from terrain.crm.neighbours import Lists
 from terrain.crm.particles import Particles, Rows, Singles
@@ -52,44 +66,48 @@ def _touches(soil: Material, state: Singles, tread: Tread, wheel: Rows, touch: S
     offset_m, axes = subtract(vector(state), vector(wheel[CENTRE])), wheel[AXES]
     top, middle, bottom = vector(axes), vector(axes[3:]), vector(axes[6:])
     local_m = add(add(scale(offset_m[0], top), scale(offset_m[1], middle)), scale(offset_m[2], bottom))
-    gap_m, outward = _gap(tread, local_m)
-    onset = max(
-        soil.contact_onset,
-        min(_ONSET_PER_STRAIN * pressure_of(vector(state[6:])) / soil.bulk_modulus_pa, _WIDEST_ONSET),
-    )
-    # With two thirds of the onset outside the surface, coarse soil sinks more nearly as fine soil does.
-    share, per_m = grip(soil.spacing_m, gap_m, 0.5 - soil.contact_onset / 3, onset)
-    if not share > 0:
+    strain = pressure_of(vector(state[6:])) / soil.bulk_modulus_pa
+    onset = max(soil.contact_onset, min(_ONSET_PER_STRAIN * strain, _WIDEST_ONSET))
+    # The cylinder and the grouser on either side. Were it to touch only the nearest, it would be tossed between them.
+    shares, grips_per_m, shifts_m = 0.0, ZERO, ZERO
+    for part in range(3 if tread.grousers else 1):
+        gap_m, outward = _gap_to_grouser(tread, local_m, part - 1) if part else _gap_to_cylinder(tread, local_m)
+        # With two thirds of the onset outside the surface, coarse soil sinks more nearly as fine soil does.
+        share, per_m = grip(soil.spacing_m, gap_m, 0.5 - soil.contact_onset / 3, onset)
+        inward = -dot(top, outward), -dot(middle, outward), -dot(bottom, outward)
+        shares, grips_per_m = shares + share, along(grips_per_m, per_m, inward)
+        shifts_m = along(shifts_m, share * (max(gap_m, 0.0) - soil.spacing_m / 2), inward)
+    if not norm(grips_per_m) > 0:
         return False
-    inward = -dot(top, outward), -dot(middle, outward), -dot(bottom, outward)
     # Where the particle's centre is when it just touches, so that turning with the wheel does not shear it
-    arm_m = add(offset_m, scale(max(gap_m, 0.0) - soil.spacing_m / 2, inward))
-    store(touch, (*scale(per_m, inward), *add(vector(wheel[SPEED]), cross(vector(wheel[SPIN]), arm_m)), share))
+    arm_m = along(offset_m, 1 / shares, shifts_m)
+    store(touch, (*grips_per_m, *add(vector(wheel[SPEED]), cross(vector(wheel[SPIN]), arm_m)), min(shares, 1.0)))
     store(contact[2:], arm_m)
     return True
 
 
 @inline
-def _gap(tread: Tread, point_m: Vector) -> tuple[float, Vector]:
-    """From the wheel's surface, with that surface's normal. Both are in the wheel's frame."""
+def _gap_to_cylinder(tread: Tread, point_m: Vector) -> tuple[float, Vector]:
+    """With its surface's normal. Both are in the wheel's frame."""
     x_m, y_m, z_m = point_m
     radius_m, side = planar_norm(x_m, z_m) + 1e-12, (0.0, math.copysign(1.0, y_m), 0.0)
-    radial, beside_m, beyond_m = (
-        (x_m / radius_m, 0.0, z_m / radius_m),
-        abs(y_m) - tread.width_m / 2,
-        radius_m - tread.radius_m,
-    )
+    radial = x_m / radius_m, 0.0, z_m / radius_m
+    beside_m, beyond_m = abs(y_m) - tread.width_m / 2, radius_m - tread.radius_m
     if beside_m <= 0.0 and beyond_m <= 0.0:
         return (beside_m, side) if beside_m > beyond_m else (beyond_m, radial)
     away_m = along(scale(max(beside_m, 0.0), side), max(beyond_m, 0.0), radial)
-    if tread.grousers and beyond_m > 0.0:
-        pitch_rad = math.tau / tread.grousers
-        angle_rad = pitch_rad * round(math.atan2(z_m, x_m) / pitch_rad)
-        blade = math.cos(angle_rad), 0.0, math.sin(angle_rad)
-        on_blade_m = min(dot(point_m, blade), tread.radius_m + tread.grouser_m)
-        from_blade_m = along(along((x_m, 0.0, z_m), -on_blade_m, blade), max(beside_m, 0.0), side)
-        away_m = from_blade_m if norm(from_blade_m) < norm(away_m) else away_m
-    return norm(away_m), scale(1.0 / (norm(away_m) + 1e-12), away_m)
+    return norm(away_m), unit(away_m)
+
+
+@inline
+def _gap_to_grouser(tread: Tread, point_m: Vector, further: int) -> tuple[float, Vector]:
+    """Likewise, to the last before the point, or to the one `further` on."""
+    (x_m, y_m, z_m), pitch_rad, half_m = point_m, math.tau / tread.grousers, tread.grouser_width_m / 2
+    angle_rad = pitch_rad * (math.floor(math.atan2(z_m, x_m) / pitch_rad) + further)
+    blade, edge_m = (math.cos(angle_rad), 0.0, math.sin(angle_rad)), tread.width_m / 2 - half_m
+    along_m = min(dot(point_m, blade), tread.radius_m + tread.grouser_m - half_m)
+    away_m = along((x_m, y_m - min(max(y_m, -edge_m), edge_m), z_m), -along_m, blade)
+    return norm(away_m) - half_m, scale(1.0 / (norm(away_m) + 1e-12), away_m)
 
 
 @kernel
