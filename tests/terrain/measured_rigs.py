@@ -20,7 +20,7 @@ _GROUSER_PERIOD_S = math.tau / _GROUSERS / _SPIN_RADPS
 _GRC_1 = {"density_kgpm3": 1760.0, "friction": 0.793, "cohesion_pa": 0.0, "artificial_viscosity": 0.02}
 _SCORIA = {
     **{"density_kgpm3": 663.2, "friction": math.tan(math.radians(40)), "young_modulus_pa": 37_921_165.0},
-    **{"cohesion_pa": 0.0, "grain_diameter_m": 0.0018, "artificial_viscosity": 0.02},
+    **{"cohesion_pa": 0.0, "grain_diameter_m": 0.0018, "dragged_layer_m": 0.0, "artificial_viscosity": 0.02},
 }
 _DINGS_SOIL = {
     **{"k_c": 15.6e3, "k_phi": 2407.4e3, "n": 1.1, "cohesion_pa": 250.0},

@@ -254,13 +254,11 @@ def test_a_coarse_grousered_wheel_slips_as_nasas_on_a_gentle_slope():
 
 
 @pytest.mark.slow
-def test_a_coarse_cylinder_carries_what_bearing_theory_gives_without_dilatancy():
-    """Vesic's factors for a circle, at the friction angle that Davis gives for a soil that does not dilate."""
-    tangent, weight_npm3, diameter_m, sinkage_m = math.sin(math.radians(40)), 663.2 * rigs.G, 0.1016, 0.05
-    surcharge = math.exp(math.pi * tangent) * math.tan(math.pi / 4 + math.atan(tangent) / 2) ** 2
-    factors_m = surcharge * (1 + tangent) * sinkage_m + 0.6 * (surcharge + 1) * tangent * diameter_m
-    [load_n] = measured_rigs.press_cylinder(0.0254, [sinkage_m])
-    assert load_n == pytest.approx(weight_npm3 * factors_m * math.pi * diameter_m**2 / 4, rel=0.3)
+@needs_reference
+def test_a_coarse_cylinder_carries_what_bendixs_does_at_half_its_diameter():
+    [load_n] = measured_rigs.press_cylinder(0.0254, [0.05])
+    measured_n = np.interp(0.05, *measured_rigs.measured("bendix_plate_sinkage.csv", "b68-lpt-095"))
+    assert load_n == pytest.approx(measured_n, rel=0.25)
 
 
 def test_chronos_boxes_hold_all_soil_below_them():
