@@ -29,6 +29,13 @@ def new_grid(rows: int, columns: int) -> Floats:
         ) from None
 
 
+def raised(heights_m: Floats, by_m: float) -> Floats:
+    copy_m = new_grid(*heights_m.shape)
+    for block, _ in zip(blocks(copy_m), blocks(heights_m), strict=True):
+        copy_m[block] = heights_m[block] + by_m
+    return copy_m
+
+
 class NoRoomError(ValueError):
     pass
 

@@ -15,6 +15,7 @@ from terrain.base import Ground, Terrain
 RUT_MAP = "rut_map.npz"
 # The thickness of soil that a sliding tread takes along. It is why a spinning wheel digs.
 DraggedLayer = Annotated[Number, Field(ge=0, le=0.05)]
+DRAGGED_LAYER_M = 0.01
 
 
 class SoilTerrain(Terrain):

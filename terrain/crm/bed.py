@@ -94,6 +94,10 @@ class Bed(ABC):
         half_m = soil.active_length_m / 2, soil.active_width_m / 2, math.inf
         return Boxes(centres_m, axles / np.hypot(*axles.T)[:, None], half_m, HALO * soil.spacing_m)
 
+    def _groups(self, boxes: Boxes, roles: NDArray[np.int8]) -> list[NDArray[np.bool_]]:
+        """Of the moving soil. The solver gets one after the other."""
+        return [roles == MOVING]
+
     def _freeze(self, roles: NDArray[np.int8], floor_m: Rows) -> None:
         _stop(self.tiles.soil, roles, floor_m, self.soil.spacing_m, self.soil.surface_m)
 
@@ -113,7 +117,10 @@ class Bed(ABC):
         # Single precision is fine near the wheels, and would lose slow creep far from the origin.
         middle_m = boxes.centres_m[:, :2].mean(axis=0)
         self._origin_m = np.append(middle_m, self.floor.heights_m(middle_m[None]))
-        self._moving, moving = in_cell_order(tiles.soil, roles == MOVING, floor_m, self._origin_m, spacing_m)
+        groups = (
+            in_cell_order(tiles.soil, each, floor_m, self._origin_m, spacing_m) for each in self._groups(boxes, roles)
+        )
+        self._moving, moving = map(np.concatenate, zip(*groups, strict=True))
         frozen = in_cell_order(tiles.soil, roles == FROZEN, floor_m, self._origin_m, spacing_m)[1]
         self.solver.load(moving, frozen, self._boundary(boxes), len(wheels))
 

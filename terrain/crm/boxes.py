@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from collect_base.jit import kernel
+from collect_base.jit import inline, kernel
+from collect_base.vectors import Vector
 from terrain.crm.particles import Rows
 
 ASLEEP, FROZEN, MOVING = range(3)
@@ -29,6 +30,14 @@ class Boxes(NamedTuple):
         return np.abs(self.axles[:, ::-1]) * along_m + np.abs(self.axles) * across_m
 
 
+@inline
+def beyond_box_m(offset_m: Vector, axle: tuple[float, float], half_m: Vector) -> float:
+    """How far a point lies outside the furthest face. `offset_m` is from the box's centre."""
+    x_m, y_m, z_m = offset_m
+    along_m, across_m = x_m * axle[1] - y_m * axle[0], x_m * axle[0] + y_m * axle[1]
+    return max(max(abs(along_m) - half_m[0], abs(across_m) - half_m[1]), abs(z_m) - half_m[2])
+
+
 @kernel
 def roles_in(boxes: Boxes, rows: Rows) -> NDArray[np.int8]:
     roles, (centres_m, axles, half_m, halo_m) = np.empty(len(rows), np.int8), boxes
@@ -36,9 +45,8 @@ def roles_in(boxes: Boxes, rows: Rows) -> NDArray[np.int8]:
         outside_m = np.inf
         for box in range(len(axles)):
             x_m, y_m = rows[number, 0] - centres_m[box, 0], rows[number, 1] - centres_m[box, 1]
-            along_m, across_m = x_m * axles[box, 1] - y_m * axles[box, 0], x_m * axles[box, 0] + y_m * axles[box, 1]
-            beyond_m = max(abs(along_m) - half_m[0], abs(across_m) - half_m[1])
-            outside_m = min(outside_m, max(beyond_m, abs(rows[number, 2] - centres_m[box, 2]) - half_m[2]))
+            offset_m = x_m, y_m, rows[number, 2] - centres_m[box, 2]
+            outside_m = min(outside_m, beyond_box_m(offset_m, (axles[box, 0], axles[box, 1]), half_m))
         roles[number] = MOVING if outside_m <= 0 else FROZEN if outside_m <= halo_m else ASLEEP
     return roles
 

@@ -22,9 +22,7 @@ class Floor:
     def heights_m(self, points_m: Rows) -> Rows:
         """Under rows that start with x and y."""
         heights_m = _heights_m(*self.top.mesh, np.ascontiguousarray(points_m)) - self.soil.surface_m
-        if self.soil.method == "chrono":  # its particles lie on one cubic lattice, so a slope is a flight of stairs
-            return self.soil.spacing_m * np.round(heights_m / self.soil.spacing_m)
-        return heights_m
+        return stair_m * np.round(heights_m / stair_m) if (stair_m := self.soil.stair_m) else heights_m
 
     def slopes(self, points_m: Rows) -> Rows:
         """The rise along x and along y, taken over the bed's depth, because soil does not feel finer kinks."""

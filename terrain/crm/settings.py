@@ -12,10 +12,10 @@ from collect_base.fields import CHECKED, Number
 from collect_base.units import GRAVITY_MPS2
 from collect_base.versions import only_version
 from terrain.base import Friction, Ground, Length, Terrain
-from terrain.grids import blocks, new_grid
+from terrain.grids import raised
 from terrain.scm import Scm
 from terrain.slope import Slope
-from terrain.soil import DraggedLayer, SoilTerrain
+from terrain.soil import DRAGGED_LAYER_M, DraggedLayer, SoilTerrain
 
 BOUNDARY_LAYERS = 3
 # Until then, Chrono's boxes have no bottom.
@@ -27,12 +27,12 @@ _COURANT = {"staggered": 0.565, "chrono": 0.3}
 _STEEPEST_SLOPE = 1.0
 _PUBLISHED_WAVE_RATIO = 1.271
 _MOST_ACTIVE_PARTICLES = 500_000
-_CONTACT_ONSET, _DRAGGED_LAYER_M = 0.05, 0.01
+_CONTACT_ONSET = 0.05
 # The keys that Chrono's method does not read, and their defaults
 _ONLY_STAGGERED = {
     "yield_surface": "drucker_prager",
     "contact_onset": _CONTACT_ONSET,
-    "dragged_layer_m": _DRAGGED_LAYER_M,
+    "dragged_layer_m": DRAGGED_LAYER_M,
 }
 
 
@@ -66,7 +66,7 @@ class Crm(SoilTerrain):
     method: Literal["staggered", "chrono"] = "staggered"
     yield_surface: Literal["drucker_prager", "mohr_coulomb"] = "drucker_prager"
     contact_onset: Annotated[Number, Field(ge=0.01, le=0.9)] = _CONTACT_ONSET
-    dragged_layer_m: DraggedLayer = _DRAGGED_LAYER_M
+    dragged_layer_m: DraggedLayer = DRAGGED_LAYER_M
     active_height_m: Annotated[Number, Field(gt=0)] | None = None
     under: InstanceOf[Terrain] | None = None
     MODEL: ClassVar[str] = "soil"
@@ -150,6 +150,11 @@ class Crm(SoilTerrain):
         return (self.lattice[2] - 0.5) * self.spacing_m
 
     @property
+    def stair_m(self) -> float:
+        """Chrono's particles lie on one cubic lattice, so that a slope is a flight of stairs."""
+        return self.spacing_m if self.method == "chrono" and self.under else 0.0
+
+    @property
     def thickness_m(self) -> float:
         return self.lattice[2] * self.spacing_m
 
@@ -182,13 +187,10 @@ class Crm(SoilTerrain):
             level = Ground(heights_m, self.length_m, self.width_m, self.friction, 1.0, margin_m=self.boundary_margin_m)
             return dataclasses.replace(level, soil_depth_m=self.thickness_m)
         rigid = self.under.ground(episode_id)
-        heights_m = new_grid(*rigid.heights_m.shape)
-        for block, _ in zip(blocks(heights_m), blocks(rigid.heights_m), strict=True):
-            heights_m[block] = rigid.heights_m[block] + self.surface_m
         x_m, y_m = (size_m / 2 - self.boundary_margin_m for size_m in (self.length_m, self.width_m))
         return dataclasses.replace(
             rigid,
-            heights_m=heights_m,
+            heights_m=raised(rigid.heights_m, self.surface_m),
             friction=self.friction,
             friction_map=None,
             height_range_m=None,

@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from terrain.base import FrictionMap, Ground
-from terrain.grids import blocks, new_grid
+from terrain.grids import new_grid, raised
 from terrain.scm.settings import RIGID, SoilMap
 
 # At a patch's edge the floor drops within one cell of this size, unless it would then have too many vertices.
@@ -15,10 +15,7 @@ _CELL_M, _MOST_VERTICES = 0.25, 3000**2
 
 def floor_of(top: Ground, soils: SoilMap) -> Ground:
     if not (soils.numbers == RIGID).any():
-        heights_m = new_grid(*top.heights_m.shape)
-        for block, _ in zip(blocks(heights_m), blocks(top.heights_m), strict=True):
-            heights_m[block] = top.heights_m[block] - top.soil_depth_m
-        return dataclasses.replace(top, heights_m=heights_m)
+        return dataclasses.replace(top, heights_m=raised(top.heights_m, -top.soil_depth_m))
     from scipy.ndimage import binary_dilation
 
     # Cells that are divided evenly keep their triangles' planes.

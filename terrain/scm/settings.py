@@ -14,7 +14,7 @@ from collect_base.versions import only_version
 from terrain.base import FRICTION_RANGE, FrictionMap, Ground, Terrain
 from terrain.flat import Flat
 from terrain.heightmap import Heightmap
-from terrain.soil import DraggedLayer, SoilTerrain
+from terrain.soil import DRAGGED_LAYER_M, DraggedLayer, SoilTerrain
 
 RIGID = -1
 _MODEL_VERSION = 1
@@ -38,7 +38,7 @@ class BekkerSoil:
     elastic_pa_per_m: Annotated[Number, Field(ge=1e5, le=1e11)] = 2e8
     damping_pa_s_per_m: Annotated[Number, Field(ge=0, le=1e6)] = 3e4
     density_kgpm3: Annotated[Number, Field(ge=100, le=4000)] = 1700.0
-    dragged_layer_m: DraggedLayer = 0.01
+    dragged_layer_m: DraggedLayer = DRAGGED_LAYER_M
 
     def __post_init__(self) -> None:
         if self.k_phi + self.k_c / _NARROWEST_M <= 0:

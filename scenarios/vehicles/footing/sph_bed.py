@@ -49,20 +49,16 @@ class SphBed(SoilSupport):
     def __init__(self, soil: Crm, ground: Ground, wheels: RigidWheels, step_s: float, bed: Bed | None = None) -> None:
         """Without a `bed`, the soil is untouched."""
         super().__init__(soil.for_bodies(), ground, step_s)
-        self._soil = self._soil._replace(sph_radius_m=wheels.tire.radius_m)
+        # In the published sets the body passes through the soil.
+        self._soil = self._soil._replace(sph_radius_m=wheels.tire.radius_m, bears_body=soil.method != "chrono")
         self._substeps, tread = (
             math.ceil(step_s / soil.largest_step_s),
             _tread(wheels.tire, soil.tire_markers, soil.spacing_m),
         )
         bed = bed or new_bed(soil, ground, step_s / self._substeps, tread)
-        self.wheels, self._crm, self._step_s = wheels, soil, step_s
+        self.wheels, self.crm, self._step_s = wheels, soil, step_s
         self._state = _State(bed, np.zeros((len(wheels.bodies), WHEEL_ROW)))
         self._read_wheels = with_fixed_types(_read_wheels)
-
-    @property
-    def stairs_m(self) -> float:
-        """How far its particles can stand above the ground's smooth surface."""
-        return self._crm.spacing_m / 2 if self._crm.method == "chrono" and self._crm.under else 0.0
 
     def steps_at_once(self, step_s: float) -> int:
         return 1
@@ -82,11 +78,12 @@ class SphBed(SoilSupport):
         return MET_AN_EDGE if state.bed.too_steep else super().prepare_step(tick, exchange)
 
     def _step_soil(self) -> Floats:
-        bed, wheels, loads = self._state.bed, self._state.wheels.copy(), np.zeros((len(self._state.wheels), 6))
-        for _ in range(self._substeps):
-            loads += bed.step(wheels) / self._substeps
+        bed, wheels = self._state.bed, self._state.wheels.copy()
+        loads = bed.step(wheels)
+        for _ in range(1, self._substeps):
             wheels[:, CENTRE] += bed.step_s * wheels[:, SPEED]
-        return loads
+            loads = loads + bed.step(wheels)
+        return loads / self._substeps
 
     def sample_heights(self, corner_m: complex, step_m: complex, grid_m: Floats) -> None:
         sample_ruts(self._state.bed, corner_m, step_m, grid_m)
@@ -106,7 +103,7 @@ class SphBed(SoilSupport):
         }
 
     def files(self, path_m: Places) -> Mapping[str, bytes]:
-        return {RUT_MAP: rut_map(self.rested())} if self._crm.rut_map else {}
+        return {RUT_MAP: rut_map(self.rested())} if self.crm.rut_map else {}
 
     def clear_counts(self) -> None:
         """What came before is no part of the episode."""

@@ -52,8 +52,7 @@ def start_world(design: Design, wheels: RigidWheels, soil: Crm, setup: Setup, pr
 
 
 def _set_down(world: CoreWorld, design: Design, support: SphBed, start: Start | None, progress: Progress) -> None:
-    lift_m = world.lift_for_rigid_wheels_m(support.wheels.tire.radius_m)
-    lift_m += support.stairs_m
+    lift_m = world.lift_for_rigid_wheels_m(support.wheels.tire.radius_m) + support.crm.stair_m / 2
     spawn(world, design.poses_at_rest(), start, _SETTLING_S, progress, lift_m)
     support.clear_counts()
 

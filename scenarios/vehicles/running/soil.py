@@ -40,8 +40,9 @@ class Soil(NamedTuple):
     bed: Bed
     depth_m: float
     rigid_tires: bool
-    sph_radius_m: float
     sph_loads: Floats
+    sph_radius_m: float = 0.0
+    bears_body: bool = True
 
 
 class SoilSupport(Support):
@@ -53,12 +54,14 @@ class SoilSupport(Support):
         super().__init__(ground, obstacles, floor)
         self._scm, self._field = soil, Field(soil, soils, ground, BODY + 1, step_s)
         self._soil = Soil(
-            self._surfaces, floor.mesh, self._field.bed, ground.soil_depth_m, soil.rigid_tires, 0.0, np.zeros((BODY, 6))
+            self._surfaces, floor.mesh, self._field.bed, ground.soil_depth_m, soil.rigid_tires, np.zeros((BODY, 6))
         )
 
     @property
     def record(self) -> Soil:
-        return self._soil._replace(rigid=self._surfaces, bed=self._field.bed)
+        if self._soil.rigid is not self._surfaces or self._soil.bed is not self._field.bed:
+            self._soil = self._soil._replace(rigid=self._surfaces, bed=self._field.bed)
+        return self._soil
 
     def steps_at_once(self, step_s: float) -> int | None:
         return super().steps_at_once(step_s) or math.ceil(_AT_ONCE_S / step_s)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from collect_base.jit import kernel
 from terrain.crm.bed import TRAVEL, Bed
-from terrain.crm.boxes import ASLEEP, MOVING, Boxes, in_cell_order, roles_in
+from terrain.crm.boxes import ASLEEP, MOVING, Boxes, beyond_box_m, in_cell_order, roles_in
 from terrain.crm.chrono.solver import ChronoSolver
 from terrain.crm.floor import Floor
 from terrain.crm.lanes import ROW
@@ -58,6 +58,11 @@ class ChronoBed(Bed):
         boxes = super()._boxes(wheels, centres_m)._replace(half_m=(x_m, y_m, z_m))
         self._axles = boxes.axles
         return boxes
+
+    def _groups(self, boxes: Boxes, roles: NDArray[np.int8]) -> list[NDArray[np.bool_]]:
+        """Soil that is likely to stay asleep goes last, so that whole blocks of it can be skipped."""
+        is_inside = roles_in(boxes._replace(half_m=self._half_m()), self.tiles.soil) == MOVING
+        return [is_inside, (roles == MOVING) & ~is_inside]
 
     def _freeze(self, roles: NDArray[np.int8], floor_m: Rows) -> None:
         self.tiles.soil[roles != MOVING, VELOCITY] = 0
@@ -116,17 +121,8 @@ def _choose_awake(particles: Particles, wheels: Rows, axles: Rows, half_m: tuple
         x_m, y_m, z_m = particles.states[number, 0], particles.states[number, 1], particles.states[number, 2]
         inside = False
         for wheel in range(len(wheels)):
-            by_x_m, by_y_m, axle_x, axle_y = (
-                x_m - wheels[wheel, 0],
-                y_m - wheels[wheel, 1],
-                axles[wheel, 0],
-                axles[wheel, 1],
-            )
-            along = (
-                abs(by_x_m * axle_y - by_y_m * axle_x) <= half_m[0]
-                and abs(by_x_m * axle_x + by_y_m * axle_y) <= half_m[1]
-            )
-            inside |= along and abs(z_m - wheels[wheel, 2]) <= half_m[2]
+            offset_m = x_m - wheels[wheel, 0], y_m - wheels[wheel, 1], z_m - wheels[wheel, 2]
+            inside |= beyond_box_m(offset_m, (axles[wheel, 0], axles[wheel, 1]), half_m) <= 0.0
         if particles.awake[number] and not inside:
             particles.states[number, VELOCITY] = 0
             particles.midway[number] = particles.states[number]

@@ -43,7 +43,9 @@ def _find_contacts(footing: Soil, machine: WheeledMachine, site: Site, step: int
         )
         sunk.sinkage_m, deepest_m = square_m, max(deepest_m, upright_m)
     watch_floor(footing, site, state.journey, step, deepest_m)
-    return Contacts(tires, sink_body(footing.bed, BODY, vehicle.hull, state.wading, body, exchange, CHASSIS, step))
+    if footing.bears_body:
+        body = sink_body(footing.bed, BODY, vehicle.hull, state.wading, body, exchange, CHASSIS, step)
+    return Contacts(tires, body)
 
 
 @inline
