@@ -63,12 +63,13 @@ def main() -> None:
     parser.add_argument("--duration", type=float, default=15.0)
     parser.add_argument("--jobs", type=int, default=-1)
     parser.add_argument("--vehicles", nargs="+", default=VEHICLES)
+    parser.add_argument("--terrains", nargs="+", default=TERRAINS)
     arguments = parser.parse_args()
     print_header("vehicle", "episodes", "ended early", "energy gain (J/kg)", "joint gap (mm)")
     for vehicle in arguments.vehicles:
         cases = Parallel(arguments.jobs)(
             delayed(endings)(vehicle, *case, arguments.episodes, arguments.duration, arguments.overrides)
-            for case in product(TERRAINS, KINDS, RATES_HZ)
+            for case in product(arguments.terrains, KINDS, RATES_HZ)
         )
         reasons, gains_jpkg, gaps_m = zip(*(each for case in cases for each in case), strict=True)
         early = counted(Counter(reason for reason in reasons if reason != TIME_LIMIT)) or "none"

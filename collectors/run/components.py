@@ -113,7 +113,8 @@ def with_values(settings: Json, values: Mapping[str, Any]) -> Json:
     """A copy of a scene's settings, with these keys set."""
 
     def replaced(part: Json, path: list[str], value: Any) -> Json:
-        return part | {path[0]: replaced(part.get(path[0]) or {}, path[1:], value) if path[1:] else value}
+        name = next((each for each in part if str(each) == path[0]), path[0])  # a map's classes are numbers
+        return part | {name: replaced(part.get(name) or {}, path[1:], value) if path[1:] else value}
 
     for key, value in values.items():
         settings = replaced(settings, key_path(key), value)

@@ -93,7 +93,7 @@ def compose(
     choices["under"] = choices.pop(UNDER, None)
     _check_soil_groups(choices, collector)
     values = job_values(composed, overrides)
-    _name_soils(values, search_path(collector, config_dir, primary.folder))
+    _name_soils(values, folders := search_path(collector, config_dir, primary.folder))
     written = leaves(job_values(composed, overrides, resolve=False))
     resolved = {key: reduce(getitem, key.split("."), values) for key, text in written if _RESOLVER.search(str(text))}
     unset = {
@@ -111,9 +111,7 @@ def compose(
         if "channels" not in _fields_of(config.scene.get("_target_"), default={"channels"}):
             raise InputError(f"the {collector} collector has no channels; leave the key out")
         config.scene["channels"] = [config.channels] if isinstance(config.channels, str) else config.channels
-    spelled_out = frozenset(
-        keys_spelled_out(search_path(collector, config_dir, primary.folder), primary, choices, given)
-    )
+    spelled_out = frozenset(keys_spelled_out(folders, primary, choices, given))
     return Request(collector, config, choices, given, config_dir, spelled_out=spelled_out, resolved=resolved)
 
 

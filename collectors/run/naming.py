@@ -37,7 +37,8 @@ def names_of(request: Request, scene: SceneSettings) -> Names:
     label = terrain.maps_label() if isinstance(terrain, Terrain) else None
     patches = choices.get("patches") or ("patches" if config.patches else None)
     obstacles = choices.get("obstacles") or ("obstacles" if config.obstacles else None)
-    ground = _words(label, soil != "published" and soil, patches, obstacles, config.tag)
+    is_usual_soil = soil == "published" and choices.get("terrain") != "scm"
+    ground = _words(label, not is_usual_soil and soil, patches, obstacles, config.tag)
     usual = [_DRIVER_OF[place] for place in places if place in _DRIVER_OF] or _USUAL_DRIVERS
     stream = "_".join(_words(config_name, *ground, driver not in usual and driver, config.start and "starts"))
 
@@ -47,7 +48,7 @@ def names_of(request: Request, scene: SceneSettings) -> Names:
     if config.dataset and config.scene.get("physics") == "corrected":  # in place of the recipe's own
         physics = "corrected_physics"
     branched = config.branches and "branched"
-    variant = _words(soil == "published" and soil, *presets, physics, *scene.folder_words(), branched)
+    variant = _words(is_usual_soil and soil, *presets, physics, *scene.folder_words(), branched)
     return Names(config_name, stream, ground, variant)
 
 

@@ -7,6 +7,7 @@ import random
 from collections.abc import Iterator
 from functools import reduce
 from itertools import product
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from collectors.run.components import blaming, build, build_own, key_path, with_
 from collectors.run.config import Request
 from collectors.run.distributions import Distribution, is_distribution, parsed
 from scenarios.scene import SceneSettings
+from terrain import Scm
 from terrain.soil import SoilTerrain
 
 # In a preset: the value that a range is written for, and the ranges that differ on soil
@@ -42,9 +44,11 @@ class Randomization:
         on_soil = preset.pop(_ON_SOIL, None) or {}
         if not isinstance(on_soil, dict):
             raise InputError(f"randomize.{_ON_SOIL} should list keys and their ranges, as the preset itself does")
-        for key, value in (
-            preset | on_soil if isinstance(getattr(scene, "terrain", None), SoilTerrain) else preset
-        ).items():
+        if isinstance(terrain := getattr(scene, "terrain", None), SoilTerrain):
+            preset |= on_soil
+        if isinstance(terrain, Scm):
+            preset |= _for_each_soil(preset, terrain)
+        for key, value in preset.items():
             if key not in typed and key not in request.given and _can_vary(scene, key):
                 self._distributions[key] = _around_chosen(key, value, scene)
         if request.config.randomize and not self._distributions:
@@ -97,9 +101,19 @@ def _key(path: tuple[str, ...], settings: Json, request: Request) -> str:
 def _distributions(settings: Json) -> Iterator[tuple[tuple[str, ...], Json]]:
     for name, value in settings.items():
         if is_distribution(value):
-            yield (name,), value
+            yield (str(name),), value
         elif isinstance(value, dict):
-            yield from (((name, *path), inner) for path, inner in _distributions(value))
+            yield from (((str(name), *path), inner) for path, inner in _distributions(value))
+
+
+def _for_each_soil(preset: Json, terrain: Scm) -> Json:
+    """A range for the terrain's key also holds for each soil of a class map that has its own value of that key."""
+    own = ((number, name) for number, keys in (terrain.soils or {}).items() for name in keys)
+    return {
+        f"terrain.soils.{number}.{name}": preset[f"terrain.{name}"]
+        for number, name in own
+        if f"terrain.{name}" in preset
+    }
 
 
 def _around_chosen(key: str, entry: Any, scene: SceneSettings) -> Distribution:
@@ -108,7 +122,7 @@ def _around_chosen(key: str, entry: Any, scene: SceneSettings) -> Distribution:
         return parsed(key, entry)
     written = parsed(key, {kind: values for kind, values in entry.items() if kind != _AROUND})
     *path, name = key_path(key)
-    part = reduce(getattr, path, scene)
+    part = reduce(_inner, path, scene)
     chosen = getattr(part, name) if path else scene.pinned().get(name, getattr(part, name))
     if not all(type(each) in (int, float) for each in (entry[_AROUND], chosen, *written.extremes())):
         raise InputError(f"{_AROUND} moves a range of numbers, and {key} has something else; leave it out")
@@ -125,11 +139,19 @@ def _limits(part: Any, name: str) -> tuple[float, float]:
     return lowest, min((rule.le for rule in rules if hasattr(rule, "le")), default=math.inf)
 
 
+def _inner(part: Any, name: str) -> Any:
+    """Scm's `soils` are given as plain keys, and stand for settings."""
+    if isinstance(part, Scm) and name == "soils":
+        return SimpleNamespace(**{str(number): soil for number, soil in part.class_soils.items()})
+    return getattr(part, name)
+
+
 def _can_vary(part: Any, key: str) -> bool:
     path = key_path(key)
     for number, name in enumerate(path):
         fields = [field.name for field in dataclasses.fields(part)] if dataclasses.is_dataclass(part) else []
+        fields = list(vars(part)) if isinstance(part, SimpleNamespace) else fields
         if name not in fields or {name, ".".join(path[number:])} & set(getattr(part, "fixed_keys", ())):
             return False
-        part = getattr(part, name)
+        part = _inner(part, name)
     return True

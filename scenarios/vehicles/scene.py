@@ -124,8 +124,10 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
         start = driving.start_on(lie)
         route = driving.route_from(start, lie, self.vehicle.fastest_start_mps)
         goal_m = complex(route.places_m[-1]) if route else None
-        ticks = self.ticks(scenario)
-        setup = Setup(Support(ground), self.tick_s, ticks, self.channels, driving.name, self.end_at, start, goal_m)
+        ticks, stored = self.ticks(scenario), frozenset(self.schema().names)
+        setup = Setup(
+            Support(ground), self.tick_s, ticks, self.channels, driving.name, self.end_at, start, goal_m, stored
+        )
         world: VehicleWorld
         match self.backend:
             case Core(chosen_solver=solver):

@@ -20,9 +20,14 @@ type Reals = tuple[Any, ...]
 # The kernel summed over a cubic lattice: the particle itself, and 6, 12 and 8 neighbours.
 LATTICE_SUM = 4 + 6 + 12 * (2 - math.sqrt(2)) ** 3 + 8 * (2 - math.sqrt(3)) ** 3
 TINY = 1e-12
+# Particles that are coarser than this dig more slowly for the same shift, so they are shifted further. The square root
+# that does so is from runs of one wheel, up to twice this spacing. Beyond that, more shift digs no more.
+_RESOLVING_M = 0.02
 
 
 class Material(NamedTuple):
+    """A particle that slides on a tread is taken along by the `dragged_share` of its slide."""
+
     spacing_m: float
     density_kgpm3: float
     mass_kg: float
@@ -37,7 +42,7 @@ class Material(NamedTuple):
     grain_diameter_m: float
     free_surface_threshold: float
     contact_onset: float
-    dragged_layer_m: float
+    dragged_share: float
     mohr_coulomb: bool
 
 
@@ -57,7 +62,7 @@ def material_of(soil: Crm) -> Material:
         soil.grain_diameter_m,
         soil.free_surface_threshold,
         soil.contact_onset,
-        soil.dragged_layer_m,
+        min(soil.dragged_layer_m / soil.spacing_m * math.sqrt(np.clip(soil.spacing_m / _RESOLVING_M, 1, 2)), 1),
     )
     return Material._make([*np.array(values, np.float32), soil.yield_surface == "mohr_coulomb"])
 

@@ -1,19 +1,22 @@
-"""Maps of what the wheels did to the soil's surface."""
+"""Maps of what a vehicle did to the soil's surface."""
 
 import math
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from collect_base.jit import kernel
 from terrain.crm.bed import Bed
 from terrain.crm.particles import Rows
+from terrain.scm.field import Field
 from terrain.soil import rut_map_file
 
 # In spacings. A particle covers a little more than its cell, or displaced ones would leave false holes between them.
 _COVER = 0.75
 
 
-def rut_map(bed: Bed) -> bytes:
+def rut_map(bed: Bed, belly: Field) -> bytes:
     """It is NaN where no soil was created."""
     soil, points_m = bed.soil, _above_floor(bed, np.concatenate([rows[:, :3] for rows in bed.tiles.all_soil()]))
     corner_m = np.array([-soil.length_m, -soil.width_m]) / 2
@@ -26,10 +29,11 @@ def rut_map(bed: Bed) -> bytes:
         i, j = (np.rint(places + shift).astype(int) - first).T
         np.fmax.at(tops_m, (j, i), points_m[:, 2])
     x_m, y_m = (corner_m[k] + soil.spacing_m * (first[k] + np.arange(count)) for k, count in enumerate((columns, rows)))
-    return rut_map_file(x_m, y_m, tops_m - bed.top_layer_m, bed.floor.top if soil.under else None)
+    change_m = _with_belly(tops_m.T - bed.top_layer_m, belly, complex(x_m[0], y_m[0]), complex(soil.spacing_m))
+    return rut_map_file(x_m, y_m, change_m.T, bed.floor.top if soil.under else None)
 
 
-def sample_ruts(bed: Bed, corner_m: complex, step_m: complex, grid_m: Rows) -> None:
+def sample_ruts(bed: Bed, belly: Field, corner_m: complex, step_m: complex, grid_m: Rows) -> None:
     """As `terrain.surface.sample_grid`, for the soil as it lies now. It only reads the bed."""
     soil, (i, j) = bed.soil, np.indices(grid_m.shape)
     points_m = (corner_m + (i + 1j * j) * step_m).ravel()
@@ -37,12 +41,18 @@ def sample_ruts(bed: Bed, corner_m: complex, step_m: complex, grid_m: Rows) -> N
     reach_m = abs(corner_m - centre_m) + soil.spacing_m
     for particles_m in bed.resting_soil(np.array([centre_m.real, centre_m.imag]), reach_m):
         _raise_to(_above_floor(bed, particles_m), corner_m, step_m, _COVER * soil.spacing_m, tops_m)
-    heights_m = soil.surface_m + np.maximum(tops_m, -soil.spacing_m) - bed.top_layer_m
+    change_m = np.maximum(tops_m, -soil.spacing_m) - bed.top_layer_m
     places_m = np.column_stack([points_m.real, points_m.imag])
     touched = bed.tiles.touched(places_m).reshape(grid_m.shape)
     inside = (np.abs(points_m.real) < soil.length_m / 2) & (np.abs(points_m.imag) < soil.width_m / 2)
-    grid_m[:] = np.where(touched & inside.reshape(grid_m.shape), heights_m, soil.surface_m)
-    grid_m += bed.floor.heights_m(places_m).reshape(grid_m.shape)
+    change_m = _with_belly(np.where(touched & inside.reshape(grid_m.shape), change_m, 0.0), belly, corner_m, step_m)
+    grid_m[:] = bed.floor.heights_m(places_m).reshape(grid_m.shape) + soil.surface_m + change_m
+
+
+def _with_belly(change_m: NDArray[Any], belly: Field, corner_m: complex, step_m: complex) -> Rows:
+    """The body has a soil of its own. What it has pressed down is no higher than that, and its heaps lie on top."""
+    belly.add_changes(corner_m, step_m, own_m := np.zeros(change_m.shape))
+    return np.where(own_m < 0, np.fmin(change_m, own_m), change_m + own_m)
 
 
 def _above_floor(bed: Bed, points_m: Rows) -> Rows:

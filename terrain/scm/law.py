@@ -5,7 +5,7 @@ give way too, as a bed of springs in series with the soil. With the sliding spee
 obeys dz/dt = v - |v| z / J from the first touch on, and gives z / J of the strength. Under a steady slip that is Janosi
 and Hanamoto's 1 - exp(-j / J), and at rest it is a spring.
 
-Nothing changes the grid here. Each touch is listed, and `begin_step` carries the list out at the next step.
+Nothing changes the grid here. Each touch is listed, and `begin_soil_step` carries the list out at the next step.
 """
 
 import math
@@ -20,7 +20,6 @@ from collect_base.vectors import (
     ZERO,
     Vector,
     across,
-    add,
     along,
     dot,
     norm,
@@ -56,11 +55,12 @@ TOUCH = np.dtype(
 )
 # Of one body. The first five are sums over its nodes' areas in this step. In this step it digs `dug_m` from each, and
 # throws `thrown_m3`, which joins what it has `carried_m3`. That lands along a line, about `landing_m`.
+# `shoved` is to the whole body what z / J is to a node: how far, and which way, it has brought out a wall's thrust.
 SPOIL = np.dtype(
     [
         *(("area_m2", float), ("dragged_m4ps", float, 2), ("sliding_m3ps", float, 2), ("compacted_m3", float)),
         *(("stored_j", float), ("dug_m", float), ("thrown_m3", float), ("carried_m3", float)),
-        *(("landing_m", float, 2), ("direction", float, 2), ("line_m", float)),
+        *(("landing_m", float, 2), ("direction", float, 2), ("line_m", float), ("shoved", float, 2)),
     ]
 )
 # The two lists of touches take turns: `pending` is that of `step`, and the other that of the step before.
@@ -112,11 +112,14 @@ class Point(NamedTuple):
 
 
 class Push(NamedTuple):
-    """`rubbing_n` is all but the load along the normal. `given_m` is how far the body has given way."""
+    """`rubbing_n` is all but the load along the normal. `given_m` is how far the body has given way. The pressure is
+    without damping.
+    """
 
     load_n: float
     rubbing_n: Vector
     given_m: float
+    pressure_pa: float
 
 
 @inline
@@ -157,8 +160,10 @@ def press(bed: Bed, presser: Presser, i: int, j: int, node: Any, point: Point) -
     rubbing_n = scale(cell_m2 * per_upwards, shear_pa)
     mobilised = dot(shear_m, point.outwards) * per_modulus if point.covered < 1.0 and not bed.upright else 0.0
     if mobilised > 0.0:
-        wall_n = _wall_n(bed.grid, soil, i, j, point.outwards, node.surface_m - point.depth_m, pressure_pa)
-        rubbing_n = add(rubbing_n, scale(-mobilised * wall_n, point.outwards))
+        bottom_m = node.surface_m - point.depth_m + own_m_per_pa * pressure_pa / cosine
+        rubbing_n = along(
+            rubbing_n, -mobilised * wall_n(bed, i, j, point.outwards, bottom_m, pressure_pa), point.outwards
+        )
 
     dragged_m3 = cell_m2 * soil.dragged_layer_m * norm(shear_m) * per_modulus
     for axis in range(2):
@@ -173,7 +178,7 @@ def press(bed: Bed, presser: Presser, i: int, j: int, node: Any, point: Point) -
         touch.i, touch.j, touch.body, touch.covered = i, j, presser.body, point.covered
         touch.pressed_m, touch.pressure_pa = pressed_m, pressure_pa
         store(touch.shear_m, shear_m)
-    return Push(cell_m2 * per_upwards * damped_pa, rubbing_n, own_m_per_pa * pressure_pa)
+    return Push(cell_m2 * per_upwards * damped_pa, rubbing_n, own_m_per_pa * pressure_pa, pressure_pa)
 
 
 @inline
@@ -186,8 +191,9 @@ def _virgin_pa(soil: Any, width_m: float, sunk_m: float, own_m_per_pa: float, gu
 
 
 @subroutine
-def _wall_n(grid: Grid, soil: Any, i: int, j: int, outwards: Vector, bottom_m: float, pressure_pa: float) -> float:
+def wall_n(bed: Bed, i: int, j: int, outwards: Vector, bottom_m: float, pressure_pa: float) -> float:
     """On one cell's length of a body's side: Rankine's passive thrust, and the work of compacting what it meets."""
+    grid, soil = bed.grid, bed.soils[node_at(bed.grid, i, j).soil]
     beside = node_at(grid, math.floor(i + 1.2 * outwards[0] + 0.5), math.floor(j + 1.2 * outwards[1] + 0.5))
     height_m, root = max(beside.surface_m - bottom_m, 0.0), soil.friction + planar_norm(1.0, soil.friction)
     weight_pa = soil.density_kgpm3 * GRAVITY_MPS2 * height_m
@@ -213,7 +219,7 @@ def throw(
     dragged_m2ps = planar_norm(spoil.dragged_m4ps[0], spoil.dragged_m4ps[1]) / spoil.area_m2
     spoil.dug_m = bed.step_s * dragged_m2ps * (ahead / length_m + aside / (2.0 * half_m[1]))
     skid = (x * velocity_mps[0] + y * velocity_mps[1]) * sliding_m3ps / spoil.area_m2
-    skid /= velocity_mps[0] ** 2 + velocity_mps[1] ** 2 + (_CRAWL_MPS / 10) ** 2
+    skid /= dot(velocity_mps, velocity_mps) + (_CRAWL_MPS / 10) ** 2
     spoil.thrown_m3 = spoil.dug_m * spoil.area_m2 + _BULLDOZED_SHARE * min(max(skid, 0.0), 1.0) * spoil.compacted_m3
     away_m = min(half_m[0] / (ahead + 1e-9), half_m[1] / (aside + 1e-9)) + 1.5 * spacing_m
     store(spoil.landing_m, (centre_m[0] + away_m * x, centre_m[1] + away_m * y))

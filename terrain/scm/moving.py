@@ -1,6 +1,9 @@
 """Carry out what the bodies did to the soil in one step: compact it, dig it, and heap it up."""
 
 import math
+from typing import Any
+
+import numpy as np
 
 from collect_base.jit import inline, kernel, subroutine
 from collect_base.vectors import store
@@ -9,14 +12,16 @@ from terrain.scm.law import Bed
 from terrain.scm.settings import RIGID
 
 # Thrown soil lands when it makes a layer this thick.
-_LAYER_M = 0.002
+_LAYER_M, _MOST_LAYERS = 0.002, 100
 # Loose soil rests at this slope, or at its friction angle if that is steeper.
 _LEAST_REPOSE = 0.6
 _LONGEST_SLIDE_M = 2.0
+# The way over which a body brings out 63% of the thrust of a wall ahead of it
+_SHOVE_M = 0.02
 
 
 @subroutine
-def begin_step(bed: Bed, step: int) -> None:
+def begin_soil_step(bed: Bed, step: int) -> None:
     """It may be called again for the same step, which then begins afresh."""
     tally = bed.tally[0]
     if tally.step == step - 1:
@@ -34,7 +39,14 @@ def recall_touches(bed: Bed) -> None:
     """After the cache of nodes has been emptied."""
     last = 1 - bed.tally[0].pending
     for number in range(bed.tally[0].counts[last]):
-        node_at(bed.grid, bed.touches[last, number].i + 0, bed.touches[last, number].j + 0).touch = number
+        i, j = _place(bed.touches[last, number])
+        node_at(bed.grid, i, j).touch = number
+
+
+@inline
+def _place(touch: Any) -> tuple[Any, Any]:
+    """Widened, so that what takes a node's place is compiled for one type."""
+    return np.int64(touch.i), np.int64(touch.j)
 
 
 @inline
@@ -42,22 +54,37 @@ def _carry_out(bed: Bed) -> None:
     pending = bed.tally[0].pending
     for number in range(bed.tally[0].counts[pending]):
         touch = bed.touches[pending, number]
-        i, j, dug_m = touch.i + 0, touch.j + 0, touch.covered * bed.spoils[touch.body].dug_m
+        (i, j), dug_m = _place(touch), touch.covered * bed.spoils[touch.body].dug_m
         node = node_at(bed.grid, i, j)
         node.touch = number
         if dug_m > 0.0 or touch.pressed_m > node.pressed_m:
             reshape(bed.grid, i, j, node.raised_m - dug_m, max(node.pressed_m, touch.pressed_m))
     spacing_m = bed.grid.spacing_m
     for spoil in bed.spoils:
+        _shove(spoil, bed.step_s)
         spoil.carried_m3 += spoil.thrown_m3
         if spoil.thrown_m3 > 0.0 and spoil.carried_m3 > _LAYER_M * spacing_m * spoil.line_m:
             parcels, (x, y) = max(round(spoil.line_m / spacing_m), 1), spoil.direction
-            for parcel in range(parcels):
-                aside = parcel - (parcels - 1) / 2
+            height_m = spoil.carried_m3 / parcels / spacing_m**2
+            # In layers, or much soil at once would stand as a tower.
+            layers = math.ceil(min(2.0 * height_m / spacing_m, _MOST_LAYERS))
+            for parcel in range(parcels * layers):
+                aside = parcel % parcels - (parcels - 1) / 2
                 i = math.floor(spoil.landing_m[0] / spacing_m - aside * y + 0.5)
                 j = math.floor(spoil.landing_m[1] / spacing_m + aside * x + 0.5)
-                _drop(bed, i, j, (x, y), spoil.carried_m3 / parcels / spacing_m**2)
+                _drop(bed, i, j, (x, y), height_m / layers)
             spoil.carried_m3 = 0.0
+
+
+@inline
+def _shove(spoil: Any, step_s: float) -> None:
+    if not spoil.area_m2:
+        store(spoil.shoved, (0.0, 0.0))
+        return
+    x, y = spoil.sliding_m3ps[0], spoil.sliding_m3ps[1]
+    per_m3ps = step_s / (spoil.area_m2 * _SHOVE_M)
+    kept = 1.0 / (1.0 + per_m3ps * math.hypot(x, y))
+    store(spoil.shoved, (kept * (spoil.shoved[0] + per_m3ps * x), kept * (spoil.shoved[1] + per_m3ps * y)))
 
 
 @subroutine

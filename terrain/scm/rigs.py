@@ -11,7 +11,7 @@ from collect_base.vectors import scale, store
 from terrain.rigs import DAMPING_PER_S, RAMP_S, WheelResult, WheelTest
 from terrain.scm.field import Field
 from terrain.scm.law import Bed
-from terrain.scm.moving import begin_step
+from terrain.scm.moving import begin_soil_step
 from terrain.scm.settings import Scm, SoilMap
 from terrain.scm.wheel import Cylinder, press_wheel, rigid_cylinder
 
@@ -49,7 +49,7 @@ def _roll(
     speed_mps, spin_radps, angle_rad = motion
     axis = math.sin(angle_rad), math.cos(angle_rad), 0.0
     for number, record in enumerate(records):
-        begin_step(bed, first + number)
+        begin_soil_step(bed, first + number)
         share = min((first + number) * STEP_S / RAMP_S, 1.0)
         velocity_mps, spin = (share * speed_mps, 0.0, state[2]), scale(share * spin_radps, axis)
         (x_n, y_n, z_n), moment_nm, _, _ = press_wheel(

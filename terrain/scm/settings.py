@@ -1,6 +1,7 @@
 """The keys of `terrain=scm`."""
 
 import dataclasses
+import functools
 import math
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
@@ -73,7 +74,6 @@ class Scm(BekkerSoil, SoilTerrain):  # type: ignore[override]
     soils: Annotated[dict[int, dict[str, Number]], Field(min_length=1, max_length=_MOST_SOILS)] | None = None
     model_version: Annotated[int, only_version(_MODEL_VERSION)] = _MODEL_VERSION
     MODEL: ClassVar[str] = "scm"
-    fixed_keys = "model_version", "under.friction"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -84,10 +84,16 @@ class Scm(BekkerSoil, SoilTerrain):  # type: ignore[override]
         if has_classes and not self.soils:
             raise ValueError("under.friction_path is a map of classes here; say which are soil, as in soils={1:sand}")
         if self.soils and isinstance(self.under, Heightmap):
-            frictions = dict(zip(self.soils, map(_floor_friction, self._soils[1:]), strict=True))
+            frictions = {number: _floor_friction(soil) for number, soil in self.class_soils.items()}
             rigid = self.under.friction_classes or {}
             under = dataclasses.replace(self.under, friction=_floor_friction(self), friction_classes=rigid | frictions)
             object.__setattr__(self, "under", under)
+
+    @property
+    def fixed_keys(self) -> tuple[str, ...]:  # type: ignore[override]
+        """Also those that each of the `soils` has its own value of."""
+        unfelt = set.intersection(*map(set, self.soils.values())) if self.soils else ()
+        return "model_version", "under.friction", *unfelt
 
     def ground(self, episode_id: str) -> Ground:
         ground = (self.under or Flat()).ground(episode_id)
@@ -96,23 +102,25 @@ class Scm(BekkerSoil, SoilTerrain):  # type: ignore[override]
     def soil_map(self, frictions: FrictionMap) -> SoilMap:
         """`frictions` are those of an episode's `ground`."""
         if not self.soils or frictions.classes is None:
-            return SoilMap(self._soils)
+            return SoilMap((self,))
         numbers = np.where(np.isnan(frictions.classes), np.int8(0), np.int8(RIGID))
         for number, soil_class in enumerate(self.soils, 1):
             numbers[frictions.classes == soil_class] = number
-        return SoilMap(self._soils, numbers, frictions.cell_m)
+        return SoilMap((self, *self.class_soils.values()), numbers, frictions.cell_m)
 
     def published_config(self) -> dict[str, Any]:
         under = {"under": self.under.published_config()} if self.under else {}
-        return {"type": "scm", **self._own_keys, "depth_m": self.depth_m, "spacing_m": self.spacing_m, **under}
+        soils = {"soils": {str(number): keys for number, keys in self.soils.items()}} if self.soils else {}
+        bed = {key: getattr(self, key) for key in ("depth_m", "spacing_m", "pressure", "rigid_tires")}
+        return {"type": "scm", **self._own_keys, **bed, **soils, **under}
 
     @property
     def _own_keys(self) -> dict[str, float]:
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(BekkerSoil)}
 
-    @property
-    def _soils(self) -> tuple[BekkerSoil, ...]:
-        return tuple(BekkerSoil(**self._own_keys | each) for each in ({}, *(self.soils or {}).values()))
+    @functools.cached_property
+    def class_soils(self) -> dict[int, BekkerSoil]:
+        return {number: BekkerSoil(**self._own_keys | keys) for number, keys in (self.soils or {}).items()}
 
 
 def _floor_friction(soil: BekkerSoil) -> float:

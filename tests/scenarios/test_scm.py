@@ -13,8 +13,10 @@ from collectors.run.config import compose
 from collectors.run.config_files import groups
 from scenarios.vehicles.wheeled.columns import TIRES, WHEELS
 from terrain import Scm
+from terrain.crm import rigs as sph_rigs
 from terrain.obstacles.solids import CLASSES
 from terrain.rigs import WheelTest
+from terrain.scm import rigs as scm_rigs
 from tests.support import (
     REFERENCE,
     collect,
@@ -127,6 +129,47 @@ def test_a_class_map_mixes_road_and_soils(tmp_path):
     assert notes["largest_energy_gain_jpkg"] < 0.1
 
 
+def test_a_preset_varies_each_soil_of_a_class_map_around_its_own_values(tmp_path):
+    soils = "terrain.soils={1:sand,2:{k_phi:{uniform:[7e5,9e5]}}}"
+    collection = Collection(compose("hmmwv", ["terrain=scm", *striped(tmp_path), soils, "randomize=wide"]))
+    specs = list(collection.specs(0))
+    felt = [collection.scene_for(spec).footing.terrain.class_soils for spec in specs]
+    for spec, each in zip(specs, felt, strict=True):
+        assert "terrain.k_phi" not in spec.drawn
+        assert (each[1].k_phi, each[1].n) == (spec.drawn["terrain.soils.1.k_phi"], pytest.approx(0.8, abs=0.1))
+        assert 7e5 < each[2].k_phi < 9e5
+        assert each[2].friction_angle_deg == spec.drawn["terrain.friction_angle_deg"]
+    assert len({each[1].friction_angle_deg for each in felt}) == len(specs) > 1
+
+
+def test_a_tire_that_flattens_meets_no_wall_on_soil_that_is_as_hard_as_a_road():
+    skid = scenario(duration_s=0.6, braking=constant(1), steering=constant(1)) | {"start": {"speed_mps": 8}}
+    rows, _ = run("hmmwv", skid, "terrain.k_phi=1e10", "terrain.elastic_pa_per_m=1e11", "terrain.dragged_layer_m=0")
+    x_n, y_n, z_n = (sum(rows[f"{tire}_force_world_{axis}_n"][-20:].mean() for tire in TIRES[:2]) for axis in "xyz")
+    assert math.hypot(x_n, y_n) / z_n == pytest.approx(Scm().friction, rel=0.02)
+
+
+def test_the_published_soil_is_not_the_default_one_and_has_other_ids():
+    plain, named = (
+        next(Collection(compose("hmmwv", ["terrain=scm", *each])).specs(0)) for each in ([], ["soil=published"])
+    )
+    assert named.episode_id == plain.episode_id.replace("scm", "scm_published")
+
+
+@pytest.mark.slow
+def test_a_soil_of_ones_own_is_derived_and_then_chosen_by_name(tmp_path):
+    (tmp_path / "soil/scm").mkdir(parents=True)
+    (tmp_path / "soil/mud.yaml").write_text("# @package _global_\n")
+    keys = "resolution=coarse", "soil=clay", "terrain.cohesion_pa=15000"
+    (tmp_path / "soil/scm/mud.yaml").write_text(tool("derive_soil", *keys).stdout)
+    sph = Collection(compose("hmmwv", ["terrain=crm", *keys])).terrain
+    scm = Collection(compose("hmmwv", ["terrain=scm", "soil=mud"], tmp_path)).terrain
+    unfitted = WheelTest.at_slip(0.2, 2.0, load_n=5000, duration_s=1.2)
+    theirs, ours = sph_rigs.roll_wheel(sph, unfitted), scm_rigs.roll_wheel(scm, unfitted)
+    assert ours.pull_n == pytest.approx(theirs.pull_n, abs=0.1 * unfitted.load_n)
+    assert ours.sinkage_m == pytest.approx(theirs.sinkage_m, rel=0.25)
+
+
 @pytest.mark.slow
 def test_from_a_class_map_to_a_report_and_a_replay(tmp_path):
     file = write_scenarios(tmp_path / "drive.json", scenario(duration_s=5.0, throttle=constant(0.4)))
@@ -212,6 +255,7 @@ def test_every_named_soil_is_accepted_and_differs():
         ("terrain.soils={1:snad}", "there is no soil snad; did you mean sand"),
         ("MAP", "say which are soil"),
         ("MAP terrain.soils={1:sand}", "has the classes 2; add them to terrain.under.friction_classes"),
+        ("MAP terrain.soils={1:sand,2:clay} terrain.n={uniform:[0.8,1]}", "terrain.n .* has no effect here"),
         ("MAP terrain.soils={1:sand,2:{kphi:1e6}}", "kphi"),
     ],
 )

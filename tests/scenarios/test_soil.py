@@ -87,6 +87,19 @@ def test_the_published_soils_loads_are_noisy(launch):
     assert rough_n > 2 * smooth_n
 
 
+@pytest.mark.slow
+def test_a_belly_leaves_a_rut_but_passes_through_the_published_soil():
+    low = "scene.body={box_m:[2,0.8,1.3],centre_m:[0,0,0]}", "channels=[terrain,contact]"
+    patch = "scene.patch={length_m:0.2,width_m:0.2,resolution_m:0.1}"
+    ours, published = (
+        drive(*low, patch, each, chosen=scenario(duration_s=0.5)).columns
+        for each in ("resolution=coarse", "resolution=published")
+    )
+    assert ours["contact_body_force_world_z_n"][-1] > 1000
+    assert np.max(ours["terrain_patch_m"][-1].as_py()) < -0.645 < 0.28 - ours["pos_z_m"][-1] - 0.01
+    assert published["contact_body_force_world_z_n"].max() == 0
+
+
 def test_the_guard_ends_an_episode_near_the_edge():
     episode = drive("terrain.length_m=10.4")
     notes = episode.notes

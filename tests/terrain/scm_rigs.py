@@ -3,7 +3,7 @@
 import numpy as np
 
 from collect_base.jit import kernel
-from terrain.scm.moving import begin_step
+from terrain.scm.moving import begin_soil_step
 from terrain.scm.rigs import STEP_S, new_field
 from terrain.scm.wheel import Cylinder, press_wheel, rigid_cylinder
 
@@ -24,7 +24,7 @@ def push_plate(soil, radius_m, sinkage_m, slide_m):
 @kernel
 def _pull(bed, plate, height_m, loads_n):
     for step in range(loads_n.shape[1]):
-        begin_step(bed, step)
+        begin_soil_step(bed, step)
         centre_m = step * STEP_S * _SPEED_MPS, 0.0, height_m
         force_n = press_wheel(bed, 0, plate, centre_m, (0.0, 0.0, 1.0), (_SPEED_MPS, 0.0, 0.0), (0.0, 0.0, 0.0)).force_n
         loads_n[0, step], loads_n[1, step] = force_n[2], -force_n[0]

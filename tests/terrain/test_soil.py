@@ -20,6 +20,7 @@ from terrain.crm.solver import AXES, CENTRE, SPEED, SPIN, WHEEL_ROW, Tread
 from terrain.crm.staggered import laws as staggered
 from terrain.crm.staggered.solver import StaggeredSolver
 from terrain.rigs import WheelTest
+from terrain.scm.rigs import new_field
 from tests.support import needs_reference
 from tests.terrain import measured_rigs
 from tests.terrain import soil_rigs as rigs
@@ -229,12 +230,15 @@ def test_the_default_pulls_and_sinks_nearly_as_finer_soil_does_and_coarse_soil_d
 
 @pytest.mark.slow
 def test_a_spinning_wheel_digs_calmly_even_at_the_largest_step(monkeypatch):
-    monkeypatch.setattr("terrain.crm.rigs._STEP_SHARE", 1.0)
-    bed = rigs.wheel_bed(Crm())
-    result = roll_wheel(Crm(), WheelTest(0, 3, load_n=4000, duration_s=2.5), bed)
-    assert result.sinkage_m > 0.09
-    assert result.support_n == pytest.approx(4000, rel=0.1)
-    assert np.quantile(np.abs(bed.solver.moving[:, 3:6]).max(axis=1), 0.9) < 0.1
+    def dug(step_share):
+        monkeypatch.setattr("terrain.crm.rigs._STEP_SHARE", step_share)
+        result = roll_wheel(Crm(), WheelTest(0, 3, load_n=4000, duration_s=2.5), bed := rigs.wheel_bed(Crm()))
+        return result.sinkage_m, result.support_n, np.median(np.abs(bed.solver.moving[:, 3:6]).max(axis=1))
+
+    sinkage_m, support_n, _ = largest = dug(1.0)
+    assert sinkage_m > 0.1
+    assert support_n == pytest.approx(4000, rel=0.1)
+    assert largest == pytest.approx(dug(0.6), rel=0.1)
 
 
 def test_a_box_follows_a_wheel_that_speeds_up():
@@ -277,7 +281,7 @@ def test_a_second_pass_finds_the_first_ones_rut():
     bed = rigs.wheel_bed(soil)
 
     def rut_depth_m():
-        saved = np.load(io.BytesIO(rut_map(bed)))
+        saved = np.load(io.BytesIO(rut_map(bed, new_field(soil.for_bodies()))))
         inside = np.ix_(np.abs(saved["y_m"]) < 0.1, (saved["x_m"] > 1) & (saved["x_m"] < 2.5))
         assert np.nanmax(np.abs(saved["height_change_m"][np.abs(saved["y_m"]) > 0.6])) == 0
         return -saved["height_change_m"][inside].astype(float).mean()

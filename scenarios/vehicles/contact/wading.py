@@ -30,7 +30,7 @@ from scenarios.vehicles.contact.body import BodyContact
 from scenarios.vehicles.contact.hull import Hull
 from terrain.obstacles.solids import GROUND
 from terrain.scm.grid import node_at
-from terrain.scm.law import LEAST_UPWARDS, Bed, Point, Presser, press, throw
+from terrain.scm.law import LEAST_UPWARDS, Bed, Point, Presser, press, throw, wall_n
 from terrain.scm.wheel import nodes_within
 from terrain.surface import surface
 
@@ -114,6 +114,8 @@ def _load(bed: Bed, number: int, hull: Hull, state: Wading, exchange: Exchange, 
     up, kgpm2 = surface(grid.top[0], grid.top[1], grid.top[2], centre_m[0], centre_m[1])[1], hull.least_kgpm2
     presser = Presser(number, 2.0 * hull.half_box_m[1], up, hull.friction, kgpm2, kgpm2, norm(centre_mps), 0.0)
     upright, force_n, moment_nm, plane = rotate(conjugate(attitude), Z), ZERO, ZERO, 0
+    shoved = bed.spoils[number].shoved[0], bed.spoils[number].shoved[1], 0.0
+    ahead = scale(1.0 / max(norm(shoved), 1e-12), shoved)
     for j in range(state.near[2], state.near[3] + 1):
         for i in range(state.near[0], state.near[1] + 1):
             node = node_at(grid, i, j)
@@ -121,13 +123,15 @@ def _load(bed: Bed, number: int, hull: Hull, state: Wading, exchange: Exchange, 
             depth_m, plane = _depth_m(hull, _in_body(axes, arm_m), upright, plane)
             if not depth_m > 0.0:
                 continue
-            normal = rotate(attitude, scale(-1.0, vector(hull.planes_m[plane])))
-            if normal[2] > LEAST_UPWARDS:
-                arm_m = along(arm_m, -depth_m, Z)
-                point = Point(depth_m, normal, add(centre_mps, cross(spin_radps, arm_m)), 1.0, ZERO, 0.0)
-                push = press(bed, presser, i, j, node, point)
-                push_n = along(push.rubbing_n, push.load_n, normal)
-                force_n, moment_nm = add(force_n, push_n), add(moment_nm, cross(arm_m, push_n))
+            normal, arm_m = rotate(attitude, scale(-1.0, vector(hull.planes_m[plane]))), along(arm_m, -depth_m, Z)
+            point = Point(depth_m, normal, add(centre_mps, cross(spin_radps, arm_m)), 1.0, ZERO, 0.0)
+            push = press(bed, presser, i, j, node, point)
+            push_n = along(push.rubbing_n, push.load_n, normal)
+            # Where the underside ends, or rises too steeply for the grid, the body pushes a wall of soil.
+            next_m = along(along(arm_m, grid.spacing_m, ahead), hull.reach_m, Z)
+            if _depth_m(hull, _in_body(axes, next_m), upright, plane)[0] == 0.0:
+                push_n = along(push_n, -wall_n(bed, i, j, ahead, centre_m[2] + arm_m[2], push.pressure_pa), shoved)
+            force_n, moment_nm = add(force_n, push_n), add(moment_nm, cross(arm_m, push_n))
     middle_m = add(centre_m, rotate(attitude, vector(hull.box_middle_m)))
     throw(bed, number, middle_m, centre_mps, axes[1], (hull.half_box_m[0], hull.half_box_m[1]))
     return force_n, moment_nm
@@ -135,15 +139,22 @@ def _load(bed: Bed, number: int, hull: Hull, state: Wading, exchange: Exchange, 
 
 @inline
 def _depth_m(hull: Hull, point_m: Vector, upright: Vector, guess: int) -> tuple[float, int]:
-    """How far a point in the hull lies upright above its underside, and that plane. Outside it: 0, and one between."""
-    if not dot(vector(hull.planes_m[guess]), point_m) < hull.planes_m[guess, 3]:
+    """How far a point lies upright above the hull's underside, and that plane. The point may be above the hull.
+
+    It is 0 if no underside is below it that is level enough, and the plane is then a guess for the next point.
+    """
+    normal = vector(hull.planes_m[guess])
+    if dot(normal, point_m) >= hull.planes_m[guess, 3] and dot(normal, upright) <= 0.0:
         return 0.0, guess
-    depth_m, lowest = math.inf, guess
+    depth_m, roof_m, lowest = math.inf, 0.0, guess
     for plane in range(hull.planes):
         normal = vector(hull.planes_m[plane])
         inside_m, downwards = hull.planes_m[plane, 3] - dot(normal, point_m), -dot(normal, upright)
-        if not inside_m > 0.0:
+        if downwards < 0.0:
+            roof_m = max(roof_m, inside_m / downwards)
+        elif not inside_m > 0.0:
             return 0.0, plane
-        if downwards > 0.0 and inside_m < depth_m * downwards:
+        elif inside_m < depth_m * downwards:
             depth_m, lowest = inside_m / downwards, plane
-    return depth_m, lowest
+    is_level = -dot(vector(hull.planes_m[lowest]), upright) > LEAST_UPWARDS
+    return depth_m if is_level and depth_m > roof_m else 0.0, lowest

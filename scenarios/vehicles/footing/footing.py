@@ -16,6 +16,8 @@ if TYPE_CHECKING:  # they load numba
     from scenarios.vehicles.running.core_world import CoreWorld, Design
     from scenarios.vehicles.running.world import Setup
 
+SOIL_NEEDS_CORE = "our soil is coupled to our own vehicle only; choose rigid ground"
+
 
 class Footing(ABC):
     """A frozen dataclass of settings. Under a running vehicle it is a `Support`."""

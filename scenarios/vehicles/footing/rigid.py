@@ -30,7 +30,8 @@ class RigidGround(Footing):
     terrain: Terrain
     patches: Patches | None = None
     obstacles: Obstacles | None = None
-    DEFORMS: ClassVar[bool] = False
+    # If so, a vehicle has to settle before it starts.
+    SINKS_IN: ClassVar[bool] = False
 
     def only_on_core(self) -> Iterator[str]:
         if self.patches or getattr(self.terrain, "friction_path", None):
@@ -59,8 +60,7 @@ class RigidGround(Footing):
             ways += [] if setup.goal_m is None else [(setup.goal_m, setup.goal_m)]
             field = ObstacleField(self.obstacles, setup.ground, setup.episode_id, ways)
         world = design.world(dataclasses.replace(setup, support=self._support(setup, field)))
-        # Into soil it has to settle first, as it does on the way to any start.
-        spawn(world, design.poses_at_rest(), start if self.DEFORMS else setup.start, design.LEAD_IN_S, progress)
+        spawn(world, design.poses_at_rest(), start if self.SINKS_IN else setup.start, design.LEAD_IN_S, progress)
         return world
 
     def _support(self, setup: "Setup", obstacles: ObstacleField | None) -> "Support":

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from scenarios.vehicles.footing.footing import SOIL_NEEDS_CORE
 from scenarios.vehicles.footing.rigid import RigidGround
 from terrain import Scm
 from terrain.obstacles.field import ObstacleField
@@ -16,10 +17,10 @@ if TYPE_CHECKING:  # they load numba
 @dataclass(frozen=True)
 class ScmSoil(RigidGround):
     terrain: Scm
-    DEFORMS = True
+    SINKS_IN = True
 
     def only_on_core(self) -> Iterator[str]:
-        yield "our soil is coupled to our own vehicle only; choose rigid ground"
+        yield SOIL_NEEDS_CORE
 
     def _support(self, setup: "Setup", obstacles: ObstacleField | None) -> "Support":
         from scenarios.vehicles.running.soil import SoilSupport

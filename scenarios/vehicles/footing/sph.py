@@ -12,7 +12,7 @@ from collect_base.types import Floats, Json
 from scenarios.health.endings import OUT_OF_BOUNDS
 from scenarios.multibody.installation import vehicle_data_file
 from scenarios.scene import Episode, Progress, Simulation
-from scenarios.vehicles.footing.footing import Footing
+from scenarios.vehicles.footing.footing import SOIL_NEEDS_CORE, Footing
 from scenarios.vehicles.vehicle import Vehicle
 from scenarios.vehicles.wheeled.columns import TIRES
 from terrain import Crm
@@ -28,7 +28,7 @@ class SphSoil(Footing):
     INDEX_KEYS = ("terminated_near_boundary",)
 
     def only_on_core(self) -> Iterator[str]:
-        yield "our soil is coupled to our own vehicle only; choose rigid ground"
+        yield SOIL_NEEDS_CORE
 
     def check(self, vehicle: Vehicle, simulation: Simulation) -> None:
         vehicle.check_soil(self.terrain)

@@ -86,7 +86,7 @@ class SphBed(SoilSupport):
         return loads / self._substeps
 
     def sample_heights(self, corner_m: complex, step_m: complex, grid_m: Floats) -> None:
-        sample_ruts(self._state.bed, corner_m, step_m, grid_m)
+        sample_ruts(self._state.bed, self._field, corner_m, step_m, grid_m)
 
     def snapshot(self) -> object:
         return super().snapshot(), copy.deepcopy(self._state)
@@ -103,7 +103,7 @@ class SphBed(SoilSupport):
         }
 
     def files(self, path_m: Places) -> Mapping[str, bytes]:
-        return {RUT_MAP: rut_map(self.rested())} if self.crm.rut_map else {}
+        return {RUT_MAP: rut_map(self.rested(), self._field)} if self.crm.rut_map else {}
 
     def clear_counts(self) -> None:
         """What came before is no part of the episode."""

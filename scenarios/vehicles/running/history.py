@@ -1,7 +1,7 @@
 """A running vehicle's rows so far, and what its channels have made of them."""
 
 import copy
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -31,23 +31,25 @@ class _ByName(Mapping[str, Floats]):
 class History:
     """A batch is an array of some rows, with the world's columns at their `places`.
 
-    Channels read a batch only when somebody asks. From then on it is kept as it will be stored, in single precision.
+    Channels read a batch only when somebody asks. From then on only its `stored` columns are kept, in single precision.
     """
 
-    def __init__(self, places: Mapping[str, int], channels: Sequence[Channel[Any]], episode_id: str) -> None:
+    last_batch: Floats
+
+    def __init__(
+        self, places: Mapping[str, int], stored: Collection[str], channels: Sequence[Channel[Any]], episode_id: str
+    ) -> None:
         self._places, self._readers = places, [channel.reader(episode_id) for channel in channels]
         # Of the channels' columns
         self.types = {field.name: cell_type(field.type) for channel in channels for field in channel.fields()}
+        self._stored = {name: place for name, place in places.items() if name in stored and name not in self.types}
         self._read: list[NDArray[np.float32]] = []
         self._unread: list[Floats] = []
         self._added: list[Columns] = []
 
-    @property
-    def last_batch(self) -> NDArray[Any]:
-        return (self._unread or self._read)[-1]
-
     def add(self, batch: Floats) -> None:
         self._unread.append(batch)
+        self.last_batch = batch
 
     def catch_up(self, world: object) -> None:
         if not self._unread:
@@ -57,7 +59,7 @@ class History:
                 rows = _ByName(np.concatenate(self._unread), self._places)
                 added = (each for reader in self._readers for each in reader.read(rows, world).items())
                 self._added.append({name: values.astype(self.types[name].base) for name, values in added})
-            self._read += [batch.astype(np.float32) for batch in self._unread]
+            self._read.append(np.concatenate(self._unread).T[list(self._stored.values())].astype(np.float32))
         self._unread = []
 
     def peek(self, channel: int, present: Floats | None, world: object, alone: bool) -> Columns:
@@ -72,12 +74,13 @@ class History:
 
     def columns(self, world: object) -> Columns:
         self.catch_up(world)
-        values = np.concatenate([np.empty((len(self._places), 0), np.float32), *(each.T for each in self._read)], 1)
+        values = np.concatenate([np.empty((len(self._stored), 0), np.float32), *self._read], 1)
+        self._read = [values]  # so that the parts are freed
         added = {
             name: np.concatenate([np.empty(0, kind), *(each[name] for each in self._added)])
             for name, kind in self.types.items()
         }
-        return dict(zip(self._places, values, strict=True)) | added
+        return dict(zip(self._stored, values, strict=True)) | added
 
     def snapshot(self) -> Self:
         twin = copy.copy(self)

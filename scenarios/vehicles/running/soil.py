@@ -95,6 +95,14 @@ def sinkage_m(site: Site, centre_m: Vector, axis: Vector, radius_m: float) -> tu
 
 
 @inline
+def soil_stored_j(footing: Soil) -> float:
+    stored_j = 0.0
+    for spoil in footing.bed.spoils:
+        stored_j += spoil.stored_j
+    return stored_j
+
+
+@inline
 def watch_floor(footing: Soil, site: Site, journey: Journey, step: int, deepest_m: float) -> None:
     """`deepest_m` is the largest upright sinkage of any wheel, as if it did not give way."""
     is_on_it = deepest_m > footing.depth_m - _ON_THE_FLOOR_M and step >= site.clock.first_recorded_step

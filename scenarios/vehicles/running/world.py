@@ -6,7 +6,6 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from collect_base.records import Row, column_names, row_type
 from collect_base.types import Columns, Floats, Json, Structured
@@ -39,6 +38,7 @@ class Setup:
     end_at: Collection[str] = (ROLLOVER,)
     start: Start | None = None
     goal_m: complex | None = None
+    stored_columns: Collection[str] = ("pos_x_m",)
 
     @property
     def ground(self) -> Ground:
@@ -62,7 +62,7 @@ class VehicleWorld(World):
         self._places = {name: place for place, name in enumerate(column_names(row))}
         self._rows = np.zeros(_MOST_STEPS_AT_ONCE // setup.recorded.step + 2, row_type(row))
         self._values = self._rows.view(float).reshape(len(self._rows), -1)
-        self._history = History(self._places, setup.channels, setup.episode_id)
+        self._history = History(self._places, setup.stored_columns, setup.channels, setup.episode_id)
         self._channel_of = {field.name: number for number, each in enumerate(setup.channels) for field in each.fields()}
         # What is known of the present moment: its row, and by their numbers what the channels have read of it
         self._present: Floats | None = None
@@ -148,7 +148,7 @@ class VehicleWorld(World):
     def _forget_present(self) -> None:
         self._present, self._channels_now = None, {}
 
-    def _moment(self) -> NDArray[Any]:
+    def _moment(self) -> Floats:
         """Its last row is the one to observe."""
         self.look()
         return self._history.last_batch if self._present is None else self._present

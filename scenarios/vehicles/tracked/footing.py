@@ -8,7 +8,7 @@ from collect_base.vectors import vector
 from scenarios.vehicles.contact.body import BodyContact, touch_body
 from scenarios.vehicles.contact.wading import sink_body
 from scenarios.vehicles.running.site import Site, mesh_of
-from scenarios.vehicles.running.soil import BODY, Soil, sinkage_m, watch_floor
+from scenarios.vehicles.running.soil import BODY, Soil, sinkage_m, soil_stored_j, watch_floor
 from scenarios.vehicles.running.support import RigidSurfaces, friction_at
 from scenarios.vehicles.tracked.band_contact import press_bands
 from scenarios.vehicles.tracked.band_in_soil import press_band
@@ -16,7 +16,7 @@ from scenarios.vehicles.tracked.columns import M113Row
 from scenarios.vehicles.tracked.layout import HULL, SIDES, STATIONS
 from scenarios.vehicles.tracked.memory import TrackedMachine
 from terrain.nearest import Mesh
-from terrain.scm.moving import begin_step
+from terrain.scm.moving import begin_soil_step
 
 
 def find_contacts(footing: Any, machine: TrackedMachine, site: Site, step: int, /) -> tuple[float, BodyContact]:
@@ -51,7 +51,7 @@ def _rigid_contacts(
 def _on_soil(footing: Soil, machine: TrackedMachine, site: Site, step: int) -> tuple[float, BodyContact]:
     vehicle, state, work, exchange, _ = machine
     stored_j, body = _rigid_contacts(footing.rigid, machine, footing.floor, site.clock.step_s)
-    begin_step(footing.bed, step)
+    begin_soil_step(footing.bed, step)
     deepest_m = -math.inf
     for side in range(SIDES):
         band_mps = state.sprockets_radps[side] * vehicle.band.sprocket_radius_m
@@ -60,9 +60,7 @@ def _on_soil(footing: Soil, machine: TrackedMachine, site: Site, step: int) -> t
             deepest_m = max(deepest_m, _sinkage_m(machine, site, side, 1 + station)[1])
     watch_floor(footing, site, state.journey, step, deepest_m)
     body = sink_body(footing.bed, BODY, vehicle.hull, state.wading, body, exchange, HULL, step)
-    for spoil in footing.bed.spoils:
-        stored_j += spoil.stored_j
-    return stored_j, body
+    return stored_j + soil_stored_j(footing), body
 
 
 @implements(record_footing, RigidSurfaces)

@@ -26,7 +26,7 @@ def drag(soil: Material, particles: Particles, lists: Lists, walls: Singles, con
         stress = vector(state[6:]) + vector(state[9:])
         strength_pa = soil.cohesion_pa + soil.friction * max(pressure_of(stress), 0.0)
         mobilised = min(shear_of(stress) / (strength_pa + 1.0), 1.0)
-        contact[SHARE] = touch[6] * mobilised * min(soil.dragged_layer_m / soil.spacing_m, 1.0)
+        contact[SHARE] = touch[6] * mobilised * soil.dragged_share
         sliding_mps = across(subtract(vector(touch[3:]), vector(state[3:])), unit(scale(1.0, vector(touch))))
         store(contact[SHIFT:], scale(step_s * contact[SHARE], sliding_mps))
     for contact in contacts:

@@ -8,7 +8,7 @@ from scenarios.multibody.exchange import angular_velocity, position, velocity
 from scenarios.vehicles.contact.wading import sink_body
 from scenarios.vehicles.contact.wheel import plane_under
 from scenarios.vehicles.running.site import Site, mesh_of
-from scenarios.vehicles.running.soil import BODY, Soil, sinkage_m, watch_floor
+from scenarios.vehicles.running.soil import BODY, Soil, sinkage_m, soil_stored_j, watch_floor
 from scenarios.vehicles.wheeled.columns import TireRow, WheeledRow
 from scenarios.vehicles.wheeled.layout import CHASSIS, CORNERS, SPINDLE
 from scenarios.vehicles.wheeled.step.footing import contact_status, find_contacts, record_tires, solve_wheels
@@ -18,7 +18,7 @@ from scenarios.vehicles.wheeled.step.recording import record_spindle
 from scenarios.vehicles.wheeled.step.wheels import wheel_load
 from scenarios.vehicles.wheeled.tires.contact import Contact, record_contact, tread_contact, wheel_axis
 from terrain.obstacles.solids import GROUND
-from terrain.scm.moving import begin_step
+from terrain.scm.moving import begin_soil_step
 from terrain.scm.wheel import press_wheel
 
 # Below this spin, the rolling resistance of a tire's own flexing fades.
@@ -29,7 +29,7 @@ _FLEXING_RADPS = 0.5
 def _find_contacts(footing: Soil, machine: WheeledMachine, site: Site, step: int) -> Contacts:
     vehicle, state, work, exchange, _ = machine
     tires, body = rigid_contacts(footing.rigid, machine, footing.floor, site.clock.step_s)
-    begin_step(footing.bed, step)
+    begin_soil_step(footing.bed, step)
     deepest_m = -math.inf
     for wheel in range(CORNERS):
         sunk, radius_m = work.soil[wheel], footing.sph_radius_m or vehicle.tires[wheel].radius_m
@@ -66,9 +66,7 @@ def _press(footing: Soil, machine: WheeledMachine, wheel: int) -> None:
 def _contact_status(
     footing: Soil, contacts: Contacts, machine: WheeledMachine, site: Site, step: int, stored_j: float
 ) -> int:
-    for spoil in footing.bed.spoils:
-        stored_j += spoil.stored_j
-    return contact_status(footing.rigid, contacts, machine, site, step, stored_j)
+    return contact_status(footing.rigid, contacts, machine, site, step, stored_j + soil_stored_j(footing))
 
 
 @implements(solve_wheels, Soil)
