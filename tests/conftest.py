@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 
@@ -8,6 +9,8 @@ from tests.support import PRISTINE, collect
 
 # The tests run side by side, and waiting threads spin.
 os.environ.setdefault("NUMBA_NUM_THREADS", "1")
+# As in the workers. Collecting garbage would take a tenth of the tests' time.
+gc.set_threshold(50_000)
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 
