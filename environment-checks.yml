@@ -11,6 +11,7 @@ dependencies:
   - pytorch-cpu
   - torchvision
   - transformers
+  - stable-baselines3
   - ruff
   - mypy
   - types-pyyaml

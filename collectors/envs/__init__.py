@@ -7,7 +7,8 @@ import gymnasium
 
 from collectors.envs.env import ChronoEnv
 from collectors.envs.recording import Record
-from collectors.envs.tasks import Push, ReachGoal, TrackPath
+from collectors.envs.rewards import Push, ReachGoal, TrackPath
+from collectors.envs.tasks import TASKS
 
 __all__ = ["Push", "ReachGoal", "Record", "TrackPath", "make_env"]
 
@@ -15,6 +16,8 @@ _IDS = {name.lower(): f"ChronoCollect/{name}-v0" for name in ("Hmmwv", "Wheeled"
 
 for _collector, _id in _IDS.items():
     gymnasium.register(_id, "collectors.envs.env:ChronoEnv", kwargs={"collector": _collector})
+for _task in TASKS:
+    gymnasium.register(f"ChronoCollect/{_task}-v0", "collectors.envs.task_env:TaskEnv", kwargs={"task": _task})
 
 
 def make_env(collector: str, *overrides: str, **keys: Any) -> ChronoEnv:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from collect_base.types import Floats
+from collectors.envs.goals import Pursuit
 from collectors.store.spec import EpisodeSpec
 from scenarios.continuations import Takeover
 from scenarios.health.endings import SUCCESS
@@ -49,12 +50,13 @@ class Steps:
 
 
 class Attempt(NamedTuple):
-    """`ticks` are those of the rows that it may get."""
+    """`ticks` are those of the rows that it may get. A ready task has a `pursuit`."""
 
     spec: EpisodeSpec
     ticks: range
     steps: Steps = Steps()
     end_reason: str | None = None
+    pursuit: Pursuit | None = None
 
     def goes_on_from(self, earlier: "Attempt") -> bool:
         if self.steps is earlier.steps:

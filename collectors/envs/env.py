@@ -11,12 +11,13 @@ from typing import Any, NamedTuple
 import gymnasium
 import numpy as np
 import pyarrow as pa
+from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
-from collect_base.types import Floats, Json
+from collect_base.types import Floats, Integers, Json
 from collectors.envs import spaces
 from collectors.envs.attempt import Attempt
-from collectors.envs.tasks import Present, Reward, goal_of, judged
+from collectors.envs.rewards import Present, Reward, goal_of, judged
 from collectors.errors import InputError, suggestion
 from collectors.run.collection import Collection
 from collectors.run.components import blaming
@@ -47,7 +48,16 @@ class Snapshot(NamedTuple):
     world: object
 
 
-class ChronoEnv(gymnasium.Env[Json, Any]):
+class Rollouts(NamedTuple):
+    """The first two are by sample and step. After its `steps`, a sample's observation stays, and it earns 0."""
+
+    observed: Any
+    rewards: Floats
+    steps: Integers
+    end_reasons: list[str | None]
+
+
+class ChronoEnv(gymnasium.Env[Any, Any]):
     """`overrides` and the keywords that are not named here are the collector's settings."""
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 25}  # noqa: RUF012 (Gymnasium's own attribute)
@@ -58,6 +68,7 @@ class ChronoEnv(gymnasium.Env[Json, Any]):
         overrides: Sequence[str] = (),
         *,
         observe: Sequence[str] | None = None,
+        flat: bool = False,
         control_step_s: float | None = None,
         reward: Reward | None = None,
         duration_s: float | None = None,
@@ -98,7 +109,8 @@ class ChronoEnv(gymnasium.Env[Json, Any]):
         self._world: World | None = None
         self.attempt: Attempt | None = None
         self.action_columns = list(scene.action.columns)
-        self.observation_space = spaces.observation_space(scene, self._observed)
+        self._flat, columns = flat, spaces.observation_space(scene, self._observed)
+        self.observation_space = spaces.flat_space(columns) if flat else columns
         self.action_space = spaces.action_space(scene)
         modes = ["rgb_array"] if _VIEW in scene.schema().names else []
         if render_mode not in (None, *modes):
@@ -106,7 +118,7 @@ class ChronoEnv(gymnasium.Env[Json, Any]):
         self.metadata = {"render_modes": modes, "render_fps": 1 / self.control_step_s}
         self._spec_for({}, 0)
 
-    def reset(self, *, seed: int | None = None, options: Json | None = None) -> tuple[Json, Json]:
+    def reset(self, *, seed: int | None = None, options: Json | None = None) -> tuple[Any, Json]:
         super().reset(seed=seed)
         episodes = _EPISODES if isinstance(self.collection.plan, DrawnPlan) else sum(self.collection.covered_sizes)
         spec = self._spec_for(options or {}, int(self.np_random.integers(episodes)))
@@ -121,30 +133,28 @@ class ChronoEnv(gymnasium.Env[Json, Any]):
             check_start(world.end.reason, 0, "reset to another episode or start")
             raise ValueError(f"{spec.episode_id} ends as {world.end.reason} in its warm-up; reset to another episode")
         self.attempt = Attempt(spec, ticks)
+        self.attempt = self._begun(self.attempt)
         return self.observe(), self._info(self.attempt) | {
             f"drawn_{key.replace('.', '_')}": each for key, each in spec.drawn.items()
         }
 
-    def step(self, action: Any) -> tuple[Json, float, bool, bool, Json]:
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, Json]:
         world, attempt = self._running()
         if attempt.end_reason:
             raise gymnasium.error.ResetNeeded(
                 f"the episode has ended as {attempt.end_reason}; call reset() or restore()"
             )
-        command, last = (
-            self._scene.action.clamped(action, "the action is"),
-            attempt.ticks.stop - self._scene.CLOSING_TICKS,
-        )
+        command, last = self._command(action), attempt.ticks.stop - self._scene.CLOSING_TICKS
         self.attempt = None  # if this is interrupted, the world and the actions no longer agree
         world.advance(np.full((min(self._held, last - world.tick), len(command)), command))
         world.look()
         broke_off = world.end and world.end.tick < attempt.ticks.stop
         end_reason = world.end.reason if world.end and broke_off else TIME_LIMIT if world.tick >= last else None
         # The step counts even if its reward fails.
-        self.attempt = Attempt(attempt.spec, attempt.ticks, attempt.steps.then(command, math.nan), end_reason)
-        reward, success = judged(self._reward(Present(self._read), command.copy())) if self._reward else (0.0, False)
+        self.attempt = attempt._replace(steps=attempt.steps.then(command, math.nan), end_reason=end_reason)
+        attempt, reward, success = self._judged(attempt, command)
         end_reason = SUCCESS if success and not broke_off else end_reason
-        self.attempt = Attempt(attempt.spec, attempt.ticks, attempt.steps.then(command, reward), end_reason)
+        self.attempt = attempt._replace(steps=attempt.steps.then(command, reward), end_reason=end_reason)
         truncated = end_reason in _TRUNCATING
         return self.observe(), reward, bool(end_reason) and not truncated, truncated, self._info(self.attempt)
 
@@ -158,11 +168,14 @@ class ChronoEnv(gymnasium.Env[Json, Any]):
         route = getattr(self._running()[0], "route", None)
         return np.array(route.waypoints) if route else None
 
-    def observe(self) -> Json:
+    def observe(self) -> Any:
         """The observation that the last `reset` or `step` gave, or that a restored snapshot had."""
-        return self._running()[0].observe(self._observed)
+        seen = self._running()[0].observe(self._observed)
+        return spaces.flattened(seen) if self._flat else seen
 
     def render(self) -> Any:
+        if self.render_mode and not self.metadata["render_modes"]:
+            raise InputError("only a tabletop with cameras can be rendered")
         return self._running()[0].value(_VIEW) if self.render_mode else None
 
     def snapshot(self) -> Snapshot:
@@ -177,6 +190,27 @@ class ChronoEnv(gymnasium.Env[Json, Any]):
         if not (world and self.attempt and self.attempt.spec == spec and world.restore(saved.world)):
             self._start(spec).restore(saved.world)
         self.attempt = saved.attempt
+
+    def rollouts(self, saved: Snapshot, actions: ArrayLike) -> Rollouts:
+        """Try each sample's steps of actions from that snapshot. The environment then stands where it stood."""
+        actions, size = np.asarray(actions, float), math.prod(self.action_space.shape or ())
+        if actions.ndim != 3 or actions.shape[2] != size or not actions.size or not np.isfinite(actions).all():
+            raise InputError(f"actions has the shape {actions.shape}; give finite numbers as (samples, steps, {size})")
+        before, (samples, steps, _) = self.snapshot() if self.attempt else saved, actions.shape
+        seen, rewards, taken, reasons = [], np.zeros((samples, steps)), np.zeros(samples, int), []
+        try:
+            for sample in range(samples):
+                self.restore(saved)
+                info: Json = {"end_reason": None}
+                for step, action in enumerate(actions[sample]):
+                    if not info["end_reason"]:
+                        observation, rewards[sample, step], _, _, info = self.step(action)
+                        taken[sample] += 1
+                    seen.append(observation)
+                reasons.append(info["end_reason"])
+        finally:
+            self.restore(before)
+        return Rollouts(spaces.stacked(seen, (samples, steps)), rewards, taken, reasons)
 
     def rows(self) -> pa.Table:
         """The episode so far, as a collector would store it. A row is complete once its action is known."""
@@ -199,6 +233,16 @@ class ChronoEnv(gymnasium.Env[Json, Any]):
             if self.collection.scene_as_its_files_are_now() != self._contents:
                 raise InputError(f"{min(touched)[0]} has changed since this environment was made; make it anew")
             self._stamps = now
+
+    def _begun(self, attempt: Attempt) -> Attempt:
+        return attempt
+
+    def _command(self, action: Any) -> Floats:
+        return self._scene.action.clamped(action, "the action is")
+
+    def _judged(self, attempt: Attempt, command: Floats) -> tuple[Attempt, float, bool]:
+        """With the step's reward, and whether it has succeeded."""
+        return attempt, *judged(self._reward(Present(self._read), command.copy()) if self._reward else 0.0)
 
     def _episode_in(self, world: World, attempt: Attempt, is_over: bool) -> tuple[EpisodeSpec, Episode]:
         scene, ticks, closing = self._scene, attempt.ticks, 0

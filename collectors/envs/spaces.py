@@ -6,7 +6,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 from gymnasium import spaces
+from numpy.typing import NDArray
 
+from collect_base.types import Json
+from collectors.errors import InputError
 from scenarios.health.audit import LARGEST_VALUE
 from scenarios.stepped import SteppedScene
 
@@ -14,6 +17,27 @@ from scenarios.stepped import SteppedScene
 def observation_space(scene: SteppedScene[Any], names: Sequence[str]) -> spaces.Dict:
     schema, shapes = scene.schema(), scene.shapes()
     return spaces.Dict([(name, _column_space(name, schema.field(name).type, shapes.get(name))) for name in names])
+
+
+def flat_space(columns: spaces.Dict) -> spaces.Box:
+    for name, space in columns.items():
+        if not space.is_np_flattenable:
+            raise InputError(f"{name} has a varying number of rows, and fits no flat vector; leave it out of observe")
+    return spaces.Box(-LARGEST_VALUE, LARGEST_VALUE, (spaces.flatdim(columns),), np.float32)
+
+
+def flattened(seen: Json) -> NDArray[np.float32]:
+    parts = [flattened(each) if isinstance(each, dict) else each.ravel() for each in seen.values()]
+    return np.concatenate(parts, dtype=np.float32, casting="unsafe")
+
+
+def stacked(seen: list[Any], shape: tuple[int, ...]) -> Any:
+    """Observations as one, with these first axes. What has a varying number of rows becomes an array of arrays."""
+    if isinstance(seen[0], dict):
+        return {name: stacked([each[name] for each in seen], shape) for name in seen[0]}
+    if len({each.shape for each in seen}) > 1:
+        return np.fromiter(seen, object).reshape(shape)
+    return np.reshape(seen, (*shape, *seen[0].shape))
 
 
 def action_space(scene: SteppedScene[Any]) -> spaces.Box:

@@ -1,130 +1,96 @@
-"""Rewards. One takes the `Present` after a step and that step's action, and gives a number, or that and success."""
+"""The ready tasks: for each its scene, what it shows of the robot, and how it draws a goal."""
 
-import json
+import cmath
 import math
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
-from pydantic_core import to_json
 
-from collect_base.types import Floats, Json
-from scenarios.tabletop.objects.shapes import FIRST_OBJECT
+from collect_base.types import Floats
+from collectors.envs.goals import Delivery, Goal, Path, Place, Point, heading, place_m
+from collectors.envs.rewards import Present
+from drivers.arm_geometry import JOINTS, clearances_m, end_effector_m
+from scenarios.arm.parameters import BASE_AXES, BASE_ORIGIN_M
 
-
-class Present:
-    """Every column that the environment could observe, as `now["speed_mps"]` or `now.speed_mps`, during the call."""
-
-    def __init__(self, value: Callable[[str], Any]) -> None:
-        self._value = value
-
-    def __getitem__(self, name: str) -> Any:
-        return self._value(name)
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        return self._value(name)
+# NeDM's reaching task draws its goals from these poses.
+_REACHING_RAD = np.array([[-1.5, 0.1, -0.4, -0.4], [1.5, 0.7, 0.4, 0.4]])
 
 
-type Reward = Callable[[Present, Floats], float | tuple[float, bool]]
+class Task(NamedTuple):
+    """`scales` has the columns that it shows, each with its usual size. `draw` gets the world and its present."""
+
+    collector: str
+    overrides: tuple[str, ...]
+    control_step_s: float
+    duration_s: float
+    scales: Mapping[str, float]
+    kind: type[Goal]
+    draw: Callable[[np.random.Generator, Any, Present], Goal]
 
 
-def judged(outcome: Any) -> tuple[float, bool]:
-    """What a reward function returned, as a reward and a success."""
-    with suppress(TypeError, ValueError):
-        reward, success = outcome if isinstance(outcome, tuple) else (outcome, False)
-        if not math.isnan(reward):
-            return float(reward), bool(success)
-    raise ValueError(f"the reward function returned {outcome!r}; it should give a number, or a number and success")
+def _place_around(nearest_m: float, furthest_m: float, tolerance_m: float, turn_m: float) -> Callable[..., Goal]:
+    def draw(rng: np.random.Generator, world: Any, now: Present) -> Goal:
+        way_m = cmath.rect(rng.uniform(nearest_m, furthest_m), rng.uniform(-math.pi, math.pi)) * heading(now)
+        goal_m = place_m(now) + way_m
+        # Where the map ends first, it lies a turn's room from the edge.
+        x_m, y_m = np.clip(
+            [goal_m.real, goal_m.imag], *np.outer((-1, 1), np.subtract(world.setup.ground.limits_m, turn_m))
+        )
+        return Place((float(x_m), float(y_m)), tolerance_m, turn_m)
+
+    return draw
 
 
-def goal_of(reward: Reward) -> Json:
-    """For a sidecar: the reward's name, and its fields if it is a dataclass."""
-
-    def plain(value: object) -> object:
-        return value.tolist() if isinstance(value, np.ndarray | np.generic) else type(value).__name__
-
-    values = {name: getattr(reward, name, None) for name in getattr(reward, "__dataclass_fields__", ())}
-    name = getattr(reward, "__name__", type(reward).__name__)
-    return {"reward": name, **json.loads(to_json(values, fallback=plain, bytes_mode="hex", inf_nan_mode="null"))}
+def _waypoints(world: Any) -> Floats:
+    if world.route is None:
+        raise ValueError("this task needs a route; leave driver out, or give the scenario one")
+    return np.array(world.route.waypoints)
 
 
-@dataclass(eq=False)
-class TrackPath:
-    """For a vehicle: minus its distance from the line through these (x, y), and minus its error in speed, weighted.
-
-    It succeeds within `tolerance_m` of the last point, unless that is also near the first.
-    """
-
-    points_m: ArrayLike
-    speed_mps: float
-    speed_weight_s: float = 0.5
-    tolerance_m: float = 2.0
-
-    def __post_init__(self) -> None:
-        points = np.asarray(self.points_m, dtype=float)
-        if (
-            points.ndim != 2
-            or points.shape[1] != 2
-            or not np.isfinite(points).all()
-            or not np.ptp(points, axis=0).any()
-        ):
-            raise ValueError("points_m should be two or more different rows of x and y")
-        corners_m = points @ (1, 1j)
-        legs_m = np.diff(corners_m)
-        self._starts_m, self._legs_m = corners_m[:-1][legs_m != 0], legs_m[legs_m != 0]
-        self._end_m = corners_m[-1] if abs(corners_m[-1] - corners_m[0]) > 2 * self.tolerance_m else math.inf
-
-    def distance_m(self, x_m: float, y_m: float) -> float:
-        from_starts_m = complex(x_m, y_m) - self._starts_m
-        along = (from_starts_m / self._legs_m).real.clip(0, 1)
-        return float(np.abs(from_starts_m - along * self._legs_m).min())
-
-    def __call__(self, now: Present, action: Floats) -> tuple[float, bool]:
-        x_m, y_m, slow_mps = float(now.pos_x_m), float(now.pos_y_m), self.speed_mps - float(now.speed_mps)
-        arrived = abs(complex(x_m, y_m) - self._end_m) < self.tolerance_m
-        return -self.distance_m(x_m, y_m) - self.speed_weight_s * abs(slow_mps), bool(arrived)
+def _route(_: np.random.Generator, world: Any, __: Present) -> Goal:
+    return Path(_waypoints(world))
 
 
-@dataclass(frozen=True)
-class ReachGoal:
-    """Minus the distance of these columns from the goal. For the arm's hand they are `ee_base_x`, `_y` and `_z`."""
-
-    goal_m: Sequence[float]
-    tolerance_m: float = 1.0
-    columns: Sequence[str] = ("pos_x_m", "pos_y_m")
-
-    def __post_init__(self) -> None:
-        if len(self.goal_m) != len(self.columns):
-            raise ValueError(f"goal_m should have a number for each of the columns {', '.join(self.columns)}")
-
-    def __call__(self, now: Present, action: Floats) -> tuple[float, bool]:
-        distance_m = math.dist([float(now[name]) for name in self.columns], self.goal_m)
-        return -distance_m, distance_m < self.tolerance_m
+def _end_of_route(_: np.random.Generator, world: Any, __: Present) -> Goal:
+    x_m, y_m, _ = _waypoints(world)[-1].tolist()
+    return Place((x_m, y_m), world.route.goal_radius_m, 5.0)
 
 
-@dataclass(frozen=True)
-class Push:
-    """For the tabletop: minus a body's level distance from the goal's (x, y). Bodies count as in `contacts`.
+def _point_in_reach(rng: np.random.Generator, _: Any, __: Present) -> Goal:
+    while clearances_m(pose_rad := rng.uniform(_REACHING_RAD[0], _REACHING_RAD[1])[None]) < 0.1:
+        pass
+    x_m, y_m, z_m = (BASE_AXES @ (end_effector_m(pose_rad)[0] - BASE_ORIGIN_M)).tolist()
+    return Point((x_m, y_m, z_m), 0.04)
 
-    Left unset, they are the episode's own task, which needs `scene.reward=true`.
-    """
 
-    body: int | None = None
-    goal_m: tuple[float, float] | None = None
-    tolerance_m: float = 0.03
+def _scenes_own(_: np.random.Generator, world: Any, __: Present) -> Goal:
+    """So that it agrees with the `reward` column."""
+    x_m, y_m = world.setup.task["goal_m"]
+    return Delivery(world.setup.task["body"], (x_m, y_m), 0.03)
 
-    def __post_init__(self) -> None:
-        if (self.body is None) != (self.goal_m is None) or (self.body is not None and self.body < FIRST_OBJECT):
-            raise ValueError(f"give both goal_m and an object's body, which count from {FIRST_OBJECT}, or neither")
 
-    def __call__(self, now: Present, action: Floats) -> tuple[float, bool]:
-        if self.body is None or self.goal_m is None:
-            distance_m = -float(now.reward)
-        else:
-            distance_m = math.dist(now.objects["position_m"][self.body - FIRST_OBJECT, :2], self.goal_m)
-        return -distance_m, distance_m < self.tolerance_m
+_MOTION = {"vel_body_x_mps": 5.0, "vel_body_y_mps": 1.0, "yaw_rate_radps": 0.5, "roll_rad": 0.3, "pitch_rad": 0.3}
+_DRIVING = _MOTION | {"applied_steering": 1.0}
+# The task says when a route's goal is reached.
+_ROUTES = "driver=routes", "scene.end_at=[stuck,rollover,bottomed_out]"
+_PATCH = "scene.patch={length_m:14,width_m:10,resolution_m:2,ahead_m:5}"
+_JOINTS = {f"{name}_{joint}": 1.0 for name in ("q", "qd", "qcmd") for joint in range(JOINTS)}
+_TIP = {f"tip_{axis}_m": 0.5 for axis in "xyz"}
+
+TASKS = {
+    "HmmwvReachGoal": Task("hmmwv", ("channels=[actuators]",), 0.1, 25, _DRIVING, Place, _place_around(20, 40, 2.5, 5)),
+    "HmmwvTrackPath": Task("hmmwv", ("channels=[actuators]", *_ROUTES), 0.1, 60, _DRIVING, Path, _route),
+    "HmmwvTraverse": Task(
+        "hmmwv",
+        ("terrain=arena", "channels=[actuators,terrain]", _PATCH, *_ROUTES),
+        0.1,
+        60,
+        _DRIVING | {"terrain_patch_m": 2.0},
+        Place,
+        _end_of_route,
+    ),
+    "M113ReachGoal": Task("m113", (), 0.1, 25, _MOTION, Place, _place_around(10, 25, 1.5, 3)),
+    "ArmReach": Task("arm", (), 0.02, 3, _JOINTS, Point, _point_in_reach),
+    "TabletopPush": Task("tabletop", ("cameras=none", "scene.reward=true"), 0.04, 12, _TIP, Delivery, _scenes_own),
+}

@@ -1,0 +1,73 @@
+"""A ready task as an environment, which a learning library takes as it is."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from collect_base.types import Floats, Json
+from collectors.envs.attempt import Attempt
+from collectors.envs.env import ChronoEnv
+from collectors.envs.goals import Pursuit
+from collectors.envs.rewards import Present, goal_of
+from collectors.envs.tasks import TASKS
+from collectors.errors import InputError
+from collectors.run.overrides import split
+from scenarios.health.audit import LARGEST_VALUE
+from scenarios.rollout import Action
+
+
+class TaskEnv(ChronoEnv):
+    """`overrides` and the keywords are as `ChronoEnv`'s, and take the place of the task's own."""
+
+    def __init__(self, task: str, overrides: Sequence[str] = (), render_mode: str | None = None, **keys: Any) -> None:
+        self._task, overrides = TASKS[task], [overrides] if isinstance(overrides, str) else overrides
+        for key in keys.keys() & {"observe", "reward", "flat"}:
+            raise InputError(f"a ready task has its own {key}; leave it out, or use make_env")
+        given = {split(each)[0] for each in overrides} | keys.keys()
+        own = [each for each in self._task.overrides if split(each)[0] not in given]
+        timing: Json = {"control_step_s": self._task.control_step_s, "duration_s": self._task.duration_s}
+        super().__init__(self._task.collector, [*own, *overrides], observe=list(self._task.scales), **timing | keys)
+        if render_mode not in (None, "rgb_array"):
+            raise InputError(f"there is no render_mode={render_mode}; choose rgb_array")
+        self.render_mode = render_mode  # Stable-Baselines3 asks for it, whether or not it will render
+        self._settings += task
+
+        self._has_pedals = "driver_braking" in self.action_columns
+        names = ("steering", "pedal", *self.action_columns[3:]) if self._has_pedals else tuple(self.action_columns)
+        self._unit_action = Action(names, -np.ones(len(names)), np.ones(len(names)))
+        self.action_space = spaces.Box(-1, 1, (len(names),), np.float32)
+        kind, [objects] = self._task.kind, self._scene.shapes().get("objects", [0])
+        size = kind.SIZE + objects * kind.SIZE_PER_OBJECT + 1 + spaces.flatdim(self.observation_space)
+        self.observation_space = spaces.Box(-LARGEST_VALUE, LARGEST_VALUE, (size,), np.float32)
+
+    @property
+    def goal(self) -> Json | None:
+        return goal_of(self._pursuit.goal)
+
+    def observe(self) -> Any:
+        world, scales = self._running()[0], self._task.scales
+        own = [np.ravel(world.value(name)) / scale for name, scale in scales.items()]
+        return np.concatenate([self._pursuit.shown(Present(self._read)), *own], dtype=np.float32)
+
+    @property
+    def _pursuit(self) -> Pursuit:
+        pursuit = self._running()[1].pursuit
+        assert pursuit
+        return pursuit
+
+    def _begun(self, attempt: Attempt) -> Attempt:
+        now = Present(self._read)
+        return attempt._replace(pursuit=Pursuit.of(self._task.draw(self.np_random, self._world, now), now))
+
+    def _command(self, action: Any) -> Floats:
+        values = self._unit_action.clamped(action, "the action is")
+        if not self._has_pedals:
+            return values * self._scene.action.high
+        steering, pedal, *reverse = values.tolist()
+        return np.array([steering, max(pedal, 0.0), max(-pedal, 0.0), *(float(each > 0) for each in reverse)])
+
+    def _judged(self, attempt: Attempt, command: Floats) -> tuple[Attempt, float, bool]:
+        pursuit, reward, success = self._pursuit.advanced(Present(self._read))
+        return attempt._replace(pursuit=pursuit), reward, success
