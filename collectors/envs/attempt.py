@@ -59,6 +59,8 @@ class Attempt(NamedTuple):
     pursuit: Pursuit | None = None
 
     def goes_on_from(self, earlier: "Attempt") -> bool:
+        if self.pursuit and earlier.pursuit and self.pursuit.goal is not earlier.pursuit.goal:
+            return False
         if self.steps is earlier.steps:
             return True
         if len(self.steps) < len(earlier.steps) or self.spec != earlier.spec:

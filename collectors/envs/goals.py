@@ -16,13 +16,15 @@ from scenarios.tabletop.objects.shapes import FIRST_OBJECT
 # An episode that succeeds earns this much for its progress, and as much again at its end.
 _PRIZE = 10.0
 _POINT_GAP_M = 0.1
+# More than a vehicle covers in a task's longest step
+_LONGEST_ADVANCE_M = 8.0
 
 
 class Standing(NamedTuple):
-    """`left_m` is the way that remains. Progress to here counts with the share `merit`."""
+    """`left_m` is all that remains to do, of which the distance decides arrival. Progress counts by its `merit`."""
 
     left_m: float
-    is_reached: bool
+    distance_m: float
     merit: float = 1.0
 
 
@@ -32,6 +34,11 @@ class Goal(ABC):
     # How many numbers it shows, and how many more for each of a tabletop's objects
     SIZE: ClassVar[int]
     SIZE_PER_OBJECT: ClassVar[int] = 0
+    tolerance_m: float
+
+    def is_far(self, now: Present) -> bool:
+        """Enough to begin with."""
+        return self.standing(now, math.inf).distance_m > 2 * self.tolerance_m
 
     @abstractmethod
     def standing(self, now: Present, least_left_m: float) -> Standing:
@@ -56,7 +63,8 @@ class Pursuit(NamedTuple):
 
     def advanced(self, now: Present) -> tuple["Pursuit", float, bool]:
         """With the step's reward, and whether it has succeeded."""
-        left_m, is_reached, merit = self.goal.standing(now, self.least_left_m)
+        left_m, distance_m, merit = self.goal.standing(now, self.least_left_m)
+        is_reached = distance_m < self.goal.tolerance_m
         least_m = 0.0 if is_reached else min(left_m, self.least_left_m)
         reward = _PRIZE * (merit * (self.least_left_m - least_m) / self.whole_m + is_reached)
         return self._replace(least_left_m=least_m), reward, is_reached
@@ -84,7 +92,7 @@ class Place(Goal):
 
     def standing(self, now: Present, least_left_m: float) -> Standing:
         distance_m, bearing_rad = cmath.polar(self._seen_m(now))
-        return Standing(distance_m + self.turn_m * abs(bearing_rad), distance_m < self.tolerance_m)
+        return Standing(distance_m + self.turn_m * abs(bearing_rad), distance_m)
 
     def shown(self, now: Present, least_left_m: float) -> list[float]:
         distance_m, bearing_rad = cmath.polar(self._seen_m(now))
@@ -106,9 +114,9 @@ class Path(Goal):
         nearest, (left_m, places_m, speeds_mps) = self._nearest(now, least_left_m), self._points
         off_m, too_fast_mps = abs(places_m[nearest] - place_m(now)), float(now.speed_mps) - speeds_mps[nearest]
         if off_m > self.tolerance_m:
-            return Standing(min(least_left_m, left_m[0]), False)
+            return Standing(min(least_left_m, left_m[0]), math.inf)
         merit = math.exp(-((2 * off_m / self.tolerance_m) ** 2) - (too_fast_mps / 2) ** 2)
-        return Standing(float(left_m[nearest]), bool(left_m[nearest] < self.tolerance_m), merit)
+        return Standing(float(left_m[nearest]), float(left_m[nearest]), merit)
 
     def shown(self, now: Present, least_left_m: float) -> list[float]:
         """Its points at 0, 3, 6 and 12 m on, and the speeds there."""
@@ -122,7 +130,7 @@ class Path(Goal):
     def _nearest(self, now: Present, least_left_m: float) -> int:
         """Not far beyond where it has got to, so that it cannot skip a bend."""
         left_m, places_m, _ = self._points
-        within = left_m > min(least_left_m, left_m[0]) - 2 * self.tolerance_m
+        within = left_m > min(least_left_m, left_m[0]) - _LONGEST_ADVANCE_M
         return int(np.abs(places_m[within] - place_m(now)).argmin())
 
     @cached_property
@@ -145,7 +153,7 @@ class Point(Goal):
     def standing(self, now: Present, least_left_m: float) -> Standing:
         distance_m = math.dist(self.goal_m, self._hand_m(now))
         # With the root, the last centimetres are worth as much as the first metre.
-        return Standing(math.sqrt(distance_m), distance_m < self.tolerance_m)
+        return Standing(math.sqrt(distance_m), distance_m)
 
     def shown(self, now: Present, least_left_m: float) -> list[float]:
         """The way from the hand along the arm's plane, across it and down; and again, enlarged if it is short."""
@@ -170,7 +178,7 @@ class Delivery(Goal):
     def standing(self, now: Present, least_left_m: float) -> Standing:
         body_m = now.objects["position_m"][self.body - FIRST_OBJECT]
         distance_m = math.dist(body_m[:2], self.goal_m)
-        return Standing(distance_m + math.dist(body_m, self._tip_m(now)) / 2, distance_m < self.tolerance_m)
+        return Standing(distance_m + math.dist(body_m, self._tip_m(now)) / 2, distance_m)
 
     def shown(self, now: Present, least_left_m: float) -> list[float]:
         """The goal from the body; that body's attitude and velocity; and from the tip, it and then the others."""

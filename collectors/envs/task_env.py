@@ -17,6 +17,9 @@ from collectors.run.overrides import split
 from scenarios.health.audit import LARGEST_VALUE
 from scenarios.rollout import Action
 
+_MOST_DRAWS = 100
+_LONGEST_STEP_S = 0.25
+
 
 class TaskEnv(ChronoEnv):
     """`overrides` and the keywords are as `ChronoEnv`'s, and take the place of the task's own."""
@@ -25,13 +28,19 @@ class TaskEnv(ChronoEnv):
         self._task, overrides = TASKS[task], [overrides] if isinstance(overrides, str) else overrides
         for key in keys.keys() & {"observe", "reward", "flat"}:
             raise InputError(f"a ready task has its own {key}; leave it out, or use make_env")
-        given = {split(each)[0] for each in overrides} | keys.keys()
+        given = {split(each)[0] for each in overrides} | {
+            key for key, each in keys.items() if not isinstance(each, dict)
+        }
         own = [each for each in self._task.overrides if split(each)[0] not in given]
         timing: Json = {"control_step_s": self._task.control_step_s, "duration_s": self._task.duration_s}
         super().__init__(self._task.collector, [*own, *overrides], observe=list(self._task.scales), **timing | keys)
         if render_mode not in (None, "rgb_array"):
             raise InputError(f"there is no render_mode={render_mode}; choose rgb_array")
         self.render_mode = render_mode  # Stable-Baselines3 asks for it, whether or not it will render
+        if self.control_step_s > _LONGEST_STEP_S:
+            raise InputError(
+                f"control_step_s={self.control_step_s:g} could pass a goal by; use {_LONGEST_STEP_S} or less"
+            )
         self._settings += task
 
         self._has_pedals = "driver_braking" in self.action_columns
@@ -59,7 +68,12 @@ class TaskEnv(ChronoEnv):
 
     def _begun(self, attempt: Attempt) -> Attempt:
         now = Present(self._read)
-        return attempt._replace(pursuit=Pursuit.of(self._task.draw(self.np_random, self._world, now), now))
+        for _ in range(_MOST_DRAWS):
+            goal = self._task.draw(self.np_random, self._world, now)
+            if goal.is_far(now):
+                return attempt._replace(pursuit=Pursuit.of(goal, now))
+        self.attempt = None
+        raise InputError("the episode starts at its goal; give it a longer route, or a larger map")
 
     def _command(self, action: Any) -> Floats:
         values = self._unit_action.clamped(action, "the action is")

@@ -12,9 +12,12 @@ from collectors.envs.goals import Delivery, Goal, Path, Place, Point, heading, p
 from collectors.envs.rewards import Present
 from drivers.arm_geometry import JOINTS, clearances_m, end_effector_m
 from scenarios.arm.parameters import BASE_AXES, BASE_ORIGIN_M
+from scenarios.tabletop.objects.shapes import FIRST_OBJECT
 
 # NeDM's reaching task draws its goals from these poses.
 _REACHING_RAD = np.array([[-1.5, 0.1, -0.4, -0.4], [1.5, 0.7, 0.4, 0.4]])
+# On the table, where the robot can get behind an object
+_PUSHING_M = np.array([[-0.3, 0.55], [0.3, 0.85]])
 
 
 class Task(NamedTuple):
@@ -64,22 +67,24 @@ def _point_in_reach(rng: np.random.Generator, _: Any, __: Present) -> Goal:
     return Point((x_m, y_m, z_m), 0.04)
 
 
-def _scenes_own(_: np.random.Generator, world: Any, __: Present) -> Goal:
-    """So that it agrees with the `reward` column."""
-    x_m, y_m = world.setup.task["goal_m"]
-    return Delivery(world.setup.task["body"], (x_m, y_m), 0.03)
+def _delivery(rng: np.random.Generator, _: Any, now: Present) -> Goal:
+    x_m, y_m = rng.uniform(_PUSHING_M[0], _PUSHING_M[1]).tolist()
+    return Delivery(FIRST_OBJECT + int(rng.integers(len(now.objects["position_m"]))), (x_m, y_m), 0.03)
 
 
 _MOTION = {"vel_body_x_mps": 5.0, "vel_body_y_mps": 1.0, "yaw_rate_radps": 0.5, "roll_rad": 0.3, "pitch_rad": 0.3}
 _DRIVING = _MOTION | {"applied_steering": 1.0}
-# The task says when a route's goal is reached.
-_ROUTES = "driver=routes", "scene.end_at=[stuck,rollover,bottomed_out]"
+# Only the task says when a goal is reached.
+_ENDS = "scene.end_at=[stuck,rollover,bottomed_out]"
+_ROUTES = "driver=routes", _ENDS
 _PATCH = "scene.patch={length_m:14,width_m:10,resolution_m:2,ahead_m:5}"
 _JOINTS = {f"{name}_{joint}": 1.0 for name in ("q", "qd", "qcmd") for joint in range(JOINTS)}
 _TIP = {f"tip_{axis}_m": 0.5 for axis in "xyz"}
 
 TASKS = {
-    "HmmwvReachGoal": Task("hmmwv", ("channels=[actuators]",), 0.1, 25, _DRIVING, Place, _place_around(20, 40, 2.5, 5)),
+    "HmmwvReachGoal": Task(
+        "hmmwv", ("channels=[actuators]", _ENDS), 0.1, 25, _DRIVING, Place, _place_around(20, 40, 2.5, 5)
+    ),
     "HmmwvTrackPath": Task("hmmwv", ("channels=[actuators]", *_ROUTES), 0.1, 60, _DRIVING, Path, _route),
     "HmmwvTraverse": Task(
         "hmmwv",
@@ -90,7 +95,7 @@ TASKS = {
         Place,
         _end_of_route,
     ),
-    "M113ReachGoal": Task("m113", (), 0.1, 25, _MOTION, Place, _place_around(10, 25, 1.5, 3)),
+    "M113ReachGoal": Task("m113", (_ENDS,), 0.1, 25, _MOTION, Place, _place_around(10, 25, 1.5, 3)),
     "ArmReach": Task("arm", (), 0.02, 3, _JOINTS, Point, _point_in_reach),
-    "TabletopPush": Task("tabletop", ("cameras=none", "scene.reward=true"), 0.04, 12, _TIP, Delivery, _scenes_own),
+    "TabletopPush": Task("tabletop", ("cameras=none",), 0.04, 12, _TIP, Delivery, _delivery),
 }

@@ -47,7 +47,7 @@ class Randomization:
         if isinstance(terrain := getattr(scene, "terrain", None), SoilTerrain):
             preset |= on_soil
         if isinstance(terrain, Scm):
-            preset |= _for_each_soil(preset, terrain)
+            preset = _for_each_soil(preset, terrain) | preset
         for key, value in preset.items():
             if key not in typed and key not in request.given and _can_vary(scene, key):
                 self._distributions[key] = _around_chosen(key, value, scene)
@@ -107,12 +107,12 @@ def _distributions(settings: Json) -> Iterator[tuple[tuple[str, ...], Json]]:
 
 
 def _for_each_soil(preset: Json, terrain: Scm) -> Json:
-    """A range for the terrain's key also holds for each soil of a class map that has its own value of that key."""
+    """A range `around` a key of the terrain also holds for each of its `soils` that has its own value of that."""
     own = ((number, name) for number, keys in (terrain.soils or {}).items() for name in keys)
     return {
-        f"terrain.soils.{number}.{name}": preset[f"terrain.{name}"]
+        f"terrain.soils.{number}.{name}": entry
         for number, name in own
-        if f"terrain.{name}" in preset
+        if isinstance(entry := preset.get(f"terrain.{name}"), dict) and _AROUND in entry
     }
 
 

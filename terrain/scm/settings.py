@@ -18,7 +18,7 @@ from terrain.heightmap import Heightmap
 from terrain.soil import DRAGGED_LAYER_M, DraggedLayer, SoilTerrain
 
 RIGID = -1
-_MODEL_VERSION = 1
+_MODEL_VERSION = 2
 _NARROWEST_M = 0.1
 _MOST_SOILS = 100
 

@@ -89,6 +89,13 @@ def test_what_it_shows_is_enough_to_succeed(task, policy):
         assert rewards.sum() == pytest.approx(20, abs=3 if task == "HmmwvTrackPath" else 1e-6)
 
 
+def test_keys_keep_the_tasks_ground_and_no_goal_lies_at_the_start():
+    env = make("HmmwvTraverse", terrain={"friction": 0.5}).unwrapped
+    assert (type(env.collection.terrain).__name__, env.collection.terrain.friction) == ("Arena", 0.5)
+    env = make("HmmwvReachGoal", overrides="terrain=arena", start={"x_m": 34, "y_m": 34})
+    assert min(20 * env.reset(seed=seed)[0][0] for seed in range(6)) > 5
+
+
 def test_a_snapshot_has_the_goal_and_the_progress():
     env, other = make("HmmwvReachGoal").unwrapped, make("HmmwvReachGoal").unwrapped
     seen = env.reset(seed=3)[0]
@@ -117,6 +124,7 @@ def test_ppo_trains_by_id_and_a_success_is_recorded_with_its_goal(tmp_path):
     ("task", "keys", "words"),
     [
         ("HmmwvReachGoal", {"observe": ["speed_mps"]}, "has its own observe"),
+        ("HmmwvTrackPath", {"control_step_s": 1}, "could pass a goal by"),
         ("HmmwvTrackPath", {"driver": "ou"}, "needs a route"),
         ("HmmwvReachGoal", {"channels": ["contact"]}, "add actuators to channels"),
     ],

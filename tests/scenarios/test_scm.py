@@ -132,11 +132,11 @@ def test_a_class_map_mixes_road_and_soils(tmp_path):
 def test_a_preset_varies_each_soil_of_a_class_map_around_its_own_values(tmp_path):
     soils = "terrain.soils={1:sand,2:{k_phi:{uniform:[7e5,9e5]}}}"
     collection = Collection(compose("hmmwv", ["terrain=scm", *striped(tmp_path), soils, "randomize=wide"]))
-    specs = list(collection.specs(0))
+    specs, sand = list(collection.specs(0)), Collection(compose("hmmwv", ["terrain=scm", "soil=sand"])).terrain
     felt = [collection.scene_for(spec).footing.terrain.class_soils for spec in specs]
     for spec, each in zip(specs, felt, strict=True):
         assert "terrain.k_phi" not in spec.drawn
-        assert (each[1].k_phi, each[1].n) == (spec.drawn["terrain.soils.1.k_phi"], pytest.approx(0.8, abs=0.1))
+        assert (each[1].k_phi, each[1].n) == (spec.drawn["terrain.soils.1.k_phi"], sand.n)
         assert 7e5 < each[2].k_phi < 9e5
         assert each[2].friction_angle_deg == spec.drawn["terrain.friction_angle_deg"]
     assert len({each[1].friction_angle_deg for each in felt}) == len(specs) > 1
@@ -175,6 +175,7 @@ def test_from_a_class_map_to_a_report_and_a_replay(tmp_path):
     file = write_scenarios(tmp_path / "drive.json", scenario(duration_s=5.0, throttle=constant(0.4)))
     keys = "terrain=scm", *striped(tmp_path), "terrain.soils={1:sand,2:clay}", "terrain.rut_map=true", "randomize=mild"
     collect(data := tmp_path / "data", *keys, "obstacles=rocks", f"scenario_file={file}")
+    collect(data, f"scenario_file={file}")  # a resume finds each soil's ranges in the record
     (tmp_path / "classes.npy").unlink()
     ruts = np.load(io.BytesIO(open_dataset(data)["episode"].file("rut_map.npz")))
     assert (np.nanmin(ruts["height_change_m"]) < -0.01, ruts["x_m"].min() > 3.5) == (True, True)
