@@ -187,6 +187,7 @@ def test_a_strips_future_may_be_predicted_frames(tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore:.*torch.jit")
+@pytest.mark.slow
 def test_tokens_and_true_frames_pass_through_the_decoder(tmp_path):
     torch = pytest.importorskip("torch")
 

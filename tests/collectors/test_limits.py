@@ -49,6 +49,7 @@ def test_yaml_scenarios_and_configs(kind, tmp_path):
 
 
 @pytest.mark.parametrize("depth", mostly_slow(200_000, 400))
+@pytest.mark.slow
 def test_nested_json(depth, tmp_path):
     nested = '{"scenarios": [{"name": "a", "x": ' + "[" * depth + "]" * depth + "}]}"
     for name in ("bomb.json", "dataset.json"):
@@ -76,6 +77,7 @@ def test_aliases_are_counted_as_if_written_out(value):
 
 
 @pytest.mark.parametrize("kind", mostly_slow("rows", "text", "lists"))
+@pytest.mark.slow
 def test_a_parquet_log(kind, tmp_path):
     throttle = {
         "rows": np.zeros(10**6),

@@ -10,6 +10,7 @@ from tests.support import in_process
 
 
 @pytest.mark.parametrize("keys", [["randomize=mild"], ["physics=published"]])
+@pytest.mark.slow
 def test_an_edited_vehicle_file_changes_no_later_episode(keys, tmp_path):
     def made():
         return make_env("wheeled", "vehicle=sedan", f"vehicle.tire={tmp_path / TIRE}", *keys, observe=["pos_z_m"])

@@ -53,6 +53,7 @@ def to_the_point(seen):
 
 @every_task
 @pytest.mark.filterwarnings("error::UserWarning:stable_baselines3")
+@pytest.mark.slow
 def test_it_passes_the_checker_of_stable_baselines(task):
     from stable_baselines3.common.env_checker import check_env
 

@@ -111,6 +111,7 @@ def contraption(seed, chain, limbs, fixed):
     st.integers(1, 3),
     st.booleans(),
 )
+@pytest.mark.slow
 def test_any_mechanism_moves_as_under_chronos_integrator(seed, chain, limbs, fixed):
     def final_states(solver):
         stepper, rng = new_stepper(*contraption(seed, chain, limbs, fixed), 0.002, solver), np.random.default_rng(seed)

@@ -156,12 +156,14 @@ def ramp(folder, rise, start_m):
     return "under=heightmap", f"terrain.under.path={folder}/ramp.npy", "terrain.under.length_m=80"
 
 
+@pytest.mark.slow
 def test_high_ground_changes_nothing(launch, tmp_path):
     high = drive(*ramp(tmp_path, 0, 0)).columns
     assert high["pos_z_m"] - 1500 == pytest.approx(launch.columns["pos_z_m"], abs=0.002)
     assert high["speed_mps"] == pytest.approx(launch.columns["speed_mps"], abs=0.03)
 
 
+@pytest.mark.slow
 def test_an_episode_ends_before_soil_that_could_not_lie_there(tmp_path):
     episode = drive(*ramp(tmp_path, 1.5, 3.0), chosen=LAUNCH | {"duration_s": 3.0})
     assert episode.end_reason == "sharp_ground"

@@ -201,6 +201,7 @@ def test_rows_on_a_misread_map_are_not_extended(tmp_path):
         Collection(compose("hmmwv", command)).find_folder()
 
 
+@pytest.mark.slow
 def test_datasets_on_other_maps_share_a_release_and_replay_from_it(tmp_path):
     for name, files in {"one": ["feet.tif"], "two": ["dem.asc", "north_up.tif"]}.items():
         (tmp_path / name).mkdir()

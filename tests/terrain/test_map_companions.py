@@ -78,6 +78,7 @@ def test_a_real_mask_and_real_overviews_still_count(tmp_path):
     assert np.ptp(Heightmap(str(site)).ground("any").heights_m) == 0
 
 
+@pytest.mark.slow
 def test_converting_coordinates_downloads_no_grid(tmp_path, server):
     """From NAD27 to NAD83, PROJ would fetch one."""
     site = write(tmp_path / "site.tif", np.zeros((40, 40)))

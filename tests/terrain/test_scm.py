@@ -143,6 +143,7 @@ def test_ruts_outlast_the_cache_and_the_growth_of_the_store():
 
 
 @needs_reference
+@pytest.mark.slow
 def test_it_pulls_as_dings_wheel_does():
     errors_n = [ours.pull_n - row["pull_n"] for row, ours in measured_rigs.dings_wheels()]
     assert len(errors_n) == 12

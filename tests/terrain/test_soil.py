@@ -199,6 +199,7 @@ def test_a_column_runs_out_as_in_experiments(aspect):
 
 
 @pytest.mark.parametrize("friction", [0.3, 0.6])
+@pytest.mark.slow
 def test_a_pile_rests_at_the_friction_angle(friction):
     flank_deg = rigs.flank_deg(*rigs.pile(friction))
     assert flank_deg == pytest.approx(math.degrees(math.atan(friction)), abs=4)

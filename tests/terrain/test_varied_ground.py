@@ -96,6 +96,7 @@ def test_classes_are_placed_by_their_coordinates(tmp_path):
             Heightmap(heights, friction_path=cover, friction_classes=classes).pinned()
 
 
+@pytest.mark.slow
 def test_a_dataset_keeps_its_friction_map(tmp_path):
     keys = *on_friction_map(tmp_path, CLASSES), "terrain.friction_classes={1:0.9,2:0.5,3:0.1}", "driver=ou"
     keys += "driver.duration_s=4", "patches=mud"
