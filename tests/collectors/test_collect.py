@@ -46,6 +46,7 @@ def hmmwv(tmp_path_factory):
     return folder / "datasets/hmmwv_bumpy_seed3"
 
 
+@pytest.mark.slow
 def test_the_files_are_as_published(hmmwv):
     assert len(list(hmmwv.glob("assets/bumpy_terrain/bumpy_field_*.bmp"))) == 100
     index = read_json(hmmwv / "shard_000/dataset_index.json")
@@ -170,6 +171,7 @@ def test_an_episode_ends_before_its_first_non_finite_row(tmp_path, fault):
     assert np.isfinite(episode.numpy(["level_m"])).all()
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_a_bar(tmp_path):
     ours, theirs = pty.openpty()
     collect_in_terminal = start(

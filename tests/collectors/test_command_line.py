@@ -64,6 +64,7 @@ def test_a_bad_sweep_writes_nothing(tmp_path, arguments, words):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_cfg_prints_the_config_and_runs_nothing(tmp_path):
     def shown(*flags):
         return yaml.safe_load(

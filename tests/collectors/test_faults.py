@@ -106,6 +106,7 @@ def test_a_signal_ends_the_run_and_says_how_to_resume(tmp_path, faults, pristine
     assert contents(tmp_path / "out") == contents(pristine)
 
 
+@pytest.mark.slow
 def test_ctrl_c_while_workers_start_prints_no_traceback(tmp_path):
     with collecting(tmp_path, "jobs=2") as process:
         wait_for(lambda: len(survivors(process.pid)) >= 5, every_s=0.005)
@@ -115,6 +116,7 @@ def test_ctrl_c_while_workers_start_prints_no_traceback(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux ends a child with its parent")
+@pytest.mark.slow
 def test_a_hung_worker_does_not_outlive_a_killed_parent(tmp_path, faults):
     (faults / episode_id(0)).write_text("hang")
     with collecting(tmp_path / "out", "jobs=1", env=faulty(faults)) as process:

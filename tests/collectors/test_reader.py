@@ -82,6 +82,7 @@ def test_a_loaders_workers_share_a_shuffle_that_follows_its_seed(released, cache
 
 
 @given(st.integers(1, 5), st.booleans(), st.sampled_from([9_000, 2**29]), st.integers(0, 3))
+@pytest.mark.slow
 def test_ranks_share_a_shuffle_evenly(pristine, ranks, drop_last, cache_bytes, epoch):
     windows = open_dataset(pristine).windows(8, ["sample_index", "level_m"], stride=31, cache_bytes=cache_bytes)
     shares = [windows.shuffled(1, rank=rank, world_size=ranks, drop_last=drop_last) for rank in range(ranks)]

@@ -19,6 +19,7 @@ class Page(HTMLParser):
         self.text += f" {data.strip()}"
 
 
+@pytest.mark.slow
 def test_the_page_is_self_contained_and_counts_the_episodes(pristine, tmp_path):
     tool("report", pristine, "--out", tmp_path / "page.html")
     page = Page(tmp_path / "page.html")
@@ -28,6 +29,7 @@ def test_the_page_is_self_contained_and_counts_the_episodes(pristine, tmp_path):
         assert expected in page.text
 
 
+@pytest.mark.slow
 def test_user_text_stays_text(tmp_path):
     family = '<script>alert("$\\x$")</script> {{ 7 * 7 }}'
     file = write_scenarios(tmp_path / "mine.json", scenario() | {"family": family})

@@ -61,6 +61,7 @@ def test_the_soil_recipe_is_an_array(tmp_path):
     assert "--array=0" in printed("+dataset=hmmwv_crm", "parts=1", f"out={tmp_path}/out")
 
 
+@pytest.mark.slow
 def test_tasks_get_what_was_resolved_at_submission(tmp_path):
     (tmp_path / "experiment").mkdir()
     (tmp_path / "experiment" / "mine.yaml").write_text("# @package _global_\nseed: ${oc.env:SEED}")

@@ -50,6 +50,7 @@ def test_a_route_of_few_waypoints_is_followed_to_its_goal(choice):
     assert notes["first_rollback_time_s"] is notes["first_body_touch_time_s"] is None
 
 
+@pytest.mark.slow
 def test_the_commands_are_those_of_chronos_follower():
     """Worked out again from the rows, with an exact nearest point on the spline."""
     x_m = np.arange(0, 40.1, 0.5)

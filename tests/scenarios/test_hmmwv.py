@@ -139,6 +139,7 @@ def test_a_rollover_ends_an_episode():
 
 
 @pytest.mark.skipif(not native_module(), reason="the direct solver is not built")
+@pytest.mark.slow
 def test_the_direct_solver_agrees_with_chronos_own_through_plain_pychrono(monkeypatch):
     driver = {"throttle": constant(1), "steering": linear((0.5, 0), (1, 0.5)), "braking": linear((1.8, 0), (2, 1))}
     direct = drive(2.5, engine=Core("direct"), step_s=0.002, **driver)

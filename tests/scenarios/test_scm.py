@@ -93,6 +93,7 @@ def test_a_wheel_digs_down_to_the_floor_which_then_bears_it():
     assert 0.19 < of_wheels(ended, "terrain_sinkage")[:, -1].max() <= of_wheels(rows, "terrain_sinkage").max() < 0.24
 
 
+@pytest.mark.slow
 def test_in_deep_mud_its_belly_bears_what_its_wheels_do_not():
     rows, notes = run("hmmwv", scenario(duration_s=2.0), "terrain.k_phi=2e4", "terrain.depth_m=1")
     belly_n = rows["contact_body_force_world_z_n"]
@@ -101,6 +102,7 @@ def test_in_deep_mud_its_belly_bears_what_its_wheels_do_not():
     assert (notes["end_reason"], CLASSES[int(rows["contact_body_class_id"][-1])]) == ("time_limit", "ground")
 
 
+@pytest.mark.slow
 def test_an_obstacle_stands_in_it():
     wall = {"kind": "box", "x_m": 6, "size_m": [1, 8, 2]}
     rows, _ = run("hmmwv", scenario(duration_s=5.0, throttle=constant(0.4)), obstacles={"placed": [wall]})

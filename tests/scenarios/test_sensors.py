@@ -58,6 +58,7 @@ def test_the_imu_has_a_bias_for_each_episode_and_saturates():
     assert read(3, imu=Imu(accel_range_mps2=5))["imu_accel_z_mps2"].tolist() == [5] * 3
 
 
+@pytest.mark.slow
 def test_the_gnss_error_is_correlated_and_fixes_drop_out():
     gnss = Gnss(rate_hz=5, horizontal_std_m=1.5, vertical_std_m=3, correlation_s=2)
     errors_m = stacked(read(400_000, 0.1, gnss=gnss), "gnss_{}_m")

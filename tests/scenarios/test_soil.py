@@ -100,6 +100,7 @@ def test_a_belly_leaves_a_rut_but_passes_through_the_published_soil():
     assert published["contact_body_force_world_z_n"].max() == 0
 
 
+@pytest.mark.slow
 def test_the_guard_ends_an_episode_near_the_edge():
     episode = drive("terrain.length_m=10.4")
     notes = episode.notes
@@ -138,6 +139,7 @@ def test_the_published_soil_gives_a_published_launch():
     assert np.diff(loads_n[0]).std() == pytest.approx(np.diff(loads_n[1]).std(), rel=0.4)
 
 
+@pytest.mark.slow
 def test_on_a_slope_the_brakes_hold_and_the_soil_carries_the_weight():
     slope = "under=slope", "terrain.under.slope_deg=12", "terrain.under.uphill_deg=30"
     columns = drive(*slope, chosen=scenario(duration_s=0.6, braking=constant(1.0))).columns
@@ -259,6 +261,7 @@ def test_a_recipe_has_the_published_soil_under_the_corrected_vehicle(recipe):
     assert Collection(compose("hmmwv", [f"dataset={recipe}", "resolution=medium"])).terrain.method == "staggered"
 
 
+@pytest.mark.slow
 def test_the_traversal_study_has_the_same_routes_on_soil():
     rigid, soil = (Collection(compose("hmmwv", [f"dataset={each}"])) for each in ("traverse", "traverse_soil"))
     assert rigid.nth_spec(5).scenario == soil.nth_spec(5).scenario

@@ -104,6 +104,7 @@ def test_a_robot_that_is_knocked_aside_stays_within_its_reach():
     assert np.diff(tip_m, axis=0) == pytest.approx(0.0075 * applied[:-1] * (1, -1, -1), abs=1e-4)
 
 
+@pytest.mark.slow
 def test_a_resting_row_can_be_a_start():
     scene = scene_of("fea_flashlight")
     [row] = play(scene, settling_frames=25, frames=1).columns["objects"].to_pylist()
@@ -280,6 +281,7 @@ def test_the_reward_is_the_distance_to_the_goal():
     assert episode.columns["reward"][0].as_py() == pytest.approx(-math.dist(start_m, task["goal_m"]), abs=0.005)
 
 
+@pytest.mark.slow
 def test_resting_beams_carry_their_weight_without_flicker():
     episode = play(scene_of("fea_flashlight"), settling_frames=50, frames=10, actions=[[0, 0, 0]] * 10)
     assert states_of(episode)[-1, 4:, 1] == pytest.approx([0.51, 0.79], abs=0.01)  # the stack stands
@@ -291,6 +293,7 @@ def test_resting_beams_carry_their_weight_without_flicker():
         assert pair["mode"] == labels.STICKING
 
 
+@pytest.mark.slow
 def test_a_beam_bends_under_the_robot_and_is_never_turned_inside_out():
     actions = [[0, 0, -2]] * 8 + [[0, -2, 0]] * 13 + [[0, 0, 2]] * 25  # up, over the far beam, and down onto it
     episode = play(scene_of("fea_flashlight", "scene.force_limit_n=60"), frames=len(actions), actions=actions)

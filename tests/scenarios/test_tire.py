@@ -28,6 +28,7 @@ speeds = st.floats(-30, 30) | st.floats(-0.1, 0.1)
     st.floats(0, 4),
     st.lists(st.tuples(st.floats(1, 40_000), speeds, speeds, speeds), min_size=1, max_size=30),
 )
+@pytest.mark.slow
 def test_no_history_of_load_and_sliding_gets_work_out_of_a_tire(vehicle, friction, speed_mps, history):
     tread, step_s = new_tire(VehicleFiles(vehicle).parts.corners[0], 1.0, 5000.0, 0.001).tread, 0.001
     shear_m, work_j = (0.0, 0.0), 0.0

@@ -183,6 +183,7 @@ def test_tie_rods_with_mass_add_it_and_steer_alike(tmp_path):
     assert drive("sedan", SWERVE, own)["yaw_rad"][-1] == pytest.approx(drive("sedan", SWERVE)["yaw_rad"][-1], rel=0.01)
 
 
+@pytest.mark.slow
 def test_toe_turns_the_wheels_in_and_camber_leans_them_out(tmp_path):
     own = variant(tmp_path, WISHBONE, {"Toe Angle (deg)": 1, "Camber Angle (deg)": 2})
     plain, changed = (drive("sedan", PARKED, "channels=[suspension]", *each) for each in ([], [own]))

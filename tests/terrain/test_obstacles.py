@@ -62,6 +62,7 @@ def test_they_have_their_density_and_their_sizes():
 
 
 @given(st.text(max_size=9), st.complex_numbers(max_magnitude=1e5), st.floats(0, 40))
+@pytest.mark.slow
 def test_they_follow_from_the_id_alone_and_keep_clear_of_the_start(name, start_m, behind_m):
     def field(episode_id):
         return ObstacleField(FOREST, FLAT, episode_id, [(start_m - behind_m, start_m)])
