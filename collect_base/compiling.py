@@ -4,3 +4,8 @@ from collections.abc import Callable
 
 # Called as the compiler begins each of its passes
 listeners: list[Callable[[], None]] = []
+
+
+def goes_on() -> None:
+    for listener in listeners:
+        listener()

@@ -3,10 +3,11 @@
 import functools
 import hashlib
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, cast, get_type_hints
 
+import llvmlite.binding as llvm
 import numba
 import numpy as np
 from numba.core import caching, compiler, event, registry, serialize
@@ -17,6 +18,7 @@ from collect_base.kernel_cache import cache_for
 from collect_base.records import Handle
 
 _INLINED = {"error_model": "numpy", "forceinline": True, "_nrt": False}
+_IMPLEMENTATIONS: dict[tuple[object, frozenset[str]], Callable[..., Any]] = {}
 
 
 def inline[F: Callable[..., Any]](function: F) -> F:
@@ -36,14 +38,24 @@ def implements[F: Callable[..., Any]](seam: F, kind: type) -> Callable[[F], F]:
             return function if set(first.fields) == fields else None
 
         overload(seam, _INLINED, strict=False)(chosen)
+        _IMPLEMENTATIONS[seam, frozenset(fields)] = function
         return function
 
     return register
 
 
+def implementation(seam: object, fields: Iterable[str]) -> Callable[..., Any]:
+    return _IMPLEMENTATIONS[seam, frozenset(fields)]
+
+
 def subroutine[F: Callable[..., Any]](function: F) -> F:
-    """As `inline`, for a long function that several places call. Left unset, `forceinline` would be its caller's."""
+    """As `inline`, for a long function that several places call, or one that searches. Lanes call it one by one."""
+    # Left unset, `forceinline` would be its caller's.
     return cast(F, _ForKernels(function, _INLINED | {"forceinline": False}))
+
+
+def is_subroutine(function: object) -> bool:
+    return isinstance(function, _ForKernels) and not function.targetoptions["forceinline"]
 
 
 def kernel[F: Callable[..., Any]](function: F) -> F:
@@ -66,6 +78,20 @@ def with_fixed_types[F: Callable[..., Any]](compiled: F) -> F:
         return entry_point(*arguments)
 
     return cast(F, call)
+
+
+def target_machine() -> Any:
+    """LLVM's, for the processor that numba compiles for."""
+    triple, processor, features = registry.cpu_target.target_context.codegen().magic_tuple()
+    return llvm.Target.from_triple(triple).create_target_machine(processor, features, jit=True)
+
+
+def loaded_object(code: bytes) -> Any:
+    """An engine that gives the addresses of its functions. They live as long as it does."""
+    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
+    engine.add_object_file(llvm.ObjectFileRef.from_data(code))
+    engine.finalize_object()
+    return engine
 
 
 def _type_of(argument: Any) -> Any:
@@ -125,8 +151,7 @@ class _Overloads(caching.NullCache):  # type: ignore[misc]
 
 class _Passes(event.Listener):  # type: ignore[misc]
     def on_start(self, _: object) -> None:
-        for listener in compiling.listeners:
-            listener()
+        compiling.goes_on()
 
     def on_end(self, _: object) -> None:
         pass

@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 from collect_base.types import Floats, Integers
 
 _fields: Callable[[type], dict[str, Any]] = functools.cache(get_type_hints)
+# The class of each record that has been made, by the names of its fields
+_CLASSES: dict[tuple[str, ...], type] = {}
 _ELEMENTS = {float: np.float64, Floats: np.float64, int: np.int64, Integers: np.int64, bool: np.bool_}
 
 
@@ -24,6 +26,7 @@ class _Record:
             for name, kind in _fields(cls).items()
         }
         memory = np.zeros(1, np.dtype([(name, value.dtype, value.shape) for name, value in values.items()], align=True))
+        _CLASSES[tuple(values)] = cls
         for name, value in values.items():
             memory[name] = value
         return cast(Self, memory.view(np.recarray)[0])
@@ -51,6 +54,10 @@ class Row:
 def array_of(*records: _Record, copies: int = 1) -> Any:
     """Kernels index it as a sequence of records. Unlike a record's own arrays, its length is no part of its type."""
     return np.array(list(records), cast(Any, records[0]).dtype).repeat(copies)
+
+
+def are_parameters(record: Any) -> bool:
+    return issubclass(_CLASSES[record.dtype.names], Parameters)
 
 
 def bytes_of(state: State) -> NDArray[np.uint8]:

@@ -69,14 +69,15 @@ def ledger_notes(ledger: Ledger) -> Json:
 
 @inline
 def joints_hold(watch: Watch, ledger: Ledger, exchange: Exchange) -> bool:
+    hold = True
     for tie in range(watch.ties):
         first_m = point_state(exchange, watch.tie_bodies[tie, 0], vector(watch.tie_ends_m[tie, 0]))[0]
         second_m = point_state(exchange, watch.tie_bodies[tie, 1], vector(watch.tie_ends_m[tie, 1]))[0]
         gap_m = abs(norm(subtract(first_m, second_m)) - watch.tie_lengths_m[tie])
-        if not gap_m <= LARGEST_JOINT_GAP_M:
-            return False
-        ledger.largest_gap_m = max(ledger.largest_gap_m, gap_m)
-    return True
+        hold &= gap_m <= LARGEST_JOINT_GAP_M
+        if hold:
+            ledger.largest_gap_m = max(ledger.largest_gap_m, gap_m)
+    return hold
 
 
 @inline

@@ -8,14 +8,21 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import llvmlite.binding as llvm
-from numba.core.registry import cpu_target
 
+from collect_base.jit import loaded_object, target_machine
 from collect_base.kernel_cache import cache_for
 from scenarios.multibody.compiled.values import Number, Place, Trace, Value
 
 PREPARED = "prepared"
 _Function = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)
 _INSTRUCTIONS = {"add": "fadd", "mul": "fmul", "div": "fdiv", "neg": "fneg"}
+
+
+class Plan(NamedTuple):
+    """The values that are needed, in order, and the places of those that `prepare` hands to `run`."""
+
+    values: list[Value]
+    prepared: dict[Value, Place]
 
 
 class Program(NamedTuple):
@@ -29,6 +36,7 @@ class Program(NamedTuple):
     run_address: int
     arrays: list[str]
     prepared_size: int
+    plan: Plan
     # The code lives as long as this does.
     engine: Any
 
@@ -49,7 +57,7 @@ def compiled(trace: Trace) -> Program:
     declarations = sorted(prepare.declarations | run.declarations)
     engine = _loaded("\n".join([*declarations, prepare.text(), run.text()]))
     prepare_at, run_at = map(engine.get_function_address, ("prepare", "run"))
-    return Program(_Function(prepare_at), _Function(run_at), run_at, arrays, size, engine)
+    return Program(_Function(prepare_at), _Function(run_at), run_at, arrays, size, Plan(needed, places), engine)
 
 
 def _inputs(value: Value) -> Iterable[Value]:
@@ -65,18 +73,13 @@ def _needed(values: list[Value]) -> list[Value]:
 
 
 def _loaded(source: str) -> Any:
-    triple, processor, features = cpu_target.target_context.codegen().magic_tuple()
-    target = llvm.Target.from_triple(triple).create_target_machine(processor, features, jit=True)
     cache, name = (
         cache_for(Path(__file__).resolve().parent),
         f"step-{hashlib.sha256(source.encode()).hexdigest()[:16]}.o",
     )
     if not (code := cache.read(name)):
-        cache.write(name, code := target.emit_object(llvm.parse_assembly(source)))
-    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target)
-    engine.add_object_file(llvm.ObjectFileRef.from_data(code))
-    engine.finalize_object()
-    return engine
+        cache.write(name, code := target_machine().emit_object(llvm.parse_assembly(source)))
+    return loaded_object(code)
 
 
 def _type(lanes: int) -> str:

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from collect_base.records import State, bytes_of
+from collect_base.records import Parameters, State, bytes_of
 from collect_base.types import Floats
 from scenarios.multibody.assembly import Assembly
-from scenarios.multibody.compiled.machine_code import PREPARED, Program, compiled
+from scenarios.multibody.compiled.in_lanes import write_step
+from scenarios.multibody.compiled.machine_code import Program, compiled
 from scenarios.multibody.compiled.mechanism import Structure, read_mechanism
 from scenarios.multibody.compiled.step import traced_step
 from scenarios.multibody.exchange import StepCall
@@ -23,21 +24,29 @@ class _Hidden(State):
     has_stepped: Floats = np.zeros(1)
 
 
+class _Prepared(Parameters):
+    prepared: Floats
+
+
 class CompiledStepper(Stepper):
-    """All bodies must be exchanged. It knows nothing of contacts."""
+    """All bodies must be exchanged. It knows nothing of contacts.
+
+    A kernel's lanes get its `records` in place of `call`, and `write_step` in place of `integrate`.
+    """
 
     def __init__(self, assembly: Assembly, parts: Exchanged, step_s: float) -> None:
         super().__init__(assembly, parts)
         self._bodies = parts.bodies
         self._shafts = list({id(shaft): shaft for shaft in [*parts.shafts, *assembly.shafts]}.values())
-        structure, sizes = read_mechanism(assembly, parts._replace(shafts=self._shafts), len(parts.shafts), step_s)
-        self._program = _program(structure)
+        self.structure, sizes = read_mechanism(assembly, parts._replace(shafts=self._shafts), len(parts.shafts), step_s)
+        self._program = _program(self.structure)
         self._hidden = _Hidden(
             all_speeds_radps=np.zeros(len(self._shafts)), motor_angles_rad=np.zeros(len(parts.motors))
         )
-        self._arrays: dict[str, Any] = {"sizes": sizes, PREPARED: np.zeros(self._program.prepared_size)}
-        records: Any = self.exchange, self._hidden
-        self._arrays |= {name: record[name] for record in records for name in record.dtype.names}
+        self.records: Any = self.exchange, self._hidden, _Prepared(prepared=np.zeros(self._program.prepared_size))
+        self.write_step = functools.partial(write_step, self._program.plan)
+        self._arrays: dict[str, Any] = {"sizes": sizes}
+        self._arrays |= {name: record[name] for record in self.records for name in record.dtype.names}
         self._addresses = np.array([self._arrays[name].ctypes.data for name in self._program.arrays], np.uintp)
         self._argument = self._addresses.ctypes.data
         self._carried = self._arrays["body_states"], self._arrays["shaft_speeds_radps"], bytes_of(self._hidden)

@@ -80,7 +80,7 @@ def depth_m(site: Site, point_m: Vector) -> float:
     return ground_at(site, point_m[0], point_m[1])[0] - point_m[2]
 
 
-@inline
+@subroutine
 def _body_depth_m(site: Site, position_m: Vector, attitude: Quaternion) -> float:
     """How far the body's lowest point is below the ground."""
     deepest_m = -math.inf

@@ -1,0 +1,1 @@
+"""Run a kernel for several episodes at once, one in each SIMD lane, with the bits that numba's own code gives."""
