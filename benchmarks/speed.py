@@ -12,9 +12,11 @@ from statistics import median
 from typing import NamedTuple
 
 from benchmarks.measure import print_header, print_row
+from collectors.run.batch import Batch
 from collectors.run.collection import Collection
 from collectors.run.config import compose
 from collectors.run.episode import EpisodeWriter
+from collectors.store.spec import EpisodeSpec
 from scenarios.multibody.installation import has_vehicle_module
 
 
@@ -60,15 +62,27 @@ _ROUGH = {
 }
 
 
+def written_s(write: EpisodeWriter, specs: list[EpisodeSpec]) -> float:
+    """The simulated seconds of these episodes, which it runs as a worker does."""
+    batch, waiting, total_s = Batch(write), specs[::-1], 0.0
+    company = min(write.scene.company(spec.scenario) for spec in specs)
+    while waiting or batch:
+        while waiting and len(batch) < company:
+            batch.add(waiting.pop(), lambda _: None, company > 1)
+        total_s += sum(result["simulated_s"] for _, result in batch.advance())
+    return total_s
+
+
 def real_time_factor(collector: str, overrides: list[str]) -> float:
     with tempfile.TemporaryDirectory() as out:
         collection = Collection(compose(collector, [*overrides, f"out={out}"]))
         write, specs = EpisodeWriter(collection.open_folder(), {}), list(collection.specs(collection.shards[0]))
         # Imports and loading kernels are paid once by a worker, not by each episode.
-        brief = specs[0].scenario | ({"max_steps": 1} if collector == "arm" else {"duration_s": 0.02, "warmup_s": 0.0})
-        write(dataclasses.replace(specs[0], episode_id="first", scenario=brief), lambda _: None)
+        brief = {"max_steps": 1} if collector == "arm" else {"duration_s": 0.02, "warmup_s": 0.0}
+        firsts = [dataclasses.replace(each, episode_id=f"first_{each.episode_id}") for each in specs[:8]]
+        written_s(write, [dataclasses.replace(each, scenario=each.scenario | brief) for each in firsts])
         started_s = time.process_time()
-        simulated_s = sum(write(spec, lambda _: None)["simulated_s"] for spec in specs)
+        simulated_s = written_s(write, specs)
         return simulated_s / (time.process_time() - started_s)
 
 

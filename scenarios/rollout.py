@@ -9,6 +9,7 @@ import numpy as np
 
 from collect_base.types import Floats
 from drivers.policy import Controller, Outcome, Seen
+from scenarios.convoy import Rolling, alone
 from scenarios.health.endings import BREAKDOWNS, TIME_LIMIT
 from scenarios.scene import Progress
 from scenarios.world import World
@@ -40,14 +41,20 @@ class Pilot(Protocol):
         """Those of the next 1 to `most` ticks. `tick` counts as the pilot's own scenario does."""
 
 
-def roll_out(world: World, pilot: Pilot, stop: int, progress: Progress, late: int = 0, keep_rows: bool = True) -> None:
+def roll_out(world: World, pilot: Pilot, stop: int, progress: Progress, keep_rows: bool = True) -> None:
+    alone(rolling_out(world, pilot, stop, progress, keep_rows=keep_rows))
+
+
+def rolling_out(
+    world: World, pilot: Pilot, stop: int, progress: Progress, late: int = 0, keep_rows: bool = True
+) -> Rolling[None]:
     """Advance to the tick `stop`, or to the world's end. The pilot's scenario began `late` ticks after the world."""
     second = math.ceil(1 / world.tick_s)
     while world.tick < stop and not world.end:
         progress(world.tick * world.tick_s)
         pause = min(world.tick + second, stop)
         while world.tick < pause and not world.end:
-            world.advance(pilot.commands(world.tick - late, pause - world.tick, world))
+            yield world, pilot.commands(world.tick - late, pause - world.tick, world)
         if keep_rows:
             world.catch_up()
 

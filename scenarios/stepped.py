@@ -14,8 +14,9 @@ import pyarrow as pa
 from collect_base.types import Json
 from drivers.policy import Policy, RobotScenario
 from scenarios.continuations import Branch, Takeover, branch_point, split_continuation
+from scenarios.convoy import Convoy, Rolling, alone
 from scenarios.health.endings import SUCCESS, TIME_LIMIT
-from scenarios.rollout import Action, Feedback, Observer, Pilot, Playback, roll_out
+from scenarios.rollout import Action, Feedback, Observer, Pilot, Playback, rolling_out
 from scenarios.scene import Episode, Progress, Scene, whole_steps
 from scenarios.world import World
 
@@ -70,6 +71,14 @@ class SteppedScene[W: World](Scene):
         """What the schema does not say: a picture's shape, and the length of a list that always has the same."""
         return {}
 
+    def convoy(self, compiles: bool = True) -> Convoy:
+        """What advances its worlds together. Unless it `compiles`, it does without code that is not yet compiled."""
+        return Convoy()
+
+    def company(self, scenario: Json) -> int:
+        """How many such episodes a worker should have under way at once."""
+        return 1
+
     def checked_scenario(self, scenario: Json) -> Json:
         own, continuation = split_continuation(scenario)
         checked = self._checked(own) | {"name": scenario["name"]} if continuation else self._checked(own)
@@ -87,6 +96,9 @@ class SteppedScene[W: World](Scene):
         return len(self._continued(ticks, ticks.start, continuation) if continuation else ticks)
 
     def simulate(self, scenario: Json, progress: Progress) -> Episode:
+        return alone(self.simulating(scenario, progress))
+
+    def simulating(self, scenario: Json, progress: Progress) -> Rolling[Episode]:
         own, continuation = split_continuation(scenario)
         ticks = self.ticks(own)
         with closing(self.start(own, progress)) as world:
@@ -98,15 +110,15 @@ class SteppedScene[W: World](Scene):
                     world.tick - self.ticks(continuation.scenario).start,
                 )
                 ticks = self._continued(ticks, world.tick, continuation)
-                roll_out(world, pilot, ticks.stop, lambda time_s: progress(time_s - ticks.start * self.tick_s), late)
+                yield from rolling_out(world, pilot, ticks.stop, lambda time_s: progress(time_s - ticks.start * self.tick_s), late)
             elif continuation:
-                roll_out(world, self.pilot(own, world), ticks.start, progress)
+                yield from rolling_out(world, self.pilot(own, world), ticks.start, progress)
                 actions = np.array([self.action.clamped(each, "takeover.actions has") for each in continuation.actions])
                 held = self.ticks_in(continuation.control_step_s, "control_step_s")
                 ticks = self._continued(ticks, ticks.start, continuation)
-                roll_out(world, Playback(actions, ticks.start, held), ticks.stop, progress)
+                yield from rolling_out(world, Playback(actions, ticks.start, held), ticks.stop, progress)
             else:
-                roll_out(world, self.pilot(own, world), ticks.stop, progress)
+                yield from rolling_out(world, self.pilot(own, world), ticks.stop, progress)
             return self.episode(scenario, world, ticks)
 
     def episode(self, scenario: Json, world: W, ticks: range) -> Episode:

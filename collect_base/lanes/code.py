@@ -2,12 +2,13 @@
 
 import math
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 from llvmlite import ir
+from numba.core import cgutils
 
 DOUBLE, INDEX, BIT = ir.DoubleType(), ir.IntType(64), ir.IntType(1)
 COMPARISONS = {operator.lt: "<", operator.le: "<=", operator.gt: ">", operator.ge: ">=", operator.eq: "=="}
@@ -162,6 +163,17 @@ class Code:
     def call(self, name: str, returned: Any, *arguments: Any) -> Any:
         module, kind = self.builder.module, ir.FunctionType(returned, [each.type for each in arguments])
         return self.builder.call(module.globals.get(name) or ir.Function(module, kind, name), arguments)
+
+    def from_table(self, element: Any, values: Sequence[float], index: Any) -> Any:
+        module = self.builder.module
+        table = ir.GlobalVariable(module, ir.ArrayType(element, len(values)), module.get_unique_name("table"))
+        table.initializer, table.global_constant, table.linkage = table.value_type(list(values)), True, "private"
+        return self.builder.load(self.builder.gep(table, [INDEX(0), index]))
+
+    @contextmanager
+    def counting(self, turns: int) -> Iterator[Any]:
+        with cgutils.for_range(self.builder, INDEX(turns)) as loop:
+            yield loop.index
 
     @contextmanager
     def each_lane(self) -> Iterator[Any]:

@@ -91,22 +91,25 @@ class Memory:
         can_be_compiled_in = view.home.is_fixed and kind is not float and not isinstance(view.offset, Lanes)
         if can_be_compiled_in and kind is bool:
             return bool(self._compile_in(view))
-        if (place := self._in_shadow(view)) is None:
+        if (slot := self.slot_of(view)) is None:
             element = _element_type(view.dtype)
             vector = _as_doubles(code.builder, self._at_home("gather", view, ir.VectorType(element, code.width)(None)))
         else:
-            vector = code.builder.load(place)
+            vector = code.builder.load(self.slot(slot))
         if kind is bool:
             return code.truth(Lanes(vector, int))
         return Lanes(vector, kind, compiled_in=(lambda: self._compile_in(view)) if can_be_compiled_in else None)
 
     def store(self, view: View, number: Number) -> None:
         code = self.code
-        if (place := self._in_shadow(view)) is None:
+        if (slot := self.slot_of(view, written=True)) is None:
             self._at_home("scatter", view, _from_doubles(code.builder, code.vector(number), view.dtype))
         else:
-            view.home.written.update(self._offsets(view))
-            code.builder.store(code.vector(code.select(code.mask, number, Lanes(code.builder.load(place), float))), place)
+            self.store_in(self.slot(slot), number)
+
+    def store_in(self, pointer: Any, number: Number) -> None:
+        code = self.code
+        code.builder.store(code.vector(code.select(code.mask, number, Lanes(code.builder.load(pointer), float))), pointer)
 
     def slot(self, number: Number) -> Any:
         return self.code.builder.gep(self.shadow, [INDEX(number) if isinstance(number, int) else number], inbounds=True)
@@ -150,8 +153,8 @@ class Memory:
         start, size = view.field if isinstance(view.offset, Lanes) else (view.offset, 1)
         return range(start, start + size, view.dtype.itemsize)
 
-    def _in_shadow(self, view: View) -> Any:
-        """A pointer to its vector, if it has one. A field's first use decides that."""
+    def slot_of(self, view: View, written: bool = False) -> Any:
+        """None if it stays at home, which a field's first use decides. With a loop's counter, it is an LLVM integer."""
         home, (start, size), builder = view.home, view.field, self.code.builder
         if not home.is_shadowed:
             return None
@@ -164,10 +167,11 @@ class Memory:
             raise TypeError("lanes cannot index a field both alike and each in its own way")
         for offset in self._offsets(view):
             home.slots[offset] = first + (offset - start) // view.dtype.itemsize, view.dtype
+        home.written.update(self._offsets(view) if written else ())
         if not isinstance(view.offset, Lanes):
-            return self.slot(home.slots[view.offset][0])
+            return home.slots[view.offset][0]
         within = builder.sdiv(builder.sub(view.offset.shared, INDEX(start)), INDEX(view.dtype.itemsize))
-        return self.slot(builder.add(INDEX(first), within))
+        return builder.add(INDEX(first), within)
 
     def _at_home(self, way: str, view: View, vector: Any) -> Any:
         """A gather, or a scatter of this vector, in the lanes of the mask."""

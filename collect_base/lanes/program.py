@@ -8,6 +8,7 @@ import hashlib
 import itertools
 import operator
 import pickle
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,7 +24,7 @@ from collect_base.kernel_cache import cache_for
 from collect_base.lanes.code import DOUBLE, INDEX, Code, Lanes
 from collect_base.lanes.flow import rebuilt
 from collect_base.lanes.memory import Memory, View, parameter_at
-from collect_base.lanes.tracer import Tracer
+from collect_base.lanes.tracer import Tracer, Writers
 from collect_base.types import Floats
 
 # A stamp of 0 leaves its lane idle. Parameters are copied only when a lane's stamp is new.
@@ -35,15 +36,21 @@ class Compiled(NamedTuple):
     """It serves the arguments that have the parameters `compiled_in`."""
 
     code: bytes
+    frame_size: int
     slots: int
     compiled_in: Mapping[tuple[int, int, str], int]
 
 
 class Program:
     def __init__(self, compiled: Compiled, width: int) -> None:
-        self.width, self._compiled, self._engine = width, compiled, loaded_object(compiled.code)
+        self.width, self.frame_size = width, compiled.frame_size
+        self._compiled, self._engine = compiled, loaded_object(compiled.code)
         # It takes the addresses of `width` frames in a row, and of a shadow.
         self.run: Callable[[int, int], None] = _Run(self._engine.get_function_address("run"))
+
+    def serves(self, homes: list[Any]) -> bool:
+        compiled_in = self._compiled.compiled_in.items()
+        return all(parameter_at(homes[home], offset, dtype) == value for (home, offset, dtype), value in compiled_in)
 
     def new_shadow(self) -> Floats:
         size = self._compiled.slots * self.width
@@ -68,24 +75,29 @@ def flattened(arguments: Any) -> list[float]:
     return numbers
 
 
-_programs: dict[object, list[tuple[Compiled, Program]]] = {}
+_programs: dict[object, list[Program]] = defaultdict(list)
 
 
 def program_for(
-    kernel: Any, arguments: tuple[Any, ...], replaced: Mapping[Any, Callable[..., Any]], variant: object, width: int
-) -> Program:
-    """The kernel returns three numbers. `replaced` is as in `Tracer`, and `variant` tells such writers apart."""
+    kernel: Any, arguments: tuple[Any, ...], replaced: Writers, variant: object, width: int, compiles: bool = True
+) -> Program | None:
+    """The kernel returns three numbers. `variant` tells the writers in `replaced` apart.
+
+    None if it is not in the cache, and may not be compiled.
+    """
     leaves = list(_leaves(arguments))
+    homes = [each for each in leaves if isinstance(each, np.ndarray | np.void)]
     kinds = tuple((each.dtype, each.ndim) if hasattr(each, "dtype") else type(each) for each in leaves)
-    homes, known = [each for each in leaves if isinstance(each, np.ndarray | np.void)], _programs.setdefault((kernel, kinds, variant, width), [])
-    for number in itertools.count():
-        if number == len(known):
-            compiled = _cached(kernel, f"{kinds} {variant} {width} {number}", lambda: _compiled(kernel, arguments, replaced, width))
-            known.append((compiled, Program(compiled, width)))
-        compiled, program = known[number]
-        if all(parameter_at(homes[home], *place) == value for (home, *place), value in compiled.compiled_in.items()):
-            return program
-    raise AssertionError
+    known = _programs[kernel, kinds, variant, width]
+    while not (program := next((each for each in known if each.serves(homes)), None)):
+        cache = cache_for(Path(kernel.py_func.__code__.co_filename).resolve().parent)
+        digest = hashlib.sha256(f"{kinds} {variant} {width}".encode()).hexdigest()[:16]
+        if not (content := cache.read(name := f"lanes.{kernel.__module__}-{digest}-{len(known)}.o")):
+            if not compiles:
+                return None
+            cache.write(name, content := pickle.dumps(_compiled(kernel, arguments, replaced, width)))
+        known.append(Program(pickle.loads(content), width))
+    return program
 
 
 def _leaves(value: Any) -> Iterator[Any]:
@@ -96,38 +108,30 @@ def _leaves(value: Any) -> Iterator[Any]:
         yield value
 
 
-def _cached(kernel: Any, key: str, make: Callable[[], Compiled]) -> Compiled:
-    cache = cache_for(Path(kernel.py_func.__code__.co_filename).resolve().parent)
-    name = f"lanes-{kernel.__module__}-{hashlib.sha256(key.encode()).hexdigest()[:16]}.pickle"
-    if not (content := cache.read(name)):
-        cache.write(name, content := pickle.dumps(make()))
-    return pickle.loads(content)
-
-
-def _compiled(kernel: Any, arguments: tuple[Any, ...], replaced: Mapping[Any, Callable[..., Any]], width: int) -> Compiled:
+def _compiled(kernel: Any, arguments: tuple[Any, ...], replaced: Writers, width: int) -> Compiled:
     machine, module = target_machine(), ir.Module()
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
     pointers = DOUBLE.as_pointer(), ir.VectorType(DOUBLE, width).as_pointer()
     function = ir.Function(module, ir.FunctionType(ir.VoidType(), pointers), "run")
     tracer = Tracer(Memory(Code(function, width), function.args[1]), replaced)
-    _write_call(tracer, kernel, arguments, function.args[0])
+    frame_size = _write_call(tracer, kernel, arguments, function.args[0])
 
-    if True:
-        parsed = llvm.parse_assembly(str(module))
-        parsed.verify()
-        passes = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=1))
-        manager = llvm.create_new_module_pass_manager()
-        manager.add_simplify_cfg_pass()
-        manager.add_instruction_combine_pass()
-        manager.add_aggressive_dce_pass()
-        manager.add_simplify_cfg_pass()
-        manager.run(parsed, passes)
-        for library in tracer.subroutines.libraries:
-            parsed.link_in(library._get_module_for_linking(), preserve=True)
-        return Compiled(machine.emit_object(parsed), tracer.memory.size, tracer.memory.compiled_in)
+    compiling.goes_on()
+    parsed, passes = llvm.parse_assembly(str(module)), llvm.create_new_module_pass_manager()
+    parsed.verify()
+    passes.add_simplify_cfg_pass()
+    passes.add_instruction_combine_pass()
+    passes.add_aggressive_dce_pass()
+    passes.add_simplify_cfg_pass()
+    passes.run(parsed, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
+    for library in tracer.subroutines.libraries:
+        parsed.link_in(library._get_module_for_linking(), preserve=True)
+    compiling.goes_on()
+    return Compiled(machine.emit_object(parsed), frame_size, tracer.memory.size, tracer.memory.compiled_in)
 
 
-def _write_call(tracer: Tracer, kernel: Any, arguments: tuple[Any, ...], frames: Any) -> None:
+def _write_call(tracer: Tracer, kernel: Any, arguments: tuple[Any, ...], frames: Any) -> int:
+    """Returns the size of a frame."""
     memory, code, builder = tracer.memory, tracer.memory.code, tracer.memory.code.builder
     size, columns = ARGUMENTS + len(flattened(arguments)), itertools.count(ARGUMENTS)
 
@@ -163,3 +167,4 @@ def _write_call(tracer: Tracer, kernel: Any, arguments: tuple[Any, ...], frames:
             builder.store(builder.extract_element(result, lane), in_frame(lane, column))
     builder.ret_void()
     memory.write_copies()
+    return size

@@ -15,10 +15,9 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir
 
 from collect_base.jit import implementation, is_subroutine
-from collect_base.lanes.code import DOUBLE, INDEX, Lanes, Number, kind_of
+from collect_base.lanes.code import DOUBLE, Lanes, Number, kind_of
 from collect_base.lanes.flow import BROKE, CONTINUED, EXITS, RESULT, RETURNED, Lost, Variables, branch, loop
 from collect_base.lanes.memory import Memory, View
 from collect_base.lanes.subroutines import Subroutines
@@ -33,6 +32,9 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
 _OF_C_LIBRARY = math.sin, math.cos, math.asin, math.atan, math.atan2, math.tanh, math.exp, math.expm1, math.hypot
 _VALUE = "<value>"
 
+# For functions whose lanes somebody else writes, from the memory and the arguments
+type Writers = Mapping[Any, Callable[..., Any]]
+
 
 class _Span(NamedTuple):
     start: Number
@@ -40,9 +42,7 @@ class _Span(NamedTuple):
 
 
 class Tracer:
-    """`replaced` has functions whose lanes somebody else writes, from the memory and the arguments."""
-
-    def __init__(self, memory: Memory, replaced: Mapping[Any, Callable[..., Any]]) -> None:
+    def __init__(self, memory: Memory, replaced: Writers) -> None:
         self.memory, self.subroutines, code = memory, Subroutines(memory), memory.code
         self._known: dict[Any, Callable[..., Any]] = {
             min: functools.partial(code.extreme, operator.lt),
@@ -269,7 +269,4 @@ class _Call(ast.NodeVisitor):
         row, *rest = index
         if not isinstance(row, Lanes):
             return float(table[index])
-        builder, column = self._code.builder, table[:, *rest].tolist()
-        constant = ir.GlobalVariable(builder.module, ir.ArrayType(DOUBLE, len(column)), builder.module.get_unique_name("table"))
-        constant.initializer, constant.global_constant, constant.linkage = constant.value_type(column), True, "private"
-        return Lanes(self._code.spread(builder.load(builder.gep(constant, [INDEX(0), row.shared]))), float)
+        return Lanes(self._code.spread(self._code.from_table(DOUBLE, table[:, *rest].tolist(), row.shared)), float)

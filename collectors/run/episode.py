@@ -31,9 +31,11 @@ from collectors.store.folder import FORMAT_VERSION, DatasetFolder
 from collectors.store.spec import EpisodeSpec
 from collectors.store.tables import episode_table, finite_rows
 from scenarios import Episode, Scene
+from scenarios.convoy import Convoy, Rolling, alone
 from scenarios.health.endings import NON_FINITE
 from scenarios.multibody.installation import chrono_version
 from scenarios.scene import Progress
+from scenarios.stepped import SteppedScene
 
 
 class Tabulated(NamedTuple):
@@ -83,18 +85,30 @@ class EpisodeWriter:
     # Those that the user's command names, for a worker to import
     plugins: frozenset[str] = frozenset()
     allow_changed_sources: bool = False
+    # Whether the run is long enough to repay compiling for lanes
+    compiles_lanes: bool = True
 
     @cached_property
     def scene(self) -> Scene:
         return rebuild_scene(self.folder.settings["scene"], self.folder.path)
 
+    def convoy(self) -> Convoy:
+        return self.scene.convoy(self.compiles_lanes) if isinstance(self.scene, SteppedScene) else Convoy()
+
     def __call__(self, spec: EpisodeSpec, progress: Progress) -> Json:
+        return alone(self.writing(spec, progress, in_company=False))
+
+    def writing(self, spec: EpisodeSpec, progress: Progress, in_company: bool) -> Rolling[Json]:
         recorded = recorded_spec(self.folder, spec)
         trust(self.plugins | plugin_targets(spec.scenario))  # the run's own plan has made or checked the scenario
         note_shared_arrays(map(class_named, self.plugins | plugin_targets(spec.scenario)))
         scene = rebuild_scene(recorded["scene"], self.folder.path) if spec.drawn else self.scene
         self._sources_of(plugin_targets(recorded))
-        sidecar = self.store(spec, simulate(scene, spec, progress))
+        if in_company and isinstance(scene, SteppedScene):
+            episode = yield from scene.simulating(spec.scenario, progress)
+        else:
+            episode = scene.simulate(spec.scenario, progress)
+        sidecar = self.store(spec, tabulated(scene, spec, episode))
         return {key: sidecar.get(key) for key in ("rows", "end_reason", "simulated_s", "standstill_rows")}
 
     def store(self, spec: EpisodeSpec, episode: Tabulated) -> Json:

@@ -1,5 +1,6 @@
 """Run whatever a collection still lacks."""
 
+import itertools
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -15,9 +16,13 @@ from collectors.run.progress import RunProgress, speed_text
 from collectors.run.records import completed, rebuild
 from collectors.run.shard_files import listed, write_config, write_index
 from collectors.run.sources import plugin_targets
-from collectors.run.workers import Outcome, Workers, usable_cpus
+from collectors.run.workers import Task, Workers, usable_cpus
 from collectors.store.spec import EpisodeSpec
 from scenarios.health.endings import counted
+from scenarios.stepped import SteppedScene
+
+# For each worker. One by one they take about as long as compiling for lanes does.
+_STEPS_THAT_REPAY_LANES = 4_000_000
 
 
 @dataclass
@@ -93,15 +98,29 @@ class Runner:
         jobs = min(self._config.jobs or max(usable_cpus() // self._config.threads, 1), episodes)
         # Damaged assets are one error here, and would be a failure for every episode in the workers.
         rebuild(self._folder.settings["scene"], "scene", self._folder.path)
-        plugins = plugin_targets(self._collection.settings)
+        plugins, first = plugin_targets(self._collection.settings), next(remaining := specs())
+        steps = self._collection.scene.planned_rows(first.scenario) * self._collection.scene.simulation.steps_per_row
         work = EpisodeWriter(
-            self._folder, installed_versions(), self._collection.sources, plugins, self._config.allow_changed_sources
+            self._folder,
+            installed_versions(),
+            self._collection.sources,
+            plugins,
+            self._config.allow_changed_sources,
+            compiles_lanes=steps * episodes / jobs >= _STEPS_THAT_REPAY_LANES,
         )
+        tasks = (Task(spec, self._company(spec)) for spec in itertools.chain([first], remaining))
         workers = Workers(work, jobs, self._config.threads, self._config.stall_timeout_s)
         with closing(RunProgress(episodes)) as progress, workers:
             progress.say(f"Collecting {episodes:,} episodes into {self._folder.path} with jobs={jobs}")
-            for outcome in workers.run(specs(), lambda under_way: self._beat(under_way, progress)):
+            for outcome in workers.run(tasks, lambda under_way: self._beat(under_way, progress)):
                 self._account_for(outcome, progress)
+
+    def _company(self, spec: EpisodeSpec) -> int:
+        """Users' classes may keep what belongs to one episode, and so see only one at a time."""
+        scene = self._collection.scene
+        if isinstance(scene, SteppedScene) and not plugin_targets(recorded_spec(self._folder, spec)):
+            return scene.company(spec.scenario)
+        return 1
 
     def _beat(self, under_way: list[tuple[EpisodeSpec, float]], progress: RunProgress) -> None:
         scene = self._collection.scene
@@ -111,7 +130,7 @@ class Runner:
         )
         progress.beat(sum(simulated_s for _, simulated_s in under_way), sum(shares))
 
-    def _account_for(self, outcome: Outcome, progress: RunProgress) -> None:
+    def _account_for(self, outcome: Task, progress: RunProgress) -> None:
         spec, summary = outcome.spec, self._summary
         if outcome.errors:
             verdict = "succeeded on its retry" if outcome.result else "failed twice"

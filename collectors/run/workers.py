@@ -5,6 +5,7 @@ dies, and cannot tell which task killed it.
 """
 
 import ctypes
+import functools
 import gc
 import os
 import signal
@@ -15,6 +16,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from fractions import Fraction
 from multiprocessing import resource_tracker as standard_tracker
 from multiprocessing.connection import Connection, Pipe, wait
 from typing import Any, Self
@@ -24,11 +26,9 @@ from joblib.externals.loky.backend import get_context, resource_tracker
 
 from collect_base import compiling
 from collect_base.types import Json
-from collectors.run.episode import CannotWriteError
+from collectors.run.batch import Batch
+from collectors.run.episode import CannotWriteError, EpisodeWriter
 from collectors.store.spec import EpisodeSpec
-from scenarios.scene import Progress
-
-type Work = Callable[[EpisodeSpec, Progress], Json]
 
 _ATTEMPTS = 2
 _BEAT_S = 0.25
@@ -37,10 +37,12 @@ _PR_SET_PDEATHSIG = 1
 
 
 @dataclass
-class Outcome:
-    """`result` stays None if every attempt failed."""
+class Task:
+    """A worker takes up to `company` such episodes at once. `result` stays None if every attempt failed."""
 
     spec: EpisodeSpec
+    company: int
+    simulated_s: float = 0.0
     result: Json | None = None
     errors: list[str] = field(default_factory=list)
 
@@ -56,7 +58,7 @@ def usable_cpus() -> int:
 class Workers:
     """Leaving the `with` block kills them, which is safe because their files appear atomically."""
 
-    def __init__(self, work: Work, jobs: int, threads: int, stall_timeout_s: float) -> None:
+    def __init__(self, work: EpisodeWriter, jobs: int, threads: int, stall_timeout_s: float) -> None:
         self._work, self._jobs, self._threads, self._stall_timeout_s = work, jobs, threads, stall_timeout_s
         self._workers: list[_Worker] = []
 
@@ -68,46 +70,46 @@ class Workers:
             worker.kill()
 
     def run(
-        self, specs: Iterator[EpisodeSpec], on_beat: Callable[[list[tuple[EpisodeSpec, float]]], None]
-    ) -> Iterator[Outcome]:
-        """Yields outcomes as they come. `on_beat` gets the episodes under way, with their simulated seconds."""
-        retries: deque[Outcome] = deque()
-        while busy := self._hand_out(retries, specs):
+        self, tasks: Iterator[Task], on_beat: Callable[[list[tuple[EpisodeSpec, float]]], None]
+    ) -> Iterator[Task]:
+        """Yields them as they are done. `on_beat` gets the episodes under way, with their simulated seconds."""
+        waiting: deque[Task] = deque()
+        while busy := self._hand_out(waiting, tasks):
             started_s = time.monotonic()
             ready = wait([worker.connection for worker in busy], _BEAT_S)
             # Time for which the whole run was suspended is not the workers' silence.
             waited_s = min(time.monotonic() - started_s, _BEAT_S)
             for worker in busy:
-                outcome = (
-                    worker.receive() if worker.connection in ready else worker.wait(waited_s, self._stall_timeout_s)
-                )
-                if outcome is None:
-                    continue
-                if outcome.result is None:  # even after a mere exception, its state is not to be trusted
+                ended = worker.receive() if worker.connection in ready else worker.wait(waited_s, self._stall_timeout_s)
+                if any(task.result is None for task in ended):  # even after a mere exception, it is not to be trusted
                     worker.kill()
                     self._workers.remove(worker)
-                if outcome.result is None and len(outcome.errors) < _ATTEMPTS:
-                    retries.append(outcome)
-                else:
-                    yield outcome
-            on_beat([(worker.task.spec, worker.simulated_s) for worker in self._workers if worker.task])
+                    waiting += worker.tasks.values()
+                for task in ended:
+                    if task.result is None and len(task.errors) < _ATTEMPTS:
+                        task.company = 1  # so that a second failure is surely its own
+                        waiting.append(task)
+                    else:
+                        yield task
+            on_beat([(task.spec, task.simulated_s) for worker in self._workers for task in worker.tasks.values()])
 
-    def _hand_out(self, retries: deque[Outcome], specs: Iterator[EpisodeSpec]) -> list["_Worker"]:
-        while (idle := [worker for worker in self._workers if worker.task is None]) or len(self._workers) < self._jobs:
-            task = retries.popleft() if retries else next(map(Outcome, specs), None)
-            if task is None:
+    def _hand_out(self, waiting: deque[Task], tasks: Iterator[Task]) -> list["_Worker"]:
+        """Every worker gets an episode before any gets a second."""
+        while task := waiting.popleft() if waiting else next(tasks, None):
+            if len(self._workers) < self._jobs and all(worker.tasks for worker in self._workers):
+                self._workers.append(_Worker(self._work, self._threads))
+            worker = min(self._workers, key=lambda each: each.load)
+            if worker.load + Fraction(1, task.company) > 1:
+                waiting.appendleft(task)
                 break
-            if not idle:
-                idle.append(_Worker(self._work, self._threads))
-                self._workers += idle
-            idle[0].start(task)
-        return [worker for worker in self._workers if worker.task]
+            worker.start(task)
+        return [worker for worker in self._workers if worker.tasks]
 
 
 class _Worker:
-    def __init__(self, work: Work, threads: int) -> None:
-        self.task: Outcome | None = None
-        self.simulated_s = self._silent_s = 0.0
+    def __init__(self, work: EpisodeWriter, threads: int) -> None:
+        self.tasks: dict[str, Task] = {}
+        self._silent_s = 0.0
         self.connection, theirs = Pipe()
         arguments = theirs, work, os.getpid()
         # Mesa's software renderer counts its helper threads only.
@@ -124,12 +126,18 @@ class _Worker:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         theirs.close()
 
-    def start(self, task: Outcome) -> None:
-        self.task, self._silent_s = task, 0.0
-        with suppress(OSError):  # if it is dead, `receive` finds out
-            self.connection.send(task.spec)
+    @property
+    def load(self) -> Fraction:
+        return sum((Fraction(1, task.company) for task in self.tasks.values()), Fraction())
 
-    def receive(self) -> Outcome | None:
+    def start(self, task: Task) -> None:
+        self._silent_s = self._silent_s if self.tasks else 0.0
+        self.tasks[task.spec.episode_id], task.simulated_s = task, 0.0
+        with suppress(OSError):  # if it is dead, `receive` finds out
+            self.connection.send((task.spec, task.company > 1))
+
+    def receive(self) -> list[Task]:
+        """Those that have ended."""
         self._silent_s = 0.0
         try:
             message = self.connection.recv()
@@ -137,19 +145,20 @@ class _Worker:
             self._process.join(_BEAT_S)
             code = self._process.exitcode or 0
             cause = f"signal {-code} ({signal.strsignal(-code)})" if code < 0 else f"exit status {code}"
-            return self._finish(f"the worker died with {cause}")
+            return self._finish(list(self.tasks), f"the worker died with {cause}")
         if isinstance(message, OSError):
             raise message
-        if isinstance(message, float):
-            self.simulated_s = message
-            return None
-        return self._finish(message)
+        if isinstance(message, tuple):
+            return self._finish(*message)
+        for episode_id, simulated_s in message.items():
+            self.tasks[episode_id].simulated_s = simulated_s
+        return []
 
-    def wait(self, waited_s: float, stall_timeout_s: float) -> Outcome | None:
+    def wait(self, waited_s: float, stall_timeout_s: float) -> list[Task]:
         self._silent_s += waited_s
         if self._silent_s < stall_timeout_s:
-            return None
-        return self._finish(f"the worker hung: no progress for stall_timeout_s={stall_timeout_s:g}")
+            return []
+        return self._finish(list(self.tasks), f"the worker hung: no progress for stall_timeout_s={stall_timeout_s:g}")
 
     def kill(self) -> None:
         if self._process.exitcode is None:
@@ -157,39 +166,48 @@ class _Worker:
         self._process.join()
         self.connection.close()
 
-    def _finish(self, result_or_error: Json | str) -> Outcome:
-        assert self.task is not None
-        outcome, self.task, self.simulated_s = self.task, None, 0.0
-        if isinstance(result_or_error, str):
-            outcome.errors.append(result_or_error)
-        else:
-            outcome.result = result_or_error
-        return outcome
+    def _finish(self, episode_ids: list[str], result_or_error: Json | str) -> list[Task]:
+        ended = list(map(self.tasks.pop, episode_ids))
+        for task in ended:
+            if isinstance(result_or_error, str):
+                task.errors.append(result_or_error)
+            else:
+                task.result = result_or_error
+        return ended
 
 
-def _serve(connection: "Connection[Any, Any]", work: Work, parent: int) -> None:
-    """Answers each spec with a result, a traceback or an OSError, and sends simulated seconds meanwhile."""
+def _serve(connection: "Connection[Any, Any]", work: EpisodeWriter, parent: int) -> None:
+    """Sends ids with their result or traceback, or an OSError; and meanwhile each episode's simulated seconds."""
     if sys.platform == "linux":  # elsewhere an orphan ends at its next message
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     # The default spends a third of the start-up looking for cycles among the imported modules.
     gc.set_threshold(50_000)
-    last_beat_s = 0.0
+    batch, last_beat_s, simulated_s = Batch(work), 0.0, dict[str, float]()
 
-    def progress(simulated_s: float) -> None:
+    def beat() -> None:
         nonlocal last_beat_s
         if time.monotonic() - last_beat_s >= _BEAT_S:
             last_beat_s = time.monotonic()
-            connection.send(float(simulated_s))
+            connection.send(simulated_s)
 
-    compiling.listeners.append(lambda: progress(0.0))
+    def progress(episode_id: str, time_s: float) -> None:
+        simulated_s[episode_id] = float(time_s)
+        beat()
+
+    compiling.listeners.append(beat)
     with suppress(EOFError, OSError):
         while os.getppid() == parent:
-            spec = connection.recv()
-            progress(0.0)
+            while not batch or connection.poll():
+                spec, in_company = connection.recv()
+                batch.add(spec, functools.partial(progress, spec.episode_id), in_company)
+            beat()
             try:
-                answer = work(spec, progress)
+                for episode_id, result in batch.advance():
+                    simulated_s.pop(episode_id, None)
+                    connection.send(([episode_id], result))
             except CannotWriteError as error:
-                answer = error.args[0]
+                connection.send(error.args[0])
+                return
             except Exception:
-                answer = traceback.format_exc()  # type: ignore[assignment]
-            connection.send(answer)
+                connection.send((batch.culprits, traceback.format_exc()))
+                return

@@ -1,6 +1,7 @@
 """The one scene of everything that drives."""
 
 import dataclasses
+import functools
 import math
 from collections.abc import Callable, Iterable, Mapping
 from itertools import chain
@@ -16,6 +17,7 @@ from drivers.scenario import DrivingScenario
 from drivers.start import Start
 from scenarios.channels.channel import Channel, cell_type, nested
 from scenarios.continuations import split_continuation
+from scenarios.convoy import Convoy
 from scenarios.health.audit import Impossible, earliest, flagged
 from scenarios.health.endings import NON_FINITE, OUTCOMES, TIME_LIMIT, check_start
 from scenarios.multibody.backends import Backend, ChronoVehicle, Core
@@ -38,6 +40,8 @@ _WITH_REVERSE = Action((*COMMANDS, REVERSE_COLUMN), np.array([-1.0, 0, 0, 0]), n
 _MOST_STEPS, _MOST_ROWS = 20_000_000, 1_000_000
 # Measured on terrain patches
 _BYTES_FOR_EACH_POINT = 3
+# What the episodes that share a worker may hold together, and how many they may be
+_SHARED_BYTES, _MOST_COMPANY = 200_000_000, 8
 
 
 @dataclasses.dataclass(frozen=True)
@@ -112,6 +116,28 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
 
     def survey_lines(self, only_planning: bool) -> list[str]:
         return self.vehicle.survey_lines(self.footing.terrain, only_planning)
+
+    def convoy(self, compiles: bool = True) -> Convoy:
+        from scenarios.vehicles.running.lanes import LaneConvoy
+
+        return LaneConvoy(compiles) if self._has_lanes else Convoy()
+
+    def company(self, scenario: Json) -> int:
+        if not self._has_lanes:
+            return 1
+        ticks, (ground_bytes, row_bytes) = self.ticks(scenario), self._bytes_held
+        held_bytes = ground_bytes + len(ticks) * row_bytes + ticks.stop * self.action.low.nbytes
+        return max(min(_SHARED_BYTES // held_bytes, _MOST_COMPANY), 1)
+
+    @property
+    def _has_lanes(self) -> bool:
+        return self.footing.HAS_LANES and isinstance(self.backend, Core) and self.backend.chosen_solver == "compiled"
+
+    @functools.cached_property
+    def _bytes_held(self) -> tuple[int, int]:
+        """By an episode for its ground, and for each row."""
+        ground, columns = self.ground("any"), (field.type for field in self.schema() if field.name not in LABELS)
+        return ground.heights_m.nbytes + ground.frictions.values.nbytes, sum(cell_type(each).itemsize for each in columns)
 
     def start(self, scenario: Json, progress: Progress) -> "VehicleWorld":
         from scenarios.vehicles.running.support import Support

@@ -1,74 +1,128 @@
-"""A traced step, for a kernel's lanes. There each lane is an episode, so like limbs are worked on one after another."""
+"""A traced step, for a kernel's lanes. There each lane is an episode, and like limbs are the turns of a loop.
 
+Fetching its instructions bounds the step, and a loop's are fetched once.
+"""
+
+import math
 import operator
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
 
-from collect_base.lanes.code import Lanes
+from collect_base.lanes.code import INDEX, Lanes
 from collect_base.lanes.memory import Memory, View
 from scenarios.multibody.compiled.machine_code import Plan
 from scenarios.multibody.compiled.values import Number, Place, Value
 
 _BINARY = {"add": operator.add, "mul": operator.mul, "div": operator.truediv}
+_BEATS = {"min": operator.lt, "max": operator.gt}
 
 
 def write_step(plan: Plan, memory: Memory, records: tuple[View, ...]) -> bool:
     """In place of `integrate`. The records have the plan's arrays as their fields."""
-    writer = _Writer(plan, memory, {name: record for record in records for name in record.dtype.names or ()})
-    for value, limb in _in_order([each for each in plan.values if each.varies and each.operation != "load"]):
-        writer.write(value, limb)
+    stages = _stages([each for each in plan.values if each.varies and each.operation != "load"])
+    writer = _Writer(plan, memory, {name: record for record in records for name in record.dtype.names or ()}, stages)
+    for stage in stages:
+        writer.write(stage)
     return True
 
 
-def _in_order(values: list[Value]) -> list[tuple[Value, int]]:
-    """Each limb goes as far as it can without the others, which keeps its numbers in the registers."""
+def _stages(values: list[Value]) -> list[list[Value]]:
+    """Each is for one number of limbs, and goes as far as a limb can without the others. Stores come last, so
+    that all loads are of the state before the step.
+    """
     rounds: dict[Value, int] = {}
     for value in values:
         latest = max((rounds.get(each, 0) for each in value.operands if isinstance(each, Value)), default=0)
         rounds[value] = latest + (value.operation == "lane")
-    last = max(rounds.values())
-    rounds |= {each: last for each in values if each.operation == "store"}
-    work = [(value, limb) for value in values for limb in range(value.lanes)]
-    return sorted(work, key=lambda each: (rounds[each[0]], each[0].lanes > 1, each[1]))
+
+    def place(value: Value) -> tuple[float, int]:
+        return math.inf if value.operation == "store" else rounds[value], value.lanes
+
+    return [list(stage) for _, stage in groupby(sorted(values, key=place), place)]
 
 
 class _Writer:
-    def __init__(self, plan: Plan, memory: Memory, records: dict[str, View]) -> None:
+    """A value for several limbs goes from one stage to another through slots of the shadow, one for each limb."""
+
+    def __init__(self, plan: Plan, memory: Memory, records: dict[str, View], stages: list[list[Value]]) -> None:
         self._plan, self._memory, self._code, self._records = plan, memory, memory.code, records
-        self._written: dict[tuple[Value, int], Lanes] = {}
-        self._loaded: dict[tuple[str, int], Lanes] = {}
+        stage_of = {value: number for number, stage in enumerate(stages) for value in stage}
+        handed = (
+            _unsigned(each)
+            for value in stage_of
+            for each in value.operands
+            if each in stage_of and each.lanes > 1 and stage_of[each] != stage_of[value]
+        )
+        packs = (each for each in stage_of if each.operation == "pack")
+        self._slots = {each: self._reserved(each.lanes) for each in dict.fromkeys([*handed, *packs]) if each in stage_of}
+        self._single: dict[Value, Lanes] = {}
+        self._of_limb: dict[Value, Lanes] = {}
+        self._shifts: dict[tuple[int, ...], Any] = {}
+        self._limb: Any = None
 
-    def write(self, value: Value, limb: int) -> None:
-        code, operation = self._code, value.operation
-        if operation == "pack":
-            self._written[value, limb] = self._number(value.operands[limb], 0)
+    def write(self, stage: list[Value]) -> None:
+        if stage[0].lanes == 1:
+            for value in stage:
+                self._single[value] = self._computed(value)
             return
-        operands = [self._number(each, value.detail if operation == "lane" else limb) for each in value.operands]
-        if operation == "store":
-            self._load(value.detail, limb)  # for whatever still needs the number from before the step
-            self._memory.store(self._view(value.detail, limb), *operands)
-        elif operation == "lane":
-            self._written[value, limb] = operands[0]
-        elif operation in _BINARY:
-            self._written[value, limb] = code.binary(_BINARY[operation], *operands)
-        elif operation in ("min", "max"):
-            self._written[value, limb] = code.extreme(operator.lt if operation == "min" else operator.gt, *operands[::-1])
-        elif operation == "neg":
-            self._written[value, limb] = code.negative(*operands)
-        else:
-            self._written[value, limb] = (code.intrinsic if operation == "sqrt" else code.from_c_library)(operation, *operands)
+        for pack in (each for each in stage if each.operation == "pack"):
+            for slot, each in zip(self._slots[pack], pack.operands, strict=True):
+                self._code.builder.store(self._code.vector(self._number(each)), self._memory.slot(slot))
+        with self._code.counting(stage[0].lanes) as self._limb:
+            for value in (each for each in stage if each.operation != "pack"):
+                self._of_limb[value] = self._computed(value)
+                if value in self._slots:
+                    self._code.builder.store(self._of_limb[value].vector, self._pointer(self._slots[value]))
+        self._of_limb, self._shifts = {}, {}
 
-    def _number(self, value: Number, limb: int) -> Number:
+    def _computed(self, value: Value) -> Any:
+        code, operation = self._code, value.operation
+        if operation == "lane":
+            return self._number(value.operands[0], value.detail)
+        operands = [self._number(each) for each in value.operands]
+        if operation == "store":
+            return self._memory.store_in(self._pointer(self._slots_of(value.detail, written=True)), *operands)
+        if operation in _BINARY:
+            return code.binary(_BINARY[operation], *operands)
+        if operation in _BEATS:
+            return code.extreme(_BEATS[operation], *reversed(operands))
+        if operation == "neg":
+            return code.negative(*operands)
+        return (code.intrinsic if operation == "sqrt" else code.from_c_library)(operation, *operands)
+
+    def _number(self, value: Number, limb: int | None = None) -> Number:
+        """Of the loop's limb, or of this one."""
         if not isinstance(value, Value):
             return float(value)
-        limb = limb if value.lanes > 1 else 0
-        if value in self._plan.prepared:
-            return self._memory.load(self._view(self._plan.prepared[value], limb))
-        return self._load(value.detail, limb) if value.operation == "load" else self._written[value, limb]
+        if known := self._single.get(value) or self._of_limb.get(value):
+            return known
+        if value in self._plan.prepared or value.operation == "load":
+            slots = self._slots_of(self._plan.prepared.get(value) or value.detail)
+        elif value.operation == "neg":
+            return self._code.negative(self._number(value.operands[0], limb))
+        else:
+            slots = self._slots[value]
+        return Lanes(self._code.builder.load(self._pointer(slots if limb is None else [slots[limb]])), float)
 
-    def _load(self, place: Place, limb: int) -> Lanes:
-        if (key := (place.array, place.offsets[limb])) not in self._loaded:
-            self._loaded[key] = self._memory.load(self._view(place, limb))
-        return self._loaded[key]
+    def _pointer(self, slots: Sequence[int]) -> Any:
+        if len(slots) == 1:
+            return self._memory.slot(slots[0])
+        builder, shifts = self._code.builder, tuple(each - slots[0] for each in slots)
+        if shifts not in self._shifts:
+            self._shifts[shifts] = self._memory.slot(self._code.from_table(INDEX, shifts, self._limb))
+        return builder.gep(self._shifts[shifts], [INDEX(slots[0])], inbounds=True)
 
-    def _view(self, place: Place, limb: int) -> View:
+    def _reserved(self, count: int) -> range:
+        first = self._memory.reserved(count)
+        return range(first, first + count)
+
+    def _slots_of(self, place: Place, written: bool = False) -> list[int]:
         array = self._memory.member(self._records[place.array], place.array)
-        return View(array.home, array.offset + array.dtype.itemsize * place.offsets[limb], array.dtype, (), array.field)
+        offsets = (array.offset + array.dtype.itemsize * each for each in place.offsets)
+        return [self._memory.slot_of(View(array.home, each, array.dtype, (), array.field), written) for each in offsets]
+
+
+def _unsigned(value: Value) -> Value:
+    """A negation costs nothing where it is used, and an instruction where it is stored."""
+    return value.operands[0] if value.operation == "neg" else value

@@ -25,6 +25,8 @@ class Footing(ABC):
     terrain: Terrain
     # The sidecar keys that a shard's index repeats, beside every scene's
     INDEX_KEYS: ClassVar[tuple[str, ...]] = ()
+    # Whether episodes on it can share a kernel's lanes
+    HAS_LANES: ClassVar[bool] = False
 
     @abstractmethod
     def only_on_core(self) -> Iterable[str]:

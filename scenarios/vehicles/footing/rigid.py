@@ -32,6 +32,7 @@ class RigidGround(Footing):
     obstacles: Obstacles | None = None
     # If so, a vehicle has to settle before it starts.
     SINKS_IN: ClassVar[bool] = False
+    HAS_LANES: ClassVar[bool] = True
 
     def only_on_core(self) -> Iterator[str]:
         if self.patches or getattr(self.terrain, "friction_path", None):

@@ -17,6 +17,7 @@ if TYPE_CHECKING:  # they load numba
 @dataclass(frozen=True)
 class ScmSoil(RigidGround):
     terrain: Scm
+    HAS_LANES = False
     SINKS_IN = True
 
     def only_on_core(self) -> Iterator[str]:

@@ -70,7 +70,7 @@ class ChronoVehicleWorld(VehicleWorld):
         self._model, self._vehicle, self._margins = model, vehicle or model.GetVehicle(), Margins()
         self._terrain, self._inputs = rigid_terrain(model.GetSystem(), setup.ground, restitution), veh.DriverInputs()
         self._inputs.m_clutch = 0.0
-        self._values[:, [place for name, place in self._places.items() if "friction" in name]] = setup.ground.friction
+        self._values[:, [place for name, place in self.places.items() if "friction" in name]] = setup.ground.friction
 
     def notes(self) -> Json:
         return margin_notes(self._margins)

@@ -71,8 +71,9 @@ class CoreWorld(VehicleWorld):
     ) -> None:
         super().__init__(setup, row, body)
         self.assembly, self.stepper, self._kernel = model, stepper, with_fixed_types(kernel)
-        self._state, self._state_bytes = machine.state, bytes_of(machine.state)
+        self._state, self.state_bytes = machine.state, bytes_of(machine.state)
         self._machine, self._site = with_handles(machine), with_handles(self.site)
+        self.kernel, self.machine = kernel, machine
         self._vehicle, self.journey = machine.vehicle, machine.state.journey
 
     def take_route(self, route: Route) -> None:
@@ -99,16 +100,16 @@ class CoreWorld(VehicleWorld):
         """How far it is pressed into anything, beyond what it may be when it is set down."""
         if not self.setup.support.CAN_BE_PROBED:
             return 0.0
-        _, taken, status = self._take_steps(self.last_command[None], True, self._rows)
+        _, taken, status = self._take_steps(self.last_command[None], True, self.rows)
         if not taken:
             return _LARGEST_LIFT_M * (status == WAS_PIERCED)
-        body_m = load_n(self._rows[0]["contact_body"]) / self._vehicle.hull.stiffness_npm
-        return min(max(self._running_gears_overlap_m(self._rows[0]), body_m, 0.0), _LARGEST_LIFT_M)
+        body_m = load_n(self.rows[0]["contact_body"]) / self._vehicle.hull.stiffness_npm
+        return min(max(self._running_gears_overlap_m(self.rows[0]), body_m, 0.0), _LARGEST_LIFT_M)
 
     def is_crushed(self) -> bool:
         """Whether the way to a rolling start has pushed its body into something."""
-        self._take_steps(self.last_command[None], True, self._rows)
-        return load_n(self._rows[0]["contact_body"]) > MOST_LOADS * self.assembly.weight_n
+        self._take_steps(self.last_command[None], True, self.rows)
+        return load_n(self.rows[0]["contact_body"]) > MOST_LOADS * self.assembly.weight_n
 
     def position_m(self) -> tuple[float, float, float]:
         """Of its reference point, even where the present moment has no row."""
@@ -123,12 +124,12 @@ class CoreWorld(VehicleWorld):
         return margin_notes(self._state.margins) | ledger_notes(self._state.ledger) | self.setup.support.notes()
 
     def snapshot(self) -> Snapshot:
-        motion, state, support = self.stepper.save(), self._state_bytes.tobytes(), self.setup.support.snapshot()
+        motion, state, support = self.stepper.save(), self.state_bytes.tobytes(), self.setup.support.snapshot()
         return Snapshot(self.tick, self.end, self.last_command, motion, state, support, self._history.snapshot())
 
     def restore(self, saved: Snapshot) -> bool:
         self.tick, self.end, self.last_command = saved.tick, saved.end, saved.last_command
-        self._state_bytes[:] = np.frombuffer(saved.kernel_state, np.uint8)
+        self.state_bytes[:] = np.frombuffer(saved.kernel_state, np.uint8)
         self.stepper.restore(saved.motion)
         self.setup.support.restore(saved.support)
         self._history = saved.history.snapshot()
@@ -154,12 +155,12 @@ class CoreWorld(VehicleWorld):
         commands, recorded = commands[: support.steps_at_once(self.tick_s)], self.setup.recorded
         if self.setup.reads_rows_at_once:
             commands = commands[: 1 + (recorded.start - self.tick) % recorded.step]
-        before = self._state_bytes.copy() if only_look else None
+        before = self.state_bytes.copy() if only_look else None
         step, taken, status = self._kernel(
             self.tick, commands, only_look, rows, self._machine, self._site, support.record
         )
         if before is not None:
-            self._state_bytes[:] = before
+            self.state_bytes[:] = before
         elif status == RUNNING and step < self.tick + len(commands):
             self.stepper.raise_failure()
         return step, taken, status

@@ -23,7 +23,7 @@ from scenarios.vehicles.running.support import Support
 from scenarios.world import End, World
 from terrain import Ground
 
-_MOST_STEPS_AT_ONCE = 1000
+MOST_STEPS_AT_ONCE = 1000
 
 
 @dataclasses.dataclass(frozen=True)
@@ -59,10 +59,11 @@ class VehicleWorld(World):
         super().__init__(setup.step_s, 3)
         self.setup, self.site = setup, new_site(setup.ground, setup.step_s, setup.recorded, body, setup.end_at)
         self.journey, self.route = Journey(), None
-        self._places = {name: place for place, name in enumerate(column_names(row))}
-        self._rows = np.zeros(_MOST_STEPS_AT_ONCE // setup.recorded.step + 2, row_type(row))
-        self._values = self._rows.view(float).reshape(len(self._rows), -1)
-        self._history = History(self._places, setup.stored_columns, setup.channels, setup.episode_id)
+        self.places = {name: place for place, name in enumerate(column_names(row))}
+        self.rows = np.zeros(MOST_STEPS_AT_ONCE // setup.recorded.step + 2, row_type(row))
+        self._values = self.rows.view(float).reshape(len(self.rows), -1)
+        self._history = History(self.places, setup.stored_columns, setup.channels, setup.episode_id)
+        self.channel_types = self._history.types
         self._channel_of = {field.name: number for number, each in enumerate(setup.channels) for field in each.fields()}
         # What is known of the present moment: its row, and by their numbers what the channels have read of it
         self._present: Floats | None = None
@@ -100,16 +101,33 @@ class VehicleWorld(World):
 
     def look(self) -> None:
         if self._present is None and not self.end:
-            _, taken, status = self._take_steps(self.last_command[None], True, self._rows)
-            if taken:
-                self._present = self._values[:1].copy()
-            else:
-                self.end = End(END_REASONS[status], self.tick)
+            self.see(*self._take_steps(self.last_command[None], True, self.rows)[1:])
+
+    def see(self, taken: int, status: int) -> None:
+        """Take in what a look has found."""
+        if taken:
+            self._present = self._values[:1].copy()
+        else:
+            self.end = End(END_REASONS[status], self.tick)
+
+    def keep(self, tick: int, taken: int, status: int) -> None:
+        """Take in what some steps have given."""
+        self.tick = tick
+        self._forget_present()
+        if taken:
+            self._history.add(self._values[:taken].copy("F"))
+        if status != RUNNING:
+            self.end = End(END_REASONS[status], tick)
+
+    def moment(self) -> Floats:
+        """The row to observe, with the world's own columns at their `places`."""
+        self.look()
+        return (self._history.last_batch if self._present is None else self._present)[-1]
 
     def value(self, name: str) -> Any:
-        moment, recorded, types = self._moment(), self.setup.recorded, self._history.types
-        if name in self._places:
-            return np.array(moment[-1, self._places[name]], types.get(name, np.float32))
+        moment, recorded, types = self.moment(), self.setup.recorded, self.channel_types
+        if name in self.places:
+            return np.array(moment[self.places[name]], types.get(name, np.float32))
         if name in types:
             return np.array(self._channel_now(self._channel_of[name])[name][-1], types[name].base)
         last_row = (self.tick - bool(self.end) - recorded.start) // recorded.step
@@ -119,8 +137,8 @@ class VehicleWorld(World):
 
     def exact(self, *names: str) -> list[float]:
         """As `value`, for fields of the row, in double precision."""
-        values = self._moment()[-1].tolist()
-        return [values[self._places[name]] for name in names]
+        values = self.moment().tolist()
+        return [values[self.places[name]] for name in names]
 
     def catch_up(self) -> None:
         self._history.catch_up(self.setup.support)
@@ -134,24 +152,14 @@ class VehicleWorld(World):
 
     def _advance(self, commands: Floats) -> None:
         first, stop = self.tick, self.tick + len(commands)
-        self._forget_present()
         while self.tick < stop and not self.end:
             done = self.tick - first
-            self.tick, taken, status = self._take_steps(commands[done : done + _MOST_STEPS_AT_ONCE], False, self._rows)
-            if taken:
-                self._history.add(self._values[:taken].copy("F"))
-                if self.setup.reads_rows_at_once:
-                    self.catch_up()
-            if status != RUNNING:
-                self.end = End(END_REASONS[status], self.tick)
+            self.keep(*self._take_steps(commands[done : done + MOST_STEPS_AT_ONCE], False, self.rows))
+            if self.setup.reads_rows_at_once:
+                self.catch_up()
 
     def _forget_present(self) -> None:
         self._present, self._channels_now = None, {}
-
-    def _moment(self) -> Floats:
-        """Its last row is the one to observe."""
-        self.look()
-        return self._history.last_batch if self._present is None else self._present
 
     def _channel_now(self, number: int) -> Columns:
         if number not in self._channels_now:

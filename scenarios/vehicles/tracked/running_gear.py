@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from collect_base.elementary import arctan2
 from collect_base.jit import inline
 from collect_base.records import Parameters, Scratch, State
 from collect_base.types import Floats
@@ -175,7 +176,7 @@ def _apply_bar(
     """With its stops. Returns their energy."""
     arm, (forward, left, up) = FIRST_ARM + side * STATIONS + station, axes
     pointing = rotate(rotation(exchange, arm), X)
-    rise_rad = math.atan2(-dot(pointing, up), dot(pointing, forward))
+    rise_rad = arctan2(-dot(pointing, up), dot(pointing, forward))
     rate_radps = dot(subtract(angular_velocity(exchange, arm), angular_velocity(exchange, HULL)), left)
     beyond_rad = rise_rad - min(max(rise_rad, gear.stops_rad[0]), gear.stops_rad[1])
     bar_nm = gear.bar_preload_nm + gear.bar_stiffness_nm * rise_rad + gear.dampings_nms[station] * rate_radps
@@ -214,7 +215,7 @@ def _trace_band(pulleys_m: Floats, radii_m: Floats, directions: Floats) -> float
         length_m += run_m
     for pulley in range(PULLEYS):
         before, after = directions[(pulley - 1) % PULLEYS], directions[pulley]
-        wrap_rad = math.atan2(before[1] * after[0] - before[0] * after[1], before[0] * after[0] + before[1] * after[1])
+        wrap_rad = arctan2(before[1] * after[0] - before[0] * after[1], before[0] * after[0] + before[1] * after[1])
         # Round the sprocket and the idler it may be more than half a turn.
         length_m += radii_m[pulley] * (wrap_rad + 2 * math.pi if wrap_rad < -math.pi / 2 else wrap_rad)
     return length_m

@@ -9,10 +9,11 @@ and the pad is pushed with -z / K of its full friction. Under a steady slip that
 1 - exp(-j / K) of the distance j that it has slid, and in a tight turn it is Coulomb's law. At rest it is a spring.
 """
 
-import math
+from typing import NamedTuple
 
 import numpy as np
 
+from collect_base.elementary import growth
 from collect_base.jit import inline
 from collect_base.records import Parameters, State
 from collect_base.types import Floats
@@ -51,6 +52,15 @@ class Shear(State):
     shear_m: Floats = np.zeros((SIDES * PLACES, 2))
 
 
+class _Skidding(NamedTuple):
+    """What the reference skid needs of the whole vehicle."""
+
+    yaw_radps: float
+    middle_m: float
+    spread_nm2: float
+    running: float
+
+
 def new_pads(parts: Parts, build: Build, step_s: float) -> Pads:
     return Pads(
         friction=parts.shoe_friction,
@@ -75,43 +85,68 @@ def shear_bands(
     step_s: float,
 ) -> None:
     """It adds to each track's thrust. The band hands that to the hull, and not through the freely turning wheels."""
-    heading, left, spin_radps = vector(pulleys.forward), vector(pulleys.left), vector(pulleys.hull_radps)
-    yaw_radps = dot(spin_radps, cross(heading, left))
+    heading, left = vector(pulleys.forward), vector(pulleys.left)
     middle_m, spread_nm2 = (0.0, 1.0) if pads.coulomb_skid else _spread(touch, heading)
     fastest_mps = max(abs(sprockets_radps[0]), abs(sprockets_radps[1])) * pads.sprocket_radius_m
-    running, force_n, moment_nm = min(fastest_mps / _RUNNING_MPS, 1.0), ZERO, ZERO
+    yaw_radps = dot(vector(pulleys.hull_radps), cross(heading, left))
+    skid, load = _Skidding(yaw_radps, middle_m, spread_nm2, min(fastest_mps / _RUNNING_MPS, 1.0)), (ZERO, ZERO)
     for side in range(SIDES):
         band_mps = sprockets_radps[side] * pads.sprocket_radius_m
-        # What the pads bring along from the last place that gripped, and how far away that is
-        brought_m, since_m = (0.0, 0.0), 0.0
-        for number in range(PLACES):
-            place = number if band_mps >= 0.0 else PLACES - 1 - number
-            grip, shear_m = touch.grips[side * PLACES + place], state.shear_m[side * PLACES + place]
-            if not grip.load_n > 0.0:
-                shear_m[0] = shear_m[1] = 0.0
-                if place % 2 and since_m:  # a span that lies on the ground behind a loaded wheel
-                    since_m += pads.step_m
-                else:
-                    brought_m, since_m = (0.0, 0.0), 0.0
-                continue
-            arm_m, forward, sideways = vector(grip.arm_m), vector(grip.forward), vector(grip.sideways)
-            hull_mps = add(velocity(exchange, HULL), cross(spin_radps, arm_m))
-            slip_mps = dot(hull_mps, forward) - band_mps, dot(hull_mps, sideways)
-            if pads.coulomb_skid:
-                renewal_per_s = _renewal_per_s(pads, slip_mps, abs(band_mps) / max(since_m, pads.step_m))
-                renewals_per_s, scrub_n = (renewal_per_s, renewal_per_s), 0.0
-            else:  # friction then holds the vehicle from sliding sideways, but not from turning
-                scrub_mps = yaw_radps * (dot(arm_m, heading) - middle_m) * dot(sideways, left)
-                slip_mps, brought_m = (slip_mps[0], slip_mps[1] - scrub_mps), (0.0, 0.0)
-                renewals_per_s = running / pads.lags_s[0], running / pads.lags_s[1]
-                scrub_n = -pads.turning_resistance_nms * scrub_mps * grip.load_n / spread_nm2
-            along_n, across_n = _grip_n(pads, grip, shear_m, slip_mps, brought_m, renewals_per_s, scrub_n, step_s)
-            brought_m, since_m = (shear_m[0], shear_m[1]), pads.step_m
+        # Two calls, so that all lanes of each go through the places in one order
+        if band_mps >= 0.0:
+            load = _shear_band(pads, state, touch, pulleys, skid, side, band_mps, False, load, exchange, step_s)
+        else:
+            load = _shear_band(pads, state, touch, pulleys, skid, side, band_mps, True, load, exchange, step_s)
+    add_load(exchange, HULL, *load)
 
-            touch.thrust_n[side] += along_n
-            shear_n = along(scale(along_n, forward), across_n, sideways)
-            force_n, moment_nm = add(force_n, shear_n), add(moment_nm, cross(arm_m, shear_n))
-    add_load(exchange, HULL, force_n, moment_nm)
+
+@inline
+def _shear_band(
+    pads: Pads,
+    state: Shear,
+    touch: BandTouch,
+    pulleys: Pulleys,
+    skid: _Skidding,
+    side: int,
+    band_mps: float,
+    backwards: bool,
+    load: tuple[Vector, Vector],
+    exchange: Exchange,
+    step_s: float,
+) -> tuple[Vector, Vector]:
+    """Returns the force and the moment of `load`, with its own added."""
+    heading, left, spin_radps = vector(pulleys.forward), vector(pulleys.left), vector(pulleys.hull_radps)
+    force_n, moment_nm = load
+    # What the pads bring along from the last place that gripped, and how far away that is
+    brought_m, since_m = (0.0, 0.0), 0.0
+    for number in range(PLACES):
+        place = PLACES - 1 - number if backwards else number
+        grip, shear_m = touch.grips[side * PLACES + place], state.shear_m[side * PLACES + place]
+        if not grip.load_n > 0.0:
+            shear_m[0] = shear_m[1] = 0.0
+            if place % 2 and since_m:  # a span that lies on the ground behind a loaded wheel
+                since_m += pads.step_m
+            else:
+                brought_m, since_m = (0.0, 0.0), 0.0
+            continue
+        arm_m, forward, sideways = vector(grip.arm_m), vector(grip.forward), vector(grip.sideways)
+        hull_mps = add(velocity(exchange, HULL), cross(spin_radps, arm_m))
+        slip_mps = dot(hull_mps, forward) - band_mps, dot(hull_mps, sideways)
+        if pads.coulomb_skid:
+            renewal_per_s = _renewal_per_s(pads, slip_mps, abs(band_mps) / max(since_m, pads.step_m))
+            renewals_per_s, scrub_n = (renewal_per_s, renewal_per_s), 0.0
+        else:  # friction then holds the vehicle from sliding sideways, but not from turning
+            scrub_mps = skid.yaw_radps * (dot(arm_m, heading) - skid.middle_m) * dot(sideways, left)
+            slip_mps, brought_m = (slip_mps[0], slip_mps[1] - scrub_mps), (0.0, 0.0)
+            renewals_per_s = skid.running / pads.lags_s[0], skid.running / pads.lags_s[1]
+            scrub_n = -pads.turning_resistance_nms * scrub_mps * grip.load_n / skid.spread_nm2
+        along_n, across_n = _grip_n(pads, grip, shear_m, slip_mps, brought_m, renewals_per_s, scrub_n, step_s)
+        brought_m, since_m = (shear_m[0], shear_m[1]), pads.step_m
+
+        touch.thrust_n[side] += along_n
+        shear_n = along(scale(along_n, forward), across_n, sideways)
+        force_n, moment_nm = add(force_n, shear_n), add(moment_nm, cross(arm_m, shear_n))
+    return force_n, moment_nm
 
 
 @inline
@@ -132,7 +167,7 @@ def _renewal_per_s(pads: Pads, slip_mps: Pair, passing_per_s: float) -> float:
     sliding_per_s = planar_norm(*slip_mps) / pads.modulus_m
     if sliding_per_s <= 1e-6 * passing_per_s:
         return passing_per_s
-    return sliding_per_s / math.expm1(sliding_per_s / passing_per_s)
+    return sliding_per_s / growth(sliding_per_s / passing_per_s)
 
 
 @inline

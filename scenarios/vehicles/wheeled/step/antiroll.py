@@ -1,9 +1,8 @@
 """The torque between the two arms of each anti-roll bar."""
 
-import math
-
 import numpy as np
 
+from collect_base.elementary import arctan2
 from collect_base.jit import inline
 from collect_base.records import Parameters
 from collect_base.types import Floats, Integers
@@ -46,7 +45,7 @@ def apply_bars(bars: Bars, damping_nm: Floats, exchange: Exchange, step_s: float
         left, right = bars.arms[bar, 0], bars.arms[bar, 1]
         axis = rotate(rotation(exchange, left), Y)
         left_x, right_x = rotate(rotation(exchange, left), X), rotate(rotation(exchange, right), X)
-        twist_rad = math.atan2(dot(cross(right_x, left_x), axis), dot(right_x, left_x))
+        twist_rad = arctan2(dot(cross(right_x, left_x), axis), dot(right_x, left_x))
         twist_radps = dot(subtract(angular_velocity(exchange, left), angular_velocity(exchange, right)), axis)
         # A damper that would overshoot within a step lags by as few steps as keep it stable.
         lag = max(bars.decay_per_s[bar] * step_s - 1.0, 0.0) / 4

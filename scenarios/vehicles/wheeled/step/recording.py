@@ -1,9 +1,8 @@
 """Kernels that write a wheeled vehicle's columns."""
 
-import math
-
+from collect_base.elementary import arctan2
 from collect_base.jit import inline, kernel
-from collect_base.vectors import Vector, X, Y, dot, rotate, vector
+from collect_base.vectors import Vector, X, Y, dot, planar_norm, rotate, vector
 from scenarios.multibody.exchange import (
     position,
     velocity,
@@ -33,7 +32,7 @@ def record_wheel(
     """All but what depends on the footing: its slips, its camber and its deflection. Returns its lateral speed."""
     force_n, moment_nm = load
     # The wheel's level heading: its axis crossed with the vertical.
-    level = math.hypot(axis[0], axis[1])
+    level = planar_norm(axis[0], axis[1])
     heading_x, heading_y = axis[1] / level, -axis[0] / level
     forward_mps = centre_mps[0] * heading_x + centre_mps[1] * heading_y
     rim_mps = spin_radps * radius_m
@@ -66,7 +65,7 @@ def record_corner(
 ) -> None:
     record_travel(row, chassis, centre_m, centre_mps, design_z_m)
     attitude = chassis[1]
-    row.steer_rad = math.atan2(-dot(axis, rotate(attitude, X)), dot(axis, rotate(attitude, Y)))
+    row.steer_rad = arctan2(-dot(axis, rotate(attitude, X)), dot(axis, rotate(attitude, Y)))
 
 
 @inline

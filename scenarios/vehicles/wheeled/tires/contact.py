@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from collect_base.elementary import arctan2
 from collect_base.jit import inline
 from collect_base.types import Floats
 from collect_base.vectors import Vector, Y, across, add, along, clamp, cross, dot, norm, planar_norm, rotate, scale
@@ -99,7 +100,7 @@ def tread_contact(
         lateral_mps,
         facing * (forward_mps + step_s * dot(acceleration(exchange, body), forward)) + dot(swinging_mps, forward),
         lateral_mps + dot(swinging_mps, left),
-        math.asin(sine),
+        arctan2(sine, cosine),
         friction,
         grip_of(tire.tread, pressure.tread_n, friction, planar_norm(forward_mps, lateral_mps)),
     )
@@ -154,7 +155,7 @@ def record_contact(row: TireRow, contact: Contact) -> None:
     row.longitudinal_slip = row.slip_angle_rad = 0.0
     if speed_mps > STANDSTILL_MPS:
         row.longitudinal_slip = (contact.spin_radps * contact.rolling_radius_m - contact.forward_mps) / speed_mps
-        row.slip_angle_rad = math.atan(contact.lateral_mps / speed_mps)
+        row.slip_angle_rad = arctan2(contact.lateral_mps, speed_mps)
     row.camber_angle_rad, row.deflection_m = contact.camber_rad, contact.deflection_m
 
 

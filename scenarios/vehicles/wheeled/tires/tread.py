@@ -11,6 +11,7 @@ deflection, a standing one holds without creeping, and damper and slider can onl
 import math
 from typing import Any, NamedTuple
 
+from collect_base.elementary import sine_of_turn
 from collect_base.jit import inline
 from collect_base.records import Parameters
 from collect_base.vectors import planar_norm
@@ -42,7 +43,7 @@ class Grip(NamedTuple):
 def grip_of(tread: Tread, normal_n: float, friction: float, speed_mps: float) -> Grip:
     """`speed_mps` is the wheel's over the ground, in any direction."""
     share = (speed_mps - BLEND_START_MPS) / (_BLEND_END_MPS - BLEND_START_MPS)
-    rolling = share - math.sin(2 * math.pi * share) / (2 * math.pi) if 0 < share < 1 else min(max(share, 0.0), 1.0)
+    rolling = share - sine_of_turn(share) / math.tau if 0 < share < 1 else min(max(share, 0.0), 1.0)
     return Grip(curves_at(tread.law, normal_n, friction), rolling, tread.stiffness_npm, tread.damping_nspm)
 
 
