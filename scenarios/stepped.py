@@ -79,6 +79,10 @@ class SteppedScene[W: World](Scene):
         """How many such episodes a worker should have under way at once."""
         return 1
 
+    def may_differ(self, key: str) -> bool:
+        """Whether a world can `adopt` the snapshot of one that has another value of this dotted key."""
+        return False
+
     def checked_scenario(self, scenario: Json) -> Json:
         own, continuation = split_continuation(scenario)
         checked = self._checked(own) | {"name": scenario["name"]} if continuation else self._checked(own)
@@ -110,7 +114,9 @@ class SteppedScene[W: World](Scene):
                     world.tick - self.ticks(continuation.scenario).start,
                 )
                 ticks = self._continued(ticks, world.tick, continuation)
-                yield from rolling_out(world, pilot, ticks.stop, lambda time_s: progress(time_s - ticks.start * self.tick_s), late)
+                yield from rolling_out(
+                    world, pilot, ticks.stop, lambda time_s: progress(time_s - ticks.start * self.tick_s), late
+                )
             elif continuation:
                 yield from rolling_out(world, self.pilot(own, world), ticks.start, progress)
                 actions = np.array([self.action.clamped(each, "takeover.actions has") for each in continuation.actions])

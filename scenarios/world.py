@@ -83,6 +83,10 @@ class World(ABC):
             self._play(commands)
         return True
 
+    def adopt(self, saved: Any) -> None:
+        """As `restore`, from a world whose scene differs as far as it `may_differ`. Raises ValueError if it cannot."""
+        raise ValueError("it has other physics, and this engine cannot take over a state")
+
     def close(self) -> None:
         """Free what garbage collection does not."""
         return

@@ -1,4 +1,4 @@
-"""Branches and loops, for lanes that go different ways: each way is taken under a mask, and the variables are blended."""
+"""Branches and loops where lanes go different ways: each is taken under a mask, and the variables are blended."""
 
 import operator
 from collections.abc import Callable, Collection
@@ -43,7 +43,11 @@ def branch(code: Code, variables: Variables, truth: Lanes, *ways: Callable[[], N
 
 
 def loop(
-    code: Code, variables: Variables, assigned: Collection[str], span: tuple[Number, Number], turn: Callable[[Lanes], None]
+    code: Code,
+    variables: Variables,
+    assigned: Collection[str],
+    span: tuple[Number, Number],
+    turn: Callable[[Lanes], None],
 ) -> None:
     """Take a `turn` for each number from the first of `span` to before the second, until every lane has left."""
     builder, outer, (start, stop) = code.builder, code.mask, span
@@ -101,7 +105,10 @@ def _joined(code: Code, *sources: tuple[Any, Any]) -> Any:
     """The value that comes from whichever of these blocks ran last. After the first, None stands for any."""
     (first, _), *others = sources
     if isinstance(first, tuple):
-        parts = [[(each[k] if isinstance(each, tuple) else None, block) for each, block in sources] for k in range(len(first))]
+        parts = [
+            [(each[k] if isinstance(each, tuple) else None, block) for each, block in sources]
+            for k in range(len(first))
+        ]
         return rebuilt(first, [_joined(code, *each) for each in parts])
     if not isinstance(first, Lanes) or any(value is first for value, _ in others):
         return Lost if isinstance(getattr(first, "offset", None), Lanes) else first

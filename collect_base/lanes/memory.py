@@ -109,7 +109,9 @@ class Memory:
 
     def store_in(self, pointer: Any, number: Number) -> None:
         code = self.code
-        code.builder.store(code.vector(code.select(code.mask, number, Lanes(code.builder.load(pointer), float))), pointer)
+        code.builder.store(
+            code.vector(code.select(code.mask, number, Lanes(code.builder.load(pointer), float))), pointer
+        )
 
     def slot(self, number: Number) -> Any:
         return self.code.builder.gep(self.shadow, [INDEX(number) if isinstance(number, int) else number], inbounds=True)
@@ -190,7 +192,7 @@ def parameter_at(record: Any, offset: int, dtype: str) -> int:
 
 
 def _element_type(dtype: np.dtype[Any]) -> Any:
-    return DOUBLE if dtype == float else ir.IntType(8 * dtype.itemsize)
+    return DOUBLE if dtype.kind == "f" else ir.IntType(8 * dtype.itemsize)
 
 
 def _like(value: Any, element: Any) -> Any:
@@ -202,4 +204,4 @@ def _as_doubles(builder: Any, value: Any) -> Any:
 
 
 def _from_doubles(builder: Any, value: Any, dtype: np.dtype[Any]) -> Any:
-    return value if dtype == float else builder.fptosi(value, _like(value, _element_type(dtype)))
+    return value if dtype.kind == "f" else builder.fptosi(value, _like(value, _element_type(dtype)))

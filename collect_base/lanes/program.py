@@ -71,7 +71,7 @@ def flattened(arguments: Any) -> list[float]:
             assert each.flags.c_contiguous
             numbers += each.ctypes.data, *each.shape
         else:
-            numbers.append(each.base.ctypes.data if isinstance(each, np.void) else each)
+            numbers.append(np.asarray(each.base).ctypes.data if isinstance(each, np.void) else each)
     return numbers
 
 

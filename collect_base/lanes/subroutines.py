@@ -27,7 +27,10 @@ class Subroutines:
         subroutine.compile(kinds)
         compiled, views = subroutine.overloads[kinds], [each for each in _views(arguments) if not each.home.is_fixed]
         self.libraries += [] if compiled.library in self.libraries else [compiled.library]
-        function, returned = self._context.declare_function(builder.module, compiled.fndesc), compiled.signature.return_type
+        function, returned = (
+            self._context.declare_function(builder.module, compiled.fndesc),
+            compiled.signature.return_type,
+        )
         with self._code.each_lane() as lane:
             for view in views:
                 self._memory.copy(view, lane, to_home=True)

@@ -69,8 +69,10 @@ class Tracer:
         if is_subroutine(function):
             return self.subroutines.call(function, arguments)
         if not hasattr(function, "py_func"):
-            first = arguments[0]
-            return _Call(self, implementation(function, first.dtype.names if isinstance(first, View) else first._fields)).result(arguments)
+            first: Any = arguments[0]
+            return _Call(self, implementation(function, getattr(first, "_fields", None) or first.dtype.names)).result(
+                arguments
+            )
         return _Call(self, function.py_func).result(arguments)
 
 

@@ -13,11 +13,19 @@ from collectors.envs.tasks import TASKS
 __all__ = ["Push", "ReachGoal", "Record", "TrackPath", "make_env"]
 
 _IDS = {name.lower(): f"ChronoCollect/{name}-v0" for name in ("Hmmwv", "Wheeled", "M113", "Arm", "Tabletop")}
+_VECTOR = "collectors.envs.vector:ChronoVectorEnv"
 
 for _collector, _id in _IDS.items():
-    gymnasium.register(_id, "collectors.envs.env:ChronoEnv", kwargs={"collector": _collector})
+    gymnasium.register(
+        _id, "collectors.envs.env:ChronoEnv", vector_entry_point=_VECTOR, kwargs={"collector": _collector}
+    )
 for _task in TASKS:
-    gymnasium.register(f"ChronoCollect/{_task}-v0", "collectors.envs.task_env:TaskEnv", kwargs={"task": _task})
+    gymnasium.register(
+        f"ChronoCollect/{_task}-v0",
+        "collectors.envs.task_env:TaskEnv",
+        vector_entry_point=_VECTOR,
+        kwargs={"task": _task},
+    )
 
 
 def make_env(collector: str, *overrides: str, **keys: Any) -> ChronoEnv:

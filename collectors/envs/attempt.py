@@ -15,7 +15,7 @@ from scenarios.stepped import SteppedScene
 _BLOCK_STEPS = 256
 
 
-@dataclasses.dataclass(frozen=True, eq=False)
+@dataclasses.dataclass(eq=False, slots=True)
 class Steps:
     """A row for each step: its action, and then its reward. Snapshots share them, so they never change.
 
@@ -50,15 +50,25 @@ class Steps:
 
 
 class Attempt(NamedTuple):
-    """`ticks` are those of the rows that it may get. A ready task has a `pursuit`."""
+    """`ticks` are those of the rows that it may get. A ready task has a `pursuit`.
+
+    One that `is_adopted` began under other physics than its spec's, so nothing can give it again.
+    """
 
     spec: EpisodeSpec
     ticks: range
     steps: Steps = Steps()
     end_reason: str | None = None
     pursuit: Pursuit | None = None
+    is_adopted: bool = False
+
+    def after(self, steps: Steps, end_reason: str | None) -> "Attempt":
+        """`_replace` takes three times as long."""
+        return Attempt(self.spec, self.ticks, steps, end_reason, self.pursuit, self.is_adopted)
 
     def goes_on_from(self, earlier: "Attempt") -> bool:
+        if self.is_adopted:
+            return False
         if self.pursuit and earlier.pursuit and self.pursuit.goal is not earlier.pursuit.goal:
             return False
         if self.steps is earlier.steps:

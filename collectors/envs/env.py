@@ -1,12 +1,14 @@
 """A scene's world, stepped by an agent."""
 
+import copy
 import difflib
+import functools
 import math
 import multiprocessing
 import numbers
 import zlib
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, Self
 
 import gymnasium
 import numpy as np
@@ -14,10 +16,12 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
-from collect_base.types import Floats, Integers, Json
+from collect_base.types import Floats, Json
 from collectors.envs import spaces
 from collectors.envs.attempt import Attempt
 from collectors.envs.rewards import Present, Reward, goal_of, judged
+from collectors.envs.snapshots import NO_SNAPSHOT, Settings, Snapshot, adopted_spec
+from collectors.envs.together import Rollouts, rolled_out
 from collectors.errors import InputError, suggestion
 from collectors.run.collection import Collection
 from collectors.run.components import blaming
@@ -29,32 +33,18 @@ from collectors.run.sources import file_sources
 from collectors.store.spec import EpisodeSpec
 from scenarios import Episode
 from scenarios.continuations import split_continuation
+from scenarios.convoy import Convoy
 from scenarios.health.endings import GOAL, OUT_OF_BOUNDS, SUCCESS, TIME_LIMIT, check_start
 from scenarios.rollout import roll_out
 from scenarios.stepped import SteppedScene
 from scenarios.world import World
 
 # After these the task would have gone on. All other ends are terminal.
-_TRUNCATING = TIME_LIMIT, OUT_OF_BOUNDS
+TRUNCATING = TIME_LIMIT, OUT_OF_BOUNDS
 _OPTIONS = "episode", "scenario", "start"
 _KEYWORDS = "observe", "control_step_s", "reward", "duration_s", "render_mode"
 _EPISODES = 10**6
 _VIEW = "side_1"
-
-
-class Snapshot(NamedTuple):
-    settings: str
-    attempt: Attempt
-    world: object
-
-
-class Rollouts(NamedTuple):
-    """The first two are by sample and step. After its `steps`, a sample's observation stays, and it earns 0."""
-
-    observed: Any
-    rewards: Floats
-    steps: Integers
-    end_reasons: list[str | None]
 
 
 class ChronoEnv(gymnasium.Env[Any, Any]):
@@ -99,15 +89,13 @@ class ChronoEnv(gymnasium.Env[Any, Any]):
             self._observed = scene.observable(scene.observed if observe is None else observe)
         self._scene: SteppedScene[Any] = scene
         self._reward, self._duration_s, self._readable = reward, duration_s, set(self._observed)
-        ground = scene.ground("any")  # numpy abbreviates a terrain object's arrays
-        grids = (ground.heights_m, ground.frictions.values) if ground else ()
         # The record has the digests of a vehicle's files and of meshes.
         self._contents = self.collection.settings["scene"], file_sources(self.collection.settings["scene"])
-        described = self.collection.scene_settings, self._contents, [zlib.crc32(grid.ravel().data) for grid in grids]
-        self._settings = f"{described!r} {self._held}"
+        self._settings = self._own_settings()
         self._stamps = input_stamps(self.collection.randomization.nominal)
         self._world: World | None = None
         self.attempt: Attempt | None = None
+        self._agents_action, self._twins = scene.action, list[ChronoEnv]()
         self.action_columns = list(scene.action.columns)
         self._flat, columns = flat, spaces.observation_space(scene, self._observed)
         self.observation_space = spaces.flat_space(columns) if flat else columns
@@ -134,29 +122,80 @@ class ChronoEnv(gymnasium.Env[Any, Any]):
             raise ValueError(f"{spec.episode_id} ends as {world.end.reason} in its warm-up; reset to another episode")
         self.attempt = Attempt(spec, ticks)
         self.attempt = self._begun(self.attempt)
-        return self.observe(), self._info(self.attempt) | {
-            f"drawn_{key.replace('.', '_')}": each for key, each in spec.drawn.items()
-        }
+        return self.observe(), self.info | {f"drawn_{key.replace('.', '_')}": each for key, each in spec.drawn.items()}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, Json]:
-        world, attempt = self._running()
-        if attempt.end_reason:
-            raise gymnasium.error.ResetNeeded(
-                f"the episode has ended as {attempt.end_reason}; call reset() or restore()"
-            )
-        command, last = self._command(action), attempt.ticks.stop - self._scene.CLOSING_TICKS
-        self.attempt = None  # if this is interrupted, the world and the actions no longer agree
-        world.advance(np.full((min(self._held, last - world.tick), len(command)), command))
+        self.check_can_step()
+        command = self._commands(self._agents_action.clamped(action, "the action is"))
+        world, ticks = self.begin_step()
+        world.advance(np.full((ticks, len(command)), command))
         world.look()
+        reward, truncated = self.finish_step(command), self.end_reason in TRUNCATING
+        return self.observe(), reward, bool(self.end_reason) and not truncated, truncated, self.info
+
+    def check_can_step(self) -> None:
+        if end_reason := self._running()[1].end_reason:
+            raise gymnasium.error.ResetNeeded(f"the episode has ended as {end_reason}; call reset() or restore()")
+
+    def commands_of(self, actions: ArrayLike, leading: tuple[int, ...] | int) -> Floats:
+        """Of an array of actions with these first axes, or with so many."""
+        low, high = self._agents_action.low, self._agents_action.high
+        try:
+            values = np.asarray(actions, float)
+        except (TypeError, ValueError):
+            values = np.empty(0)
+        is_shaped = values.ndim == leading + 1 if isinstance(leading, int) else values.shape[:-1] == leading
+        if not (is_shaped and values.size and values.shape[-1] == len(low) and np.isfinite(values).all()):
+            wanted = "samples, steps" if isinstance(leading, int) else ", ".join(map(str, leading))
+            raise InputError(f"actions has the shape {values.shape}; give finite numbers as ({wanted}, {len(low)})")
+        return self._commands(np.minimum(np.maximum(values, low), high))
+
+    def begin_step(self) -> tuple[World, int]:
+        """The world, and the ticks by which the caller must advance it before it looks and calls `finish_step`."""
+        world, self._stepping = self._running()
+        self.attempt = None  # if this is interrupted, the world and the actions no longer agree
+        return world, min(self._held, self._stepping.ticks.stop - self._scene.CLOSING_TICKS - world.tick)
+
+    def finish_step(self, command: Floats) -> float:
+        """Returns the reward."""
+        world, attempt = self._world, self._stepping
+        assert world
         broke_off = world.end and world.end.tick < attempt.ticks.stop
-        end_reason = world.end.reason if world.end and broke_off else TIME_LIMIT if world.tick >= last else None
+        is_late = world.tick >= attempt.ticks.stop - self._scene.CLOSING_TICKS
+        end_reason = world.end.reason if world.end and broke_off else TIME_LIMIT if is_late else None
         # The step counts even if its reward fails.
-        self.attempt = attempt._replace(steps=attempt.steps.then(command, math.nan), end_reason=end_reason)
+        self.attempt = attempt.after(attempt.steps.then(command, math.nan if self._is_judged else 0.0), end_reason)
+        if not self._is_judged:
+            return 0.0
         attempt, reward, success = self._judged(attempt, command)
         end_reason = SUCCESS if success and not broke_off else end_reason
-        self.attempt = attempt._replace(steps=attempt.steps.then(command, reward), end_reason=end_reason)
-        truncated = end_reason in _TRUNCATING
-        return self.observe(), reward, bool(end_reason) and not truncated, truncated, self._info(self.attempt)
+        self.attempt = attempt.after(attempt.steps.then(command, reward), end_reason)
+        return reward
+
+    @property
+    def end_reason(self) -> str | None:
+        return self._running()[1].end_reason
+
+    @property
+    def episode_id(self) -> str:
+        return self._running()[1].spec.episode_id
+
+    @property
+    def info(self) -> Json:
+        end_reason = self.end_reason
+        return {"episode_id": self.episode_id, "end_reason": end_reason, "is_success": end_reason in (SUCCESS, GOAL)}
+
+    @functools.cached_property
+    def convoy(self) -> Convoy:
+        return self._scene.convoy()
+
+    def twin(self) -> Self:
+        """Another environment with these settings, which is quicker than making one."""
+        twin = copy.copy(self)
+        vars(twin).pop("convoy", None)
+        twin._world = twin.attempt = twin._np_random = twin._np_random_seed = None
+        twin._twins, twin.action_space, twin.metadata = [], copy.deepcopy(self.action_space), dict(self.metadata)
+        return twin
 
     @property
     def goal(self) -> Json | None:
@@ -173,6 +212,11 @@ class ChronoEnv(gymnasium.Env[Any, Any]):
         seen = self._running()[0].observe(self._observed)
         return spaces.flattened(seen) if self._flat else seen
 
+    def observe_together(self, convoy: Convoy, envs: Sequence[Self]) -> Any:
+        """The observations of these twins, along a first axis."""
+        seen = convoy.observe([each._running()[0] for each in envs], self._observed)
+        return spaces.flattened(seen, (len(envs),)) if self._flat else seen
+
     def render(self) -> Any:
         if self.render_mode and not self.metadata["render_modes"]:
             raise InputError("only a tabletop with cameras can be rendered")
@@ -184,33 +228,32 @@ class ChronoEnv(gymnasium.Env[Any, Any]):
         return Snapshot(self._settings, attempt, world.snapshot())
 
     def restore(self, saved: Snapshot) -> None:
-        if not isinstance(saved, Snapshot) or saved.settings != self._settings:
-            raise InputError("this is no snapshot of an environment with these settings; make both in the same way")
-        world, spec = self._world, saved.attempt.spec
-        if not (world and self.attempt and self.attempt.spec == spec and world.restore(saved.world)):
+        """A vehicle's friction, soil and payload may differ, and this environment's then hold from here on."""
+        if not isinstance(saved, Snapshot):
+            raise InputError(f"{NO_SNAPSHOT}; give what snapshot() returned")
+        spec, is_foreign = saved.attempt.spec, False
+        if saved.settings.exact != self._settings.exact:
+            spec = adopted_spec(saved, self._settings, self.collection, self._scene)
+            is_foreign = saved.settings.nominal != self._settings.nominal or spec != saved.attempt.spec
+        world = self._world if self.attempt and self.attempt.spec == spec else None
+        if is_foreign:
+            try:
+                (world or self._start(spec)).adopt(saved.world)
+            except ValueError as error:
+                raise InputError(f"{NO_SNAPSHOT}: {error}; make both in the same way") from None
+        elif not (world and world.restore(saved.world)):
             self._start(spec).restore(saved.world)
-        self.attempt = saved.attempt
+        self.attempt = saved.attempt._replace(spec=spec, is_adopted=saved.attempt.is_adopted or is_foreign)
 
     def rollouts(self, saved: Snapshot, actions: ArrayLike) -> Rollouts:
         """Try each sample's steps of actions from that snapshot. The environment then stands where it stood."""
-        actions, size = np.asarray(actions, float), math.prod(self.action_space.shape or ())
-        if actions.ndim != 3 or actions.shape[2] != size or not actions.size or not np.isfinite(actions).all():
-            raise InputError(f"actions has the shape {actions.shape}; give finite numbers as (samples, steps, {size})")
-        before, (samples, steps, _) = self.snapshot() if self.attempt else saved, actions.shape
-        seen, rewards, taken, reasons = [], np.zeros((samples, steps)), np.zeros(samples, int), []
-        try:
-            for sample in range(samples):
-                self.restore(saved)
-                info: Json = {"end_reason": None}
-                for step, action in enumerate(actions[sample]):
-                    if not info["end_reason"]:
-                        observation, rewards[sample, step], _, _, info = self.step(action)
-                        taken[sample] += 1
-                    seen.append(observation)
-                reasons.append(info["end_reason"])
-        finally:
-            self.restore(before)
-        return Rollouts(spaces.stacked(seen, (samples, steps)), rewards, taken, reasons)
+        commands, size = self.commands_of(actions, 2), self.convoy.SIZE
+        if isinstance(saved, Snapshot) and saved.attempt.end_reason:
+            raise InputError(f"the snapshot's episode has ended as {saved.attempt.end_reason}; take an earlier one")
+        self._twins += [self.twin() for _ in range(min(size, len(commands)) - len(self._twins))]
+        for twin in self._twins:
+            twin._reward = self._reward
+        return rolled_out(self.convoy, self._twins, saved, commands)
 
     def rows(self) -> pa.Table:
         """The episode so far, as a collector would store it. A row is complete once its action is known."""
@@ -237,12 +280,26 @@ class ChronoEnv(gymnasium.Env[Any, Any]):
     def _begun(self, attempt: Attempt) -> Attempt:
         return attempt
 
-    def _command(self, action: Any) -> Floats:
-        return self._scene.action.clamped(action, "the action is")
+    @property
+    def _is_judged(self) -> bool:
+        return self._reward is not None
+
+    def _commands(self, actions: Floats) -> Floats:
+        """Of an agent's actions, which lie along the last axis and within their bounds."""
+        return actions
 
     def _judged(self, attempt: Attempt, command: Floats) -> tuple[Attempt, float, bool]:
         """With the step's reward, and whether it has succeeded."""
-        return attempt, *judged(self._reward(Present(self._read), command.copy()) if self._reward else 0.0)
+        assert self._reward
+        return attempt, *judged(self._reward(Present(self._read), command.copy()))
+
+    def _own_settings(self, task: str = "") -> Settings:
+        ground, (record, files) = self._scene.ground("any"), self._contents
+        grids = (ground.heights_m, ground.frictions.values) if ground else ()  # numpy abbreviates an object's arrays
+        checksums, rest = [zlib.crc32(grid.ravel().data) for grid in grids], f"{files!r} {self._held} {task}"
+        nominal = f"{self.collection.scene_settings!r} {record!r} {checksums} {rest}"
+        drawn = self.collection.randomization.settings.get("randomize", {}) | {"seed": None}
+        return Settings(f"{nominal} {drawn}", nominal, record, rest)
 
     def _episode_in(self, world: World, attempt: Attempt, is_over: bool) -> tuple[EpisodeSpec, Episode]:
         scene, ticks, closing = self._scene, attempt.ticks, 0
@@ -259,6 +316,11 @@ class ChronoEnv(gymnasium.Env[Any, Any]):
                 world.restore(saved)
 
     def close(self) -> None:
+        for twin in self._twins:
+            twin.close()
+        self._end_world()
+
+    def _end_world(self) -> None:
         if self._world:
             self._world.close()
         self._world = self.attempt = None
@@ -294,7 +356,7 @@ class ChronoEnv(gymnasium.Env[Any, Any]):
 
     def _start(self, spec: EpisodeSpec) -> World:
         self.check_files()
-        self.close()
+        self._end_world()
         scene = self.collection.scene_for(spec)
         assert isinstance(scene, SteppedScene)
         self._scene, self._world = scene, scene.start(spec.scenario, lambda _: None)
@@ -310,7 +372,3 @@ class ChronoEnv(gymnasium.Env[Any, Any]):
         if name not in self._readable:
             self._readable.update(self._scene.observable([name]))
         return self._running()[0].value(name)
-
-    def _info(self, attempt: Attempt) -> Json:
-        ended = {"end_reason": attempt.end_reason, "is_success": attempt.end_reason in (SUCCESS, GOAL)}
-        return {"episode_id": attempt.spec.episode_id, **ended}

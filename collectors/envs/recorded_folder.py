@@ -31,7 +31,7 @@ class RecordedFolder:
         self._collection, self._out, self.scene = collection, out, collection.scene
         self.settings: Json = {"name": f"{collection.config_name}_agent"}
         self.settings |= {key: collection.settings[key] for key in ("scene", "validation_ratio")}
-        self._sources = collection.scene_sources
+        self._sources, self.has_repeated = collection.scene_sources, False
         if folder := DatasetFolder.find(out):
             self._check_fits(folder)
         # The last shard, what its index lists, and by their motion the ids in all shards before it

@@ -1,37 +1,38 @@
 """Write what an agent does as an ordinary dataset."""
 
-import logging
-import math
 import weakref
 from pathlib import Path
 from typing import Any, SupportsFloat
 
 import gymnasium
+from gymnasium.vector import VectorEnv, VectorWrapper
 
 from collect_base.types import Json
-from collectors.envs.attempt import Attempt
 from collectors.envs.env import ChronoEnv
 from collectors.envs.recorded_folder import RecordedFolder
+from collectors.envs.recorder import Recorder
+from collectors.envs.vector import ChronoVectorEnv
 from collectors.errors import InputError
 from collectors.run.keywords import Folder, check_recordable
 from scenarios.health.endings import SUCCESS, TIME_LIMIT
-
-_warn = logging.getLogger(__name__).warning
 
 
 class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
     """Every step that passes through it ends up in the folder. Any number of these may add to one, in turn or at once.
 
     An episode is written when it ends, or when something cuts it short: a reset, a restore, or the program's end.
+    Around a vector environment it is one too.
     """
+
+    def __new__(cls, env: Any = None, out: Folder = "") -> Any:
+        return _VectorRecord(env, out) if isinstance(env, VectorEnv) else super().__new__(cls)
 
     def __init__(self, env: gymnasium.Env[Any, Any], out: Folder) -> None:
         gymnasium.utils.RecordConstructorArgs.__init__(self, out=out)
         gymnasium.Wrapper.__init__(self, env)
         if not isinstance(inner := env.unwrapped, ChronoEnv):
-            raise InputError("Record takes one environment of ours; in a vector environment, wrap each of its members")
-        check_recordable(inner.collection.request, "terrain", in_workers=False)
-        self._inner, self._recorder = inner, _Recorder(inner, Path(out).expanduser().absolute())
+            raise InputError("Record takes an environment of ours, from make_env, gymnasium.make or make_vec")
+        self._inner, self._recorder = inner, Recorder(inner, _folder_for(inner, out))
         weakref.finalize(self, self._recorder.write)
 
     def reset(self, *, seed: int | None = None, options: Json | None = None) -> tuple[Any, Json]:
@@ -39,20 +40,14 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
         return super().reset(seed=seed, options=options)
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, Json]:
-        before, unwritten = self._inner.attempt, self._recorder.unwritten
-        if unwritten and not (before and before.goes_on_from(unwritten)):
-            self._recorder.write()
-        if not self._recorder.unwritten:  # the user may set the next goal before this episode is written
-            self._recorder.goal = self._inner.goal
+        self._recorder.before_step()
         observation, reward, terminated, truncated, info = super().step(action)
-        if before and (after := self._inner.attempt) and len(after.steps) > len(before.steps):
+        if (taken := self._recorder.steps_taken) > 0 and (after := self._inner.attempt):
             # A wrapper in between may have its own reward, and its own idea of success.
-            steps = after.steps.rewarded(len(after.steps) - len(before.steps), float(reward))
             succeeded = (terminated or truncated) and info.get("is_success") and after.end_reason in (None, TIME_LIMIT)
-            after = after._replace(steps=steps, end_reason=SUCCESS if succeeded else after.end_reason)
-            self._inner.attempt = self._recorder.unwritten = after
-        if terminated or truncated:
-            self._recorder.write()
+            steps, end_reason = after.steps.rewarded(taken, float(reward)), SUCCESS if succeeded else after.end_reason
+            self._inner.attempt = after._replace(steps=steps, end_reason=end_reason)
+        self._recorder.after_step(terminated or truncated)
         return observation, reward, terminated, truncated, info
 
     def close(self) -> None:
@@ -60,32 +55,31 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
         super().close()
 
 
-class _Recorder:
-    """It outlives its wrapper, to write the last episode. `unwritten` is that episode as of its last recorded step."""
+class _VectorRecord(VectorWrapper):
+    """The vector environment calls the recorders itself, since an episode must be written before its autoreset."""
 
-    def __init__(self, env: ChronoEnv, out: Path) -> None:
-        self._env, self._folder = env, RecordedFolder(env.collection, out)
-        self.unwritten: Attempt | None = None
-        self.goal: Json | None = None
-        self._has_repeated = False
+    def __init__(self, env: VectorEnv[Any, Any, Any], out: Folder) -> None:
+        super().__init__(env)
+        if not isinstance(env, ChronoVectorEnv):
+            raise InputError(
+                "Record takes a vector environment as make_vec gives it by default; "
+                "put other wrappers around Record, or with another vectorization_mode wrap each member"
+            )
+        folder = _folder_for(env.members[0], out)
+        env.recorders = [Recorder(member, folder) for member in env.members]
+        self._write_all = weakref.finalize(self, _write_all, env)
 
-    def write(self) -> None:
-        if (attempt := self.unwritten) is None:
-            return
-        try:
-            if not self._folder.is_open:  # it is about to copy the maps
-                self._env.check_files()
-            spec, episode = self._env.recorded(attempt)
-        except ValueError as error:
-            _warn("an episode is not recorded: %s", error)
-        else:
-            if not self._folder.add(spec, episode, self._judgement(attempt)) and not self._has_repeated:
-                _warn("an episode repeats one in the folder exactly, and is stored once; so are further repeats")
-                self._has_repeated = True
-        self.unwritten = None
+    def close(self, **keys: Any) -> None:
+        self._write_all()
+        super().close(**keys)
 
-    def _judgement(self, attempt: Attempt) -> Json:
-        """JSON has no infinity."""
-        rewards = attempt.steps.rows[:, -1].tolist()
-        *rewards, total = (each if math.isfinite(each) else None for each in (*rewards, sum(rewards)))
-        return {"goal": self.goal, "total_reward": total, "rewards": rewards}
+
+def _write_all(env: ChronoVectorEnv) -> None:
+    recorders, env.recorders = env.recorders, []
+    for recorder in recorders:
+        recorder.write()
+
+
+def _folder_for(env: ChronoEnv, out: Folder) -> RecordedFolder:
+    check_recordable(env.collection.request, "terrain", in_workers=False)
+    return RecordedFolder(env.collection, Path(out).expanduser().absolute())

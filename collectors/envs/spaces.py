@@ -26,18 +26,12 @@ def flat_space(columns: spaces.Dict) -> spaces.Box:
     return spaces.Box(-LARGEST_VALUE, LARGEST_VALUE, (spaces.flatdim(columns),), np.float32)
 
 
-def flattened(seen: Json) -> NDArray[np.float32]:
-    parts = [flattened(each) if isinstance(each, dict) else each.ravel() for each in seen.values()]
-    return np.concatenate(parts, dtype=np.float32, casting="unsafe")
-
-
-def stacked(seen: list[Any], shape: tuple[int, ...]) -> Any:
-    """Observations as one, with these first axes. What has a varying number of rows becomes an array of arrays."""
-    if isinstance(seen[0], dict):
-        return {name: stacked([each[name] for each in seen], shape) for name in seen[0]}
-    if len({each.shape for each in seen}) > 1:
-        return np.fromiter(seen, object).reshape(shape)
-    return np.reshape(seen, (*shape, *seen[0].shape))
+def flattened(seen: Json, leading: tuple[int, ...] = ()) -> NDArray[np.float32]:
+    """All but the `leading` axes."""
+    parts = [
+        flattened(each, leading) if isinstance(each, dict) else each.reshape(*leading, -1) for each in seen.values()
+    ]
+    return np.concatenate(parts, axis=-1, dtype=np.float32, casting="unsafe")
 
 
 def action_space(scene: SteppedScene[Any]) -> spaces.Box:

@@ -1,7 +1,7 @@
 """A ready task as an environment, which a learning library takes as it is."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from gymnasium import spaces
@@ -14,6 +14,7 @@ from collectors.envs.rewards import Present, goal_of
 from collectors.envs.tasks import TASKS
 from collectors.errors import InputError
 from collectors.run.overrides import split
+from scenarios.convoy import Convoy
 from scenarios.health.audit import LARGEST_VALUE
 from scenarios.rollout import Action
 
@@ -41,11 +42,11 @@ class TaskEnv(ChronoEnv):
             raise InputError(
                 f"control_step_s={self.control_step_s:g} could pass a goal by; use {_LONGEST_STEP_S} or less"
             )
-        self._settings += task
+        self._settings = self._own_settings(task)
 
         self._has_pedals = "driver_braking" in self.action_columns
         names = ("steering", "pedal", *self.action_columns[3:]) if self._has_pedals else tuple(self.action_columns)
-        self._unit_action = Action(names, -np.ones(len(names)), np.ones(len(names)))
+        self._agents_action = Action(names, -np.ones(len(names)), np.ones(len(names)))
         self.action_space = spaces.Box(-1, 1, (len(names),), np.float32)
         kind, [objects] = self._task.kind, self._scene.shapes().get("objects", [0])
         size = kind.SIZE + objects * kind.SIZE_PER_OBJECT + 1 + spaces.flatdim(self.observation_space)
@@ -59,6 +60,16 @@ class TaskEnv(ChronoEnv):
         world, scales = self._running()[0], self._task.scales
         own = [np.ravel(world.value(name)) / scale for name, scale in scales.items()]
         return np.concatenate([self._pursuit.shown(Present(self._read)), *own], dtype=np.float32)
+
+    def observe_together(self, convoy: Convoy, envs: Sequence[Self]) -> Any:
+        seen, scales = super().observe_together(convoy, envs), self._task.scales
+        own = [seen[name].reshape(len(envs), -1) / scale for name, scale in scales.items()]
+        goals = [each._pursuit.shown(Present(each._read)) for each in envs]
+        return np.concatenate([goals, *own], axis=1, dtype=np.float32)
+
+    @property
+    def _is_judged(self) -> bool:
+        return True
 
     @property
     def _pursuit(self) -> Pursuit:
@@ -75,12 +86,11 @@ class TaskEnv(ChronoEnv):
         self.attempt = None
         raise InputError("the episode starts at its goal; give it a longer route, or a larger map")
 
-    def _command(self, action: Any) -> Floats:
-        values = self._unit_action.clamped(action, "the action is")
+    def _commands(self, actions: Floats) -> Floats:
         if not self._has_pedals:
-            return values * self._scene.action.high
-        steering, pedal, *reverse = values.tolist()
-        return np.array([steering, max(pedal, 0.0), max(-pedal, 0.0), *(float(each > 0) for each in reverse)])
+            return actions * self._scene.action.high
+        steering, pedals, reverse = actions[..., :1], actions[..., 1:2] * (1, -1), actions[..., 2:]
+        return np.concatenate([steering, np.where(pedals > 0, pedals, 0.0), reverse > 0], axis=-1)
 
     def _judged(self, attempt: Attempt, command: Floats) -> tuple[Attempt, float, bool]:
         pursuit, reward, success = self._pursuit.advanced(Present(self._read))

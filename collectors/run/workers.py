@@ -69,9 +69,7 @@ class Workers:
         for worker in self._workers:
             worker.kill()
 
-    def run(
-        self, tasks: Iterator[Task], on_beat: Callable[[list[tuple[EpisodeSpec, float]]], None]
-    ) -> Iterator[Task]:
+    def run(self, tasks: Iterator[Task], on_beat: Callable[[list[tuple[EpisodeSpec, float]]], None]) -> Iterator[Task]:
         """Yields them as they are done. `on_beat` gets the episodes under way, with their simulated seconds."""
         waiting: deque[Task] = deque()
         while busy := self._hand_out(waiting, tasks):

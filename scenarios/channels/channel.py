@@ -3,7 +3,7 @@
 import copy
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -14,6 +14,29 @@ from collect_base.types import Columns, Floats
 
 # Some rows of the world's own columns, in double precision
 type Rows = Mapping[str, Floats]
+
+
+class ByName(Mapping[str, Floats]):
+    """Rows as an array, with the columns at their `places`."""
+
+    def __init__(self, values: Floats, places: Mapping[str, int]) -> None:
+        self.array, self.places = values, places
+
+    def __getitem__(self, name: str) -> Floats:
+        return self.array[:, self.places[name]]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.places)
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+
+def matrix_of(rows: Rows, names: Sequence[str]) -> Floats:
+    """With a column for each name."""
+    if isinstance(rows, ByName):
+        return rows.array.take([rows.places[name] for name in names], axis=1)
+    return np.column_stack([rows[name] for name in names]).astype(float, order="C")
 
 
 class Reader[W](ABC):
@@ -83,7 +106,3 @@ def axis_names(*patterns: str) -> list[str]:
 
 def components(pattern: str, vectors: Floats) -> Columns:
     return dict(zip(axis_names(pattern), vectors.T, strict=True))
-
-
-def running_sum(so_far: Floats, values: Floats) -> Floats:
-    return np.concatenate([so_far[None], values]).cumsum(axis=0)[1:]

@@ -11,8 +11,8 @@ from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 from collect_base.fields import CHECKED
-from collect_base.types import Columns, Floats
-from scenarios.channels.channel import Channel, Reader, Rows, fields, running_sum
+from collect_base.types import Columns
+from scenarios.channels.channel import Channel, Reader, Rows, fields, matrix_of
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -30,42 +30,26 @@ class EncoderChannel(Channel[object]):
     on_wheels: bool
     HOLDS_BETWEEN_ROWS = True
 
+    @property
+    def names(self) -> list[str]:
+        return [f"encoder_{name}_{unit}" for name in self.sources for unit in ("rad", "radps")]
+
     def fields(self) -> list[pa.Field]:
-        return fields(f"encoder_{name}_{unit}" for name in self.sources for unit in ("rad", "radps"))
+        return fields(self.names)
 
     def reader(self, episode_id: str) -> Reader[object]:
-        return (_WheelReader if self.on_wheels else _JointReader)(self.encoders, self.sources, self.step_s)
+        return _EncoderReader(self)
 
 
-class _JointReader(Reader[object]):
-    """An encoder's rate is what it gained since the last row, at first 0."""
+class _EncoderReader(Reader[object]):
+    def __init__(self, channel: EncoderChannel) -> None:
+        from scenarios.channels.sampling import sample_encoders  # it loads numba
 
-    def __init__(self, encoders: Encoders, sources: Mapping[str, str], step_s: float) -> None:
-        self._count_rad, self._sources, self._step_s = math.tau / encoders.counts_per_turn, dict(sources), step_s
-        self._last_rad: Floats | None = None
+        self._sample, self._sources, self._names = sample_encoders, tuple(channel.sources.values()), channel.names
+        self._settings = channel.on_wheels, math.tau / channel.encoders.counts_per_turn, float(channel.step_s)
+        self._row, self._memory = 0, np.zeros((len(self._sources), 3))
 
     def read(self, rows: Rows, world: object) -> Columns:
-        true_rad = self._angles_rad(np.column_stack([rows[name] for name in self._sources.values()]))
-        counted_rad = np.rint(true_rad / self._count_rad) * self._count_rad
-        before_rad = counted_rad[:1] if self._last_rad is None else self._last_rad
-        rates_radps, self._last_rad = np.diff(counted_rad, axis=0, prepend=before_rad) / self._step_s, counted_rad[-1:]
-        return {
-            f"encoder_{name}_{unit}": values[:, number]
-            for number, name in enumerate(self._sources)
-            for unit, values in (("rad", counted_rad), ("radps", rates_radps))
-        }
-
-    def _angles_rad(self, values: Floats) -> Floats:
-        return values
-
-
-class _WheelReader(_JointReader):
-    """It integrates the spin rates by the trapezoidal rule from 0 in the first row."""
-
-    _first_and_sum_radps: tuple[Floats, Floats] | None = None
-
-    def _angles_rad(self, values: Floats) -> Floats:
-        first_radps, sum_radps = self._first_and_sum_radps or (values[0], np.zeros(values.shape[1]))
-        sums_radps = running_sum(sum_radps, values)
-        self._first_and_sum_radps = first_radps, sums_radps[-1]
-        return self._step_s * (sums_radps - (values + first_radps) / 2)
+        sources, first, self._memory = matrix_of(rows, self._sources), self._row, self._memory.copy()
+        self._row += len(sources)
+        return dict(zip(self._names, self._sample(sources, first, *self._settings, self._memory), strict=True))

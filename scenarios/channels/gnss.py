@@ -10,11 +10,11 @@ from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 from collect_base.fields import CHECKED, NonNegative, Number, Point, Positive
-from collect_base.quaternions import rotated
-from collect_base.types import Columns, Floats
-from scenarios.channels.channel import Channel, Reader, Rows, axis_names, components, fields
+from collect_base.types import Columns
+from scenarios.channels.channel import Channel, Reader, Rows, axis_names, fields, matrix_of
 from scenarios.channels.noise import Noise, stream
-from scenarios.health.audit import stacked
+
+_COLUMNS = [*axis_names("gnss_{}_m", "gnss_vel_{}_mps"), "gnss_age_s"]
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -48,7 +48,7 @@ class GnssChannel(Channel[object]):
         self.gnss.rows_per_fix(self.step_s)
 
     def fields(self) -> list[pa.Field]:
-        return fields([*axis_names("gnss_{}_m", "gnss_vel_{}_mps"), "gnss_age_s"])
+        return fields(_COLUMNS)
 
     def reader(self, episode_id: str) -> Reader[object]:
         return _GnssReader(self.gnss, self.step_s, stream(self.seed, episode_id, sensor=1))
@@ -58,46 +58,19 @@ class _GnssReader(Reader[object]):
     """Rows hold the last fix. The first row always has one."""
 
     def __init__(self, gnss: Gnss, step_s: float, seeds: np.random.SeedSequence) -> None:
-        self._gnss, self._step_s, self._rows_per_fix = gnss, step_s, gnss.rows_per_fix(step_s)
-        for_position, for_velocity, for_outages = seeds.spawn(3)
-        self._noises = Noise(for_position), Noise(for_velocity), Noise(for_outages, uniform=True)
-        self._row, self._error, self._on = 0, np.zeros(3), True
-        # Position, velocity, and the number of its row
-        self._last_fix = np.zeros((1, 7))
+        from scenarios.channels.sampling import MOTION, sample_gnss  # it loads numba
+
+        *normal, for_outages = seeds.spawn(3)
+        self._sample, self._sources, self._noise = sample_gnss, MOTION, Noise(normal, [for_outages])
+        spreads = np.array([*[gnss.horizontal_std_m] * 2, gnss.vertical_std_m, *[gnss.velocity_std_mps] * 3], float)
+        decay, ending = math.exp(-1 / gnss.rate_hz / gnss.correlation_s), min(1 / gnss.rate_hz / gnss.dropout_s, 1.0)
+        chain = decay, ending * gnss.dropout_share / (1 - gnss.dropout_share), ending
+        self._settings = spreads, chain, gnss.mount_m, float(step_s)
+        self._rows_per_fix, self._row, self._memory = gnss.rows_per_fix(step_s), 0, np.zeros(11)
 
     def read(self, rows: Rows, world: object) -> Columns:
-        gnss, rotation = self._gnss, stacked(rows, "quat_e{}", range(4))
-        numbers = np.arange(self._row, self._row + len(rotation))
-        due, first_fix = numbers % self._rows_per_fix == 0, math.ceil(self._row / self._rows_per_fix)
-        kicks, jitter, chances = (noise.rows(first_fix, int(due.sum())) for noise in self._noises)
-        errors, received = self._errors_and_outages(first_fix, kicks, chances)
-
-        arm_m = rotated(rotation[due], np.array(gnss.mount_m))
-        spread_m = gnss.horizontal_std_m, gnss.horizontal_std_m, gnss.vertical_std_m
-        position_m = stacked(rows, "pos_{}_m")[due] + arm_m + errors * spread_m
-        swing_mps = np.cross(stacked(rows, "ang_vel_world_{}_radps")[due], arm_m)
-        velocity_mps = stacked(rows, "vel_world_{}_mps")[due] + swing_mps + gnss.velocity_std_mps * jitter
-        fixes = np.concatenate([self._last_fix, np.column_stack([position_m, velocity_mps, numbers[due]])[received]])
-        held = fixes[np.searchsorted(fixes[1:, -1], numbers, side="right")]
-        self._row, self._last_fix = self._row + len(numbers), fixes[-1:]
-        return {
-            **components("gnss_{}_m", held[:, :3]),
-            **components("gnss_vel_{}_mps", held[:, 3:6]),
-            "gnss_age_s": self._step_s * (numbers - held[:, -1]),
-        }
-
-    def _errors_and_outages(self, first_fix: int, kicks: Floats, chances: Floats) -> tuple[Floats, list[int]]:
-        """Each fix's error in standard deviations, and which fixes arrive."""
-        gnss, errors, received = self._gnss, np.empty_like(kicks), []
-        decay, ending = math.exp(-1 / gnss.rate_hz / gnss.correlation_s), min(1 / gnss.rate_hz / gnss.dropout_s, 1.0)
-        starting = ending * gnss.dropout_share / (1 - gnss.dropout_share)
-        for number, (kick, chance) in enumerate(zip(kicks, chances.tolist(), strict=True)):
-            if first_fix + number:
-                self._error = decay * self._error + math.sqrt(1 - decay**2) * kick
-                self._on = chance >= starting if self._on else chance < ending
-            else:
-                self._error = kick
-            errors[number] = self._error
-            if self._on:
-                received.append(number)
-        return errors, received
+        motions, first, self._memory = matrix_of(rows, self._sources), self._row, self._memory.copy()
+        self._row += len(motions)
+        draws = self._noise.up_to(math.ceil(self._row / self._rows_per_fix))
+        held = self._sample(motions, first, self._rows_per_fix, draws, *self._settings, self._memory)
+        return dict(zip(_COLUMNS, held, strict=True))

@@ -1,6 +1,7 @@
 """Random numbers that belong to a row, whenever and however often it is read."""
 
 import hashlib
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -13,16 +14,20 @@ def stream(seed: int, episode_id: str, sensor: int) -> np.random.SeedSequence:
 
 
 class Noise:
-    """Three standard normal numbers for each row, or one between 0 and 1."""
+    """For each row, three standard normal numbers from each of the first seeds, and one below 1 from each other."""
 
-    def __init__(self, seeds: np.random.SeedSequence, uniform: bool = False) -> None:
-        self._rng, self._uniform = np.random.default_rng(seeds), uniform
+    def __init__(
+        self, normal: Sequence[np.random.SeedSequence], uniform: Sequence[np.random.SeedSequence] = ()
+    ) -> None:
+        self._normal, self._uniform = (list(map(np.random.default_rng, each)) for each in (normal, uniform))
         self._drawn = self._draw(0)
 
-    def rows(self, first: int, count: int) -> Floats:
-        if (lacking := first + count - len(self._drawn)) > 0:
+    def up_to(self, rows: int) -> Floats:
+        """At least so many."""
+        if (lacking := rows - len(self._drawn)) > 0:
             self._drawn = np.concatenate([self._drawn, self._draw(max(lacking, len(self._drawn)))])
-        return self._drawn[first : first + count]
+        return self._drawn
 
-    def _draw(self, count: int) -> Floats:
-        return self._rng.random(count) if self._uniform else self._rng.standard_normal((count, 3))
+    def _draw(self, rows: int) -> Floats:
+        normal = (each.standard_normal((rows, 3)) for each in self._normal)
+        return np.hstack([*normal, *(each.random((rows, 1)) for each in self._uniform)])

@@ -30,6 +30,7 @@ from scenarios.vehicles.footing.footing import Footing
 from scenarios.vehicles.observation import observation_of
 from scenarios.vehicles.vehicle import Vehicle
 from terrain import Ground
+from terrain.scm.settings import BekkerSoil
 
 if TYPE_CHECKING:  # it loads numba
     from scenarios.vehicles.running.world import VehicleWorld
@@ -42,6 +43,11 @@ _MOST_STEPS, _MOST_ROWS = 20_000_000, 1_000_000
 _BYTES_FOR_EACH_POINT = 3
 # What the episodes that share a worker may hold together, and how many they may be
 _SHARED_BYTES, _MOST_COMPANY = 200_000_000, 8
+# What says what a soil is made of, beside its friction
+_OF_SOILS = (
+    *(field.name for field in dataclasses.fields(BekkerSoil)),
+    *("young_modulus_pa", "poisson_ratio", "inertial_number", "grain_diameter_m"),
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -129,6 +135,14 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
         held_bytes = ground_bytes + len(ticks) * row_bytes + ticks.stop * self.action.low.nbytes
         return max(min(_SHARED_BYTES // held_bytes, _MOST_COMPANY), 1)
 
+    def may_differ(self, key: str) -> bool:
+        names = key.removeprefix("scene.").split(".")
+        if names[0] == "terrain":
+            return "friction" in names[-1] or "friction_classes" in names or names[-1] in _OF_SOILS
+        return names[0].startswith(
+            ("payload_", "patches", "tire_stiffness_", "rolling_resistance", "turning_resistance")
+        )
+
     @property
     def _has_lanes(self) -> bool:
         return self.footing.HAS_LANES and isinstance(self.backend, Core) and self.backend.chosen_solver == "compiled"
@@ -137,7 +151,9 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
     def _bytes_held(self) -> tuple[int, int]:
         """By an episode for its ground, and for each row."""
         ground, columns = self.ground("any"), (field.type for field in self.schema() if field.name not in LABELS)
-        return ground.heights_m.nbytes + ground.frictions.values.nbytes, sum(cell_type(each).itemsize for each in columns)
+        return ground.heights_m.nbytes + ground.frictions.values.nbytes, sum(
+            cell_type(each).itemsize for each in columns
+        )
 
     def start(self, scenario: Json, progress: Progress) -> "VehicleWorld":
         from scenarios.vehicles.running.support import Support

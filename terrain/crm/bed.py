@@ -68,6 +68,13 @@ class Bed(ABC):
                 self.lost_particles += int(lost.sum())
         self._moving, self._steps_left = self._moving[:0], 0
 
+    def filled_from(self, other: "Bed") -> "Bed":
+        """This one, with the particles that it takes from a bed of another soil."""
+        other.rest()
+        self.tiles = other.tiles.with_untouched(self._untouched)
+        self.lost_particles = other.lost_particles
+        return self
+
     def resting_soil(self, centre_m: Rows, reach_m: float) -> Iterator[Rows]:
         """The present positions of at least the particles in this upright square, but for those in flight."""
         yield from (rows[:, POSITION] for rows in self.tiles.shelved_within(centre_m, reach_m))

@@ -38,6 +38,11 @@ class Tiles:
         vars(twin).update(copy.deepcopy(vars(self), memo))
         return twin
 
+    def with_untouched(self, untouched: Callable[[NDArray[np.int64]], tuple[Rows, Rows]]) -> Self:
+        twin = copy.copy(self)
+        twin._untouched = untouched
+        return twin
+
     def open_around(self, centres_m: Rows, reaches_m: Rows) -> None:
         """Open the tiles that these upright boxes touch, and shelve all others."""
         spans = zip(

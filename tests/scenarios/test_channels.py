@@ -10,7 +10,7 @@ from collect_base.quaternions import rotated
 from collectors import collect, make_env, open_dataset, simulate
 from collectors.run.collection import Collection
 from collectors.run.config import compose
-from scenarios.channels.channel import Channel, Reader, field, running_sum
+from scenarios.channels.channel import Channel, Reader, field
 from scenarios.vehicles.tracked.parameters import load_parts
 from terrain import Bumpy
 from tests.support import constant, linear, read_json, scenario, tool, tool_json
@@ -166,7 +166,9 @@ class OdometerReader(Reader):
     so_far = np.zeros(2)
 
     def read(self, rows, world):
-        sums = running_sum(self.so_far, np.column_stack([np.ones(len(rows["speed_mps"])), rows["speed_mps"]]))
+        sums = np.vstack([self.so_far, np.column_stack([np.ones(len(rows["speed_mps"])), rows["speed_mps"]])]).cumsum(
+            0
+        )[1:]
         self.so_far = sums[-1]
         return {"rows_and_sum_mps": sums}
 

@@ -55,7 +55,9 @@ class _Writer:
             if each in stage_of and each.lanes > 1 and stage_of[each] != stage_of[value]
         )
         packs = (each for each in stage_of if each.operation == "pack")
-        self._slots = {each: self._reserved(each.lanes) for each in dict.fromkeys([*handed, *packs]) if each in stage_of}
+        self._slots = {
+            each: self._reserved(each.lanes) for each in dict.fromkeys([*handed, *packs]) if each in stage_of
+        }
         self._single: dict[Value, Lanes] = {}
         self._of_limb: dict[Value, Lanes] = {}
         self._shifts: dict[tuple[int, ...], Any] = {}
@@ -113,9 +115,8 @@ class _Writer:
             self._shifts[shifts] = self._memory.slot(self._code.from_table(INDEX, shifts, self._limb))
         return builder.gep(self._shifts[shifts], [INDEX(slots[0])], inbounds=True)
 
-    def _reserved(self, count: int) -> range:
-        first = self._memory.reserved(count)
-        return range(first, first + count)
+    def _reserved(self, count: int) -> list[int]:
+        return [self._memory.reserved(1) for _ in range(count)]
 
     def _slots_of(self, place: Place, written: bool = False) -> list[int]:
         array = self._memory.member(self._records[place.array], place.array)

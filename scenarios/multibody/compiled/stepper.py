@@ -1,7 +1,7 @@
 """A stepper that reads Chrono's system once, and then takes its steps without it."""
 
 import functools
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -43,7 +43,8 @@ class CompiledStepper(Stepper):
         self._hidden = _Hidden(
             all_speeds_radps=np.zeros(len(self._shafts)), motor_angles_rad=np.zeros(len(parts.motors))
         )
-        self.records: Any = self.exchange, self._hidden, _Prepared(prepared=np.zeros(self._program.prepared_size))
+        prepared = _Prepared(prepared=np.zeros(self._program.prepared_size))
+        self.records = cast(tuple[Any, ...], (self.exchange, self._hidden, prepared))
         self.write_step = functools.partial(write_step, self._program.plan)
         self._arrays: dict[str, Any] = {"sizes": sizes}
         self._arrays |= {name: record[name] for record in self.records for name in record.dtype.names}

@@ -1,11 +1,13 @@
 """Ground that does not give way."""
 
-import cmath
 import dataclasses
 import functools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
 
 from collect_base.types import Json
 from drivers.routes import Lie
@@ -23,6 +25,8 @@ if TYPE_CHECKING:  # they load numba
     from scenarios.vehicles.running.core_world import CoreWorld, Design
     from scenarios.vehicles.running.support import Support
     from scenarios.vehicles.running.world import Setup
+
+_POINTS_OF_A_TURN = 33
 
 
 @dataclass(frozen=True)
@@ -56,8 +60,8 @@ class RigidGround(Footing):
 
         start, field = setup.start or Start(), None
         if self.obstacles:
-            start_m = complex(start.x_m, start.y_m)
-            ways = [(start_m - cmath.rect(start.speed_mps * design.LEAD_IN_S, start.yaw_rad), start_m)]
+            times_s = np.linspace(-design.LEAD_IN_S, 0, _POINTS_OF_A_TURN if start.yaw_rate_radps else 2)
+            ways = list(pairwise(start.on_the_way(each)[0] for each in times_s.tolist()))
             ways += [] if setup.goal_m is None else [(setup.goal_m, setup.goal_m)]
             field = ObstacleField(self.obstacles, setup.ground, setup.episode_id, ways)
         world = design.world(dataclasses.replace(setup, support=self._support(setup, field)))

@@ -51,11 +51,9 @@ class SphBed(SoilSupport):
         super().__init__(soil.for_bodies(), ground, step_s)
         # In the published sets the body passes through the soil.
         self._soil = self._soil._replace(sph_radius_m=wheels.tire.radius_m, bears_body=soil.method != "chrono")
-        self._substeps, tread = (
-            math.ceil(step_s / soil.largest_step_s),
-            _tread(wheels.tire, soil.tire_markers, soil.spacing_m),
-        )
-        bed = bed or new_bed(soil, ground, step_s / self._substeps, tread)
+        self._substeps = math.ceil(step_s / soil.largest_step_s)
+        self._tread = _tread(wheels.tire, soil.tire_markers, soil.spacing_m)
+        bed = bed or new_bed(soil, ground, step_s / self._substeps, self._tread)
         self.wheels, self.crm, self._step_s = wheels, soil, step_s
         self._state = _State(bed, np.zeros((len(wheels.bodies), WHEEL_ROW)))
         self._read_wheels = with_fixed_types(_read_wheels)
@@ -94,6 +92,11 @@ class SphBed(SoilSupport):
     def restore(self, saved: Any) -> None:
         super().restore(saved[0])
         self._state = copy.deepcopy(saved[1])
+
+    def adopt(self, saved: Any) -> None:
+        own = self._state.bed
+        self.restore(saved)
+        self._state.bed = new_bed(self.crm, self.ground, own.step_s, self._tread).filled_from(self._state.bed)
 
     def notes(self) -> Json:
         return {

@@ -1,6 +1,8 @@
 """A running vehicle of our own assembly, whose whole state can be saved."""
 
+import functools
 import math
+import zlib
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
@@ -8,12 +10,13 @@ from typing import Any, ClassVar, NamedTuple, Protocol, Self
 import numpy as np
 
 from collect_base.jit import with_fixed_types
+from collect_base.quaternions import rotate
 from collect_base.records import Row, bytes_of, with_handles
 from collect_base.types import Floats, Json, Structured
 from drivers.route import Route
 from scenarios.health.statuses import RUNNING, WAS_PIERCED
 from scenarios.multibody.assembly import Assembly, Pose, ch_vector, frame, xyz
-from scenarios.multibody.exchange import Exchange, StepCall
+from scenarios.multibody.exchange import ANGULAR_VELOCITY, CENTRE, ROTATION, VELOCITY, Exchange, StepCall
 from scenarios.multibody.stepper import Stepper
 from scenarios.multibody.watch import Ledger, ledger_notes
 from scenarios.vehicles.body import Body, Corners
@@ -46,6 +49,9 @@ class Snapshot(NamedTuple):
     kernel_state: bytes
     support: object
     history: History
+    # For a world with other physics: where the chassis has its reference point, and the heights' checksum
+    origin_m: Floats
+    ground: int
 
 
 class CoreWorld(VehicleWorld):
@@ -125,16 +131,37 @@ class CoreWorld(VehicleWorld):
 
     def snapshot(self) -> Snapshot:
         motion, state, support = self.stepper.save(), self.state_bytes.tobytes(), self.setup.support.snapshot()
-        return Snapshot(self.tick, self.end, self.last_command, motion, state, support, self._history.snapshot())
+        history, moment = self._history.snapshot(), (self.tick, self.end, self.last_command)
+        return Snapshot(*moment, motion, state, support, history, self.origin_m.copy(), self._ground_checksum)
 
     def restore(self, saved: Snapshot) -> bool:
+        self._restore_vehicle(saved)
+        self.setup.support.restore(saved.support)
+        return True
+
+    def adopt(self, saved: Snapshot) -> None:
+        """Another payload moves the centre of mass within the chassis, which stays where it is."""
+        if saved.ground != self._ground_checksum:
+            raise ValueError("its ground has other heights")
+        self._restore_vehicle(saved)
+        self.setup.support.adopt(saved.support)
+        bodies = self.stepper.body_states.copy()
+        shift_m = np.array(rotate(bodies[0, ROTATION], saved.origin_m - self.origin_m))
+        bodies[0, CENTRE] += shift_m
+        bodies[0, VELOCITY] += np.cross(bodies[0, ANGULAR_VELOCITY], shift_m)
+        self.stepper.move(bodies)
+        self._state.ledger = Ledger()
+
+    def _restore_vehicle(self, saved: Snapshot) -> None:
         self.tick, self.end, self.last_command = saved.tick, saved.end, saved.last_command
         self.state_bytes[:] = np.frombuffer(saved.kernel_state, np.uint8)
         self.stepper.restore(saved.motion)
-        self.setup.support.restore(saved.support)
         self._history = saved.history.snapshot()
         self._forget_present()
-        return True
+
+    @functools.cached_property
+    def _ground_checksum(self) -> int:
+        return zlib.crc32(self.setup.ground.heights_m.ravel().data)
 
     @abstractmethod
     def _running_gears_overlap_m(self, row: Any) -> float:

@@ -1,31 +1,17 @@
 """A running vehicle's rows so far, and what its channels have made of them."""
 
 import copy
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from collect_base.types import Columns, Floats
-from scenarios.channels.channel import Channel, cell_type
+from scenarios.channels.channel import ByName, Channel, cell_type
 
 # A read costs about the same for few rows as for many. So an observation reads so many again, before they are settled.
 _MOST_UNREAD = 12
-
-
-class _ByName(Mapping[str, Floats]):
-    def __init__(self, values: NDArray[Any], places: Mapping[str, int]) -> None:
-        self._values, self._places = values, places
-
-    def __getitem__(self, name: str) -> Floats:
-        return self._values[:, self._places[name]]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._places)
-
-    def __len__(self) -> int:
-        return len(self._places)
 
 
 class History:
@@ -54,13 +40,14 @@ class History:
     def catch_up(self, world: object) -> None:
         if not self._unread:
             return
+        batch, self._unread = np.concatenate(self._unread), []
         with np.errstate(all="ignore"):  # rows that have blown up are cut off later
             if self._readers:
-                rows = _ByName(np.concatenate(self._unread), self._places)
-                added = (each for reader in self._readers for each in reader.read(rows, world).items())
+                added = (
+                    each for reader in self._readers for each in reader.read(ByName(batch, self._places), world).items()
+                )
                 self._added.append({name: values.astype(self.types[name].base) for name, values in added})
-            self._read.append(np.concatenate(self._unread).T[list(self._stored.values())].astype(np.float32))
-        self._unread = []
+            self._read.append(batch.T[list(self._stored.values())].astype(np.float32))
 
     def peek(self, channel: int, present: Floats | None, world: object, alone: bool) -> Columns:
         """That channel's columns up to the last row, or with `present` as the next; if `alone`, of that one only."""
@@ -69,8 +56,7 @@ class History:
         batches = ([] if alone else self._unread) + ([] if present is None else [present])
         if not batches:
             return self._added[-1]
-        with np.errstate(all="ignore"):
-            return self._readers[channel].snapshot().read(_ByName(np.concatenate(batches), self._places), world)
+        return self._readers[channel].snapshot().read(ByName(np.concatenate(batches), self._places), world)
 
     def columns(self, world: object) -> Columns:
         self.catch_up(world)

@@ -49,14 +49,14 @@ class LaneConvoy(Convoy):
             by_program[self._program_of(world) if is_moving else None].append((world, its_commands))
         for program, members in by_program.items():
             for number, batch in enumerate(itertools.batched(members, self._width)):
-                its_worlds, its_commands = zip(*batch, strict=True)
-                counts = list(map(len, its_commands))
+                its_worlds, blocks = zip(*batch, strict=True)
+                counts = list(map(len, blocks))
                 if program is None or sum(counts) <= _BREAK_EVEN * max(counts):
-                    super().advance(its_worlds, its_commands, then_look)
+                    super().advance(its_worlds, blocks, then_look)
                     continue
                 if not (lanes := self._lanes.get((program, number))):
                     lanes = self._lanes[program, number] = _Lanes(program)
-                lanes.advance(its_worlds, its_commands, counts)
+                lanes.advance(its_worlds, blocks, counts)
                 if then_look:
                     lanes.look(its_worlds)
 
@@ -64,7 +64,7 @@ class LaneConvoy(Convoy):
         vehicles = cast(Sequence[CoreWorld], worlds)
         own = np.array([each.moment() for each in vehicles]).T
         single, places, types = own.astype(np.float32, order="C"), vehicles[0].places, vehicles[0].channel_types
-        seen = {}
+        seen: dict[str, Any] = {}
         for name in names:
             if name not in places:
                 seen |= super().observe(worlds, [name])
@@ -83,7 +83,7 @@ class LaneConvoy(Convoy):
 
 
 def _arguments(world: CoreWorld) -> tuple[Any, ...]:
-    machine = world.machine._replace(call=cast(CompiledStepper, world.stepper).records)
+    machine = world.machine._replace(call=cast(Any, world.stepper).records)
     return 0, np.zeros((0, _COMMAND_SIZE)), False, world.rows, machine, world.site, world.setup.support.record
 
 
@@ -136,7 +136,9 @@ class _Lanes:
                 frames[lane, _COMMANDS] = self._commands[lane].ctypes.data
             heads.append((stamp if count > 0 else 0, world.tick, count))
         frames[len(worlds) :, STAMP], frames[:, _ONLY_LOOK] = 0, only_look
-        frames[: len(worlds), STAMP], frames[: len(worlds), _FIRST], frames[: len(worlds), _COUNT] = zip(*heads, strict=True)
+        frames[: len(worlds), STAMP], frames[: len(worlds), _FIRST], frames[: len(worlds), _COUNT] = zip(
+            *heads, strict=True
+        )
         self._run(*self._addresses)
         results = frames[:, RESULTS].astype(int).tolist()
         return [(world, result) for world, count, result in zip(worlds, steps, results, strict=False) if count > 0]

@@ -1,6 +1,5 @@
 """Let a vehicle come to rest on level ground, and put it onto any ground, at rest or rolling."""
 
-import cmath
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -30,7 +29,7 @@ _IN_THE_WAY = (
 )
 _GUIDING_S = 0.02
 _LEAST_LIFT_M, _HIGHEST_LIFT_M = 0.005, 1.5
-_PEDAL_PER_MPS = 1.0
+_PEDAL_PER_MPS, _STEERING_PER_RADPS = 1.0, 0.7
 # At a crawl a torque converter answers late, and the pedal alone would swing.
 _BOOST_PER_MPS = 30.0
 _NO_ROWS = range(2**62, 2**62)
@@ -76,21 +75,23 @@ def spawn(
         return
     steps = max(round(_GUIDING_S / world.tick_s), 1)
     tick = -steps * round(lead_in_s / world.tick_s / steps)
-    _set_down(world, poses, _on_the_way_m(start, tick * world.tick_s), start.yaw_rad, lift_m)
+    _set_down(world, poses, *start.on_the_way(tick * world.tick_s), lift_m)
     world.tick = tick
     world.spin_up(start.speed_mps)
     world.stepper.read()
     _guide(world, start)
-    pedal, boost = 0.0 if start.speed_mps else -1.0, 0.0
+    steering, pedal, boost = start.applied_steering or 0.0, 0.0 if start.speed_mps else -1.0, 0.0
     while world.tick < 0:
         progress(0.0)
-        world.advance(np.tile([0.0, min(max(pedal + boost, 0.0), 1.0), max(-pedal, 0.0)], (steps, 1)))
+        world.advance(np.tile([steering, min(max(pedal + boost, 0.0), 1.0), max(-pedal, 0.0)], (steps, 1)))
         if world.end:
             behind = f" and for {lead_in_s * start.speed_mps:.0f} m behind it" if start.speed_mps else ""
             check_start(
                 world.end.reason, 0, f"choose a start with drivable ground, free of obstacles, under it{behind}"
             )
-        lost_mps = _guide(world, start)
+        lost_mps, lost_radps = _guide(world, start)
+        if start.applied_steering is None:
+            steering = min(max(steering + _STEERING_PER_RADPS * lost_radps, -1.0), 1.0)
         if start.speed_mps:
             pedal = min(max(pedal + _PEDAL_PER_MPS * lost_mps, -1.0), 1.0)
             boost = _BOOST_PER_MPS * lost_mps / (1 + start.speed_mps**2) if pedal > 0 else 0.0
@@ -98,23 +99,28 @@ def spawn(
         raise ValueError(_IN_THE_WAY.format(complex(start.x_m, start.y_m)))
 
 
-def _on_the_way_m(start: Start, time_s: float) -> complex:
-    return complex(start.x_m, start.y_m) + cmath.rect(start.speed_mps * time_s, start.yaw_rad)
-
-
-def _guide(world: CoreWorld, start: Start) -> float:
-    """Put the vehicle back on the straight way to its start, and at its speed. Returns the speed that it had lost.
+def _guide(world: CoreWorld, start: Start) -> tuple[float, float]:
+    """Put the vehicle back on the way to its start, at its velocities. Returns the speed and yaw rate that it had lost.
 
     The pedal soon holds the speed, and then these moves are tiny. Height, tilt and all inner motion are left alone.
     """
     bodies = world.stepper.body_states.copy()
     attitude = bodies[0, ROTATION].tolist()
-    (forward, _, up), arm_m = np.array(frame_axes(attitude)), np.array(rotate(attitude, world.origin_m))
+    (forward, left, up), arm_m = np.array(frame_axes(attitude)), np.array(rotate(attitude, world.origin_m))
     reference_m, spin_radps = bodies[0, CENTRE] + arm_m, bodies[0, ANGULAR_VELOCITY]
-    lost_mps = float(start.speed_mps - (bodies[0, VELOCITY] + np.cross(spin_radps, arm_m)) @ forward)
-    turn_rad = math.remainder(start.yaw_rad - math.atan2(forward[1], forward[0]), math.tau)
+    velocity_mps, lost_radps = bodies[0, VELOCITY] + np.cross(spin_radps, arm_m), 0.0
+    lost_mps, (place_m, yaw_rad) = (
+        float(start.speed_mps - velocity_mps @ forward),
+        start.on_the_way(world.tick * world.tick_s),
+    )
+    if start.vel_body_y_mps is not None:
+        bodies[:, VELOCITY] += (start.vel_body_y_mps - velocity_mps @ left) * left
+    if start.yaw_rate_radps is not None:
+        lost_radps = float(start.yaw_rate_radps - spin_radps @ up)
+        bodies[:, VELOCITY] += lost_radps * np.cross(up, bodies[:, CENTRE] - reference_m)
+        bodies[:, ANGULAR_VELOCITY] += lost_radps * up
+    turn_rad = math.remainder(yaw_rad - math.atan2(forward[1], forward[0]), math.tau)
     turn, turn_quaternions = heading(turn_rad).T, np.array([product(about_z(turn_rad), each) for each in _UNITS])
-    place_m = _on_the_way_m(start, world.tick * world.tick_s)
     # On a slope it covers less of the map than its speed says, and the difference must not push it into the ground.
     shift_m = place_m - complex(*reference_m[:2])
     height_m = reference_m[2] - (up[0] * shift_m.real + up[1] * shift_m.imag) / up[2]
@@ -126,7 +132,7 @@ def _guide(world: CoreWorld, start: Start) -> float:
         bodies[:, part] @= turn
     world.stepper.move(bodies)
     world.clear_health()
-    return lost_mps
+    return lost_mps, lost_radps
 
 
 def _set_down(world: CoreWorld, poses: Sequence[Pose], place_m: complex, yaw_rad: float, lift_m: float) -> None:

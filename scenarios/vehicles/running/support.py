@@ -107,6 +107,10 @@ class Support:
     def restore(self, saved: Any) -> None:
         return
 
+    def adopt(self, saved: Any) -> None:
+        """As `restore`, from a footing of another material."""
+        self.restore(saved)
+
     def notes(self) -> Json:
         return {}
 

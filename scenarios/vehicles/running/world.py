@@ -115,7 +115,7 @@ class VehicleWorld(World):
         self.tick = tick
         self._forget_present()
         if taken:
-            self._history.add(self._values[:taken].copy("F"))
+            self._history.add(self._values[:taken].copy())
         if status != RUNNING:
             self.end = End(END_REASONS[status], tick)
 
