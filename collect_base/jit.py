@@ -2,6 +2,8 @@
 
 import functools
 import hashlib
+import inspect
+import linecache
 import pickle
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -80,6 +82,15 @@ def with_fixed_types[F: Callable[..., Any]](compiled: F) -> F:
     return cast(F, call)
 
 
+def source_of(function: Callable[..., Any]) -> str:
+    """As it was imported, even if its file has been edited since."""
+    code = function.__code__
+    return "".join(inspect.getblock(_lines_of(code.co_filename)[code.co_firstlineno - 1 :]))
+
+
+_lines_of = functools.cache(linecache.getlines)
+
+
 def target_machine() -> Any:
     """LLVM's, for the processor that numba compiles for."""
     triple, processor, features = registry.cpu_target.target_context.codegen().magic_tuple()
@@ -110,6 +121,7 @@ _record_type = functools.cache(numba.from_dtype)
 
 
 def _cached[F: Callable[..., Any]](function: F, parallel: bool) -> F:
+    _lines_of(function.__code__.co_filename)
     dispatcher = numba.njit(error_model="numpy", parallel=parallel, no_cfunc_wrapper=True)(function)
     dispatcher._cache = _Overloads(function)
     return dispatcher
@@ -119,6 +131,7 @@ class _ForKernels(registry.CPUDispatcher):  # type: ignore[misc]
     """Without the wrappers for Python and for C, which take a third of the time to compile."""
 
     def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+        _lines_of(function.__code__.co_filename)
         bare = {"nopython": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
         super().__init__(function, targetoptions=options | bare)
         self._for_python = functools.cache(lambda: numba.njit(**options)(function))

@@ -25,11 +25,17 @@ class _Record:
             name: np.asarray(given[name] if name in given else getattr(cls, name), _ELEMENTS.get(kind))
             for name, kind in _fields(cls).items()
         }
-        memory = np.zeros(1, np.dtype([(name, value.dtype, value.shape) for name, value in values.items()], align=True))
-        _CLASSES[tuple(values)] = cls
+        memory = np.zeros(1, _dtype(cls, tuple((name, value.dtype, value.shape) for name, value in values.items())))
         for name, value in values.items():
             memory[name] = value
-        return cast(Self, memory.view(np.recarray)[0])
+        return cast(Self, memory[0])
+
+
+@functools.cache
+def _dtype(kind: type, fields: tuple[tuple[str, np.dtype[Any], tuple[int, ...]], ...]) -> np.dtype[Any]:
+    """Like records share one, whose hash numpy then remembers."""
+    _CLASSES[tuple(name for name, _, _ in fields)] = kind
+    return np.dtype((np.record, np.dtype(list(fields), align=True)))
 
 
 @dataclass_transform(kw_only_default=True, frozen_default=True)

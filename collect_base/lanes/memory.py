@@ -71,6 +71,10 @@ class Memory:
         self.size += count
         return self.size - count
 
+    def pin(self, view: View, slot: int) -> None:
+        """Choose a number's slot, before its first use. No loop's counter may index its field."""
+        view.home.slots[view.offset] = slot, view.dtype
+
     def member(self, record: View, name: str) -> View:
         dtype, within = record.dtype.fields[name][:2]  # type: ignore[index]
         offset = self.code.binary(operator.add, record.offset, within)
@@ -168,7 +172,7 @@ class Memory:
         if is_scattered or isinstance(start, Lanes):
             raise TypeError("lanes cannot index a field both alike and each in its own way")
         for offset in self._offsets(view):
-            home.slots[offset] = first + (offset - start) // view.dtype.itemsize, view.dtype
+            home.slots.setdefault(offset, (first + (offset - start) // view.dtype.itemsize, view.dtype))
         home.written.update(self._offsets(view) if written else ())
         if not isinstance(view.offset, Lanes):
             return home.slots[view.offset][0]

@@ -117,13 +117,10 @@ def _compiled(kernel: Any, arguments: tuple[Any, ...], replaced: Writers, width:
     frame_size = _write_call(tracer, kernel, arguments, function.args[0])
 
     compiling.goes_on()
-    parsed, passes = llvm.parse_assembly(str(module)), llvm.create_new_module_pass_manager()
+    parsed = llvm.parse_assembly(str(module))
     parsed.verify()
-    passes.add_simplify_cfg_pass()
-    passes.add_instruction_combine_pass()
-    passes.add_aggressive_dce_pass()
-    passes.add_simplify_cfg_pass()
-    passes.run(parsed, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
+    passes = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(speed_level=1))
+    passes.getModulePassManager().run(parsed, passes)
     for library in tracer.subroutines.libraries:
         parsed.link_in(library._get_module_for_linking(), preserve=True)
     compiling.goes_on()

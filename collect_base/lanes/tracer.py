@@ -7,7 +7,6 @@ leave them early. So a force law is written once, as plain Python, for numba and
 import ast
 import builtins
 import functools
-import inspect
 import math
 import operator
 from collections.abc import Callable, Mapping, Sequence
@@ -16,7 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from collect_base.jit import implementation, is_subroutine
+from collect_base.jit import implementation, is_subroutine, source_of
 from collect_base.lanes.code import DOUBLE, Lanes, Number, kind_of
 from collect_base.lanes.flow import BROKE, CONTINUED, EXITS, RESULT, RETURNED, Lost, Variables, branch, loop
 from collect_base.lanes.memory import Memory, View
@@ -78,7 +77,7 @@ class Tracer:
 
 @functools.cache
 def _definition(function: Callable[..., Any]) -> ast.FunctionDef:
-    [definition] = ast.parse(inspect.getsource(function)).body
+    [definition] = ast.parse(source_of(function)).body
     assert isinstance(definition, ast.FunctionDef)
     return definition
 

@@ -95,7 +95,7 @@ class ChronoEnv(gymnasium.Env[Any, Any]):
         self._stamps = input_stamps(self.collection.randomization.nominal)
         self._world: World | None = None
         self.attempt: Attempt | None = None
-        self._agents_action, self._twins = scene.action, list[ChronoEnv]()
+        self._agents_action, self._twins, self._is_checked = scene.action, list[ChronoEnv](), False
         self.action_columns = list(scene.action.columns)
         self._flat, columns = flat, spaces.observation_space(scene, self._observed)
         self.observation_space = spaces.flat_space(columns) if flat else columns
@@ -110,8 +110,9 @@ class ChronoEnv(gymnasium.Env[Any, Any]):
         super().reset(seed=seed)
         episodes = _EPISODES if isinstance(self.collection.plan, DrawnPlan) else sum(self.collection.covered_sizes)
         spec = self._spec_for(options or {}, int(self.np_random.integers(episodes)))
-        if self._world is None:
+        if not self._is_checked:
             self.collection.check_installation()
+            self._is_checked = True
         world = self._start(spec)
         ticks = self._scene.ticks(spec.scenario)
         if ticks.start:

@@ -93,6 +93,10 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
         return Policy.control_step_s
 
     def schema(self) -> pa.Schema:
+        return self._schema
+
+    @functools.cached_property
+    def _schema(self) -> pa.Schema:
         own = declared_schema(LABELS, [*self.vehicle.COLUMNS.published, *[REVERSE_COLUMN] * self.vehicle.reverse])
         return pa.schema([*own, *(field for channel in self.channels for field in channel.fields())])
 
@@ -288,6 +292,6 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
         if not len(numbers["time_s"]):
             return None
         with np.errstate(all="ignore"):
-            finite = np.isfinite(sum(0 * each for each in numbers.values()))
+            finite = np.logical_and.reduce([np.isfinite(each) for each in numbers.values()])
             impossible = audit.audit_drive(numbers, ground, *self.vehicle.audit_bounds)
             return earliest([*flagged(~finite, "a value is not finite", NON_FINITE), *impossible])

@@ -83,7 +83,8 @@ def test_the_shortcuts_hardly_matter(launch, change):
 @pytest.mark.slow
 def test_the_published_soils_loads_are_noisy(launch):
     stairs = drive("resolution=published")
-    smooth_n, rough_n = (np.diff(each.columns["tire_fl_force_wheel_fz_n"][-50:]).std() for each in (launch, stairs))
+    loads = [f"tire_{wheel}_force_wheel_fz_n" for wheel in ("fl", "fr", "rl", "rr")]
+    smooth_n, rough_n = (np.diff([each.columns[name][-50:] for name in loads]).std() for each in (launch, stairs))
     assert rough_n > 2 * smooth_n
 
 

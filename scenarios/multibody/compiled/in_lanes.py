@@ -3,9 +3,9 @@
 Fetching its instructions bounds the step, and a loop's are fetched once.
 """
 
-import math
 import operator
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
@@ -28,36 +28,46 @@ def write_step(plan: Plan, memory: Memory, records: tuple[View, ...]) -> bool:
 
 
 def _stages(values: list[Value]) -> list[list[Value]]:
-    """Each is for one number of limbs, and goes as far as a limb can without the others. Stores come last, so
-    that all loads are of the state before the step.
+    """Each is for one number of limbs, and goes as far as a limb can without the others.
+
+    A limb stores its state at the end of the last round, and the rest comes after, so all loads are of the old state.
     """
     rounds: dict[Value, int] = {}
     for value in values:
         latest = max((rounds.get(each, 0) for each in value.operands if isinstance(each, Value)), default=0)
         rounds[value] = latest + (value.operation == "lane")
+    last, stores = max(rounds.values()), [each for each in values if each.operation == "store"]
+    rounds |= {each: last + (each.lanes == 1) for each in stores}
 
-    def place(value: Value) -> tuple[float, int]:
-        return math.inf if value.operation == "store" else rounds[value], value.lanes
+    def place(value: Value) -> tuple[int, int]:
+        return rounds[value], value.lanes
 
-    return [list(stage) for _, stage in groupby(sorted(values, key=place), place)]
+    in_order = sorted([*(each for each in values if each.operation != "store"), *stores], key=place)
+    return [list(stage) for _, stage in groupby(in_order, place)]
 
 
 class _Writer:
-    """A value for several limbs goes from one stage to another through slots of the shadow, one for each limb."""
+    """A value for several limbs goes from one stage to another through slots of the shadow.
+
+    Each limb has its slots together, and so its parameters, which lets the processor fetch them ahead.
+    """
 
     def __init__(self, plan: Plan, memory: Memory, records: dict[str, View], stages: list[list[Value]]) -> None:
         self._plan, self._memory, self._code, self._records = plan, memory, memory.code, records
         stage_of = {value: number for number, stage in enumerate(stages) for value in stage}
-        handed = (
+        handed = {
             _unsigned(each)
             for value in stage_of
             for each in value.operands
-            if each in stage_of and each.lanes > 1 and stage_of[each] != stage_of[value]
-        )
-        packs = (each for each in stage_of if each.operation == "pack")
-        self._slots = {
-            each: self._reserved(each.lanes) for each in dict.fromkeys([*handed, *packs]) if each in stage_of
+            if each in stage_of and stage_of[each] != stage_of[value]
         }
+        kept = [*plan.prepared, *(each for each in stage_of if each in handed or each.operation == "pack")]
+        self._slots: dict[Value, list[int]] = {}
+        for limb in range(max(each.lanes for each in kept)):
+            for value in (each for each in kept if each.lanes > max(limb, 1)):
+                self._slots.setdefault(value, []).append(slot := memory.reserved(1))
+                if value in plan.prepared:
+                    memory.pin(self._views(plan.prepared[value])[limb], slot)
         self._single: dict[Value, Lanes] = {}
         self._of_limb: dict[Value, Lanes] = {}
         self._shifts: dict[tuple[int, ...], Any] = {}
@@ -115,13 +125,12 @@ class _Writer:
             self._shifts[shifts] = self._memory.slot(self._code.from_table(INDEX, shifts, self._limb))
         return builder.gep(self._shifts[shifts], [INDEX(slots[0])], inbounds=True)
 
-    def _reserved(self, count: int) -> list[int]:
-        return [self._memory.reserved(1) for _ in range(count)]
-
     def _slots_of(self, place: Place, written: bool = False) -> list[int]:
+        return [self._memory.slot_of(each, written) for each in self._views(place)]
+
+    def _views(self, place: Place) -> list[View]:
         array = self._memory.member(self._records[place.array], place.array)
-        offsets = (array.offset + array.dtype.itemsize * each for each in place.offsets)
-        return [self._memory.slot_of(View(array.home, each, array.dtype, (), array.field), written) for each in offsets]
+        return [replace(array, offset=array.offset + array.dtype.itemsize * each, shape=()) for each in place.offsets]
 
 
 def _unsigned(value: Value) -> Value:

@@ -17,13 +17,13 @@ from drivers.route import Route
 from scenarios.health.statuses import RUNNING, WAS_PIERCED
 from scenarios.multibody.assembly import Assembly, Pose, ch_vector, frame, xyz
 from scenarios.multibody.exchange import ANGULAR_VELOCITY, CENTRE, ROTATION, VELOCITY, Exchange, StepCall
-from scenarios.multibody.stepper import Stepper
 from scenarios.multibody.watch import Ledger, ledger_notes
 from scenarios.vehicles.body import Body, Corners
 from scenarios.vehicles.contact.hull import new_hull, shape_of
 from scenarios.vehicles.running.checks import Margins, margin_notes
 from scenarios.vehicles.running.history import History
 from scenarios.vehicles.running.site import new_bounds
+from scenarios.vehicles.running.spares import Built, give_back
 from scenarios.vehicles.running.world import Setup, VehicleWorld
 from scenarios.world import End
 
@@ -70,13 +70,15 @@ class CoreWorld(VehicleWorld):
         setup: Setup,
         row: type[Row],
         body: Body,
-        model: Assembly,
-        stepper: Stepper,
+        own: Built[Any],
         kernel: Callable[..., tuple[int, int, int]],
-        machine: Machine[Any, Any, Any],
+        state: Any,
+        work: Any,
     ) -> None:
         super().__init__(setup, row, body)
-        self.assembly, self.stepper, self._kernel = model, stepper, with_fixed_types(kernel)
+        self.assembly: Assembly = own.model
+        self.stepper, self._kernel, self._own = own.stepper, with_fixed_types(kernel), [own]
+        machine = Machine(own.vehicle, state, work, own.stepper.exchange, own.stepper.call)
         self._state, self.state_bytes = machine.state, bytes_of(machine.state)
         self._machine, self._site = with_handles(machine), with_handles(self.site)
         self.kernel, self.machine = kernel, machine
@@ -85,6 +87,11 @@ class CoreWorld(VehicleWorld):
     def take_route(self, route: Route) -> None:
         super().take_route(route)
         self._site = with_handles(self.site)
+
+    def close(self) -> None:
+        """It must not be used again."""
+        while self._own:
+            give_back(self._own.pop())
 
     @abstractmethod
     def spin_up(self, speed_mps: float) -> None:

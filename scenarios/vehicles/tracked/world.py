@@ -8,13 +8,15 @@ from typing import Any, ClassVar, Self
 from collect_base.types import Json
 from scenarios.multibody.assembly import Pose
 from scenarios.multibody.backends import Solver
+from scenarios.multibody.stepper import Stepper
 from scenarios.vehicles.powertrain.power import cruise
-from scenarios.vehicles.running.core_world import MOST_LOADS, CoreWorld, Machine
+from scenarios.vehicles.running.core_world import MOST_LOADS, CoreWorld
+from scenarios.vehicles.running.spares import built
 from scenarios.vehicles.running.spawn import on_ice, resting_poses
 from scenarios.vehicles.running.world import Setup
 from scenarios.vehicles.tracked.columns import M113Row
 from scenarios.vehicles.tracked.layout import SIDES
-from scenarios.vehicles.tracked.memory import VehicleState, VehicleWork, new_vehicle
+from scenarios.vehicles.tracked.memory import VehicleParameters, VehicleState, VehicleWork, new_vehicle
 from scenarios.vehicles.tracked.model import Model
 from scenarios.vehicles.tracked.parameters import BODY, Build, load_parts
 from scenarios.vehicles.tracked.running_gear import new_band
@@ -26,12 +28,15 @@ _SETTLING_S, _SETTLING_NMS = 16.0, 2200.0
 
 class TrackedWorld(CoreWorld):
     def __init__(self, setup: Setup, solver: Solver, build: Build) -> None:
-        model = self.model = Model(load_parts(), build.payload)
-        self.vehicle, self.state = new_vehicle(model, build, setup.step_s), VehicleState(band=new_band(model.parts))
+        def assemble() -> tuple[Model, VehicleParameters, Stepper]:
+            model = Model(load_parts(), build.payload)
+            return model, new_vehicle(model, build, setup.step_s), model.stepper(setup.step_s, solver)
+
+        own = built((TrackedDesign(solver, build), id(load_parts()), setup.step_s), assemble)
+        model = self.model = own.model
+        self.vehicle, self.state = own.vehicle, VehicleState(band=new_band(model.parts))
         self._build, self._body = build, BODY._replace(rollover_deg=build.variant.rollover_deg)
-        stepper = model.stepper(setup.step_s, solver)
-        machine = Machine(self.vehicle, self.state, VehicleWork(), stepper.exchange, stepper.call)
-        super().__init__(setup, M113Row, self._body, model, stepper, take_steps, machine)
+        super().__init__(setup, M113Row, self._body, own, take_steps, self.state, VehicleWork())
         self.origin_m, self.wheel_centres_m = model.origin_m, model.wheel_centres_m
 
     def spin_up(self, speed_mps: float) -> None:

@@ -12,16 +12,18 @@ from collect_base.rotations import heading
 from collect_base.types import Floats, Json
 from scenarios.multibody.assembly import Pose, frame, local_point, xyz
 from scenarios.multibody.backends import Solver
+from scenarios.multibody.stepper import Stepper
 from scenarios.vehicles.body import corners_of
 from scenarios.vehicles.powertrain.power import cruise
-from scenarios.vehicles.running.core_world import MOST_LOADS, CoreWorld, Machine, load_n
+from scenarios.vehicles.running.core_world import MOST_LOADS, CoreWorld, load_n
+from scenarios.vehicles.running.spares import built
 from scenarios.vehicles.running.spawn import on_ice, resting_poses
 from scenarios.vehicles.running.world import Setup
 from scenarios.vehicles.wheeled.columns import TIRES, WheeledRow
 from scenarios.vehicles.wheeled.files.parts import Build, Parts
 from scenarios.vehicles.wheeled.layout import CORNERS
 from scenarios.vehicles.wheeled.model import Model
-from scenarios.vehicles.wheeled.step.memory import VehicleState, VehicleWork, new_vehicle
+from scenarios.vehicles.wheeled.step.memory import VehicleParameters, VehicleState, VehicleWork, new_vehicle
 from scenarios.vehicles.wheeled.step.stages import take_steps
 from scenarios.vehicles.wheeled.tires.tire import sag_m
 
@@ -30,11 +32,15 @@ _SETTLING_S = 3.0
 
 class WheeledWorld(CoreWorld):
     def __init__(self, setup: Setup, solver: Solver, parts: Parts, build: Build) -> None:
-        self.model = Model(parts, build)
-        self.vehicle, self.state = new_vehicle(self.model, setup.step_s), VehicleState()
-        stepper = self.model.stepper(setup.step_s, solver)
-        machine = Machine(self.vehicle, self.state, VehicleWork(), stepper.exchange, stepper.call)
-        super().__init__(setup, WheeledRow, parts.body(parts.wheel_centres_m), self.model, stepper, take_steps, machine)
+        def assemble() -> tuple[Model, VehicleParameters, Stepper]:
+            model = Model(parts, build)
+            return model, new_vehicle(model, setup.step_s), model.stepper(setup.step_s, solver)
+
+        own = built((WheeledDesign(solver, parts, build), setup.step_s), assemble)
+        self.model, self.vehicle, self.state = own.model, own.vehicle, VehicleState()
+        super().__init__(
+            setup, WheeledRow, parts.body(parts.wheel_centres_m), own, take_steps, self.state, VehicleWork()
+        )
         self.origin_m, self.wheel_centres_m = self.vehicle.origin_m, parts.wheel_centres_m
 
     @property
