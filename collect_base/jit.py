@@ -20,6 +20,7 @@ from collect_base.kernel_cache import cache_for
 from collect_base.records import Handle
 
 _INLINED = {"error_model": "numpy", "forceinline": True, "_nrt": False}
+_ENTRY_POINTS: dict[object, Callable[..., Any]] = {}
 _IMPLEMENTATIONS: dict[tuple[object, frozenset[str]], Callable[..., Any]] = {}
 
 
@@ -76,7 +77,10 @@ def with_fixed_types[F: Callable[..., Any]](compiled: F) -> F:
 
     def call(*arguments: Any) -> Any:
         nonlocal entry_point
-        entry_point = entry_point or cast(Any, compiled).compile(tuple(map(_type_of, arguments)))
+        if not entry_point:
+            if (key := (compiled, _kind_of(arguments))) not in _ENTRY_POINTS:
+                _ENTRY_POINTS[key] = cast(Any, compiled).compile(tuple(map(_type_of, arguments)))
+            entry_point = _ENTRY_POINTS[key]
         return entry_point(*arguments)
 
     return cast(F, call)
@@ -103,6 +107,15 @@ def loaded_object(code: bytes) -> Any:
     engine.add_object_file(llvm.ObjectFileRef.from_data(code))
     engine.finalize_object()
     return engine
+
+
+def _kind_of(argument: Any) -> object:
+    """What decides its type, and is quicker to find."""
+    if isinstance(argument, tuple):
+        return type(argument), *map(_kind_of, argument)
+    if isinstance(argument, np.ndarray | np.void):
+        return argument.dtype, argument.ndim, argument.flags.num
+    return argument.record.dtype if isinstance(argument, Handle) else type(argument)
 
 
 def _type_of(argument: Any) -> Any:

@@ -25,16 +25,16 @@ class _Record:
             name: np.asarray(given[name] if name in given else getattr(cls, name), _ELEMENTS.get(kind))
             for name, kind in _fields(cls).items()
         }
-        memory = np.zeros(1, _dtype(cls, tuple((name, value.dtype, value.shape) for name, value in values.items())))
+        memory = np.zeros(1, _dtype(tuple((name, value.dtype, value.shape) for name, value in values.items())))
+        _CLASSES[tuple(values)] = cls
         for name, value in values.items():
             memory[name] = value
         return cast(Self, memory[0])
 
 
 @functools.cache
-def _dtype(kind: type, fields: tuple[tuple[str, np.dtype[Any], tuple[int, ...]], ...]) -> np.dtype[Any]:
+def _dtype(fields: tuple[tuple[str, np.dtype[Any], tuple[int, ...]], ...]) -> np.dtype[Any]:
     """Like records share one, whose hash numpy then remembers."""
-    _CLASSES[tuple(name for name, _, _ in fields)] = kind
     return np.dtype((np.record, np.dtype(list(fields), align=True)))
 
 

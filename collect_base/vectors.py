@@ -89,28 +89,33 @@ def smoothstep(share: float) -> float:
 
 
 @inline
-def look_up(table: Floats, x: float) -> float:
-    """Interpolate a table of (x, y) rows, holding its end values."""
-    if x <= table[0, 0]:
-        return table[0, 1]
+def _piece_at(table: Floats, x: float) -> tuple[float, float, float]:
+    """Of the line through a table of (x, y) rows, at an x within it: its y, the area up to there, and that x."""
+    last_x = next_x = table[0, 0]
+    last_y = next_y = table[0, 1]
+    area = 0.0
     for k in range(1, len(table)):
-        if x <= table[k, 0]:
-            share = (x - table[k - 1, 0]) / (table[k, 0] - table[k - 1, 0])
-            return table[k - 1, 1] + share * (table[k, 1] - table[k - 1, 1])
-    return table[len(table) - 1, 1]
+        area += (next_x - last_x) * (last_y + next_y) / 2
+        last_x, last_y, next_x, next_y = next_x, next_y, table[k, 0], table[k, 1]
+        if x <= next_x:
+            break
+    within = min(max(x, last_x), next_x)
+    share = (within - last_x) / (next_x - last_x) if next_x > last_x else 0.0
+    y = last_y + share * (next_y - last_y)
+    return y, area + (within - last_x) * (last_y + y) / 2, within
 
 
 @inline
-def area_under(table: Floats, x: float) -> float:
-    """The integral of `look_up` from the table's first x."""
-    area = min(x - table[0, 0], 0.0) * table[0, 1]
-    for k in range(1, len(table)):
-        if x <= table[k - 1, 0]:
-            return area
-        span = table[k, 0] - table[k - 1, 0]
-        covered = min(x - table[k - 1, 0], span)
-        area += covered * (table[k - 1, 1] + covered / span * (table[k, 1] - table[k - 1, 1]) / 2)
-    return area + max(x - table[len(table) - 1, 0], 0.0) * table[len(table) - 1, 1]
+def look_up(table: Floats, x: float) -> float:
+    """Interpolate a table of (x, y) rows, holding its end values."""
+    return _piece_at(table, x)[0]
+
+
+@inline
+def look_up_with_area(table: Floats, x: float) -> tuple[float, float]:
+    """With the integral of `look_up` from the table's first x."""
+    y, area, within = _piece_at(table, x)
+    return y, area + (x - within) * y
 
 
 @inline

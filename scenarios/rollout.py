@@ -67,6 +67,8 @@ class Playback(NamedTuple):
     ticks: int = 1
 
     def commands(self, tick: int, most: int, world: World) -> Floats:
+        if self.ticks == 1 and 0 <= tick - self.first <= len(self.table) - most:
+            return self.table[tick - self.first : tick - self.first + most]
         return self.table.take((np.arange(tick, tick + most) - self.first) // self.ticks, axis=0, mode="clip")
 
 

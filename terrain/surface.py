@@ -14,10 +14,8 @@ def surface(
     i, u, cells_per_m_x = _cell(x_m, length_m, heights_m.shape[1] - 1)
     j, v, cells_per_m_y = _cell(y_m, width_m, heights_m.shape[0] - 1)
     near_m, far_m = heights_m[j, i], heights_m[j + 1, i + 1]
-    if u >= v:
-        rise_x_m, rise_y_m = heights_m[j, i + 1] - near_m, far_m - heights_m[j, i + 1]
-    else:
-        rise_x_m, rise_y_m = far_m - heights_m[j + 1, i], heights_m[j + 1, i] - near_m
+    third_m = heights_m[j + (u < v), i + (u >= v)]
+    rise_x_m, rise_y_m = (third_m - near_m, far_m - third_m) if u >= v else (far_m - third_m, third_m - near_m)
     slope_x, slope_y = rise_x_m * cells_per_m_x, rise_y_m * cells_per_m_y
     up = 1.0 / math.sqrt(1.0 + slope_x * slope_x + slope_y * slope_y)
     return near_m + u * rise_x_m + v * rise_y_m, (-slope_x * up, -slope_y * up, up)

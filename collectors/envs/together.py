@@ -1,15 +1,28 @@
 """Step several environments of the same settings at once."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from collect_base.types import Floats, Integers
 from scenarios.convoy import Convoy
+from scenarios.world import World
 
-if TYPE_CHECKING:
-    from collectors.envs.env import ChronoEnv
+
+class Member(Protocol):
+    """As `ChronoEnv` describes."""
+
+    @property
+    def end_reason(self) -> str | None: ...
+
+    def begin_step(self) -> tuple[World, int]: ...
+
+    def finish_step(self, command: Floats) -> float: ...
+
+    def restore(self, saved: Any) -> None: ...
+
+    def observe_together(self, convoy: Convoy, envs: Sequence[Any]) -> Any: ...
 
 
 class Rollouts(NamedTuple):
@@ -21,7 +34,7 @@ class Rollouts(NamedTuple):
     end_reasons: list[str | None]
 
 
-def step_together(convoy: Convoy, envs: Sequence["ChronoEnv"], commands: Floats) -> list[float]:
+def step_together(convoy: Convoy, envs: Sequence[Member], commands: Floats) -> list[float]:
     """Each has its row of `commands`. Returns their rewards."""
     begun = [env.begin_step() for env in envs]
     blocks = commands[:, None].repeat(max((ticks for _, ticks in begun), default=0), axis=1)
@@ -33,13 +46,13 @@ def step_together(convoy: Convoy, envs: Sequence["ChronoEnv"], commands: Floats)
     return [env.finish_step(command) for env, command in zip(envs, commands, strict=True)]
 
 
-def rolled_out(convoy: Convoy, envs: Sequence["ChronoEnv"], saved: Any, commands: Floats) -> Rollouts:
+def rolled_out(convoy: Convoy, envs: Sequence[Member], saved: Any, commands: Floats) -> Rollouts:
     """An environment whose sample is over takes the next."""
     (samples, steps, _), unused = commands.shape, iter(range(len(commands)))
     rewards, taken, reasons = np.zeros((samples, steps)), np.zeros(samples, int), list[str | None]([None] * samples)
     # Each round's observations, and for each sample and step its place among them all
     seen, places, count = list[Any](), np.zeros((samples, steps), int), 0
-    busy: dict[ChronoEnv, int] = {}
+    busy: dict[Member, int] = {}
     while True:
         for env, sample in zip([each for each in envs if each not in busy], unused, strict=False):
             env.restore(saved)

@@ -32,6 +32,8 @@ from collectors.store.names import check_episode
 from collectors.store.tables import parquet_writer, read_parquet, write_rows
 
 REPAIR = "run python -m collectors verify --repair on the dataset, then the collector again"
+# It writes a quarter faster than a release's level, and 2% more bytes.
+_COMPRESSION_LEVEL = 1
 _FOOTER_KEY = b"chrono_collect.sidecar"
 # Only the outermost brace is not indented.
 _CLOSED = re.compile(rb"[^ {]\}\s*\Z")
@@ -184,7 +186,7 @@ def _stems(names: Iterable[str], suffix: str) -> set[str]:
 
 def _encode(table: pa.Table, sidecar: Json) -> bytes:
     sink = io.BytesIO()  # grows in place, and hands its bytes over without a copy
-    with parquet_writer(sink, table.schema) as writer:
+    with parquet_writer(sink, table.schema, _COMPRESSION_LEVEL) as writer:
         write_rows(writer, table)
         writer.add_key_value_metadata({_FOOTER_KEY: json.dumps(sidecar, allow_nan=False)})
     return sink.getvalue()

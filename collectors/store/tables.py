@@ -19,12 +19,12 @@ ROW_GROUP_ROWS = 262_144
 ROW_GROUP_BYTES = 2**25
 
 
-def parquet_writer(sink: Any, schema: pa.Schema) -> pq.ParquetWriter:
+def parquet_writer(sink: Any, schema: pa.Schema, level: int = COMPRESSION_LEVEL) -> pq.ParquetWriter:
     return pq.ParquetWriter(
         sink,
         schema,
         compression=COMPRESSION,
-        compression_level=COMPRESSION_LEVEL,
+        compression_level=level,
         use_dictionary=[field.name for field in schema if pa.types.is_dictionary(field.type)],
         use_byte_stream_split=[field.name for field in schema if pa.types.is_floating(field.type)],
         write_page_checksum=True,

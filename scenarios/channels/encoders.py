@@ -43,13 +43,13 @@ class EncoderChannel(Channel[object]):
 
 class _EncoderReader(Reader[object]):
     def __init__(self, channel: EncoderChannel) -> None:
-        from scenarios.channels.sampling import sample_encoders  # it loads numba
-
-        self._sample, self._sources, self._names = sample_encoders, tuple(channel.sources.values()), channel.names
+        self._sources, self._names = tuple(channel.sources.values()), channel.names
         self._settings = channel.on_wheels, math.tau / channel.encoders.counts_per_turn, float(channel.step_s)
         self._row, self._memory = 0, np.zeros((len(self._sources), 3))
 
     def read(self, rows: Rows, world: object) -> Columns:
+        from scenarios.channels.sampling import sample_encoders  # it loads numba
+
         sources, first, self._memory = matrix_of(rows, self._sources), self._row, self._memory.copy()
         self._row += len(sources)
-        return dict(zip(self._names, self._sample(sources, first, *self._settings, self._memory), strict=True))
+        return dict(zip(self._names, sample_encoders(sources, first, *self._settings, self._memory), strict=True))

@@ -58,10 +58,8 @@ class _GnssReader(Reader[object]):
     """Rows hold the last fix. The first row always has one."""
 
     def __init__(self, gnss: Gnss, step_s: float, seeds: np.random.SeedSequence) -> None:
-        from scenarios.channels.sampling import MOTION, sample_gnss  # it loads numba
-
         *normal, for_outages = seeds.spawn(3)
-        self._sample, self._sources, self._noise = sample_gnss, MOTION, Noise(normal, [for_outages])
+        self._noise = Noise(normal, [for_outages])
         spreads = np.array([*[gnss.horizontal_std_m] * 2, gnss.vertical_std_m, *[gnss.velocity_std_mps] * 3], float)
         decay, ending = math.exp(-1 / gnss.rate_hz / gnss.correlation_s), min(1 / gnss.rate_hz / gnss.dropout_s, 1.0)
         chain = decay, ending * gnss.dropout_share / (1 - gnss.dropout_share), ending
@@ -69,8 +67,10 @@ class _GnssReader(Reader[object]):
         self._rows_per_fix, self._row, self._memory = gnss.rows_per_fix(step_s), 0, np.zeros(11)
 
     def read(self, rows: Rows, world: object) -> Columns:
-        motions, first, self._memory = matrix_of(rows, self._sources), self._row, self._memory.copy()
+        from scenarios.channels.sampling import MOTION, sample_gnss  # it loads numba
+
+        motions, first, self._memory = matrix_of(rows, MOTION), self._row, self._memory.copy()
         self._row += len(motions)
         draws = self._noise.up_to(math.ceil(self._row / self._rows_per_fix))
-        held = self._sample(motions, first, self._rows_per_fix, draws, *self._settings, self._memory)
+        held = sample_gnss(motions, first, self._rows_per_fix, draws, *self._settings, self._memory)
         return dict(zip(_COLUMNS, held, strict=True))

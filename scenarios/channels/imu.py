@@ -45,20 +45,20 @@ class ImuChannel(Channel[object]):
 
 class _ImuReader(Reader[object]):
     def __init__(self, imu: Imu, step_s: float, seeds: np.random.SeedSequence) -> None:
-        from scenarios.channels.sampling import MOTION, sample_imu  # it loads numba
-
         errors = [
             (imu.accel_noise_mps2_rthz, imu.gyro_noise_radps_rthz),
             (imu.accel_bias_mps2, imu.gyro_bias_radps),
             (imu.accel_walk_mps2_rts, imu.gyro_walk_radps_rts),
             (imu.accel_range_mps2, imu.gyro_range_radps),
         ]
-        self._sample, self._sources, self._noise = sample_imu, MOTION, Noise(seeds.spawn(4))
+        self._noise = Noise(seeds.spawn(4))
         self._settings = np.array(errors, float), imu.mount_m, float(step_s)
         self._row, self._memory = 0, np.zeros(9)
 
     def read(self, rows: Rows, world: object) -> Columns:
-        motions, first, self._memory = matrix_of(rows, self._sources), self._row, self._memory.copy()
+        from scenarios.channels.sampling import MOTION, sample_imu  # it loads numba
+
+        motions, first, self._memory = matrix_of(rows, MOTION), self._row, self._memory.copy()
         self._row += len(motions)
-        measured = self._sample(motions, first, self._noise.up_to(self._row)[first:], *self._settings, self._memory)
+        measured = sample_imu(motions, first, self._noise.up_to(self._row)[first:], *self._settings, self._memory)
         return dict(zip(_COLUMNS, measured, strict=True))

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from collectors import make_env
+from collectors.envs import Record
 from scenarios.multibody import chrono_stepper
 from terrain import Ground, Terrain
 from tests.envs.cases import CASES, every_case, gentle_actions, observable, plain
@@ -93,7 +94,7 @@ def test_a_restore_undoes_the_end():
 def test_a_snapshot_of_other_settings_is_refused():
     env = CASES["profile"].env()
     env.reset(seed=0)
-    for other in (make_env("hmmwv"), CASES["profile"].env(terrain={"friction": 0.5}), make_env("arm")):
+    for other in (make_env("hmmwv"), CASES["profile"].env(terrain="bumpy"), make_env("arm")):
         with pytest.raises(ValueError, match="no snapshot of an environment with these settings"):
             other.restore(env.snapshot())
 
@@ -110,3 +111,68 @@ def test_a_snapshot_of_other_ground_is_refused():
     level.reset(seed=0)
     with pytest.raises(ValueError, match="no snapshot"):
         raised.restore(level.snapshot())
+
+
+def cruising(*overrides, **keys):
+    env = make_env("hmmwv", *overrides, **keys)
+    env.reset(seed=0, options={"start": {"speed_mps": 8, "yaw_rad": 1}})
+    for _ in range(10):
+        env.step([0.3, 0.2, 0])
+    return env
+
+
+def test_a_snapshot_goes_on_under_the_friction_of_the_environment_that_restores_it():
+    def braking_mps2(env):
+        speeds_mps = [np.hypot(*env.step([0, 0, 1])[0].values()) for _ in range(30)]
+        return speeds_mps[9] - speeds_mps[29]
+
+    icy = cruising("terrain.friction=0.2", observe=["vel_world_x_mps", "vel_world_y_mps"])
+    own_mps2 = braking_mps2(icy)
+    icy.restore(cruising().snapshot())
+    assert braking_mps2(icy) == pytest.approx(own_mps2, rel=0.05)
+    assert own_mps2 < 0.2 * 9.81
+
+
+@pytest.mark.parametrize("collector", ["hmmwv", "m113"])
+def test_another_payload_leaves_the_chassis_where_it_was_and_then_weighs_on_it(collector):
+    env, loaded = make_env(collector), make_env(collector, "scene.payload_kg=900", "scene.payload_x_m=-1.5")
+    env.reset(seed=0, options={"start": {"speed_mps": 5}})
+    before = [env.step([0.4, 0.3, 0])[0] for _ in range(20)][-1]
+    loaded.restore(env.snapshot())
+    assert plain(loaded.observe()) == pytest.approx(plain(before), rel=0.002, abs=1e-5)
+    for _ in range(60):
+        infos = [each.step([0, 0.2, 0])[4] for each in (env, loaded)]
+    assert [each["end_reason"] for each in infos] == [None, None]
+    assert loaded.rows()["pos_z_m"][-1].as_py() < env.rows()["pos_z_m"][-1].as_py() - 0.005
+
+
+def test_a_plain_environment_takes_the_ground_of_a_randomised_one_but_not_its_physics():
+    observe, ground = ["terrain_friction_fl", "terrain_patch_m"], ("terrain=bumpy", "channels=[terrain]")
+    real, model = cruising(*ground, "randomize=mild", observe=observe), make_env("hmmwv", *ground, observe=observe)
+    model.restore(real.snapshot())
+    assert model.observe()["terrain_friction_fl"] == np.float32(0.9) != real.observe()["terrain_friction_fl"]
+    assert model.observe()["terrain_patch_m"] == pytest.approx(real.observe()["terrain_patch_m"], abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("ground", "softer"),
+    [("terrain=scm", "terrain.k_phi=2e5"), ("terrain=crm resolution=coarse", "terrain.cohesion_pa=200")],
+)
+@pytest.mark.slow
+def test_a_snapshot_sinks_deeper_into_a_softer_soil(ground, softer):
+    keys = {"channels": ["terrain"], "observe": ["terrain_sinkage_fl_m", "terrain_patch_m"]}
+    env, other = make_env("hmmwv", *ground.split(), **keys), make_env("hmmwv", *ground.split(), softer, **keys)
+    env.reset(seed=0, options={"start": {"speed_mps": 2}})
+    other.restore(env.snapshot())
+    assert other.observe()["terrain_patch_m"] == pytest.approx(env.observe()["terrain_patch_m"], abs=1e-4)
+    firm, soft = ([each.step([0, 0.4, 0]) for _ in range(12)][-1] for each in (env, other))
+    assert soft[4]["end_reason"] is None
+    assert soft[0]["terrain_sinkage_fl_m"] > firm[0]["terrain_sinkage_fl_m"] + 0.005
+
+
+def test_an_episode_that_began_under_other_physics_is_not_recorded(tmp_path):
+    with Record(make_env("hmmwv", "terrain.friction=0.4"), tmp_path / "out") as env:
+        env.unwrapped.restore(cruising().snapshot())
+        with pytest.raises(ValueError, match="began under other physics"):
+            env.step([0, 0, 0])
+    assert not (tmp_path / "out").exists()

@@ -1,5 +1,7 @@
 """A vehicle starts anywhere, already rolling."""
 
+import math
+
 import numpy as np
 import pytest
 
@@ -109,3 +111,23 @@ def test_a_start_that_cannot_be_is_refused_at_once(command, words):
     collector, *overrides = command.split()
     with pytest.raises(ValueError, match=words):
         Collection(compose(collector, overrides))
+
+
+@pytest.mark.parametrize("knows_steering", [True, False])
+@pytest.mark.parametrize(("collector", "action"), [("hmmwv", [0.5, 0.3, 0]), ("m113", [0.5, 0.5, 0])])
+def test_a_start_with_a_turning_rows_velocities_goes_on_as_that_drive_did(collector, action, knows_steering):
+    keys = ["speed_mps", "yaw_rad", "vel_body_y_mps", "yaw_rate_radps", *["applied_steering"] * knows_steering]
+    env = make_env(collector, "channels=[actuators]", observe=["pos_x_m", "pos_y_m", *keys], duration_s=20)
+    env.reset(seed=0, options={"start": {"speed_mps": 7}})
+    row, *later = [env.step(action)[0] for _ in range(220)][199:]
+
+    def missed_m(names):
+        own = {"x_m": float(row["pos_x_m"]), "y_m": float(row["pos_y_m"])} | {key: float(row[key]) for key in names}
+        first = env.reset(seed=0, options={"start": own})[0]
+        assert [first[key] for key in names] == pytest.approx([row[key] for key in names], abs=1e-4)
+        last = [env.step(action)[0] for _ in later][-1]
+        return math.hypot(*(last[key] - later[-1][key] for key in ("pos_x_m", "pos_y_m")))
+
+    turning_m, straight_m = missed_m(keys), missed_m(keys[:2])
+    print(turning_m, straight_m)
+    assert turning_m < min(0.05, straight_m / 3)

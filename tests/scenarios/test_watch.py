@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from collect_base.vectors import area_under, look_up
+from collect_base.vectors import look_up, look_up_with_area
 from collectors import open_dataset, simulate
 from scenarios.arm import parameters as arm_parameters
 from scenarios.tabletop.model import Model as TabletopModel
@@ -187,6 +187,6 @@ def test_the_audit_sees_the_ground_that_the_kernels_see(x_m, y_m):
 @given(st.floats(-3, 5))
 def test_a_springs_energy_is_the_integral_of_its_force(x):
     table, places = np.array([[-1.0, -4.0], [0.0, 0.0], [0.5, 1.0], [2.0, 9.0]]), np.linspace(-1, x, 2001)
-    assert area_under(table, x) == pytest.approx(
+    assert look_up_with_area(table, x)[1] == pytest.approx(
         np.trapezoid([look_up(table, each) for each in places], places), abs=1e-4
     )

@@ -126,7 +126,7 @@ def place_balls(
         _place(envelope, centre_m)
 
 
-@inline
+@subroutine
 def place_row(envelope: Envelope, from_m: Vector, to_m: Vector, balls: int) -> None:
     envelope.probes.count, envelope.of_tire = 0, balls
     for ball in range(balls):

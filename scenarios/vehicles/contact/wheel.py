@@ -124,7 +124,9 @@ def find_pressure(
             return _on_a_plane(tire, wheel, plane, motion, surfaces)
         arc_rad = chord * (1.0 + chord * chord / 16) if chord < _LONGEST_CHORD else math.pi
     place_balls(work.envelope, tire.ring, tire.rim, wheel, plane.up, arc_rad, with_rim)
-    return _enveloping(tire, work, sidewall, relief, wheel, motion, mesh, surfaces, box_m, first, step_s)
+    return _enveloping(
+        tire, work.envelope, work.pressure, sidewall, relief, wheel, motion, mesh, surfaces, box_m, first, step_s
+    )
 
 
 @inline
@@ -218,7 +220,8 @@ def _on_a_plane(
 @subroutine
 def _enveloping(
     tire: Carcass,
-    work: TireWork,
+    envelope: Envelope,
+    work: PressureWork,
     sidewall: Sidewall,
     relief: Relief,
     wheel: Wheel,
@@ -229,7 +232,7 @@ def _enveloping(
     first: int,
     step_s: float,
 ) -> Pressure:
-    axis, envelope = wheel[1], work.envelope
+    axis = wheel[1]
     touch_ground(envelope, tire.ring, tire.rim, axis, mesh, relief, surfaces)
     touch_obstacles(envelope, tire.ring, tire.rim, axis, box_m, first, surfaces)
-    return pressure_on(tire, envelope, work.pressure, sidewall, wheel, motion, step_s)
+    return pressure_on(tire, envelope, work, sidewall, wheel, motion, step_s)

@@ -29,6 +29,7 @@ class History:
         # Of the channels' columns
         self.types = {field.name: cell_type(field.type) for channel in channels for field in channel.fields()}
         self._stored = {name: place for name, place in places.items() if name in stored and name not in self.types}
+        self._stored_places = np.array(list(self._stored.values()), int)
         self._read: list[NDArray[np.float32]] = []
         self._unread: list[Floats] = []
         self._added: list[Columns] = []
@@ -40,14 +41,14 @@ class History:
     def catch_up(self, world: object) -> None:
         if not self._unread:
             return
-        batch, self._unread = np.concatenate(self._unread), []
+        batch, self._unread = np.concatenate(self._unread) if self._unread[1:] else self._unread[0], []
         with np.errstate(all="ignore"):  # rows that have blown up are cut off later
             if self._readers:
                 added = (
                     each for reader in self._readers for each in reader.read(ByName(batch, self._places), world).items()
                 )
                 self._added.append({name: values.astype(self.types[name].base) for name, values in added})
-            self._read.append(batch.T[list(self._stored.values())].astype(np.float32))
+            self._read.append(batch.astype(np.float32).T[self._stored_places])
 
     def peek(self, channel: int, present: Floats | None, world: object, alone: bool) -> Columns:
         """That channel's columns up to the last row, or with `present` as the next; if `alone`, of that one only."""

@@ -21,7 +21,7 @@ from scenarios.world import World
 # A step of all lanes takes about as long as so many single steps.
 _BREAK_EVEN = 2.0
 # The kernel's first arguments, in a frame
-_FIRST, _COMMANDS, _COUNT, _, _ONLY_LOOK = range(ARGUMENTS, ARGUMENTS + 5)
+_FIRST, _COMMANDS, _COUNT, _SIZE, _ONLY_LOOK = range(ARGUMENTS, ARGUMENTS + 5)
 _COMMAND_SIZE = 4
 
 
@@ -93,27 +93,26 @@ class _Lanes:
     def __init__(self, program: Program) -> None:
         self._run, self._shadow = program.run, program.new_shadow()
         self._frames = np.zeros((program.width, program.frame_size))
-        self._commands = np.zeros((program.width, MOST_STEPS_AT_ONCE, _COMMAND_SIZE))
+        self._commands = np.zeros((program.width, MOST_STEPS_AT_ONCE * _COMMAND_SIZE))
         self._addresses = self._frames.ctypes.data, self._shadow.ctypes.data
         # For each lane: the site and the footing's record that its frame has, and its stamp
         self._seated: list[tuple[object, object, int]] = [(None, None, 0)] * program.width
 
     def advance(self, worlds: Sequence[CoreWorld], commands: Sequence[Floats], counts: Sequence[int]) -> None:
         """As `World.advance` does for each."""
-        rounded = np.zeros((len(worlds), max(counts), _COMMAND_SIZE), np.float32)
+        rounded = np.zeros((len(worlds), max(counts), max(each.shape[1] for each in commands)), np.float32)
         for lane, its_commands in enumerate(commands):
             rounded[lane, : counts[lane], : its_commands.shape[1]] = its_commands
         exact, most = rounded.astype(float), worlds[0].setup.support.steps_at_once(worlds[0].tick_s)
         most = min(most or MOST_STEPS_AT_ONCE, MOST_STEPS_AT_ONCE)
         for done in range(0, max(counts), most):
-            block = exact[:, done : done + most]
-            self._commands[: len(worlds), : block.shape[1]] = block
+            self._command(exact[:, done : done + most])
             steps = [0 if world.end else min(count - done, most) for world, count in zip(worlds, counts, strict=True)]
             for world, result in self._take_steps(worlds, steps, only_look=False):
                 world.keep(*result)
         for lane, world in enumerate(worlds):
             world.last_command = exact[lane, counts[lane] - 1, : commands[lane].shape[1]]
-        self._commands[: len(worlds), 0] = exact[range(len(worlds)), np.subtract(counts, 1)]
+        self._command(exact[range(len(worlds)), np.subtract(counts, 1), None])
 
     def look(self, worlds: Sequence[CoreWorld]) -> None:
         """After `advance`, which leaves the last commands in place."""
@@ -122,6 +121,10 @@ class _Lanes:
             world.see(taken, status)
         for world, state in zip(worlds, before, strict=True):
             world.state_bytes[:] = state
+
+    def _command(self, commands: Floats) -> None:
+        self._frames[:, _SIZE], flat = commands.shape[2], commands.reshape(len(commands), -1)
+        self._commands[: len(flat), : flat.shape[1]] = flat
 
     def _take_steps(
         self, worlds: Sequence[CoreWorld], steps: Sequence[int], only_look: bool
@@ -132,7 +135,7 @@ class _Lanes:
             support.prepare_step(world.tick, world.stepper.exchange)
             if site is not world.site or record is not support.record:
                 self._seated[lane] = world.site, support.record, (stamp := stamp + 1)
-                frames[lane, ARGUMENTS:] = flattened(_arguments(world))
+                frames[lane, _ONLY_LOOK:] = flattened(_arguments(world))[_ONLY_LOOK - ARGUMENTS :]
                 frames[lane, _COMMANDS] = self._commands[lane].ctypes.data
             heads.append((stamp if count > 0 else 0, world.tick, count))
         frames[len(worlds) :, STAMP], frames[:, _ONLY_LOOK] = 0, only_look

@@ -216,10 +216,15 @@ def _press_span(
     first = next_facet(surfaces.obstacles, box_m, 0) if facets else 0
     if first == facets and _clears_the_ground(from_m, to_m, shape.span.ball_m, mesh, relief):
         return 0.0
-    place_row(touch.tires.envelope, from_m, to_m, _SPAN_BALLS)
-    touch_ground(touch.tires.envelope, shape.span, shape.span, vector(pulleys.left), mesh, relief, surfaces)
-    touch_obstacles(touch.tires.envelope, shape.span, shape.span, vector(pulleys.left), box_m, first, surfaces)
-    return _load_span(shape, touch, pulleys, side, pulley, from_m, subtract(to_m, from_m), exchange)
+    envelope, work, left = touch.tires.envelope, touch.tires.pressure, vector(pulleys.left)
+    place_row(envelope, from_m, to_m, _SPAN_BALLS)
+    touch_ground(envelope, shape.span, shape.span, left, mesh, relief, surfaces)
+    touch_obstacles(envelope, shape.span, shape.span, left, box_m, first, surfaces)
+    work.count = 0
+    pressed = list_pushes(shape.span, envelope, work, (from_m, left), 0, envelope.of_tire)
+    if not work.count:
+        return 0.0
+    return _load_span(shape, touch, pulleys, side, pulley, pressed, from_m, subtract(to_m, from_m), exchange)
 
 
 @inline
@@ -238,17 +243,13 @@ def _load_span(
     pulleys: Pulleys,
     side: int,
     pulley: int,
+    pressed: tuple[float, float],
     from_m: Vector,
     way_m: Vector,
     exchange: Exchange,
 ) -> float:
-    work, patch, envelope = touch.tires.pressure, touch.patch, touch.tires.envelope
-    work.count = 0
-    deflection_m, per_weight = list_pushes(
-        shape.span, envelope, work, (from_m, vector(pulleys.left)), 0, envelope.of_tire
-    )
-    if not work.count:
-        return 0.0
+    """`pressed` is what `list_pushes` gave."""
+    work, patch, envelope, (deflection_m, per_weight) = touch.tires.pressure, touch.patch, touch.tires.envelope, pressed
     for ball in range(_SPAN_BALLS):
         touch.pierced |= envelope.deepest[ball].depth_m > _PIERCED_SHARE * shape.span.ball_m
     clear(patch)

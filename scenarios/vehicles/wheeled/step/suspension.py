@@ -7,7 +7,7 @@ import numpy as np
 from collect_base.jit import inline, subroutine
 from collect_base.records import Parameters, array_of
 from collect_base.types import Floats
-from collect_base.vectors import area_under, dot, look_up, norm, scale, subtract, vector
+from collect_base.vectors import dot, look_up, look_up_with_area, norm, scale, subtract, vector
 from scenarios.multibody.assembly import local_point
 from scenarios.multibody.exchange import Exchange, add_force_at, point_state
 from scenarios.vehicles.sheet import padded
@@ -106,11 +106,12 @@ def apply_suspension(suspension: Suspension, exchange: Exchange) -> float:
         along = scale(1.0 / length_m, subtract(top_m, bottom_m))
         force_n = -_damping_n(strut, length_m, dot(subtract(top_mps, bottom_mps), along))
         if strut.has_spring:
-            stretch_m = length_m - strut.free_length_m
+            tension_n, spring_j = look_up_with_area(strut.spring_m_n, length_m - strut.free_length_m)
+            force_n, stored_j = force_n - tension_n, stored_j + spring_j
             bump_m, rebound_m = strut.travel_m[0] - length_m, length_m - strut.travel_m[1]
-            force_n += -look_up(strut.spring_m_n, stretch_m) + look_up(_STOP_M_N, bump_m)
-            force_n -= look_up(_STOP_M_N, rebound_m)
-            stored_j += area_under(strut.spring_m_n, stretch_m) + area_under(_STOP_M_N, max(bump_m, rebound_m))
+            if max(bump_m, rebound_m) > 0.0:
+                stop_n, stop_j = look_up_with_area(_STOP_M_N, max(bump_m, rebound_m))
+                force_n, stored_j = force_n + (stop_n if bump_m > 0.0 else -stop_n), stored_j + stop_j
         add_force_at(exchange, CHASSIS, scale(force_n, along), top_m)
         add_force_at(exchange, strut.arm, scale(-force_n, along), top_m)
     return stored_j

@@ -73,7 +73,10 @@ def _linearly_damped(sheet: Sheet, law: Law) -> Law:
 def _sprung(sheet: Sheet, curve_m_n: Floats) -> Law:
     law = Law(sheet.number("Free Length"), curve_m_n - (0, sheet.number("Preload", 0.0)))
     if sheet.has("Minimum Length", "Maximum Length"):
-        return law._replace(travel_m=(sheet.number("Minimum Length"), sheet.number("Maximum Length")))
+        travel_m = sheet.number("Minimum Length"), sheet.number("Maximum Length")
+        if travel_m[0] > travel_m[1]:
+            raise sheet.error("Minimum Length", "is above the Maximum Length; swap them")
+        return law._replace(travel_m=travel_m)
     return law
 
 
