@@ -1,5 +1,6 @@
 """What the benchmarks share."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -16,9 +17,20 @@ class Cost(NamedTuple):
     peak_mb: float  # of the largest single process
 
 
+def _python(checkout: Path | None) -> list[str]:
+    return [str(checkout.resolve() / "run"), "python"] if checkout else [sys.executable]
+
+
+def printed_by(code: str, checkout: Path | None = None, avx2: bool = False) -> float:
+    """In a process of its own with one thread, as a worker is. With `avx2`, kernels are compiled as for a Haswell."""
+    processor = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"} if avx2 else {}
+    variables = os.environ | {"OMP_NUM_THREADS": "1"} | processor
+    return float(subprocess.check_output([*_python(checkout), "-c", code], cwd=checkout, env=variables))
+
+
 def command_cost(*arguments: object, checkout: Path | None = None) -> Cost:
     """Run `python -m ...` to its end: ours, or that of another checkout."""
-    python = [str(checkout.resolve() / "run"), "python"] if checkout else [sys.executable]
+    python = _python(checkout)
     peak_bytes, started_s = 0, time.perf_counter()
     with tempfile.TemporaryFile() as log:
         process = psutil.Popen([*python, "-m", *map(str, arguments)], stdout=log, stderr=log, cwd=checkout)

@@ -2,16 +2,13 @@
 
 import argparse
 import dataclasses
-import os
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from benchmarks.measure import print_header, print_row
+from benchmarks.measure import print_header, print_row, printed_by
 from collectors.run.batch import Batch
 from collectors.run.collection import Collection
 from collectors.run.config import compose
@@ -22,34 +19,37 @@ from scenarios.multibody.installation import has_vehicle_module
 
 class Case(NamedTuple):
     collector: str
-    episodes: int
+    # For the slow variants, and for those in lanes, which need more to fill them
+    episodes: tuple[int, int]
     # By name. The first that can run here is the baseline.
     variants: dict[str, str]
 
 
 # For a default, whose median counts
 _ROUNDS = 3
-_REAL_M113 = "core, the real vehicle"
+_REAL_M113, _AVX2 = "core, the real vehicle", "core (default), with AVX2 only"
 _HMMWV = {
     "Chrono::Vehicle, published settings": "engine=chrono_vehicle",
     "core, Barzilai-Borwein, 2 ms": "engine.solver=barzilai_borwein simulation.step_size_s=0.002",
     "core, direct solver": "engine.solver=direct",
     "core (default)": "",
+    _AVX2: "",
     "core, 2 ms": "simulation.step_size_s=0.002",
 }
 CASES = {
-    "hmmwv_flat": Case("hmmwv", 4, _HMMWV),
-    "hmmwv_bumpy": Case("hmmwv", 4, _HMMWV),
+    "hmmwv_flat": Case("hmmwv", (4, 96), _HMMWV),
+    "hmmwv_bumpy": Case("hmmwv", (4, 64), _HMMWV),
     "tracked": Case(
         "m113",
-        36,
+        (36, 120),
         {
             "Chrono::Vehicle, published settings": "engine=chrono_vehicle limit=1 shard=4",
             "core (default)": "",
+            _AVX2: "",
             _REAL_M113: "physics=corrected",
         },
     ),
-    "arm": Case("arm", 200, {"core, sparse LU": "engine.solver=sparse_lu", "core (default)": ""}),
+    "arm": Case("arm", (200, 200), {"core, sparse LU": "engine.solver=sparse_lu", "core (default)": ""}),
 }
 
 
@@ -86,19 +86,17 @@ def real_time_factor(collector: str, overrides: list[str]) -> float:
         return simulated_s / (time.process_time() - started_s)
 
 
-def measured(collector: str, overrides: list[str], checkout: Path | None = None) -> float:
+def measured(collector: str, overrides: list[str], checkout: Path | None = None, avx2: bool = False) -> float:
     """In a process of its own with one thread, as a worker is. Another checkout measures with its own copy."""
     code = f"from benchmarks.speed import real_time_factor; print(real_time_factor({collector!r}, {overrides!r}))"
-    python = [str(checkout.resolve() / "run"), "python"] if checkout else [sys.executable]
-    one_thread = os.environ | {"OMP_NUM_THREADS": "1"}
-    return float(subprocess.check_output([*python, "-c", code], cwd=checkout, env=one_thread))
+    return printed_by(code, checkout, avx2)
 
 
 def rough_worlds(worlds: dict[str, str]) -> None:
     print_header("world", "x real time", "share of the flat plan's")
     for name, overrides in worlds.items():
-        flat = measured("hmmwv", ["+dataset=hmmwv_flat", "limit=4"])
-        factor = measured("hmmwv", ["driver=routes", "episodes=24", *overrides.split()])
+        flat = measured("hmmwv", ["+dataset=hmmwv_flat", "limit=48"])
+        factor = measured("hmmwv", ["driver=routes", "episodes=48", *overrides.split()])
         print_row(name, f"{factor:.3g}", f"{factor / flat:.2f}")
 
 
@@ -114,15 +112,15 @@ def main() -> None:
     print_header("plan", "engine", "x real time", "x baseline", "x release")
     for dataset in arguments.datasets or CASES:
         case, baseline = CASES[dataset], None
-        plan = [f"+dataset={dataset}", f"limit={case.episodes}"]
         for name, overrides in case.variants.items():
+            plan = [f"+dataset={dataset}", f"limit={case.episodes['engine' not in overrides]}"]
             if "chrono_vehicle" in overrides and not has_vehicle_module():
                 continue
             factors, gains, is_default = [], [], not overrides or name == _REAL_M113
             for _ in range(_ROUNDS if is_default else 1):
-                factors.append(measured(case.collector, plan + overrides.split()))
+                factors.append(measured(case.collector, plan + overrides.split(), avx2=name == _AVX2))
                 if arguments.release and is_default:
-                    gains.append(factors[-1] / measured(case.collector, plan, arguments.release))
+                    gains.append(factors[-1] / measured(case.collector, plan, arguments.release, name == _AVX2))
             baseline = baseline or median(factors)
             gain = f"{median(gains):.1f}" if gains else ""
             print_row(dataset, name, f"{median(factors):.3g}", f"{median(factors) / baseline:.1f}", gain)

@@ -1,9 +1,6 @@
 """The steps of 64 environments, and a planner's rollouts, for each CPU second. It also runs in release 0.2.0."""
 
 import argparse
-import os
-import subprocess
-import sys
 import time
 from pathlib import Path
 from statistics import median
@@ -70,25 +67,24 @@ def rate(case: str) -> float:
     return steps_per_s(name, overrides, observe, 1500 if kind == "episodes" else 200)
 
 
-def measured(case: str, checkout: Path | None = None) -> float:
-    """In a process of its own with one thread. Another checkout runs this same file."""
-    python = [str(checkout.resolve() / "run"), "python"] if checkout else [sys.executable]
-    code = f"import runpy; print(runpy.run_path({__file__!r})['rate']({case!r}))"
-    return float(
-        subprocess.check_output([*python, "-c", code], cwd=checkout, env=os.environ | {"OMP_NUM_THREADS": "1"})
-    )
+def measured(case: str, checkout: Path | None, avx2: bool) -> float:
+    """Another checkout runs this same file."""
+    from benchmarks.measure import printed_by  # which another checkout may lack
+
+    return printed_by(f"import runpy; print(runpy.run_path({__file__!r})['rate']({case!r}))", checkout, avx2)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", choices=list(CASES), help="default: all")
-    parser.add_argument("--release", type=Path, help="a checkout of another release, to time beside this one")
+    parser.add_argument(
+        "--release", type=Path, required=True, help="a checkout of another release, to time beside this one"
+    )
+    parser.add_argument("--avx2", action="store_true", help="compile both as for a processor without AVX-512")
     arguments = parser.parse_args()
     print_header("work", "for each CPU second", "the release", "x release")
     for case in arguments.cases or CASES:
-        pairs = [
-            (measured(case), measured(case, arguments.release) if arguments.release else np.nan) for _ in range(_ROUNDS)
-        ]
+        pairs = [[measured(case, each, arguments.avx2) for each in (None, arguments.release)] for _ in range(_ROUNDS)]
         ours, theirs = np.median(pairs, axis=0)
         print_row(case, f"{ours:,.0f}", f"{theirs:,.0f}", f"{median(first / second for first, second in pairs):.1f}")
 

@@ -126,7 +126,7 @@ def chooses_a_record(first, second, x):
 
 
 def test_what_lanes_cannot_do_is_refused_and_not_guessed():
-    with pytest.raises(AttributeError):
+    with pytest.raises(TypeError, match="cannot tell what chosen is"):
         program_for(chooses_a_record, (Memory(values=np.zeros(1)), Memory(values=np.zeros(1)), 1.0), {}, None, 4)
 
 

@@ -30,7 +30,7 @@ def test_an_episode_that_fails_takes_no_other_with_it(tmp_path):
     drives[3]["start"] = {"x_m": 50}
     wall = "obstacles.placed=[{kind:box,x_m:50,y_m:0,size_m:[8,8,4]}]"
     result = collect(
-        tmp_path / "out", f"scenarios={write_scenarios(tmp_path / 'in.json', *drives)}", wall, "jobs=1", status=1
+        tmp_path / "out", f"scenario_file={write_scenarios(tmp_path / 'in.json', *drives)}", wall, "jobs=1", status=1
     )
     assert [line.split()[1] for line in result.stderr.splitlines() if line.startswith("warning")] == ["drive_3"]
     assert [each.stem for each in sidecars(tmp_path / "out")] == [f"drive_{number}" for number in (0, 1, 2, 4, 5)]

@@ -121,7 +121,7 @@ def test_another_dataset_is_never_added_to(dataset, tmp_path):
         Record(make_env("hmmwv"), dataset)
     with pytest.raises(ValueError, match=r"terrain\.friction"):
         Record(make_env("hmmwv", "terrain.friction=0.5"), tmp_path / "ours")
-    with pytest.raises(ValueError, match="wrap each of its members"):
+    with pytest.raises(ValueError, match="an environment of ours"):
         Record(gymnasium.make("CartPole-v1"), tmp_path / "new")
     assert contents(tmp_path) == before
 
@@ -286,7 +286,7 @@ def test_a_kill_at_any_write_leaves_a_whole_folder(writes, tmp_path, monkeypatch
         patched.setattr(Shard, "write", write_until_killed)
         for seed in range(1, 9):
             drive(env, seed, 1)
-    env._recorder.unwritten = None
+    env._recorder._unwritten = None
     before = open_dataset(tmp_path)
     assert (before.complete, check_dataset(DatasetFolder.open(tmp_path)).problems) == (True, [])
     with Record(make_env("hmmwv"), tmp_path) as env:

@@ -129,5 +129,4 @@ def test_a_start_with_a_turning_rows_velocities_goes_on_as_that_drive_did(collec
         return math.hypot(*(last[key] - later[-1][key] for key in ("pos_x_m", "pos_y_m")))
 
     turning_m, straight_m = missed_m(keys), missed_m(keys[:2])
-    print(turning_m, straight_m)
     assert turning_m < min(0.05, straight_m / 3)
