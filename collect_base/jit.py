@@ -17,9 +17,11 @@ from numba.extending import overload
 
 from collect_base import compiling
 from collect_base.kernel_cache import cache_for
+from collect_base.linked_only import LinkedOnly
 from collect_base.records import Handle
 
 _INLINED = {"error_model": "numpy", "forceinline": True, "_nrt": False}
+_BARE = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _ENTRY_POINTS: dict[object, Callable[..., Any]] = {}
 _IMPLEMENTATIONS: dict[tuple[object, frozenset[str]], Callable[..., Any]] = {}
 
@@ -40,7 +42,7 @@ def implements[F: Callable[..., Any]](seam: F, kind: type) -> Callable[[F], F]:
         def chosen(first: Any, *_: Any) -> F | None:
             return function if set(first.fields) == fields else None
 
-        overload(seam, _INLINED, strict=False)(chosen)
+        overload(seam, _INLINED | _BARE | {"pipeline_class": LinkedOnly}, strict=False)(chosen)
         _IMPLEMENTATIONS[seam, frozenset(fields)] = function
         return function
 
@@ -145,8 +147,7 @@ class _ForKernels(registry.CPUDispatcher):  # type: ignore[misc]
 
     def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
         _lines_of(function.__code__.co_filename)
-        bare = {"nopython": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-        super().__init__(function, targetoptions=options | bare)
+        super().__init__(function, targetoptions=options | _BARE | {"nopython": True}, pipeline_class=LinkedOnly)
         self._for_python = functools.cache(lambda: numba.njit(**options)(function))
 
     def __call__(self, *arguments: Any) -> Any:

@@ -4,11 +4,11 @@ It takes each lane's arguments as a *frame* of doubles: a stamp, the results, an
 """
 
 import ctypes
+import functools
 import hashlib
 import itertools
 import operator
 import pickle
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,7 +20,7 @@ from numba.core.registry import cpu_target
 
 from collect_base import compiling
 from collect_base.jit import loaded_object, target_machine
-from collect_base.kernel_cache import cache_for
+from collect_base.kernel_cache import KernelCache, cache_for
 from collect_base.lanes.code import DOUBLE, INDEX, Code, Lanes
 from collect_base.lanes.flow import rebuilt
 from collect_base.lanes.memory import Memory, View, parameter_at
@@ -75,7 +75,15 @@ def flattened(arguments: Any) -> list[float]:
     return numbers
 
 
-_programs: dict[object, list[Program]] = defaultdict(list)
+@functools.cache
+def _shelf(kernel: Any, *key: object) -> tuple[KernelCache, str, list[Program]]:
+    """Where the programs of this kind are kept, how their names begin, and those that are loaded."""
+    digest = hashlib.sha256(str(key).encode()).hexdigest()[:16]
+    return (
+        cache_for(Path(kernel.py_func.__code__.co_filename).resolve().parent),
+        f"lanes.{kernel.__module__}-{digest}",
+        [],
+    )
 
 
 def program_for(
@@ -88,11 +96,9 @@ def program_for(
     leaves = list(_leaves(arguments))
     homes = [each for each in leaves if isinstance(each, np.ndarray | np.void)]
     kinds = tuple((each.dtype, each.ndim) if hasattr(each, "dtype") else type(each) for each in leaves)
-    known = _programs[kernel, kinds, variant, width]
+    cache, stem, known = _shelf(kernel, kinds, variant, width)
     while not (program := next((each for each in known if each.serves(homes)), None)):
-        cache = cache_for(Path(kernel.py_func.__code__.co_filename).resolve().parent)
-        digest = hashlib.sha256(f"{kinds} {variant} {width}".encode()).hexdigest()[:16]
-        if not (content := cache.read(name := f"lanes.{kernel.__module__}-{digest}-{len(known)}.o")):
+        if not (content := cache.read(name := f"{stem}-{len(known)}.o")):
             if not compiles:
                 return None
             cache.write(name, content := pickle.dumps(_compiled(kernel, arguments, replaced, width)))

@@ -27,8 +27,8 @@ def test_long_episodes_and_soil_have_a_worker_to_themselves():
 
 def test_an_episode_that_fails_takes_no_other_with_it(tmp_path):
     drives = [scenario(f"drive_{number}", 2.0, throttle=constant(number / 10)) for number in range(6)]
-    drives[3]["start"] = {"x_m": 50}
-    wall = "obstacles.placed=[{kind:box,x_m:50,y_m:0,size_m:[8,8,4]}]"
+    drives[3]["start"] = {"x_m": 50, "speed_mps": 5}
+    wall = "obstacles.placed=[{kind:box,x_m:53,size_m:[2,9,3]}]"
     result = collect(
         tmp_path / "out", f"scenario_file={write_scenarios(tmp_path / 'in.json', *drives)}", wall, "jobs=1", status=1
     )
