@@ -24,7 +24,7 @@ def _python(checkout: Path | None) -> list[str]:
 def printed_by(code: str, checkout: Path | None = None, avx2: bool = False) -> float:
     """In a process of its own with one thread, as a worker is. With `avx2`, kernels are compiled as for a Haswell."""
     processor = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"} if avx2 else {}
-    variables = os.environ | {"OMP_NUM_THREADS": "1"} | processor
+    variables = os.environ | {"OMP_NUM_THREADS": "1", "LP_NUM_THREADS": "0"} | processor
     return float(subprocess.check_output([*_python(checkout), "-c", code], cwd=checkout, env=variables))
 
 

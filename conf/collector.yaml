@@ -9,7 +9,7 @@ parts: 1  # `submit` shares each shard among this many tasks
 part: null  # run only this part of each shard: every parts-th episode, from this one on
 jobs: null  # workers; unset, as many as fill the CPUs that this process may use
 threads: 1  # in each worker, for soil and software rendering; the rows do not depend on it
-channels: []  # a vehicle's powertrain, suspension, actuators, terrain; the tabletop's depth, segmentation, flow
+channels: []  # a vehicle's powertrain, suspension, actuators, terrain, contact; a camera's depth, segmentation; the tabletop's flow
 start: null  # a vehicle's x_m, y_m, yaw_rad and speed_mps at time 0; each is a number or a distribution
 branches: 0  # this many more episodes go on from one moment of each, under commands of their own
 branch_after_s: null  # that moment, counted from the first row; unset, it is drawn

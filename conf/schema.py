@@ -65,6 +65,7 @@ class CollectorConfig:
     terrain: Group | None = None
     engine: Group | None = None
     cameras: Group | None = None
+    lidar: Group | None = None
     sensors: Group | None = None
     randomize: Group | None = None
     dataset: Group | None = None

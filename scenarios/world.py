@@ -58,6 +58,10 @@ class World(ABC):
     def value(self, name: str) -> Any:
         """One column, as `observe` describes."""
 
+    def picture(self) -> Any:
+        """Of the present moment, for people to watch: RGB, by row and column."""
+        raise ValueError("this scene cannot be rendered")
+
     def look(self) -> None:
         """Find out whether the present moment is sound, where `advance` has not."""
         return

@@ -44,7 +44,6 @@ TRUNCATING = TIME_LIMIT, OUT_OF_BOUNDS
 _OPTIONS = "episode", "scenario", "start"
 _KEYWORDS = "observe", "control_step_s", "reward", "duration_s", "render_mode"
 _EPISODES = 10**6
-_VIEW = "side_1"
 
 
 class ChronoEnv(gymnasium.Env[Any, Any]):
@@ -100,10 +99,9 @@ class ChronoEnv(gymnasium.Env[Any, Any]):
         self._flat, columns = flat, spaces.observation_space(scene, self._observed)
         self.observation_space = spaces.flat_space(columns) if flat else columns
         self.action_space = spaces.action_space(scene)
-        modes = ["rgb_array"] if _VIEW in scene.schema().names else []
-        if render_mode not in (None, *modes):
-            raise InputError(f"there is no render_mode={render_mode}; only a tabletop with cameras has one, rgb_array")
-        self.metadata = {"render_modes": modes, "render_fps": 1 / self.control_step_s}
+        if render_mode not in (None, "rgb_array"):
+            raise InputError(f"there is no render_mode={render_mode}; choose rgb_array")
+        self.metadata = {"render_modes": ["rgb_array"], "render_fps": 1 / self.control_step_s}
         self._spec_for({}, 0)
 
     def reset(self, *, seed: int | None = None, options: Json | None = None) -> tuple[Any, Json]:
@@ -219,9 +217,7 @@ class ChronoEnv(gymnasium.Env[Any, Any]):
         return spaces.flattened(seen, (len(envs),)) if self._flat else seen
 
     def render(self) -> Any:
-        if self.render_mode and not self.metadata["render_modes"]:
-            raise InputError("only a tabletop with cameras can be rendered")
-        return self._running()[0].value(_VIEW) if self.render_mode else None
+        return self._running()[0].picture() if self.render_mode else None
 
     def snapshot(self) -> Snapshot:
         """It can be pickled, and restored any number of times in an environment with the same settings."""

@@ -39,9 +39,9 @@ def action_space(scene: SteppedScene[Any]) -> spaces.Box:
 
 
 def _column_space(name: str, kind: pa.DataType, shape: tuple[int, ...] | None) -> spaces.Space[Any]:
-    if pa.types.is_struct(kind) and name.endswith("_depth"):
+    if pa.types.is_struct(kind) and name.endswith(("_depth", "lidar_range_m", "lidar_intensity")):
         return spaces.Box(0, LARGEST_VALUE, shape, np.float32)
-    if pa.types.is_struct(kind) and name.endswith("_segmentation"):
+    if pa.types.is_struct(kind) and name.endswith(("_segmentation", "lidar_class")):
         return spaces.Box(-128, 127, shape, np.int16)
     if pa.types.is_struct(kind):
         return spaces.Box(0, 255, shape, np.uint8)

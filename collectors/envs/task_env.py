@@ -25,7 +25,7 @@ _LONGEST_STEP_S = 0.25
 class TaskEnv(ChronoEnv):
     """`overrides` and the keywords are as `ChronoEnv`'s, and take the place of the task's own."""
 
-    def __init__(self, task: str, overrides: Sequence[str] = (), render_mode: str | None = None, **keys: Any) -> None:
+    def __init__(self, task: str, overrides: Sequence[str] = (), **keys: Any) -> None:
         self._task, overrides = TASKS[task], [overrides] if isinstance(overrides, str) else overrides
         for key in keys.keys() & {"observe", "reward", "flat"}:
             raise InputError(f"a ready task has its own {key}; leave it out, or use make_env")
@@ -35,9 +35,6 @@ class TaskEnv(ChronoEnv):
         own = [each for each in self._task.overrides if split(each)[0] not in given]
         timing: Json = {"control_step_s": self._task.control_step_s, "duration_s": self._task.duration_s}
         super().__init__(self._task.collector, [*own, *overrides], observe=list(self._task.scales), **timing | keys)
-        if render_mode not in (None, "rgb_array"):
-            raise InputError(f"there is no render_mode={render_mode}; choose rgb_array")
-        self.render_mode = render_mode  # Stable-Baselines3 asks for it, whether or not it will render
         if self.control_step_s > _LONGEST_STEP_S:
             raise InputError(
                 f"control_step_s={self.control_step_s:g} could pass a goal by; use {_LONGEST_STEP_S} or less"

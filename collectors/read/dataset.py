@@ -2,6 +2,7 @@
 
 import dataclasses
 import logging
+import math
 import operator
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -77,10 +78,15 @@ class Dataset:
     def windows(
         self, length: int, columns: Sequence[str], *, stride: int = 1, frame_skip: int = 1, cache_bytes: int = 2**29
     ) -> Windows:
-        """Every run of `length` rows, `frame_skip` apart, within one episode that starts at a multiple of `stride`."""
+        """Every run of `length` rows, `frame_skip` apart, within one episode that starts at a multiple of `stride`.
+
+        With pictures that only some rows have, it starts at such a row.
+        """
         if min(length, stride, frame_skip) < 1:
             raise InputError(f"length={length}, stride={stride} and frame_skip={frame_skip} should all be 1 or more")
         columns, span = checked_columns(columns, self.columns), (length - 1) * frame_skip + 1
+        periods = {self[0].period(name) for name in columns if self._episodes}
+        stride = math.lcm(stride, *periods)
         windows = Windows(self._episodes, self._source.block, range(0, span, frame_skip), columns, stride, cache_bytes)
         warn_of_breakdowns((each for each in self if each.rows >= span), "these windows", "filter(broke_down=False)")
         return windows

@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 
 from collect_base.types import Json
 from collectors.errors import InputError, suggestion
-from collectors.read.cameras import TIP_COLUMNS, Calibration, calibration
+from collectors.read.cameras import MOUNT_COLUMNS, Calibration, Cloud, calibration, cloud, period_of
+from collectors.read.frames import decoded, is_picture
 from collectors.store.tables import spread
+from scenarios.channels.sight.scan import LIDAR_COLUMNS, POSE_COLUMNS
 from scenarios.health.endings import BREAKDOWNS
 
 
@@ -72,7 +74,40 @@ class StoredEpisode:
         if view not in cameras:
             hint = suggestion(view, cameras) if cameras else "it records none"
             raise InputError(f"{self.id} has no camera {view}; {hint}")
-        return calibration(cameras[view], self.numpy(TIP_COLUMNS))
+        return calibration(cameras[view], self.numpy(MOUNT_COLUMNS[cameras[view]["mount"]]))
+
+    def period(self, column: str) -> int:
+        """How many rows apart the column's pictures are. The first row has one."""
+        return period_of(self.metadata, column)
+
+    def picture(self, column: str, row: int) -> NDArray[Any]:
+        """That of a camera or a lidar at this row."""
+        cells = _last_columns(self._source, self, (checked_columns([column], self._source.columns)[0],))[column]
+        if not is_picture(cells.type):
+            raise InputError(f"the column {column} holds no pictures; read it with table() or numpy()")
+        return decoded(cells[self._row_with(column, row)])
+
+    def points(self, row: int, frame: str = "world") -> Cloud:
+        """The scan that ends at this row. In the frame `sensor`, each point is as measured, so the cloud is skewed."""
+        if not (recorded := self.metadata.get("lidar")):
+            raise InputError(f"{self.id} has no lidar; collect it with lidar=vlp16")
+        if frame not in ("world", "sensor"):
+            raise InputError(f"there is no frame {frame}; choose world or sensor")
+        row, table = (
+            self._row_with(LIDAR_COLUMNS[0], row),
+            _last_columns(self._source, self, (*LIDAR_COLUMNS, "time_s", *POSE_COLUMNS)),
+        )
+        swept = table.select(["time_s", *POSE_COLUMNS])[max(row - recorded["period_rows"], 0) : row + 1]
+        times_s, *poses = (each.to_numpy() for each in swept.columns)
+        scan = [decoded(table[name][row]) for name in LIDAR_COLUMNS]
+        return cloud(recorded, scan, np.column_stack(poses), times_s, frame == "world")
+
+    def _row_with(self, column: str, row: int) -> int:
+        if not (isinstance(row, int | np.integer) and 0 <= row < self.rows and row % self.period(column) == 0):
+            raise InputError(
+                f"{self.id} has no {column} in row {row}; choose from range(0, {self.rows}, {self.period(column)})"
+            )
+        return int(row)
 
     def table(self, columns: Sequence[str] | None = None) -> pa.Table:
         names = self._source.columns if columns is None else checked_columns(columns, self._source.columns)
@@ -88,6 +123,21 @@ class StoredEpisode:
             if not (pa.types.is_floating(column.type) or pa.types.is_integer(column.type)):
                 raise InputError(f"the column {column.name} does not hold numbers; read it with table() or windows()")
         return np.column_stack([column.to_numpy() for column in table.columns])
+
+
+_last_read: list[tuple[object, object, pa.Table]] = []
+
+
+def _last_columns(source: Source, episode: StoredEpisode, columns: tuple[str, ...]) -> pa.Table:
+    """Whoever asks for one row's picture soon asks for the next."""
+    for its_episode, its_columns, table in _last_read:
+        if its_episode is episode and its_columns == columns:
+            return table
+    _last_read[:] = [
+        *(each for each in _last_read if each[0] is episode),
+        (episode, columns, table := source.table(episode, list(columns))),
+    ]
+    return table
 
 
 def checked_columns(wanted: Sequence[str], available: list[str]) -> list[str]:

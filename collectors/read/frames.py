@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-import imagecodecs
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from collectors.errors import InputError
+from scenarios.channels import pictures
 
 type Arrays = NDArray[Any] | dict[str, NDArray[Any]]
 
@@ -24,7 +24,7 @@ def is_frame_data(kind: pa.DataType) -> bool:
 
 
 def decoded(cell: pa.StructScalar) -> NDArray[Any]:
-    return imagecodecs.imread(cell["bytes"].as_py(), ["png", "tiff", "jpeg8"])
+    return pictures.decoded(cell["bytes"].as_py())
 
 
 def longest_list(column: pa.ChunkedArray) -> int:
@@ -36,7 +36,7 @@ def arrays_of(table: pa.Table, rows: range, longest: Mapping[str, int]) -> dict[
     found: dict[str, Arrays] = {}
     for name, column in zip(table.column_names, table.columns, strict=True):
         if is_picture(column.type):
-            found[name] = np.stack([decoded(column[row]) for row in rows])
+            found[name] = np.stack([decoded(column[row]) for row in rows if column[row].is_valid])
             continue
         chosen = column.slice(rows[0], rows[-1] + 1 - rows[0]).combine_chunks().take(np.subtract(rows, rows[0]))
         found[name] = _padded(name, chosen, longest[name]) if pa.types.is_list(column.type) else _numbers(name, chosen)

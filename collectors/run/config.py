@@ -101,7 +101,7 @@ def compose(
     }
     config = construct(CollectorConfig, unset | values, "")  # ~key removes one
     # The scene gets these only where there are any, because a user's scene need not have the field.
-    for group in ("sensors", "patches", "obstacles"):
+    for group in ("sensors", "patches", "obstacles", "cameras", "lidar"):
         if (keys := getattr(config, group)) is not None and config.scene.setdefault(group, keys) != keys:
             raise InputError(f"scene.{group} does not go with the {group} group; write its keys as {group}.KEY")
     # physics=published sets this key for our scenes. A user's scene need not have it.

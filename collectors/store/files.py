@@ -2,6 +2,7 @@
 
 import errno
 import hashlib
+import io
 import json
 import os
 import re
@@ -11,7 +12,7 @@ from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import IO, Any
 
 from collect_base.text import stored_json
 from collectors.errors import InputError
@@ -21,6 +22,7 @@ _DRAFT = re.compile(r"\.(?P<target>.+)\.[0-9a-f]{12}\.tmp")
 _NO_HARD_LINKS = (errno.EPERM, errno.EOPNOTSUPP, errno.ENOSYS)
 # NFS says ESTALE where a local disk says ENOENT, or would have kept a replaced file open.
 _STALE, _VANISHED = (errno.ESTALE,), (errno.ENOENT, errno.ESTALE)
+_COPIED_BYTES = 2**22
 _RETRIES = 50
 
 
@@ -28,7 +30,7 @@ def draft_path(path: Path) -> Path:
     return path.with_name(f".{path.name}.{secrets.token_hex(6)}.tmp")
 
 
-def write_file(path: Path, content: bytes, *, replace: bool = True, within: Path | None = None) -> bool:
+def write_file(path: Path, content: bytes | IO[bytes], *, replace: bool = True, within: Path | None = None) -> bool:
     """Returns False, having changed nothing, if the file exists and `replace` is off.
 
     It makes the file's folders, but not `within`: a dataset that has been moved must not grow again at its old place.
@@ -37,7 +39,9 @@ def write_file(path: Path, content: bytes, *, replace: bool = True, within: Path
     def attempt() -> bool:
         with _drafting(path, within) as draft:
             with draft.open("xb") as file:
-                file.write(content)
+                source = io.BytesIO(content) if isinstance(content, bytes) else content
+                source.seek(0)
+                shutil.copyfileobj(source, file, _COPIED_BYTES)
                 file.flush()
                 os.fsync(file.fileno())
             return _publish(draft, path, replace)

@@ -4,12 +4,14 @@ import hashlib
 import io
 import json
 import re
+import tempfile
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from types import MappingProxyType
+from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -34,6 +36,7 @@ from collectors.store.tables import parquet_writer, read_parquet, write_rows
 REPAIR = "run python -m collectors verify --repair on the dataset, then the collector again"
 # It writes a quarter faster than a release's level, and 2% more bytes.
 _COMPRESSION_LEVEL = 1
+_LARGEST_IN_MEMORY = 2**27
 _FOOTER_KEY = b"chrono_collect.sidecar"
 # Only the outermost brace is not indented.
 _CLOSED = re.compile(rb"[^ {]\}\s*\Z")
@@ -116,7 +119,7 @@ class Shard:
         index = self.index()
         return index is not None and len(index["sha256"]) == planned and index["sha256"].keys() <= done
 
-    def write(self, path: Path, content: bytes, *, replace: bool = True) -> bool:
+    def write(self, path: Path, content: bytes | IO[bytes], *, replace: bool = True) -> bool:
         return write_file(path, content, replace=replace, within=self.path.parent)
 
     def commit(self, table: pa.Table, sidecar: Json, files: Mapping[str, bytes] = MappingProxyType({})) -> Json:
@@ -132,15 +135,16 @@ class Shard:
             self.write(self.path / path, extra)
             sidecar = sidecar | {"files": sidecar.get("files", {}) | {name: {"path": path, "sha256": sha256}}}
         rows_path = self.rows_path(sidecar["episode_id"])
-        content = _encode(table, sidecar)
-        if not self.write(rows_path, content, replace=False):
-            existing = read_file(rows_path)
-            footer = _sound_footer(existing)
-            if footer and all(footer[key] == sidecar[key] for key in ("spec", "fingerprint")):
-                content, sidecar = existing, footer
-            else:
-                self.write(rows_path, content)
-        sidecar = sidecar | {"sha256": hashlib.sha256(content).hexdigest()}
+        with _encoded(table, sidecar) as content:
+            digest = hashlib.file_digest(content, "sha256")
+            if not self.write(rows_path, content, replace=False):
+                existing = read_file(rows_path)
+                footer = _sound_footer(existing)
+                if footer and all(footer[key] == sidecar[key] for key in ("spec", "fingerprint")):
+                    digest, sidecar = hashlib.sha256(existing), footer
+                else:
+                    self.write(rows_path, content)
+        sidecar = sidecar | {"sha256": digest.hexdigest()}
         self.write(self.sidecar_path(sidecar["episode_id"]), json_bytes(sidecar))
         self.failure_path(sidecar["episode_id"]).unlink(missing_ok=True)
         return sidecar
@@ -184,12 +188,14 @@ def _stems(names: Iterable[str], suffix: str) -> set[str]:
     return {name.removesuffix(suffix) for name in names if name.endswith(suffix) and not name.startswith(".")}
 
 
-def _encode(table: pa.Table, sidecar: Json) -> bytes:
-    sink = io.BytesIO()  # grows in place, and hands its bytes over without a copy
+def _encoded(table: pa.Table, sidecar: Json) -> Any:
+    """A file at its start. One with many pictures is on disk."""
+    sink = tempfile.TemporaryFile() if table.nbytes > _LARGEST_IN_MEMORY else io.BytesIO()  # noqa: SIM115 (the caller closes it)
     with parquet_writer(sink, table.schema, _COMPRESSION_LEVEL) as writer:
         write_rows(writer, table)
         writer.add_key_value_metadata({_FOOTER_KEY: json.dumps(sidecar, allow_nan=False)})
-    return sink.getvalue()
+    sink.seek(0)
+    return sink
 
 
 def _sound_footer(content: bytes) -> Json | None:

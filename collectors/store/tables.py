@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from collect_base.spool import release_pages
 from collectors.errors import InputError
 
 COMPRESSION = "zstd"
@@ -37,7 +38,9 @@ def write_rows(writer: pq.ParquetWriter, table: pa.Table) -> None:
     rows = ROW_GROUP_ROWS
     if any(pa.types.is_nested(field.type) for field in table.schema):
         rows = max(min(rows, ROW_GROUP_BYTES * len(table) // max(table.nbytes, 1)), 1)
-    writer.write_table(table, rows)
+    for first in range(0, max(len(table), 1), rows):
+        writer.write_table(table.slice(first, rows), rows)
+        release_pages()
 
 
 def read_parquet(source: Any, columns: list[str] | None = None) -> pa.Table:

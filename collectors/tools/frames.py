@@ -1,7 +1,8 @@
-"""What the tools for tabletop data share."""
+"""What the tools for pictures share."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
 from pathlib import Path
 from typing import IO
 
@@ -16,8 +17,7 @@ from collectors.read.dataset import Dataset
 from collectors.read.episode import StoredEpisode
 from collectors.store.release_folder import ReleaseFolder, is_release
 from collectors.tools import require_complete, require_unique
-from drivers.joystick import FRAME_S
-from scenarios.health.endings import SUCCESS, TIME_LIMIT
+from scenarios.channels.sight.scan import LIDAR_COLUMNS
 from scenarios.tabletop.filming.cameras import STREAMS
 from scenarios.tabletop.objects.shapes import FIRST_OBJECT, GRIPPER
 
@@ -28,6 +28,12 @@ CLIP_SPAN = (CLIP_FRAMES - 1) * CLIP_STRIDE + 1
 
 def has_pictures(dataset: Dataset) -> bool:
     return dataset.kind == "tabletop" and set(STREAMS) <= set(dataset.columns)
+
+
+def picture_columns(dataset: Dataset) -> list[str]:
+    views = [*STREAMS, *(dataset[0].metadata.get("cameras") or ())] if len(dataset) else []
+    own = {f"{view}{ending}" for view in views for ending in ("", "_depth", "_segmentation", "_flow")}
+    return [name for name in dataset.columns if name in own or name in LIDAR_COLUMNS]
 
 
 def gripper_peaks_n(episode: StoredEpisode) -> NDArray[np.float64]:
@@ -41,9 +47,11 @@ def gripper_peaks_n(episode: StoredEpisode) -> NDArray[np.float64]:
     return peaks_n
 
 
-def write_video(file: IO[bytes], pictures: Iterable[NDArray[np.uint8]], options: dict[str, str]) -> None:
+def write_video(file: IO[bytes], pictures: Iterable[NDArray[np.uint8]], fps: float, options: dict[str, str]) -> None:
     with av.open(file, "w", format="mp4") as container:
-        stream = container.add_stream("libx264", round(1 / FRAME_S), options={"threads": "1", **options})
+        stream = container.add_stream(
+            "libx264", Fraction(fps).limit_denominator(1000), options={"threads": "1", **options}
+        )
         for number, picture in enumerate(pictures):
             if not number:
                 stream.height, stream.width, stream.pix_fmt = *picture.shape[:2], "yuv420p"
@@ -51,26 +59,35 @@ def write_video(file: IO[bytes], pictures: Iterable[NDArray[np.uint8]], options:
         container.mux(stream.encode())
 
 
+def datasets_in(path: Path, config: str | None) -> list[Dataset]:
+    """Without `config`, a release gives all its configs."""
+    configs = list(ReleaseFolder.open(path).configs) if is_release(path) and not config else [config]
+    return [open_dataset(path, name) for name in configs]
+
+
+def sound_episodes(dataset: Dataset) -> Iterator[StoredEpisode]:
+    for episode in dataset:
+        if episode.rows and not episode.broke_down:
+            yield episode
+        else:
+            logging.getLogger(__name__).warning("leaving out %s, which ended as %s", episode.id, episode.end_reason)
+
+
 def episodes_by_scene(
     paths: Iterable[Path], config: str | None, allow_incomplete: bool
 ) -> dict[str, list[StoredEpisode]]:
-    """Those that ran their course. Without `config`, a release gives all its configs that have pictures."""
+    """Those of the tabletop that ran their course."""
     datasets = []
     for path in paths:
-        configs = list(ReleaseFolder.open(path).configs) if is_release(path) and not config else [config]
-        filmed = [dataset for name in configs if has_pictures(dataset := open_dataset(path, name))]
+        filmed = list(filter(has_pictures, datasets_in(path, config)))
         if not filmed:
             raise InputError(f"{path} has no pictures; give a dataset of python -m collectors.tabletop, with cameras")
         require_complete(path, all(dataset.complete for dataset in filmed), allow_incomplete)
         datasets += filmed
     require_unique((dataset.path, dataset.ids) for dataset in datasets)
     scenes: dict[str, list[StoredEpisode]] = {}
-    for episode in (episode for dataset in datasets for episode in dataset):
-        metadata = episode.metadata
-        if metadata["end_reason"] in (TIME_LIMIT, SUCCESS):
-            scenes.setdefault(metadata["scene"], []).append(episode)
-        else:
-            logging.getLogger(__name__).warning("leaving out %s, which ended as %s", episode.id, metadata["end_reason"])
+    for episode in (episode for dataset in datasets for episode in sound_episodes(dataset)):
+        scenes.setdefault(episode.metadata["scene"], []).append(episode)
     if not scenes:
         raise InputError("there is no finished episode yet; run the collector first")
     return scenes

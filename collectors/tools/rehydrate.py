@@ -1,5 +1,6 @@
 """Turn a release into the tree of per-episode CSV files that the published tools read."""
 
+import logging
 import tarfile
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ from collectors.store.files import inside, streamed_file, sweep_drafts, write_fi
 from collectors.store.release_folder import REDO, ReleaseFolder
 from collectors.store.tables import spread
 from collectors.tools import user_path, with_bar
+from collectors.tools.frames import picture_columns
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -80,13 +82,16 @@ def _metadata(release: ReleaseFolder, configs: list[str], out: Path) -> Iterator
 def _write_rows(release: ReleaseFolder, config: str, shards: set[str], out: Path) -> int:
     sharded, tree = release.configs[config]["sharded"], _tree(release, config, out)
     episodes = release_dataset(release, config).filter(where=lambda episode: episode.entry["source_shard"] in shards)
-    folders = set()
+    folders, pictures = set(), picture_columns(episodes)
+    if pictures:
+        logging.getLogger(__name__).warning("CSV cannot hold %s; read those from the release", ", ".join(pictures))
+    columns = [name for name in episodes.columns if name not in pictures]
     for episode in with_bar(episodes, f"Writing {config}"):
         path = inside(tree, f"{episode.entry['source_shard'] if sharded else '.'}/episodes/{episode.id}.csv")
         folders.add(path.parent)
         if not path.exists():
             with streamed_file(path) as draft, draft.open("wb") as file:
-                pyarrow.csv.write_csv(_without_formulas(spread(episode.table())), file)
+                pyarrow.csv.write_csv(_without_formulas(spread(episode.table(columns))), file)
     for folder in folders:
         sweep_drafts(folder)
     return len(episodes)

@@ -10,6 +10,8 @@ defaults:
   - patches: null
   - obstacles: null
   - sensors: null
+  - cameras: null
+  - lidar: null
   - randomize: null
   - dataset: null
 

@@ -8,6 +8,8 @@ defaults:
   - patches: null
   - obstacles: null
   - sensors: null
+  - cameras: null
+  - lidar: null
   - randomize: null
   - dataset: null
   - optional physics: unset  # last, so that the user's choice replaces a recipe's

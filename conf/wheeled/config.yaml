@@ -11,6 +11,8 @@ defaults:
   - patches: null
   - obstacles: null
   - sensors: null
+  - cameras: null
+  - lidar: null
   - randomize: null
 
 vehicle:

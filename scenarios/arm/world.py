@@ -71,6 +71,12 @@ class ArmWorld(World):
     def command_rad(self) -> Floats:
         return self._moments[-1].command_rad
 
+    def picture(self) -> Any:
+        from scenarios.arm.figure import CHASSIS_POSE, ONLOOKER, arm_eyes
+        from scenarios.channels.sight.onlooker import watched
+
+        return watched(arm_eyes(), ONLOOKER, np.append(CHASSIS_POSE, self._moments[-1].q))
+
     def value(self, name: str) -> Any:
         """Of a row's step and the state after it, those of the step just taken."""
         if not self._present:

@@ -46,6 +46,18 @@ class Reader[W](ABC):
     def read(self, rows: Rows, world: W) -> Columns:
         """Its columns for the next one or more rows. Ground that deforms is as it was at the last of them."""
 
+    def complete(self, columns: Columns, world: W) -> None:
+        """Do the costly work that `read` has put off for these cells, now that they are to be stored."""
+        return
+
+    def observed(self, cell: Any, name: str, world: W) -> Any:
+        """What an observer gets of a cell in this column."""
+        return cell
+
+    def restart(self) -> None:
+        """The next row is the first that will be stored."""
+        return
+
     def snapshot(self) -> Self:
         """A reader that goes on from here. This serves one that replaces its attributes and never alters them."""
         return copy.copy(self)
@@ -84,6 +96,8 @@ def fields(names: Iterable[str]) -> list[pa.Field]:
 
 def cell_type(arrow_type: pa.DataType) -> np.dtype[Any]:
     """NumPy's type of one row's value in such a column, with its shape."""
+    if pa.types.is_struct(arrow_type):
+        return np.dtype(object)
     shape = []
     while pa.types.is_fixed_size_list(arrow_type):
         shape.append(arrow_type.list_size)

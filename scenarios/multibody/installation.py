@@ -80,6 +80,8 @@ def data_file_digest(name: str) -> str:
     """Of what a vehicle file says, however it is laid out."""
     if name.endswith(".json"):
         return digest(json.dumps(read_vehicle_json(name), sort_keys=True))
+    if name.endswith(".jpg"):
+        return digest(vehicle_data_file(name).read_bytes().hex())
     return digest(" ".join(vehicle_data_file(name).read_text(encoding="utf-8-sig").split()))
 
 

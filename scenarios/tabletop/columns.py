@@ -1,6 +1,5 @@
 """A frame's row, and the Arrow types of its columns."""
 
-import json
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from collect_base.types import Structured
+from scenarios.channels.pictures import PICTURE, hugging_face_features
 from scenarios.scene import declared_schema
 from scenarios.tabletop.contacts import CONTACT, PAIR
 
@@ -25,7 +25,6 @@ NUMBERS = [
     ),
     *(f"applied_action_{axis}" for axis in range(3)),
 ]
-_IMAGE = pa.struct([("bytes", pa.binary()), ("path", pa.string())])
 _LISTS = {"contacts": CONTACT, "pairs": PAIR, "objects": OBJECT, "beam_nodes_m": NODE}
 
 
@@ -35,12 +34,10 @@ def tabletop_schema(beams: bool, pictures: Collection[str], reward: bool, sensed
     taken = {"episode_id", "scenario_family", "split", "sample_index", "time_s", *NUMBERS, *fields, *sensed}
     for name in taken.intersection(pictures):
         raise ValueError(f"there is a column {name} already; give cameras.views.{name} another name")
-    fields |= dict.fromkeys(pictures, _IMAGE)
+    fields |= dict.fromkeys(pictures, PICTURE)
     fields |= dict.fromkeys(sensed, pa.float32())
-    # This is how Hugging Face `datasets` knows to decode a column, which it does only for a nullable one.
-    # Pillow, which it uses, cannot read two floats for a pixel.
-    decodable = [name for name in pictures if not name.endswith("_flow")]
-    features = {"huggingface": json.dumps({"info": {"features": {name: {"_type": "Image"} for name in decodable}}})}
+    # Pillow, with which `datasets` decodes, cannot read two floats for a pixel.
+    features = hugging_face_features(name for name in pictures if not name.endswith("_flow"))
     first = declared_schema(["episode_id", "scenario_family", "split"], NUMBERS)
     return pa.schema(
         [*first, *(pa.field(name, kind, nullable=name in pictures) for name, kind in fields.items())],
@@ -61,7 +58,7 @@ def batch_of(rows: Sequence[dict[str, Any]], schema: pa.Schema) -> pa.RecordBatc
             )
         elif values:
             columns[field.name] = pa.array(
-                [{"bytes": each} for each in values] if field.type == _IMAGE else values, field.type
+                [{"bytes": each} for each in values] if field.type == PICTURE else values, field.type
             )
     return pa.record_batch(columns)
 

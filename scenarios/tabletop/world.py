@@ -25,7 +25,7 @@ from scenarios.tabletop import contacts as labels
 from scenarios.tabletop.audit import FASTEST_MPS, FASTEST_RADPS
 from scenarios.tabletop.columns import NUMBERS, OBJECT, batch_of
 from scenarios.tabletop.filming.cameras import ego_camera
-from scenarios.tabletop.filming.looks import Filming
+from scenarios.tabletop.filming.looks import Filming, plain_filming
 from scenarios.tabletop.model import Model, State
 from scenarios.tabletop.objects.energy import Inertias
 from scenarios.tabletop.objects.shapes import FIRST_OBJECT, TABLE_SIZE_M, TABLE_TOP_M
@@ -84,7 +84,10 @@ class TabletopWorld(World):
 
     @property
     def renderer(self) -> str | None:
-        return self._camera_work().renderer.device if self.setup.filming else None
+        return self._camera_work().room.renderer.device if self.setup.filming else None
+
+    def picture(self) -> Any:
+        return self._camera_work().seen(self.state, self._row["contacts"])["side_1"]
 
     def value(self, name: str) -> Any:
         if name in self._filmed:
@@ -135,7 +138,7 @@ class TabletopWorld(World):
 
     def close(self) -> None:
         if self._film:
-            self._film.renderer.close()
+            self._film.room.close()
             self._film = None
 
     def _advance(self, commands: Floats) -> None:
@@ -230,8 +233,7 @@ class TabletopWorld(World):
         """On first use, since a world whose pictures nobody wants needs no OpenGL."""
         from scenarios.tabletop.filming.film import Film
 
-        assert self.setup.filming
-        self._film = self._film or Film(self.setup.filming, self.setup.drawn, self._first_state)
+        self._film = self._film or Film(self.setup.filming or plain_filming(), self.setup.drawn, self._first_state)
         return self._film
 
 

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import math
 from collections.abc import Callable, Iterable, Mapping
-from itertools import chain
+from itertools import chain, pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,9 +13,18 @@ import pyarrow as pa
 from collect_base.types import Columns, Json
 from drivers.doubts import doubts_about
 from drivers.policy import Policy
+from drivers.route import Route
 from drivers.scenario import DrivingScenario
 from drivers.start import Start
 from scenarios.channels.channel import Channel, cell_type, nested
+from scenarios.channels.pictures import hugging_face_features
+from scenarios.channels.sight.channels import CameraChannel, LidarChannel, Sight
+from scenarios.channels.sight.classes import class_names
+from scenarios.channels.sight.looks import draw_looks
+from scenarios.channels.sight.scenery import Scenery
+from scenarios.channels.sight.settings import Looks
+from scenarios.channels.sight.shots import picture_column
+from scenarios.channels.sight.textures import GROUND_TEXTURES
 from scenarios.continuations import split_continuation
 from scenarios.convoy import Convoy
 from scenarios.health.audit import Impossible, earliest, flagged
@@ -39,8 +48,8 @@ _FORWARDS = Action(COMMANDS, np.array([-1.0, 0, 0]), np.ones(3))
 _WITH_REVERSE = Action((*COMMANDS, REVERSE_COLUMN), np.array([-1.0, 0, 0, 0]), np.ones(4), optional=1)
 # An episode's commands and rows are held in memory.
 _MOST_STEPS, _MOST_ROWS = 20_000_000, 1_000_000
-# Measured on terrain patches
-_BYTES_FOR_EACH_POINT = 3
+# Measured on terrain patches, and on pictures
+_BYTES_FOR_EACH_POINT, _BYTES_FOR_EACH_PIXELS_VALUE = 3, 0.5
 # What the episodes that share a worker may hold together, and how many they may be
 _SHARED_BYTES, _MOST_COMPANY = 200_000_000, 8
 # What says what a soil is made of, beside its friction
@@ -63,6 +72,7 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
     channels: tuple[Channel[Any], ...]
     simulation: Simulation
     end_at: tuple[str, ...] = OUTCOMES
+    looks: Looks | None = None
     offered: Mapping[str, Channel[Any]] = dataclasses.field(default_factory=dict, compare=False, repr=False)
     CLOSING_TICKS = 1
 
@@ -71,6 +81,9 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
         check_step(self.tick_s, self.vehicle.largest_steps_s[self.backend.NAME])
         self.vehicle.check_clock(self.simulation)
         self.footing.check(self.vehicle, self.simulation)
+        for name in self.shapes():
+            if self.schema().names.count(name) > 1:
+                raise ValueError(f"there is a column {name} already; give cameras.views.{name} another name")
 
     @property
     def index_keys(self) -> tuple[str, ...]:  # type: ignore[override]
@@ -98,11 +111,21 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
     @functools.cached_property
     def _schema(self) -> pa.Schema:
         own = declared_schema(LABELS, [*self.vehicle.COLUMNS.published, *[REVERSE_COLUMN] * self.vehicle.reverse])
-        return pa.schema([*own, *(field for channel in self.channels for field in channel.fields())])
+        features = hugging_face_features(self.shapes()) if self._sights else None
+        return pa.schema([*own, *(field for channel in self.channels for field in channel.fields())], features)
+
+    @property
+    def _sights(self) -> list[Sight]:
+        return [each for each in self.channels if isinstance(each, Sight)]
+
+    def shapes(self) -> Mapping[str, tuple[int, ...]]:
+        return {name: shape for each in self._sights for name, shape in each.shapes.items()}
 
     def row_bytes(self) -> float:
         arrays = (cell_type(field.type) for field in self.schema() if pa.types.is_fixed_size_list(field.type))
-        return super().row_bytes() + _BYTES_FOR_EACH_POINT * sum(math.prod(each.shape) for each in arrays)
+        values = sum(math.prod(shape) / each.period for each in self._sights for shape in each.shapes.values())
+        patch_bytes = _BYTES_FOR_EACH_POINT * sum(math.prod(each.shape) for each in arrays)
+        return super().row_bytes() + patch_bytes + _BYTES_FOR_EACH_PIXELS_VALUE * values
 
     def ticks(self, scenario: Json) -> range:
         return self.simulation.recorded_steps(scenario["warmup_s"], scenario["duration_s"])
@@ -117,9 +140,18 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
         self.backend.check_installation()
         self.data_files()
         self.vehicle.check_installation(self.backend)
+        if self._cameras:
+            from scenarios.channels.rendering.device import context
+
+            context()
+
+    @property
+    def _cameras(self) -> list[CameraChannel]:
+        return [each for each in self.channels if isinstance(each, CameraChannel)]
 
     def data_files(self) -> Iterable[str]:
-        return {*self.vehicle.data_files(), *self.footing.data_files(self.vehicle)}
+        seen = [*(self.vehicle.figure().files if self._sights else ()), *(GROUND_TEXTURES if self._cameras else ())]
+        return {*self.vehicle.data_files(), *self.footing.data_files(self.vehicle), *seen}
 
     def published_config(self) -> Json:
         return self.footing.published_config(self.vehicle.published_config())
@@ -133,7 +165,7 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
         return LaneConvoy(compiles) if self._has_lanes else Convoy()
 
     def company(self, scenario: Json) -> int:
-        if not self._has_lanes:
+        if self._sights or not self._has_lanes:
             return 1
         ticks, (ground_bytes, row_bytes) = self.ticks(scenario), self._bytes_held
         held_bytes = ground_bytes + len(ticks) * row_bytes + ticks.stop * self.action.low.nbytes
@@ -159,21 +191,32 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
             cell_type(each).itemsize for each in columns
         )
 
+    def scenery(self, scenario: Json) -> Scenery:
+        """Before the vehicle has touched it."""
+        driving = DrivingScenario.model_validate(split_continuation(scenario)[0])
+        ground, start, _, goal_m = self._placed(driving)
+        lead_in_s = self.vehicle.design("compiled").LEAD_IN_S
+        obstacles = self.footing.obstacles_on(ground, driving.name, start or Start(), goal_m, lead_in_s)
+        return Scenery(ground, self.footing.soils(ground), obstacles)
+
+    def _placed(self, driving: DrivingScenario) -> tuple[Ground, Start | None, Route | None, complex | None]:
+        """The last is the route's goal."""
+        lie = self.footing.lie(ground := self.ground(driving.name))
+        route = driving.route_from(start := driving.start_on(lie), lie, self.vehicle.fastest_start_mps)
+        return ground, start, route, complex(route.places_m[-1]) if route else None
+
     def start(self, scenario: Json, progress: Progress) -> "VehicleWorld":
         from scenarios.vehicles.running.support import Support
         from scenarios.vehicles.running.world import Setup
 
         driving = DrivingScenario.model_validate(scenario)
         self._check_start(driving)
-        ground = self.ground(driving.name)
-        lie = self.footing.lie(ground)
-        start = driving.start_on(lie)
-        route = driving.route_from(start, lie, self.vehicle.fastest_start_mps)
-        goal_m = complex(route.places_m[-1]) if route else None
+        ground, start, route, goal_m = self._placed(driving)
         ticks, stored = self.ticks(scenario), frozenset(self.schema().names)
         setup = Setup(
             Support(ground), self.tick_s, ticks, self.channels, driving.name, self.end_at, start, goal_m, stored
         )
+        setup = dataclasses.replace(setup, figure=self.vehicle.figure, looks=draw_looks(self.looks, driving.name))
         world: VehicleWorld
         match self.backend:
             case Core(chosen_solver=solver):
@@ -273,25 +316,39 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
         if bad := self._first_bad_row(columns, world.setup.ground):
             rows, last_step, end_reason = bad.row, ticks[bad.row], bad.end_reason
         check_start(end_reason, rows, "give it even ground at its start, and a central payload")
-        kept = {
-            name: values[:rows] if values.ndim == 1 else nested(values[:rows], schema.field(name).type)
-            for name, values in columns.items()
-        }
+        kept = {name: _stored(values[:rows], schema.field(name)) for name, values in columns.items()}
 
         files = world.setup.support.files(columns["pos_x_m"][:rows] + 1j * columns["pos_y_m"][:rows].astype(float))
         episode = Episode(kept, end_reason, round(last_step * self.tick_s, 10), files=files)
         notes: Json = {"duration_s": driving.duration_s, "warmup_s": driving.warmup_s}
         notes |= self.vehicle.notes(driving, self.simulation, episode) | self.footing.notes(scenario, world, episode)
+        notes |= self._sights_notes(world)
         if end_reason != TIME_LIMIT:
             notes["truncated_duration_s"] = episode.simulated_s
         return dataclasses.replace(episode, notes=notes | self.backend.notes() | world.notes() | world.journey_notes())
 
+    def _sights_notes(self, world: "VehicleWorld") -> Json:
+        notes: Json = {"classes": class_names(world.setup.support.soils)} if self._sights else {}
+        if self._cameras:
+            notes |= {"cameras": {each.name: each.calibration() for each in self._cameras}, "looks": world.setup.looks}
+            notes["renderer"] = world.surroundings.eyes.device
+        lidar = next((each for each in self._sights if isinstance(each, LidarChannel)), None)
+        return notes | ({"lidar": lidar.calibration()} if lidar else {})
+
     def _first_bad_row(self, columns: Columns, ground: Ground) -> Impossible | None:
         """What the world let pass, in the precision that is stored. So `verify` never objects to a new episode."""
-        numbers = {name: values for name, values in columns.items() if values.ndim == 1}
+        numbers = {name: values for name, values in columns.items() if values.ndim == 1 and values.dtype != object}
         if not len(numbers["time_s"]):
             return None
         with np.errstate(all="ignore"):
             finite = np.logical_and.reduce([np.isfinite(each) for each in numbers.values()])
             impossible = audit.audit_drive(numbers, ground, *self.vehicle.audit_bounds)
             return earliest([*flagged(~finite, "a value is not finite", NON_FINITE), *impossible])
+
+
+def _stored(cells: Any, column: pa.Field) -> Any:
+    if cells.dtype != object:
+        return cells if cells.ndim == 1 else nested(cells, column.type)
+    return picture_column(
+        [None if shot is last else shot.files[column.name] for last, shot in pairwise([None, *cells])]
+    )

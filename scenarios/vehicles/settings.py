@@ -17,6 +17,8 @@ from scenarios.channels.channel import Channel
 from scenarios.channels.hidden_state import HiddenState
 from scenarios.channels.patch import Patch, TerrainChannel
 from scenarios.channels.sensors import VehicleSensors
+from scenarios.channels.sight.channels import CameraChannel, LidarChannel
+from scenarios.channels.sight.settings import TRUTHS, Cameras, Lidar, Looks
 from scenarios.health.audit import Impossible, Known, Propulsion, Rows
 from scenarios.health.endings import OUTCOMES
 from scenarios.multibody.backends import Backend
@@ -54,9 +56,10 @@ _CHANNELS: dict[str, Callable[["DrivingSettings", VehicleColumns], Channel[Any]]
 
 
 def _in_order(chosen: tuple[str, ...]) -> tuple[str, ...]:
-    for name in sorted(set(chosen) - _CHANNELS.keys()):
-        raise ValueError(f"there is no channel {name!r}; choose from {', '.join(_CHANNELS)}")
-    return tuple(name for name in _CHANNELS if name in chosen)
+    known = *_CHANNELS, *TRUTHS
+    for name in sorted(set(chosen) - set(known)):
+        raise ValueError(f"there is no channel {name!r}; choose from {', '.join(known)}")
+    return tuple(name for name in known if name in chosen)
 
 
 def _outcomes_in_order(chosen: tuple[str, ...]) -> tuple[str, ...]:
@@ -82,6 +85,9 @@ class DrivingSettings(SceneSettings):
     payload_z_m: Annotated[Number, Field(ge=-0.2, le=1.5)] = 0.0
     sensors: VehicleSensors | None = None
     channels: Annotated[tuple[str, ...], AfterValidator(_in_order)] = ()
+    cameras: Cameras | None = None
+    lidar: Lidar | None = None
+    looks: Looks | None = None
     patch: Patch | None = None
     patches: Patches | None = None
     obstacles: Obstacles | None = None
@@ -100,6 +106,9 @@ class DrivingSettings(SceneSettings):
         *SceneSettings.fixed_keys,
         "channels",
         "patch",
+        "cameras",
+        "lidar",
+        "looks",
         "end_at",
         "physics",
         "reverse",
@@ -109,6 +118,8 @@ class DrivingSettings(SceneSettings):
     _AUDIT_BOUNDS: ClassVar[tuple[Body | None, Propulsion]]
 
     def __post_init__(self) -> None:
+        if not self.cameras and (truths := [name for name in self.channels if name in TRUTHS]):
+            raise ValueError(f"the channel {truths[0]} belongs to a camera; add cameras=front")
         if self.patch and "terrain" not in self.channels:
             raise ValueError("patch belongs to the terrain channel; add channels=[terrain]")
         if self.patch and self.obstacles and max(self.patch.length_m, self.patch.width_m) > _LARGEST_PATCH_M:
@@ -135,7 +146,7 @@ class DrivingSettings(SceneSettings):
         )
 
     def folder_words(self) -> tuple[str, ...]:
-        return *self.channels, *["reverse"] * self.reverse
+        return *(key for key in ("cameras", "lidar") if getattr(self, key)), *self.channels, *["reverse"] * self.reverse
 
     @classmethod
     def standstill_rows(cls, table: pa.Table) -> int:
@@ -153,8 +164,17 @@ class DrivingSettings(SceneSettings):
         vehicle = self._vehicle()
         offered = {name: channel_of(self, vehicle.COLUMNS) for name, channel_of in _CHANNELS.items()}
         sensors = self.sensors.channels(vehicle.COLUMNS.spins, self.simulation.record_step_s) if self.sensors else ()
-        channels = *sensors, *(offered[name] for name in self.channels)
-        return DrivingScene(vehicle, self._footing(), self.engine, channels, self.simulation, self.end_at, offered)
+        channels = *sensors, *(offered[name] for name in self.channels if name in offered), *self._sights(vehicle)
+        footing, simulation = self._footing(), self.simulation
+        return DrivingScene(vehicle, footing, self.engine, channels, simulation, self.end_at, self.looks, offered)
+
+    def _sights(self, vehicle: Vehicle) -> Iterable[Channel[Any]]:
+        truths, step_s = tuple(name for name in self.channels if name in TRUTHS), self.simulation.record_step_s
+        if cameras := self.cameras:
+            for name, view in cameras.views.items():
+                yield CameraChannel(name, view, cameras.format, truths, vehicle.figure, step_s)
+        if self.lidar:
+            yield LidarChannel(self.lidar, vehicle.figure, step_s)
 
     def _footing(self) -> Footing:
         if not isinstance(self.terrain, SoilTerrain):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 from collect_base.types import Floats, Json
 from drivers.policy import Policy
 from drivers.scenario import DrivingScenario
+from scenarios.channels.sight.figure import Figure
 from scenarios.health.audit import Propulsion
 from scenarios.multibody.backends import Backend, ChronoVehicle, Solver
 from scenarios.scene import Episode, Progress, Simulation
@@ -56,6 +57,10 @@ class Vehicle(ABC):
 
     @abstractmethod
     def commands(self, driving: DrivingScenario, times_s: Floats, sample_step_s: float) -> Floats: ...
+
+    @abstractmethod
+    def figure(self) -> Figure:
+        """What it looks like."""
 
     @abstractmethod
     def design(self, solver: Solver) -> "Design":

@@ -10,11 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import intp, prange
 
+from collect_base.eights import LANES, ROW, Reals, bits, gather, load, read_rows, store
 from collect_base.jit import inline, kernel, threaded_kernel
 from collect_base.vectors import scale
-from terrain.crm.lanes import LANES, ROW, bits, gather, load, read_rows, store
 from terrain.crm.particles import Integers, Particles, Singles
-from terrain.crm.physics import Reals
 
 # A resting particle's sphere, in spacings. A larger one would list the lattice's next 24 neighbours too.
 _LEAST_SLACK = 0.1

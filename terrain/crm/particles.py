@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from terrain.crm.lanes import LANES, ROW
+from collect_base.eights import LANES, ROW
 
 type Singles = NDArray[np.float32]
 type Integers = NDArray[np.int32]

@@ -5,17 +5,13 @@ and a GPU thread. A particle is a tuple: position, velocity, and stress (xx, yy,
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numba import types
-from numba.extending import overload
 
+from collect_base.eights import Real, Reals, where
 from collect_base.jit import inline
 from terrain.crm.settings import Crm
-
-type Real = Any
-type Reals = tuple[Any, ...]
 
 # The kernel summed over a cubic lattice: the particle itself, and 6, 12 and 8 neighbours.
 LATTICE_SUM = 4 + 6 + 12 * (2 - math.sqrt(2)) ** 3 + 8 * (2 - math.sqrt(3)) ** 3
@@ -67,18 +63,9 @@ def material_of(soil: Crm) -> Material:
     return Material._make([*np.array(values, np.float32), soil.yield_surface == "mohr_coulomb"])
 
 
-def where(condition: Any, if_true: Real, if_false: Real) -> Real:
-    return if_true if condition else if_false
-
-
-@overload(where)
-def _where_for_numbers(condition: Any, if_true: Real, if_false: Real) -> Real:
-    return where if isinstance(condition, types.Boolean) else None
-
-
 @inline
 def positive_part(value: Real) -> Real:
-    return where(0.0 < value, value, 0.0)
+    return where(value > 0.0, value, 0.0)
 
 
 @inline

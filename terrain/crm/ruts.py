@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from collect_base.jit import kernel
 from terrain.crm.bed import Bed
 from terrain.crm.particles import Rows
+from terrain.ruts import Ruts, ruts_of_grid
 from terrain.scm.field import Field
 from terrain.soil import rut_map_file
 
@@ -47,6 +48,16 @@ def sample_ruts(bed: Bed, belly: Field, corner_m: complex, step_m: complex, grid
     inside = (np.abs(points_m.real) < soil.length_m / 2) & (np.abs(points_m.imag) < soil.width_m / 2)
     change_m = _with_belly(np.where(touched & inside.reshape(grid_m.shape), change_m, 0.0), belly, corner_m, step_m)
     grid_m[:] = bed.floor.heights_m(places_m).reshape(grid_m.shape) + soil.surface_m + change_m
+
+
+def ruts_of(bed: Bed, belly: Field) -> Ruts:
+    """At the particles' spacing."""
+    (low_m, high_m), spacing_m = bed.tiles.extent_m(), bed.soil.spacing_m
+    counts, corner_m = np.rint((high_m - low_m) / spacing_m).astype(int), complex(*low_m)
+    sample_ruts(bed, belly, corner_m, complex(spacing_m), heights_m := np.empty(counts))
+    places_m = low_m + spacing_m * np.indices(counts).reshape(2, -1).T
+    change_m = heights_m - bed.floor.heights_m(places_m).reshape(counts) - bed.soil.surface_m
+    return ruts_of_grid(spacing_m, corner_m, change_m.T.round(4))
 
 
 def _with_belly(change_m: NDArray[Any], belly: Field, corner_m: complex, step_m: complex) -> Rows:

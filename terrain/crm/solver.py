@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
-from terrain.crm.lanes import LANES
+from collect_base.eights import LANES
 from terrain.crm.neighbours import Lists, find_neighbours, lists_hold
 from terrain.crm.particles import Particles, Rows, Singles
 from terrain.crm.physics import material_of

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from terrain.crm.lanes import ROW
+from collect_base.eights import ROW
 from terrain.crm.particles import Rows
 from terrain.crm.settings import Crm
 
@@ -70,6 +70,11 @@ class Tiles:
         for (i, j), parts in self._shelved.items():
             if left <= i <= right and near <= j <= far:
                 yield from parts
+
+    def extent_m(self) -> Rows:
+        """The least and the largest x and y of the soil that has been created."""
+        created = np.reshape(list(self._created) or [(0, 0)], (-1, 2))
+        return self._corner_m + self._size_m * np.array([created.min(axis=0), created.max(axis=0) + 1])
 
     def touched(self, points_m: Rows) -> NDArray[np.bool_]:
         """Whether the soil has been created at each (x, y)."""

@@ -15,7 +15,7 @@ from terrain.obstacles.settings import Obstacles
 from terrain.obstacles.solids import CLASSES, FacetTree, Solids, joined, solids_of, tree_of
 
 OBSTACLES = "obstacles.csv"
-_TILE_M, _HECTARE_M2 = 32.0, 1e4
+TILE_M, _HECTARE_M2 = 32.0, 1e4
 _RECORDED_WITHIN_M = 20.0
 # Rocks that follow each other lie in the same strip, which keeps the tree's boxes small.
 _STRIP_M = 8.0
@@ -32,13 +32,13 @@ class ObstacleField:
         self.obstacles, self._ground, self._clear_ways = obstacles, ground, list(clear_ways)
         self._key = tuple(np.frombuffer(hashlib.sha256(episode_id.encode()).digest(), "<u4").tolist())
         self.placed = joined([each.on(ground, obstacles.friction) for each in obstacles.placed])
-        self._tile, self._tree = functools.lru_cache(64)(self._scattered), functools.lru_cache(4)(self._tree_of)
-        self._reach_m = max((each.reach_m for each in obstacles.scatters), default=0.0)
+        self.scattered, self._tree = functools.lru_cache(64)(self._scatter), functools.lru_cache(4)(self._tree_of)
+        self.reach_m = max((each.reach_m for each in obstacles.scatters), default=0.0)
         self._outlines: dict[tuple[int, int], Structured] = {}
 
     def near(self, place_m: complex, within_m: float) -> FacetTree:
         """With at least all that reach into the square about this place, and always in the same order."""
-        return self._tree(*self._tiles(place_m, within_m + self._reach_m))
+        return self._tree(*self.tiles(place_m, within_m + self.reach_m))
 
     def floor_m(self, place_m: complex, ground_m: float) -> float:
         """The lowest surface at this place with room above it: under a roof, but on top of a platform."""
@@ -61,12 +61,12 @@ class ObstacleField:
         """As CSV: all that were placed, and those that were scattered near this path."""
         stations_m = np.unique(path_m.round())
         tiles = sorted(
-            {tile for each in stations_m for tile in itertools.product(*self._tiles(each, _RECORDED_WITHIN_M))}
+            {tile for each in stations_m for tile in itertools.product(*self.tiles(each, _RECORDED_WITHIN_M))}
         )
         rows = [self.placed.outlines]
         for tile in tiles:
-            outlines = self._outlines[tile] if tile in self._outlines else self._tile(*tile).outlines
-            near_m = stations_m[np.abs(stations_m - _TILE_M * complex(*tile)) < _TILE_M + _RECORDED_WITHIN_M]
+            outlines = self._outlines[tile] if tile in self._outlines else self.scattered(*tile).outlines
+            near_m = stations_m[np.abs(stations_m - TILE_M * complex(*tile)) < TILE_M + _RECORDED_WITHIN_M]
             apart_m = np.abs(np.subtract.outer(outlines["x_m"] + 1j * outlines["y_m"], near_m))
             rows.append(outlines[apart_m.min(axis=1, initial=math.inf) <= _RECORDED_WITHIN_M])
         lines = [
@@ -74,25 +74,27 @@ class ObstacleField:
         ]
         return "\n".join([",".join(rows[0].dtype.names or ()), *lines, ""]).encode()
 
-    def _tiles(self, place_m: complex, within_m: float) -> tuple[range, range]:
+    def tiles(self, place_m: complex, within_m: float) -> tuple[range, range]:
         if not self.obstacles.scatters:
             return range(0), range(0)
         columns, rows = (
-            range(round((each - within_m) / _TILE_M), round((each + within_m) / _TILE_M) + 1)
+            range(round((each - within_m) / TILE_M), round((each + within_m) / TILE_M) + 1)
             for each in (place_m.real, place_m.imag)
         )
         return columns, rows
 
     def _tree_of(self, columns: range, rows: range) -> FacetTree:
-        return tree_of(joined([self.placed, *itertools.starmap(self._tile, itertools.product(columns, rows))]).facets)
+        return tree_of(
+            joined([self.placed, *itertools.starmap(self.scattered, itertools.product(columns, rows))]).facets
+        )
 
-    def _scattered(self, column: int, row: int) -> Solids:
+    def _scatter(self, column: int, row: int) -> Solids:
         parts = []
         for scatter in self.obstacles.scatters:
             key = *self._key, CLASSES.index(scatter.CLASS), column % 2**32, row % 2**32
             random = np.random.RandomState(np.random.PCG64(np.random.SeedSequence(self.obstacles.seed, spawn_key=key)))
-            count = random.poisson(scatter.per_hectare * _TILE_M**2 / _HECTARE_M2)
-            x_m, y_m = _TILE_M * (random.uniform(-0.5, 0.5, (2, count)) + np.array([[column], [row]]))
+            count = random.poisson(scatter.per_hectare * TILE_M**2 / _HECTARE_M2)
+            x_m, y_m = TILE_M * (random.uniform(-0.5, 0.5, (2, count)) + np.array([[column], [row]]))
             places_m = np.column_stack([x_m, y_m, self._ground.heights_at(x_m, y_m)])[
                 np.lexsort([x_m, y_m // _STRIP_M])
             ]

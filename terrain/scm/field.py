@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from collect_base.types import Floats, Integers, Structured
 from terrain.base import Ground
+from terrain.ruts import Ruts, ruts_of_tiles
 from terrain.scm.grid import NODE, PRESSED, RAISED, TILE, Grid, add_changes, fill_slots, places_of
 from terrain.scm.law import SOIL, SPOIL, TALLY, TOUCH, Bed
 from terrain.scm.moving import recall_touches
@@ -62,6 +63,13 @@ class Field:
 
     def add_changes(self, corner_m: complex, step_m: complex, grid_m: Floats) -> None:
         add_changes(self.bed.grid, corner_m, step_m, grid_m)
+
+    def ruts(self, place_m: complex, within_m: float) -> Ruts:
+        grid, entries = self.bed.grid, self._entries()
+        places = np.column_stack(places_of(entries[:, 0]))
+        is_near = np.abs((places + 0.5) @ (1, 1j) * TILE * grid.spacing_m - place_m) < within_m + TILE * grid.spacing_m
+        tiles_m = grid.tiles[entries[is_near, 1]]
+        return ruts_of_tiles(grid.spacing_m, 0j, places[is_near], tiles_m[..., RAISED] - tiles_m[..., PRESSED])
 
     def snapshot(self) -> _Saved:
         grid, _, touches, spoils, tally, *_ = self.bed

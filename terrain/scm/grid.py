@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 from collect_base.jit import inline, kernel, subroutine
 from collect_base.types import Floats, Integers, Structured
 from terrain.nearest import Mesh
+from terrain.ruts import RUT_TILE
 from terrain.scm.settings import RIGID
 from terrain.surface import surface
 
-TILE = 8
+TILE = RUT_TILE
 # A tile's two layers: the soil that has been heaped there less what was dug away, and how far it has been compacted
 RAISED, PRESSED = range(2)
 # `touch` is its place in the last step's list, if it is in that.

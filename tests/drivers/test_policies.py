@@ -109,6 +109,12 @@ class Watcher(Policy):
     ("command", "observe", "action"),
     [
         ("hmmwv channels=[powertrain,terrain] sensors=consumer", "gear terrain_patch_m gnss_x_m", (0.25, 1, 0)),
+        pytest.param(
+            "hmmwv cameras=front cameras.views.front.rate_hz=12.5 channels=[depth]",
+            "front front_depth",
+            (0.25, 1, 0),
+            marks=pytest.mark.slow,
+        ),
         ("m113 channels=[suspension]", "left_sprocket_speed_radps pitch_rad", (0.25, 1, 0)),
         ("arm sensors=consumer", "q_0 ee_base_y encoder_joint_0_radps", (0.0078125, 0, 0, 0)),
         ("tabletop cameras.size_px=32", "tip_x_m ego objects", (1, 0, 0)),

@@ -9,12 +9,12 @@ import pytest
 from collect_base.rotations import heading
 from scenarios.channels.rendering.camera import Camera
 from scenarios.channels.rendering.meshes import box
-from scenarios.channels.rendering.renderer import Renderer
 from scenarios.tabletop.contacts import CONTACT
 from scenarios.tabletop.filming import appearance
 from scenarios.tabletop.filming.cameras import SIDE_CAMERAS, Cameras, ego_camera
 from scenarios.tabletop.filming.film import Film
 from scenarios.tabletop.filming.looks import Filming, draw_looks
+from scenarios.tabletop.filming.room import Room
 from scenarios.tabletop.filming.splat import Splat
 from scenarios.tabletop.model import Model
 from scenarios.tabletop.objects.layout import Beams, Placed, Variation, draw_objects
@@ -46,9 +46,9 @@ def contacts_of(*overrides, actions=((0, 0, 0),) * 5):
 
 
 def picture(mesh, camera):
-    renderer = Renderer([*appearance.scenery(LOOKS), mesh], STAGE, 256)
-    [seen] = renderer.render(np.tile(np.eye(4), (3, 1, 1)), [camera])
-    renderer.close()
+    room = Room([*appearance.scenery(LOOKS), mesh], STAGE, appearance.patterns(LOOKS), 256)
+    [seen] = room.render(np.tile(np.eye(4), (3, 1, 1)), [camera])
+    room.close()
     return seen.astype(float)
 
 
@@ -122,7 +122,7 @@ def test_a_bent_beam_is_drawn_bent():
     assert not green_above_the_middle()
     state.beam_nodes_m[3][1, ..., 2] += 0.17
     assert green_above_the_middle()
-    film.renderer.close()
+    film.room.close()
 
 
 def test_flow_follows_a_beam_as_it_bends():
@@ -136,9 +136,9 @@ def test_flow_follows_a_beam_as_it_bends():
     depth_m, bodies, flow_px = (
         imagecodecs.imread(stored[f"side_1_{each}"]) for each in ("depth", "segmentation", "flow")
     )
-    film.renderer.close()
+    film.room.close()
     pixels = np.argwhere(bodies == 7)[:, ::-1]
-    rays = np.column_stack([pixels, np.ones(len(pixels))]) @ np.linalg.inv(camera.intrinsics(256)).T
+    rays = np.column_stack([pixels, np.ones(len(pixels))]) @ np.linalg.inv(camera.intrinsics((256, 256))).T
     points_m = camera.position_m + depth_m[bodies == 7, None] * rays @ camera.pose()[:3, :3].T
     points_m[:, 2] += 0.03 * (1 - np.abs(points_m[:, 0]) / 0.22)
     expected_px = camera.project(points_m, 256)[:, :2] - 0.5 - pixels

@@ -1,6 +1,5 @@
-"""An episode in LeRobot's terms: its features, its task, and their statistics."""
+"""What LeRobot takes of an episode, and its statistics."""
 
-import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -9,79 +8,56 @@ from numpy.typing import NDArray
 
 from collect_base.types import Json
 from collectors.errors import InputError
-from collectors.read.cameras import TIP_COLUMNS
 from collectors.read.episode import StoredEpisode
-from collectors.read.frames import arrays_of
-from collectors.tools.frames import gripper_peaks_n
-from drivers.joystick import FRAME_S
-from scenarios.health.endings import SUCCESS
-from scenarios.tabletop.objects.shapes import FIRST_OBJECT
+from scenarios.health.endings import GOAL, SUCCESS
 
-_COLUMNS = {
-    "observation.state": [f"{kind}_{joint}" for kind in ("q", "qd") for joint in range(4)],
-    "observation.tip_pose": TIP_COLUMNS,
-    "action": [f"action_{axis}" for axis in range(3)],
-    "applied_action": [f"applied_action_{axis}" for axis in range(3)],
-}
-_POSE = "x_m", "y_m", "z_m", "quat_e0", "quat_e1", "quat_e2", "quat_e3"
 _QUANTILES = 1, 10, 50, 90, 99
 
 
 class Feature(NamedTuple):
-    """`values` has a number for each frame, or with `names` a row."""
+    """`values` has a number or a row for each frame."""
 
     values: NDArray[Any]
     names: list[str] | None = None
 
     @property
     def description(self) -> Json:
-        return {"dtype": str(self.values.dtype), "shape": [len(self.names or [None])], "names": self.names}
+        return {"dtype": str(self.values.dtype), "shape": [self.values[0].size], "names": self.names}
+
+    @property
+    def samples(self) -> NDArray[Any]:
+        """For its statistics. A row without names is a scan, whose numbers share theirs."""
+        is_scan = self.values.ndim > 1 and not self.names
+        return self.values.ravel()[:: len(self.values) | 1] if is_scan else self.values
 
 
-def features_of(episode: StoredEpisode) -> dict[str, Feature]:
-    objects = [f"body_{number}" for number in range(FIRST_OBJECT, len(episode.metadata["bodies"]))]
-    states: Any = arrays_of(episode.table(["objects"]), range(episode.rows), {"objects": len(objects)})["objects"]
-    poses = np.concatenate([states["position_m"], states["quaternion"]], axis=2).reshape(episode.rows, -1)
-    peaks_n = gripper_peaks_n(episode).astype(np.float32)
-    return {name: Feature(episode.numpy(columns), columns) for name, columns in _COLUMNS.items()} | {
-        "observation.environment_state": Feature(poses, [f"{each}_{part}" for each in objects for part in _POSE]),
-        "contact.mode": Feature(episode.numpy(["contact_mode"])[:, 0].astype(np.int64)),
-        # LeRobot takes a row of one number for a plain number.
-        "contact.peak_force_n": Feature(peaks_n, objects) if objects[1:] else Feature(peaks_n[:, 0]),
-        "next.done": Feature(np.arange(episode.rows) == episode.rows - 1),
-        **_judgement_of(episode),
-    }
+class Take(NamedTuple):
+    """Its frames are these `rows`, and its videos these `views`."""
+
+    robot: str
+    fps: int
+    rows: range
+    views: list[str]
+    features: dict[str, Feature]
+    task: str
 
 
-def _judgement_of(episode: StoredEpisode) -> dict[str, Feature]:
-    """Of a recorded agent. An action's reward goes to the last frame that it held for."""
+def succeeded(episode: StoredEpisode) -> bool:
+    return episode.end_reason in (SUCCESS, GOAL)
+
+
+def ending_of(episode: StoredEpisode, frames: int, frame_s: float) -> dict[str, Feature]:
+    """With a recorded agent's rewards. That of an action goes to the last frame that it held for."""
+    is_last = np.arange(frames) == frames - 1
     if "rewards" not in (metadata := episode.metadata):
-        return {}
-    held = round(metadata["spec"]["scenario"]["takeover"]["control_step_s"] / FRAME_S)
-    rewards, frames = np.zeros(episode.rows, np.float32), held * np.arange(1, len(metadata["rewards"]) + 1) - 1
-    rewards[frames.clip(max=episode.rows - 1)] = np.array(metadata["rewards"], float)
+        return {"next.done": Feature(is_last)}
+    held = metadata["spec"]["scenario"]["takeover"]["control_step_s"] / frame_s
+    lasts = np.ceil(held * np.arange(1, len(metadata["rewards"]) + 1) - 1e-9).astype(int) - 1
+    rewards = np.bincount(lasts.clip(max=frames - 1), np.array(metadata["rewards"], float), frames).astype(np.float32)
     if not np.isfinite(rewards).all():
         raise InputError(f"{episode.id} has an infinite reward, which LeRobot cannot take; record finite ones")
-    succeeded = (np.arange(episode.rows) == episode.rows - 1) & (episode.end_reason == SUCCESS)
-    return {"next.reward": Feature(rewards), "next.success": Feature(succeeded)}
-
-
-def task_of(episode: StoredEpisode) -> str:
-    """A recorded `Push`'s goal. Without a goal it asks for what happened: the kinds in the order they were touched."""
-    bodies, goal = episode.metadata["bodies"], episode.metadata.get("goal") or {}
-    if goal.get("reward") == "Push":
-        task = episode.metadata["task"] if goal["body"] is None else goal
-        return "Push the {} to x = {:.2f} m, y = {:.2f} m.".format(_name_of(bodies[task["body"]]), *task["goal_m"])
-    touched = gripper_peaks_n(episode) > 0
-    order = sorted(np.flatnonzero(touched.any(axis=0)), key=lambda each: touched[:, each].argmax())
-    kinds = list(dict.fromkeys(_name_of(bodies[FIRST_OBJECT + each]) for each in order))
-    if not kinds:
-        return "Move the gripper over the table without touching anything."
-    return f"Push the {', then the '.join(kinds)}."
-
-
-def _name_of(body: Json) -> str:
-    return re.sub(r".*/|\..*", "", body.get("mesh") or body["kind"]).replace("_", " ")
+    judged = {"next.reward": Feature(rewards), "next.success": Feature(is_last & succeeded(episode))}
+    return {"next.done": Feature(is_last)} | judged
 
 
 def statistics(rows: NDArray[Any], count: int, shape: Iterable[int] = ()) -> Json:

@@ -16,6 +16,7 @@ from collectors.store.files import json_bytes
 from collectors.tools import with_bar
 from collectors.tools.frames import write_video
 from collectors.tools.release.metadata import ReleasedShard
+from drivers.joystick import FRAME_S
 from scenarios.tabletop import SETTLING_FILE
 
 type Members = Iterator[tuple[str, bytes]]
@@ -79,7 +80,7 @@ def _pictures(table: pa.Table) -> Members:
 
 
 def _video(pictures: pa.ChunkedArray) -> bytes:
-    write_video(file := io.BytesIO(), map(decoded, pictures), {"crf": "18", "preset": "veryfast"})
+    write_video(file := io.BytesIO(), map(decoded, pictures), round(1 / FRAME_S), {"crf": "18", "preset": "veryfast"})
     return file.getvalue()
 
 

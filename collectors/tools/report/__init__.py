@@ -17,7 +17,7 @@ from collectors.read.dataset import Dataset
 from collectors.read.episode import StoredEpisode
 from collectors.store.files import write_file
 from collectors.tools import add_config_option, user_path, with_bar
-from collectors.tools.frames import has_pictures
+from collectors.tools.frames import has_pictures, picture_columns
 from collectors.tools.report import figures
 from collectors.tools.report.sample import choose_plotted, draw_sample
 from collectors.tools.report.spikes import FEW_ROWS, Spikes
@@ -67,7 +67,8 @@ def _content(dataset: Dataset) -> Json:
             by_map.setdefault(metadata.get("height_map"), []).append(episode)
 
     episodes = [episode for episode in dataset if episode.rows]
-    schema = episodes[0].table([name for name in dataset.columns if name not in STREAMS]).schema
+    pictures = picture_columns(dataset)
+    schema = episodes[0].table([name for name in dataset.columns if name not in pictures]).schema
     plotted, sampled = choose_plotted(dataset.kind, schema), draw_sample(episodes)
     findings = _findings(sampled, schema, inspector)
     health.impossible, health.without_ground = inspector.health.impossible, inspector.health.without_ground
@@ -90,7 +91,11 @@ def _content(dataset: Dataset) -> Json:
             for name, on_map in maps
             for drawn, ground in [(draw_sample(on_map), inspector.ground(on_map[0].metadata))]
         ],
-        "animations": [(each, figures.animation(each)) for each in examples[:_ANIMATIONS] if has_pictures(dataset)],
+        "pictured": STREAMS if has_pictures(dataset) else pictures,
+        "animations": [
+            (each, figures.animation(each) if has_pictures(dataset) else figures.sights(each, pictures))
+            for each in (examples[:_ANIMATIONS] if pictures else ())
+        ],
         "ruts": [
             (episode, figures.ruts(episode))
             for episode in examples[:_SAMPLE_EPISODES]

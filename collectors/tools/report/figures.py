@@ -5,6 +5,7 @@ import csv
 import io
 import math
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from PIL import Image
 from collect_base.types import Floats
 from collectors.read.episode import StoredEpisode
 from collectors.read.frames import decoded
+from collectors.tools.montage import montage
 from collectors.tools.report.sample import Plotted
 from drivers.joystick import FRAME_S
 from scenarios.health.endings import BOTTOMED_OUT, GOAL, OUT_OF_BOUNDS, OUTCOMES, ROLLOVER, STUCK, TIME_LIMIT
@@ -37,6 +39,7 @@ _AROUND_A_PATH_M = 10.0
 _MOST_POINTS = 1000
 _MAP_PIXELS = 300
 _PANELS_ACROSS = 4
+_SIGHTED_FRAMES, _SHORTEST_FRAME_S = 50, 0.1
 _ANIMATED_FRAMES = 150
 _styled = rc_context(
     {
@@ -200,12 +203,33 @@ def animation(episode: StoredEpisode) -> str:
         episode.numpy(["contact_mode"])[:, 0] > 0, np.ones(min(_ANIMATED_FRAMES, episode.rows)), "valid"
     )
     table = episode.table(STREAMS).slice(touching.argmax(), _ANIMATED_FRAMES)
-    first, *others = (
-        Image.fromarray(np.hstack([decoded(table[name][row]) for name in STREAMS])) for row in range(0, len(table), 2)
+    return _animated(
+        (np.hstack([decoded(table[name][row]) for name in STREAMS]) for row in range(0, len(table), 2)), 2 * FRAME_S
     )
-    buffer = io.BytesIO()
+
+
+def sights(episode: StoredEpisode, columns: list[str]) -> str:
+    """A vehicle's, in real time, over the seconds in its middle."""
+    times_s, table, periods = (
+        episode.numpy(["time_s"])[:, 0],
+        episode.table(columns),
+        list(map(episode.period, columns)),
+    )
+    step_s = float(times_s[1] - times_s[0]) if episode.rows > 1 else 1.0
+    stride = min(periods) * math.ceil(_SHORTEST_FRAME_S / (min(periods) * step_s) - 1e-9)
+    rows = range(0, episode.rows, stride)
+    first = max((len(rows) - _SIGHTED_FRAMES) // 2, 0)
+    frames = (
+        montage({name: decoded(table[name][row - row % each]) for name, each in zip(columns, periods, strict=True)})
+        for row in rows[first : first + _SIGHTED_FRAMES]
+    )
+    return _animated(frames, stride * step_s)
+
+
+def _animated(frames: Iterable[Any], frame_s: float) -> str:
+    (first, *others), buffer = map(Image.fromarray, frames), io.BytesIO()
     first.save(
-        buffer, "WEBP", save_all=True, append_images=others, duration=round(2000 * FRAME_S), quality=80, method=2
+        buffer, "WEBP", save_all=True, append_images=others, duration=round(1000 * frame_s), quality=80, method=2
     )
     return "data:image/webp;base64," + base64.b64encode(buffer.getvalue()).decode()
 

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from collect_base.types import Json
 from collectors.health import Health
+from collectors.read.cameras import period_of
 from collectors.store.tables import finite_rows
 
 _LABELS = "episode_id", "scenario_name", "scenario_family", "split"
@@ -37,8 +38,9 @@ def row_problem(table: pa.Table, metadata: Json, record_step_s: float, tolerance
         return f"has {table.num_rows} rows where {metadata['rows']} are recorded"
     if not table.num_rows:
         return None
-    if any(column.null_count for column in table.columns):
-        return "has missing values"
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        if column.null_count and not column.is_valid().to_numpy()[:: period_of(metadata, name)].all():
+            return "has missing values"
     if (row := finite_rows(table)) < table.num_rows:
         return f"has a non-finite value in row {row}"
     for label in _LABELS:

@@ -1,4 +1,4 @@
-"""A square pinhole camera, whose axes are x forward, y left and z up."""
+"""A pinhole camera, whose axes are x forward, y left and z up."""
 
 import math
 from typing import NamedTuple, Self
@@ -9,9 +9,12 @@ from collect_base.types import Floats
 
 _UP = np.array([0.0, 0.0, 1.0])
 
+# A picture's width and height, in pixels
+type Size = tuple[int, int]
+
 
 class Camera(NamedTuple):
-    """`rotation` has the camera's axes as its columns."""
+    """`rotation` has the camera's axes as its columns. The field of view is from left to right."""
 
     position_m: Floats
     rotation: Floats
@@ -30,10 +33,10 @@ class Camera(NamedTuple):
             position_m=pose[:3, 3] + pose[:3, :3] @ self.position_m, rotation=pose[:3, :3] @ self.rotation
         )
 
-    def intrinsics(self, size_px: int) -> Floats:
+    def intrinsics(self, size: Size) -> Floats:
         """As OpenCV has them: the top left pixel's middle is (0, 0)."""
-        focal_px, middle_px = size_px / 2 / math.tan(self.field_of_view_rad / 2), (size_px - 1) / 2
-        return np.array([[focal_px, 0, middle_px], [0, focal_px, middle_px], [0, 0, 1]])
+        focal_px = size[0] / 2 / math.tan(self.field_of_view_rad / 2)
+        return np.array([[focal_px, 0, (size[0] - 1) / 2], [0, focal_px, (size[1] - 1) / 2], [0, 0, 1]])
 
     def pose(self) -> Floats:
         """4 x 4, from OpenCV's axes: x right, y down and z forward."""
@@ -49,10 +52,11 @@ class Camera(NamedTuple):
                 [size_px / 2 - focal_px * left_m / depth_m, size_px / 2 - focal_px * up_m / depth_m, depth_m]
             )
 
-    def clip_matrix(self, near_m: float, far_m: float) -> Floats:
+    def clip_matrix(self, size: Size, near_m: float, far_m: float) -> Floats:
         """From the world to OpenGL's clip space, upside down, so that a picture is read from its top row."""
         zoom, stretch = 1 / math.tan(self.field_of_view_rad / 2), (far_m + near_m) / (far_m - near_m)
-        lens = [[0, -zoom, 0, 0], [0, 0, -zoom, 0], [stretch, 0, 0, -near_m * (1 + stretch)], [1, 0, 0, 0]]
+        tall = zoom * (size[0] / size[1])
+        lens = [[0, -zoom, 0, 0], [0, 0, -tall, 0], [stretch, 0, 0, -near_m * (1 + stretch)], [1, 0, 0, 0]]
         return np.array(lens) @ self._view()
 
     def parallel_clip_matrix(self, width_m: float, height_m: float, depth_m: float) -> Floats:

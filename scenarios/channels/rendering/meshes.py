@@ -52,6 +52,18 @@ def box(size_m: ArrayLike, colour: Colour) -> Mesh:
     return joined([sheet(face, normal, colour) for face, normal in zip(sides(corners_m), normals, strict=True)])
 
 
+def convex(points_m: Floats, colour: Colour) -> Mesh:
+    """Their hull."""
+    from scipy.spatial import ConvexHull
+
+    hull = ConvexHull(points_m)
+    corners_m, normals = points_m[hull.simplices], hull.equations[:, :3]
+    turns = np.cross(corners_m[:, 1] - corners_m[:, 0], corners_m[:, 2] - corners_m[:, 0])
+    corners_m = np.where(((turns * normals).sum(axis=1) < 0)[:, None, None], corners_m[:, ::-1], corners_m)
+    vertices = np.concatenate(np.broadcast_arrays(corners_m, normals[:, None], colour), axis=-1).reshape(-1, 9)
+    return Mesh(vertices, np.arange(len(vertices)).reshape(-1, 3))
+
+
 def turned(outline_m: Sequence[tuple[float, float]], colour: Colour) -> Mesh:
     """A surface of revolution about z. The outline's (radius, z) run from the bottom, round the outside, to the top."""
     angles = np.linspace(0, 2 * np.pi, _SEGMENTS + 1)[:, None]

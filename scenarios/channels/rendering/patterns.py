@@ -61,4 +61,8 @@ def _stone(noise: Noise) -> Floats:
     return 0.04 * noise(4, 4) + 0.05 * noise(70, 70)
 
 
-PATTERNS = {each.__name__.lstrip("_"): each for each in (_wood, _planks, _marble, _tiles, _cloth, _stone)}
+def _blotches(noise: Noise) -> Floats:
+    return 0.22 * noise(5, 5)
+
+
+PATTERNS = {each.__name__.lstrip("_"): each for each in (_wood, _planks, _marble, _tiles, _cloth, _stone, _blotches)}

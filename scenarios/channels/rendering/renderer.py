@@ -1,6 +1,7 @@
-"""Draw meshes with OpenGL: as a camera sees them, and as ground truth."""
+"""Draw meshes with OpenGL, in a room or out of doors: as a camera sees them, and as ground truth."""
 
-from collections.abc import Sequence
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import moderngl
@@ -8,32 +9,34 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from collect_base.types import Floats
-from scenarios.channels.rendering.camera import Camera
+from collect_base.types import Floats, Json
+from scenarios.channels.rendering.camera import Camera, Size
 from scenarios.channels.rendering.device import context
-from scenarios.channels.rendering.meshes import Colour, Mesh, joined
-from scenarios.channels.rendering.shaders import MOST_MESHES, ground_program, programs, truth_program
+from scenarios.channels.rendering.meshes import Colour
+from scenarios.channels.rendering.model import Model, for_gl, padded
+from scenarios.channels.rendering.shaders import set_uniforms, shadow_program, thing_program, truth_program
 
 type Picture = NDArray[np.uint8]
+# It draws what lies behind the things, given the camera, its clip matrix and the uniforms of the light.
+type Backdrop = Callable[[Camera, Floats, Json], None]
 
-_CLIP_M = 0.005, 30.0
-_SHADOW_SPACE_M = 1.7, 1.7, 6.0
-_SHADOW_PX = 512
-# Drawn this many times larger and then averaged. In software that is faster than multisampling.
-_SUPERSAMPLING = 2
+# A room is drawn this many times larger. For its plain backdrop, software does that faster than multisampling.
+_SUPERSAMPLING, _SAMPLES = 2, 4
+_KEPT_SHADOWS = 6
 
 
-class Pattern(NamedTuple):
-    """Factors on a colour, with 128 for 1. It repeats every `size_m`."""
+class Haze(NamedTuple):
+    """It takes the place of this share of the light in each metre."""
 
-    levels: NDArray[np.uint8]
-    size_m: float
+    colour: Colour
+    per_m: float
 
 
 class Stage(NamedTuple):
-    """The rays of `lamp` are parallel, and it stands amid what casts shadows.
+    """The rays of `lamp` are parallel, and it stands in the middle of a box of `shadow_space_m`, where shadows fall.
 
-    The strengths are of linear light, and `ground_m` is where things stand."""
+    The strengths are of linear light, and `ground_m` is where things stand. With `haze`, it is out of doors.
+    """
 
     lamp: Camera
     lamp_strength: Colour
@@ -41,8 +44,22 @@ class Stage(NamedTuple):
     bounce_strength: Colour
     background: Colour
     ground_m: float
-    patterns: tuple[Pattern | None, Pattern | None] = None, None
-    fine_shadows: bool = False
+    shadow_space_m: tuple[float, float, float]
+    clip_m: tuple[float, float]
+    fine_shadows: bool
+    haze: Haze | None = None
+    multisampled: bool = False
+
+
+class Thing(NamedTuple):
+    """Some of a model's meshes, with a 4 x 4 pose for each of all. Out of doors its surface has `grain`."""
+
+    model: Model
+    poses: Floats
+    meshes: slice = slice(None)
+    grain: float = 0.0
+    is_closed: bool = True
+    stands_still: bool = False
 
 
 class Truth(NamedTuple):
@@ -54,135 +71,123 @@ class Truth(NamedTuple):
 
 
 class Renderer:
-    """Mesh 0 is a backdrop without shadows, and mesh 1 the ground, which only takes them. Neither moves."""
-
-    def __init__(self, meshes: Sequence[Mesh], stage: Stage, size_px: int) -> None:
-        self._gl, self._owned, self._stage, self._size_px = context(), list[Any](), stage, size_px
-        gl, own, whole = self._gl, self._own, joined(meshes)
-        counts = [len(mesh.vertices) for mesh in meshes]
-        self._first_vertices = np.cumsum([0, *counts]).tolist()
-        self._first_indices = np.cumsum([0, *(mesh.triangles.size for mesh in meshes)]).tolist()
-        self._vertices, self._next_vertices = (own(gl.buffer(whole.vertices.astype("f4"))) for _ in range(2))
-        self._numbers = own(gl.buffer(np.repeat(np.arange(len(meshes)), counts).astype("f4")))
-        self._indices = own(gl.buffer(whole.triangles.astype("u4")))
-
-        self._casters, self._things = map(self._bound, programs())
-        self._grounds = [self._bound(ground_program(k == 1, each is not None)) for k, each in enumerate(stage.patterns)]
-        self._patterns: list[Any] = [each and self._texture(each) for each in stage.patterns]
-        self._shadows = own(gl.depth_texture((_SHADOW_PX * (1 + stage.fine_shadows),) * 2))
-        self._shadows.compare_func, self._shadows.repeat_x, self._shadows.repeat_y = "<=", False, False
-        self._shadows.filter = (moderngl.LINEAR if stage.fine_shadows else moderngl.NEAREST,) * 2
-        self._shadow_target = own(gl.framebuffer(depth_attachment=self._shadows))
-        size = (_SUPERSAMPLING * size_px,) * 2
-        self._target = own(gl.framebuffer(own(gl.renderbuffer(size)), own(gl.depth_renderbuffer(size))))
-        self._pixels = np.empty(4 * size[0] * size[1], np.uint8)
-        self._for_truth: tuple[Any, Any] | None = None
+    def __init__(self) -> None:
+        self._gl, self._owned = context(), list[Any]()
+        self._targets: dict[object, Any] = {}
+        self._kept_shadows: OrderedDict[object, Any] = OrderedDict()
 
     @property
     def device(self) -> str:
         return self._gl.info["GL_RENDERER"]
 
-    def deform(self, number: int, mesh: Mesh, following: Mesh | None = None) -> None:
-        """Replace a mesh's vertices by as many others. `following` has them as they will be, for the flow."""
-        for buffer, each in ((self._vertices, mesh), (self._next_vertices, following or mesh)):
-            buffer.write(each.vertices.astype("f4"), offset=36 * self._first_vertices[number])
+    def render(
+        self,
+        stage: Stage,
+        casters: Sequence[Thing],
+        things: Sequence[Thing],
+        backdrop: Backdrop,
+        cameras: Sequence[Camera],
+        size: Size,
+    ) -> list[Picture]:
+        """The `casters` throw the shadows."""
+        to_shadow = stage.lamp.parallel_clip_matrix(*stage.shadow_space_m)
+        self._cast_shadows(stage, casters, to_shadow)
+        light: Json = {"lamp": stage.lamp_strength, "sky": stage.sky_strength, "bounce": stage.bounce_strength}
+        light |= {"to_shadow": for_gl(to_shadow), "to_lamp": tuple(-stage.lamp.rotation[:, 0]), "pattern": 1}
+        light |= {"haze": stage.haze.colour, "haze_per_m": stage.haze.per_m} if stage.haze else {}
+        return [self._picture(stage, things, backdrop, camera, size, light) for camera in cameras]
 
-    def render(self, poses: Floats, cameras: Sequence[Camera]) -> list[Picture]:
-        """`poses` has a 4 x 4 matrix for each mesh."""
-        stage, all_poses = self._stage, _padded(poses)
-        to_shadow = _for_gl(stage.lamp.parallel_clip_matrix(*_SHADOW_SPACE_M))
-        self._begin(self._shadow_target)
-        self._shadow_target.clear(depth=1.0)
-        # The map's edge stands for everything beyond it, so it must stay clear.
-        self._shadow_target.scissor = 1, 1, self._shadows.width - 2, self._shadows.height - 2
-        self._draw(self._casters, 2, -1, poses=all_poses, to_clip=to_shadow)
-        self._shadow_target.scissor = None
-        self._shadows.use()
-
-        lights = {"lamp": stage.lamp_strength, "sky": stage.sky_strength, "bounce": stage.bounce_strength}
-        for each in (self._things, *self._grounds):
-            _set(each.program, poses=all_poses, to_shadow=to_shadow, to_lamp=tuple(-stage.lamp.rotation[:, 0]))
-            _set(each.program, ground_m=stage.ground_m, pattern=1, **lights)
-        return list(map(self._picture, cameras))
-
-    def truths(self, poses: Floats, next_poses: Floats, cameras: Sequence[tuple[Camera, Camera]]) -> list[Truth]:
+    def truths(
+        self, stage: Stage, thing: Thing, next_poses: Floats, cameras: Sequence[tuple[Camera, Camera]], size: Size
+    ) -> list[Truth]:
         """Each camera comes with itself as it will be. Nothing is anti-aliased."""
-        gl, own, size = self._gl, self._own, (self._size_px,) * 2
-        if self._for_truth is None:
-            target = own(gl.framebuffer(own(gl.renderbuffer(size, dtype="f4")), own(gl.depth_renderbuffer(size))))
-            self._for_truth = target, self._bound(truth_program())
-        (target, everything), found = self._for_truth, []
-        _set(everything.program, poses=_padded(poses), next_poses=_padded(next_poses))
+        target, found = self._target(size, dtype="f4"), []
         for now, following in cameras:
             self._begin(target)
             target.clear()
-            lenses = (_for_gl(each.clip_matrix(*_CLIP_M)) for each in (now, following))
-            self._draw(everything, 0, -1, to_clip=next(lenses), next_to_clip=next(lenses))
-            pixels = np.frombuffer(target.read(components=4, dtype="f4"), np.float32).reshape(*size, 4)
-            flow_px = np.where(pixels[..., 3:] > 0, pixels[..., :2] * np.float32(self._size_px / 2), np.float32("nan"))
+            to_clip, next_to_clip = (each.clip_matrix(size, *stage.clip_m) for each in (now, following))
+            set_uniforms(truth_program(), next_poses=padded(next_poses), next_to_clip=for_gl(next_to_clip))
+            thing.model.draw(truth_program(), thing.poses, to_clip)
+            pixels = np.frombuffer(target.read(components=4, dtype="f4"), np.float32).reshape(*size[::-1], 4)
+            flow_px = np.where(pixels[..., 3:] > 0, pixels[..., :2] * np.array(size, np.float32) / 2, np.float32("nan"))
             found.append(Truth(pixels[..., 2], np.abs(pixels[..., 3]).astype(np.intp) - 1, flow_px))
         return found
+
+    def own(self, resource: Any) -> Any:
+        """It is released with the renderer."""
+        self._owned.append(resource)
+        return resource
 
     def close(self) -> None:
         while self._owned:
             self._owned.pop().release()
 
-    def _picture(self, camera: Camera) -> Picture:
-        to_clip = _for_gl(camera.clip_matrix(*_CLIP_M))
-        self._begin(self._target)
-        self._target.clear(*self._stage.background)
+    def _cast_shadows(self, stage: Stage, casters: Sequence[Thing], to_shadow: Floats) -> None:
+        """Those of what stands still are kept for as long as the lamp stays."""
+        if stage.fine_shadows not in self._targets:
+            self._targets[stage.fine_shadows] = self._shadow_map(stage.fine_shadows)
+        target, standing = self._targets[stage.fine_shadows], [each for each in casters if each.stands_still]
+        if standing:
+            key = to_shadow.tobytes(), *((each.model, each.poses.tobytes()) for each in standing)
+            if not (kept := self._kept_shadows.pop(key, None)):
+                is_full = len(self._kept_shadows) == _KEPT_SHADOWS
+                kept = self._kept_shadows.popitem(last=False)[1] if is_full else self._shadow_map(stage.fine_shadows)
+                kept.clear(depth=1.0)
+                self._draw_shadows(kept, standing, to_shadow)
+            self._kept_shadows[key] = kept
+            self._gl.copy_framebuffer(target, kept)
+        else:
+            target.clear(depth=1.0)
+        self._draw_shadows(target, [each for each in casters if not each.stands_still], to_shadow)
+        target.depth_attachment.use()
+
+    def _shadow_map(self, fine: bool) -> Any:
+        shadows = self.own(self._gl.depth_texture((512 * (1 + fine),) * 2))
+        shadows.compare_func, shadows.repeat_x, shadows.repeat_y = "<=", False, False
+        shadows.filter = (moderngl.LINEAR if fine else moderngl.NEAREST,) * 2
+        # moderngl copies depths only along with a colour.
+        target = self.own(self._gl.framebuffer(self.own(self._gl.renderbuffer(shadows.size, 1)), shadows))
+        target.color_mask = (False,) * 4
+        return target
+
+    def _draw_shadows(self, target: Any, casters: Sequence[Thing], to_shadow: Floats) -> None:
+        self._begin(target)
+        # The map's edge stands for everything beyond it, so it must stay clear.
+        target.scissor = 1, 1, target.width - 2, target.height - 2
+        self._draw(shadow_program(), casters, to_shadow)
+        target.scissor = None
+
+    def _picture(
+        self, stage: Stage, things: Sequence[Thing], backdrop: Backdrop, camera: Camera, size: Size, light: Json
+    ) -> Picture:
+        scale, program = 1 if stage.haze else _SUPERSAMPLING, thing_program(outdoors=bool(stage.haze))
+        whole = self._target((scale * size[0], scale * size[1]))
+        self._begin(target := self._target(size, _SAMPLES) if stage.multisampled else whole)
+        target.clear(*stage.background)
+        set_uniforms(program, eye=tuple(camera.position_m), ground_m=stage.ground_m, **light)
         # From front to back, so that what is hidden is never shaded
-        self._draw(self._things, 2, -1, to_clip=to_clip, eye=tuple(camera.position_m))
-        for number in (1, 0):
-            if pattern := self._stage.patterns[number]:
-                self._patterns[number].use(1)
-            repeats_per_m = 1 / pattern.size_m if pattern else 0.0
-            self._draw(self._grounds[number], number, number + 1, to_clip=to_clip, repeats_per_m=repeats_per_m)
-        self._target.read_into(self._pixels, components=4)
-        large = Image.frombuffer("RGBX", self._target.size, self._pixels, "raw", "RGBX", 0, 1)
-        return np.asarray(large.reduce(_SUPERSAMPLING).convert("RGB"))
+        self._draw(program, things, to_clip := camera.clip_matrix(size, *stage.clip_m))
+        self._begin(target)
+        backdrop(camera, to_clip, light)
+        if target is not whole:
+            self._gl.copy_framebuffer(whole, target)
+        picture = Image.frombuffer("RGBX", whole.size, whole.read(components=4), "raw", "RGBX", 0, 1)
+        return np.asarray(picture.reduce(scale).convert("RGB"))
+
+    def _draw(self, program: Any, things: Sequence[Thing], to_clip: Floats) -> None:
+        for thing in things:
+            self._gl.enable_only(moderngl.DEPTH_TEST | moderngl.CULL_FACE * thing.is_closed)
+            set_uniforms(program, grain=thing.grain)
+            thing.model.draw(program, thing.poses, to_clip, thing.meshes)
 
     def _begin(self, target: Any) -> None:
         target.use()
         self._gl.enable_only(moderngl.DEPTH_TEST | moderngl.CULL_FACE)
         self._gl.front_face = "cw"  # pictures are upside down
 
-    def _draw(self, bound: Any, first_mesh: int, stop_mesh: int, **uniforms: Any) -> None:
-        _set(bound.program, **uniforms)
-        first = self._first_indices[first_mesh]
-        bound.render(moderngl.TRIANGLES, self._first_indices[stop_mesh] - first, first)
-
-    def _bound(self, program: Any) -> Any:
-        content = [
-            (self._vertices, "3f 3f 3f", "position", "normal", "colour"),
-            (self._next_vertices, "3f 24x", "next_position"),
-            (self._numbers, "f", "mesh"),
-        ]
-        return self._own(self._gl.vertex_array(program, content, self._indices, skip_errors=True))
-
-    def _texture(self, pattern: Pattern) -> Any:
-        texture = self._own(self._gl.texture(pattern.levels.shape, 1, pattern.levels.tobytes()))
-        texture.build_mipmaps()
-        texture.filter = moderngl.LINEAR_MIPMAP_NEAREST, moderngl.LINEAR
-        return texture
-
-    def _own(self, resource: Any) -> Any:
-        self._owned.append(resource)
-        return resource
-
-
-def _set(program: Any, **uniforms: Any) -> None:
-    """The compiler drops those that a program does not use."""
-    for name, value in uniforms.items():
-        if (uniform := program.get(name, None)) is not None and isinstance(value, bytes):
-            uniform.write(value[: 64 * uniform.array_length])
-        elif uniform is not None:
-            uniform.value = value
-
-
-def _padded(poses: Floats) -> bytes:
-    return _for_gl(np.concatenate([poses, np.zeros((MOST_MESHES - len(poses), 4, 4))]))
-
-
-def _for_gl(matrices: Floats) -> bytes:
-    return np.swapaxes(matrices, -1, -2).astype("f4").tobytes()
+    def _target(self, size: Size, samples: int = 0, dtype: str = "f1") -> Any:
+        if (key := (size, samples, dtype)) not in self._targets:
+            colour = self.own(self._gl.renderbuffer(size, samples=samples, dtype=dtype))
+            depth = self.own(self._gl.depth_renderbuffer(size, samples=samples))
+            self._targets[key] = self.own(self._gl.framebuffer(colour, depth))
+        return self._targets[key]

@@ -1,14 +1,13 @@
 """The renderer's programs. A software driver's time goes into fragments, and most of those are the ground's."""
 
 import functools
-from typing import Any, NamedTuple
+from typing import Any
 
 from scenarios.channels.rendering.device import context
 
 MOST_MESHES = 64
 
 _PLACE = f"""
-#version 330
 uniform mat4 poses[{MOST_MESHES}];
 uniform mat4 to_clip;
 in vec3 position;
@@ -24,30 +23,55 @@ uniform float ground_m;
 in vec3 normal, colour;
 out vec3 albedo, unlit, in_shadow_map;
 out vec2 cosines;
+#if OUTDOORS
+out vec2 in_pattern;
+out vec3 from_eye;
+const float LIFT_M = 0.1;
+#else
+const float LIFT_M = 0.005;
+#endif
 void main() {
     vec4 point = poses[int(mesh)] * vec4(position, 1);
     vec3 n = mat3(poses[int(mesh)]) * normal, to_eye = normalize(eye - point.xyz);
+#if OUTDOORS
+    n = normalize(n);
+    in_pattern = 0.7 * (abs(normal.z) > 0.6 ? position.xy : abs(normal.x) > abs(normal.y) ? position.yz : position.xz);
+    from_eye = point.xyz - eye;
+#endif
     float facing = max(dot(n, to_eye), 0), grazing = (1 - facing) * (1 - facing);
     float open = 0.6 + 0.4 * clamp(25 * abs(point.z - ground_m), 0, 1);
     albedo = colour * colour;
     unlit = albedo * (mix(bounce, sky, 0.5 + 0.5 * n.z) * open + 0.45 * sky * facing * facing);
     unlit += sky * (0.02 + 0.2 * grazing * grazing);
     cosines = vec2(dot(n, to_lamp), dot(n, normalize(to_lamp + to_eye)));
-    vec4 seen = to_shadow * (point + vec4(0.005 * n, 0));
+    vec4 seen = to_shadow * (point + vec4(LIFT_M * n, 0));
     in_shadow_map = 0.5 * seen.xyz + 0.5;
     gl_Position = to_clip * point;
 }"""
 _THING_FRAGMENT = """
-#version 330
 uniform sampler2DShadow shadows;
 uniform vec3 lamp;
 in vec3 albedo, unlit, in_shadow_map;
 in vec2 cosines;
 out vec4 shade;
+#if OUTDOORS
+uniform sampler2D pattern;
+uniform float grain, haze_per_m;
+uniform vec3 haze;
+in vec2 in_pattern;
+in vec3 from_eye;
+#endif
 void main() {
     float lit = texture(shadows, in_shadow_map) * max(cosines.x, 0), glint = max(cosines.y, 0);
     glint *= glint; glint *= glint; glint *= glint; glint *= glint; glint *= glint;
+#if OUTDOORS
+    vec4 detail = texture(pattern, in_pattern);
+    float rough = mix(1, 4 * detail.g * detail.a, grain);
+    vec3 light = rough * unlit + lamp * lit * (rough * albedo + 0.12 * (1 - grain) * glint);
+    shade = vec4(sqrt(mix(haze, light, exp(-haze_per_m * length(from_eye)))), 1);
+#else
     shade = vec4(sqrt(unlit + lamp * lit * (albedo + 0.4 * glint)), 1);
+#endif
 }"""
 
 # The ground faces up, so its light is one of two colours, or a mix at a shadow's edge.
@@ -97,7 +121,6 @@ void main() {{
     number = mesh;
 }}"""
 _TRUTH_FRAGMENT = """
-#version 330
 in vec4 now, next;
 flat in float number;
 out vec4 truth;
@@ -105,23 +128,35 @@ void main() { truth = vec4(next.xy / next.w - now.xy / now.w, now.w, (number + 1
 """
 
 
-class Programs(NamedTuple):
-    shadow: Any
-    thing: Any
+def compiled(vertex: str, fragment: str | None = None, **switches: bool) -> Any:
+    head = "#version 330\n" + "".join(f"#define {name} {is_on:d}\n" for name, is_on in switches.items())
+    return context().program(head + vertex, fragment and head + fragment)
+
+
+def set_uniforms(program: Any, **uniforms: Any) -> None:
+    """The compiler drops those that a program does not use."""
+    for name, value in uniforms.items():
+        if (uniform := program.get(name, None)) is not None and isinstance(value, bytes):
+            uniform.write(value[: 64 * uniform.array_length])
+        elif uniform is not None:
+            uniform.value = value
 
 
 @functools.cache
-def programs() -> Programs:
-    program = context().program
-    return Programs(program(_SHADOW_VERTEX), program(_PLACE + _THING_VERTEX, _THING_FRAGMENT))
+def shadow_program() -> Any:
+    return compiled(_SHADOW_VERTEX)
+
+
+@functools.cache
+def thing_program(outdoors: bool) -> Any:
+    return compiled(_PLACE + _THING_VERTEX, _THING_FRAGMENT, OUTDOORS=outdoors)
 
 
 @functools.cache
 def ground_program(shadowed: bool, patterned: bool) -> Any:
-    switches = f"#version 330\n#define SHADOWED {shadowed:d}\n#define PATTERNED {patterned:d}\n"
-    return context().program(_PLACE + _GROUND_VERTEX, switches + _GROUND_FRAGMENT)
+    return compiled(_PLACE + _GROUND_VERTEX, _GROUND_FRAGMENT, SHADOWED=shadowed, PATTERNED=patterned)
 
 
 @functools.cache
 def truth_program() -> Any:
-    return context().program(_PLACE + _TRUTH_VERTEX, _TRUTH_FRAGMENT)
+    return compiled(_PLACE + _TRUTH_VERTEX, _TRUTH_FRAGMENT)

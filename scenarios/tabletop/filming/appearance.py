@@ -12,13 +12,15 @@ from collect_base.types import Floats, Json
 from scenarios.channels.rendering.camera import Camera
 from scenarios.channels.rendering.meshes import Colour, Mesh, box, cylinder, joined, sheet, sides, turned
 from scenarios.channels.rendering.patterns import pattern_levels
-from scenarios.channels.rendering.renderer import Pattern, Stage
+from scenarios.channels.rendering.renderer import Stage
+from scenarios.tabletop.filming.room import Pattern
 from scenarios.tabletop.objects import shapes
 from scenarios.tabletop.objects.layout import shape_of
 from scenarios.tabletop.objects.own_shapes import OwnShape
 from scenarios.tabletop.objects.shapes import FLOOR_M, ROOM_SIZE_M, TABLE_SIZE_M, TABLE_TOP_M
 from scenarios.tabletop.robot.kinematics import COMMAND_ORIGIN_M, LENGTHS_M, SHOULDER_M
 
+_SHADOW_SPACE_M, _CLIP_M = (1.7, 1.7, 6.0), (0.005, 30.0)
 _LIT_M = np.array([0.0, 0.45, TABLE_TOP_M])
 _WHITE, _SILVER, _DARK = (0.95, 0.95, 0.95), (0.75, 0.76, 0.8), (0.12, 0.12, 0.14)
 _Z_TO_X, _Z_TO_Y = heading(0, -np.pi / 2), heading(np.pi / 2, -np.pi / 2)
@@ -29,15 +31,18 @@ def stage(looks: Json, close_up: bool) -> Stage:
     light, table = looks["light"], looks["table"]
     away = heading(math.radians(light["azimuth_deg"]), math.radians(light["elevation_deg"]))[:, 0]
     lamp = Camera.looking(_LIT_M, _LIT_M - away, 0.0)
-    patterns = [
-        each["pattern"] and Pattern(pattern_levels(each["pattern"], each["seed"]), each["size_m"])
-        for each in (looks["floor"], table)
-    ]
     red, green, blue = 0.3 * np.add(light["lamp"], light["sky"]) * (0.3 + np.square(table["colour"]))
     strengths = tuple(light["lamp"]), tuple(light["sky"]), (red, green, blue)
-    return Stage(
-        lamp, *strengths, tuple(looks["background"]), TABLE_TOP_M, (patterns[0], patterns[1]), close_up or any(patterns)
-    )
+    is_fine = close_up or any(looks[name]["pattern"] for name in ("floor", "table"))
+    return Stage(lamp, *strengths, tuple(looks["background"]), TABLE_TOP_M, _SHADOW_SPACE_M, _CLIP_M, is_fine)
+
+
+def patterns(looks: Json) -> list[Pattern | None]:
+    """Of the floor and the table."""
+    surfaces = looks["floor"], looks["table"]
+    return [
+        each["pattern"] and Pattern(pattern_levels(each["pattern"], each["seed"]), each["size_m"]) for each in surfaces
+    ]
 
 
 def scenery(looks: Json) -> list[Mesh]:

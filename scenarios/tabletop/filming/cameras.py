@@ -46,7 +46,7 @@ class Mounted(NamedTuple):
     def calibration(self, size_px: int) -> Json:
         return {
             "size_px": size_px,
-            "intrinsics": self.camera.intrinsics(size_px).tolist(),
+            "intrinsics": self.camera.intrinsics((size_px, size_px)).tolist(),
             "mount": "tip" if self.on_tip else "world",
             "camera_to_mount": self.camera.pose().tolist(),
         }

@@ -63,6 +63,10 @@ class Filming(NamedTuple):
         return {"cameras": {name: each.calibration(self.cameras.size_px) for name, each in views}, "looks": self.looks}
 
 
+def plain_filming() -> Filming:
+    return Filming(Cameras(), (), _PUBLISHED)
+
+
 def draw_looks(looks: Looks | None, seed: int, objects: int, cameras: Mapping[str, Mounted]) -> Json:
     """Each part has a stream of its own."""
     if looks is None:

@@ -5,12 +5,15 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from collect_base.types import Json
 from drivers.routes import Lie
+from drivers.start import Start
 from scenarios.scene import Episode, Progress, Simulation
 from scenarios.vehicles.vehicle import Vehicle
 from terrain import Ground, Terrain
+from terrain.obstacles.field import ObstacleField
 
 if TYPE_CHECKING:  # they load numba
     from scenarios.vehicles.running.core_world import CoreWorld, Design
@@ -43,6 +46,16 @@ class Footing(ABC):
     def ground(self, episode_id: str) -> Ground:
         """Its untouched surface."""
         return self.terrain.ground(episode_id)
+
+    def soils(self, ground: Ground) -> NDArray[np.int8] | None:
+        """The numbers of a `SoilMap`, unless all is rigid."""
+        return None
+
+    def obstacles_on(
+        self, ground: Ground, episode_id: str, start: Start, goal_m: complex | None, lead_in_s: float
+    ) -> ObstacleField | None:
+        """None lie on the way to the start, or at the goal."""
+        return None
 
     def lie(self, ground: Ground) -> Lie:
         return Lie(

@@ -55,15 +55,20 @@ class RigidGround(Footing):
         ground = self.terrain.ground(episode_id)
         return self.patches.laid_on(ground, episode_id) if self.patches else ground
 
+    def obstacles_on(
+        self, ground: Ground, episode_id: str, start: Start, goal_m: complex | None, lead_in_s: float
+    ) -> ObstacleField | None:
+        if not self.obstacles:
+            return None
+        times_s = np.linspace(-lead_in_s, 0, _POINTS_OF_A_TURN if start.yaw_rate_radps else 2)
+        ways = list(pairwise(start.on_the_way(each)[0] for each in times_s.tolist()))
+        return ObstacleField(self.obstacles, ground, episode_id, ways + ([] if goal_m is None else [(goal_m, goal_m)]))
+
     def start(self, vehicle: Vehicle, design: "Design", setup: "Setup", progress: Progress) -> "CoreWorld":
         from scenarios.vehicles.running.spawn import spawn
 
-        start, field = setup.start or Start(), None
-        if self.obstacles:
-            times_s = np.linspace(-design.LEAD_IN_S, 0, _POINTS_OF_A_TURN if start.yaw_rate_radps else 2)
-            ways = list(pairwise(start.on_the_way(each)[0] for each in times_s.tolist()))
-            ways += [] if setup.goal_m is None else [(setup.goal_m, setup.goal_m)]
-            field = ObstacleField(self.obstacles, setup.ground, setup.episode_id, ways)
+        start = setup.start or Start()
+        field = self.obstacles_on(setup.ground, setup.episode_id, start, setup.goal_m, design.LEAD_IN_S)
         world = design.world(dataclasses.replace(setup, support=self._support(setup, field)))
         spawn(world, design.poses_at_rest(), start if self.SINKS_IN else setup.start, design.LEAD_IN_S, progress)
         return world

@@ -15,7 +15,7 @@ from scenarios.scene import Episode, Progress, Simulation
 from scenarios.vehicles.footing.footing import SOIL_NEEDS_CORE, Footing
 from scenarios.vehicles.vehicle import Vehicle
 from scenarios.vehicles.wheeled.columns import TIRES
-from terrain import Crm
+from terrain import Crm, Ground
 
 if TYPE_CHECKING:  # they load numba
     from scenarios.vehicles.running.core_world import CoreWorld, Design
@@ -29,6 +29,9 @@ class SphSoil(Footing):
 
     def only_on_core(self) -> Iterator[str]:
         yield SOIL_NEEDS_CORE
+
+    def soils(self, ground: Ground) -> NDArray[np.int8]:
+        return np.zeros((1, 1), np.int8)
 
     def check(self, vehicle: Vehicle, simulation: Simulation) -> None:
         vehicle.check_soil(self.terrain)

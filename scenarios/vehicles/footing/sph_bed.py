@@ -21,9 +21,10 @@ from terrain import Ground
 from terrain.crm import Crm
 from terrain.crm.bed import Bed
 from terrain.crm.beds import new_bed
-from terrain.crm.ruts import rut_map, sample_ruts
+from terrain.crm.ruts import rut_map, ruts_of, sample_ruts
 from terrain.crm.solver import CENTRE, SPEED, SPIN, WHEEL_ROW, Tread
 from terrain.crm.tire_markers import read_triangles, ring, ring_like, staircase
+from terrain.ruts import Ruts
 from terrain.soil import RUT_MAP
 from terrain.surface import surface
 
@@ -85,6 +86,9 @@ class SphBed(SoilSupport):
 
     def sample_heights(self, corner_m: complex, step_m: complex, grid_m: Floats) -> None:
         sample_ruts(self._state.bed, self._field, corner_m, step_m, grid_m)
+
+    def ruts(self, place_m: complex, within_m: float) -> Ruts:
+        return ruts_of(self._state.bed, self._field)
 
     def snapshot(self) -> object:
         return super().snapshot(), copy.deepcopy(self._state)

@@ -90,6 +90,7 @@ class CoreWorld(VehicleWorld):
 
     def close(self) -> None:
         """It must not be used again."""
+        super().close()
         while self._own:
             give_back(self._own.pop())
 

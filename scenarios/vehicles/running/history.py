@@ -38,7 +38,7 @@ class History:
         self._unread.append(batch)
         self.last_batch = batch
 
-    def catch_up(self, world: object) -> None:
+    def catch_up(self, world: object, completely: bool = True) -> None:
         if not self._unread:
             return
         batch, self._unread = np.concatenate(self._unread) if self._unread[1:] else self._unread[0], []
@@ -49,25 +49,40 @@ class History:
                 )
                 self._added.append({name: values.astype(self.types[name].base) for name, values in added})
             self._read.append(batch.astype(np.float32).T[self._stored_places])
+        for reader in self._readers if completely else ():
+            reader.complete(self._added[-1], world)
+
+    def restart(self, world: object) -> None:
+        """The rows so far will not be stored."""
+        self.catch_up(world, completely=False)
+        for reader in self._readers:
+            reader.restart()
+
+    def observed(self, channel: int, cell: Any, name: str, world: object) -> Any:
+        return self._readers[channel].observed(cell, name, world)
 
     def peek(self, channel: int, present: Floats | None, world: object, alone: bool) -> Columns:
         """That channel's columns up to the last row, or with `present` as the next; if `alone`, of that one only."""
         if not alone and len(self._unread) > _MOST_UNREAD:
-            self.catch_up(world)
+            self.catch_up(world, completely=False)
         batches = ([] if alone else self._unread) + ([] if present is None else [present])
         if not batches:
             return self._added[-1]
         return self._readers[channel].snapshot().read(ByName(np.concatenate(batches), self._places), world)
 
-    def columns(self, world: object) -> Columns:
-        self.catch_up(world)
+    def columns(self, first: int, world: object) -> Columns:
+        """From this row on."""
+        self.catch_up(world, completely=False)
         values = np.concatenate([np.empty((len(self._stored), 0), np.float32), *self._read], 1)
         self._read = [values]  # so that the parts are freed
         added = {
             name: np.concatenate([np.empty(0, kind), *(each[name] for each in self._added)])
             for name, kind in self.types.items()
         }
-        return dict(zip(self._stored, values, strict=True)) | added
+        columns = {name: each[first:] for name, each in (dict(zip(self._stored, values, strict=True)) | added).items()}
+        for reader in self._readers:
+            reader.complete(columns, world)
+        return columns
 
     def snapshot(self) -> Self:
         twin = copy.copy(self)

@@ -17,6 +17,7 @@ from scenarios.vehicles.running.support import RigidSurfaces, Support
 from terrain import Ground, Scm
 from terrain.nearest import Mesh
 from terrain.obstacles.field import ObstacleField
+from terrain.ruts import Ruts
 from terrain.scm.field import Field
 from terrain.scm.floor import floor_of
 from terrain.scm.law import Bed
@@ -52,6 +53,7 @@ class SoilSupport(Support):
         soils = soil.soil_map(ground.frictions)
         floor = floor_of(ground, soils)
         super().__init__(ground, obstacles, floor)
+        self.soils = soils.numbers
         self._scm, self._field = soil, Field(soil, soils, ground, BODY + 1, step_s)
         self._soil = Soil(
             self._surfaces, floor.mesh, self._field.bed, ground.soil_depth_m, soil.rigid_tires, np.zeros((BODY, 6))
@@ -69,6 +71,9 @@ class SoilSupport(Support):
     def prepare_step(self, tick: int, exchange: Exchange) -> int:
         self._field.make_room()
         return super().prepare_step(tick, exchange)
+
+    def ruts(self, place_m: complex, within_m: float) -> Ruts:
+        return self._field.ruts(place_m, within_m)
 
     def snapshot(self) -> object:
         return self._field.snapshot()

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from collect_base.jit import inline
 from collect_base.types import Floats, Json, Places, Structured
@@ -16,6 +17,7 @@ from terrain import Ground
 from terrain.obstacles.field import OBSTACLES, ObstacleField
 from terrain.obstacles.search import raise_to_tops
 from terrain.obstacles.solids import NO_FACETS, FacetTree
+from terrain.ruts import NO_RUTS, Ruts
 from terrain.surface import sample_grid
 
 # A piece of a ridge that is near the body, with its gap when it was listed and the plane that last kept it out
@@ -58,6 +60,8 @@ class Support:
     DEFORMS: ClassVar[bool] = False
     # Whether a vehicle can be tried in several poses at one tick
     CAN_BE_PROBED: ClassVar[bool] = True
+    # The numbers of a `SoilMap`
+    soils: NDArray[np.int8] | None = None
 
     def __init__(self, ground: Ground, obstacles: ObstacleField | None = None, floor: Ground | None = None) -> None:
         """With a `floor`, that is what is rigid."""
@@ -100,6 +104,10 @@ class Support:
         if self.obstacles:
             half_m = complex(*grid_m.shape) * step_m / 2
             raise_to_tops(self.obstacles.near(corner_m + half_m, abs(half_m)), corner_m, step_m, grid_m)
+
+    def ruts(self, place_m: complex, within_m: float) -> Ruts:
+        """At least those within that distance."""
+        return NO_RUTS
 
     def snapshot(self) -> object:
         return None

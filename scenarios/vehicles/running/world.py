@@ -2,7 +2,7 @@
 
 import dataclasses
 from abc import abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,8 @@ from collect_base.types import Columns, Floats, Json, Structured
 from drivers.route import Route
 from drivers.start import Start
 from scenarios.channels.channel import Channel
+from scenarios.channels.sight.figure import Figure
+from scenarios.channels.sight.scan import POSE_COLUMNS
 from scenarios.health.endings import ROLLOVER
 from scenarios.health.statuses import END_REASONS, RUNNING
 from scenarios.vehicles.body import Body
@@ -20,6 +22,7 @@ from scenarios.vehicles.running.history import History
 from scenarios.vehicles.running.journey import Journey, journey_notes
 from scenarios.vehicles.running.site import new_site
 from scenarios.vehicles.running.support import Support
+from scenarios.vehicles.running.surroundings import Surroundings
 from scenarios.world import End, World
 from terrain import Ground
 
@@ -39,6 +42,8 @@ class Setup:
     start: Start | None = None
     goal_m: complex | None = None
     stored_columns: Collection[str] = ("pos_x_m",)
+    figure: Callable[[], Figure] | None = None
+    looks: Json = dataclasses.field(default_factory=dict)
 
     @property
     def ground(self) -> Ground:
@@ -63,6 +68,8 @@ class VehicleWorld(World):
         self.rows = np.zeros(MOST_STEPS_AT_ONCE // setup.recorded.step + 2, row_type(row))
         self._values = self.rows.view(float).reshape(len(self.rows), -1)
         self._history = History(self.places, setup.stored_columns, setup.channels, setup.episode_id)
+        self.surroundings = Surroundings(setup.support, setup.figure, setup.looks)
+        self._rendered: tuple[float, Any] = 0.0, 0.0
         self.channel_types = self._history.types
         self._channel_of = {field.name: number for number, each in enumerate(setup.channels) for field in each.fields()}
         # What is known of the present moment: its row, and by their numbers what the channels have read of it
@@ -98,6 +105,19 @@ class VehicleWorld(World):
 
     def forget_rows(self) -> None:
         self.journey.first_rollback[:] = self.journey.first_body_touch[:] = np.nan
+        self._history.restart(self.surroundings)
+
+    def picture(self) -> Any:
+        """From behind. Its wheels have turned at their present rates since the last one."""
+        from scenarios.channels.sight.onlooker import chasing, watched
+
+        eyes, (last_s, spins_rad) = self.surroundings.eyes, self._rendered
+        self._rendered = self.time_s, spins_rad + (self.time_s - last_s) * np.array(self.exact(*eyes.figure.spins))
+        row = np.append(self.exact(*POSE_COLUMNS, *eyes.figure.joints), self._rendered[1])
+        return watched(eyes, chasing(eyes, row[:3], *self.exact("yaw_rad")), row)
+
+    def close(self) -> None:
+        self.surroundings.close()
 
     def look(self) -> None:
         if self._present is None and not self.end:
@@ -129,7 +149,9 @@ class VehicleWorld(World):
         if name in self.places:
             return np.array(moment[self.places[name]], types.get(name, np.float32))
         if name in types:
-            return np.array(self._channel_now(self._channel_of[name])[name][-1], types[name].base)
+            number = self._channel_of[name]
+            seen = self._history.observed(number, self._channel_now(number)[name][-1], name, self.surroundings)
+            return seen if types[name].hasobject else np.array(seen, types[name].base)
         last_row = (self.tick - bool(self.end) - recorded.start) // recorded.step
         if name == "sample_index":
             return np.array(last_row, np.int32)
@@ -141,14 +163,14 @@ class VehicleWorld(World):
         return [values[self.places[name]] for name in names]
 
     def catch_up(self) -> None:
-        self._history.catch_up(self.setup.support)
+        self._history.catch_up(self.surroundings)
 
     def columns(self, first_step: int) -> Columns:
         """The world's own and its channels', from this step's row on."""
-        columns, recorded = self._history.columns(self.setup.support), self.setup.recorded
-        steps = recorded.start + recorded.step * np.arange(len(columns["pos_x_m"]))
-        first = (first_step - recorded.start) // recorded.step
-        return {name: each[first:] for name, each in {"time_s": (steps * self.tick_s).round(10), **columns}.items()}
+        recorded = self.setup.recorded
+        columns = self._history.columns((first_step - recorded.start) // recorded.step, self.surroundings)
+        steps = first_step + recorded.step * np.arange(len(columns["pos_x_m"]))
+        return {"time_s": (steps * self.tick_s).round(10), **columns}
 
     def _advance(self, commands: Floats) -> None:
         first, stop = self.tick, self.tick + len(commands)
@@ -166,5 +188,5 @@ class VehicleWorld(World):
             recorded, holds = self.setup.recorded, self.setup.channels[number].HOLDS_BETWEEN_ROWS
             is_read = not (holds and (self.tick - recorded.start) % recorded.step)
             present, alone = self._present if is_read else None, not (holds or self.end)
-            self._channels_now[number] = self._history.peek(number, present, self.setup.support, alone)
+            self._channels_now[number] = self._history.peek(number, present, self.surroundings, alone)
         return self._channels_now[number]

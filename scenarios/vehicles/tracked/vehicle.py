@@ -13,6 +13,7 @@ from scenarios.scene import Episode, Progress, Simulation
 from scenarios.vehicles.actuation import Actuation
 from scenarios.vehicles.body import Body, Shell, core_of
 from scenarios.vehicles.tracked.columns import COLUMNS
+from scenarios.vehicles.tracked.figure import TrackedFigure
 from scenarios.vehicles.tracked.parameters import BODY, Build, load_parts
 from scenarios.vehicles.tracked.specification import DATA, REFERENCE_SKID, VARIANTS
 from scenarios.vehicles.vehicle import Vehicle
@@ -73,6 +74,9 @@ class TrackedVehicle(Vehicle):
     def commands(self, driving: DrivingScenario, times_s: Floats, sample_step_s: float) -> Floats:
         """Unlike a wheeled vehicle's, they are held from one sample to the next."""
         return driving.commands(times_s, sample_step_s, interpolate=False, reverse=self.reverse)
+
+    def figure(self) -> TrackedFigure:
+        return TrackedFigure(self.build.shell.corners_m or ())
 
     def design(self, solver: Solver) -> "Design":
         from scenarios.vehicles.tracked.world import TrackedDesign

@@ -18,6 +18,7 @@ from scenarios.vehicles.body import Body, RigidWheels, Shell, core_of
 from scenarios.vehicles.vehicle import Vehicle
 from scenarios.vehicles.wheeled.columns import COLUMNS, TIRES
 from scenarios.vehicles.wheeled.conventions import Conventions
+from scenarios.vehicles.wheeled.figure import WheeledFigure
 from scenarios.vehicles.wheeled.files import survey
 from scenarios.vehicles.wheeled.files.choice import VehicleFiles
 from scenarios.vehicles.wheeled.files.hmmwv_overlay import RIGID_TIRE
@@ -144,6 +145,9 @@ class WheeledVehicle(Vehicle):
         if self.files.name == "hmmwv":
             return commands
         return suited(commands, step_s, performance_of(self.files.parts, self.files.drag_area_m2), speed_mps)
+
+    def figure(self) -> WheeledFigure:
+        return WheeledFigure(self.parts, self.build.shell.corners_m or ())
 
     def design(self, solver: Solver) -> "WheeledDesign":
         from scenarios.vehicles.wheeled.world import WheeledDesign

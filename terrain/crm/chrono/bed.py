@@ -6,12 +6,12 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from collect_base.eights import ROW
 from collect_base.jit import kernel
 from terrain.crm.bed import TRAVEL, Bed
 from terrain.crm.boxes import ASLEEP, MOVING, Boxes, beyond_box_m, in_cell_order, roles_in
 from terrain.crm.chrono.solver import ChronoSolver
 from terrain.crm.floor import Floor
-from terrain.crm.lanes import ROW
 from terrain.crm.particles import POSITION, VELOCITY, Particles, Rows
 from terrain.crm.settings import ACTIVE_DELAY_S, BOUNDARY_LAYERS, Crm
 from terrain.crm.solver import Tread

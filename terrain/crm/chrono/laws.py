@@ -2,13 +2,12 @@
 
 import math
 
+from collect_base.eights import Real, Reals, where
 from collect_base.jit import inline
 from collect_base.units import GRAVITY_MPS2
 from terrain.crm.physics import (
     TINY,
     Material,
-    Real,
-    Reals,
     positive_part,
     pressure_of,
     shear_of,
@@ -16,7 +15,6 @@ from terrain.crm.physics import (
     smoothing,
     strength_pa,
     trial_stress,
-    where,
 )
 
 _ARTIFICIAL_STRESS = 0.9
@@ -45,7 +43,7 @@ def pair_terms(own: Reals, other: Reals, weights: Reals) -> Reals:
     u, v, w = other[3] - own[3], other[4] - own[4], other[5] - own[5]
     # Particles in tension repel each other at short range, or they would clump.
     own_pa, other_pa = own[6] + own[7] + own[8], other[6] + other[7] + other[8]
-    tension_pa = where(0.0 < own_pa, own_pa + other_pa, 0.0)
+    tension_pa = where(own_pa > 0.0, own_pa + other_pa, 0.0)
     extra_pa = viscous * (u * x + v * y + w * z) + repulsive * tension_pa
     xx, yy, zz = own[6] + other[6] - extra_pa, own[7] + other[7] - extra_pa, own[8] + other[8] - extra_pa
     xy, xz, yz = own[9] + other[9], own[10] + other[10], own[11] + other[11]

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from numba import intp, prange
 
+from collect_base.eights import LANES, ROW, Reals, added, bits, load, read_rows, where, write_rows, zeros
 from collect_base.jit import inline, kernel, threaded_kernel
 from collect_base.vectors import ZERO, add, cross, scale, store, vector
 from terrain.crm.chrono.laws import advanced, marker_state, marker_terms, pair_terms, pair_weights
-from terrain.crm.lanes import LANES, ROW, added, bits, load, read_rows, write_rows, zeros
 from terrain.crm.neighbours import Lists, neighbours
 from terrain.crm.particles import Particles, Rows, Singles
-from terrain.crm.physics import Material, Reals, where
+from terrain.crm.physics import Material
 
 
 @threaded_kernel
@@ -48,7 +48,7 @@ def advance_soil(
 def _advance_soil(
     soil: Material, particles: Particles, lists: Lists, now: Singles, result: Singles, step_s: float, block: int
 ) -> None:
-    awake = 0.0 < load(particles.awake, block * LANES)
+    awake = load(particles.awake, block * LANES) > 0.0
     if bits(awake):
         own, start = read_rows(now, block * LANES), read_rows(particles.states, block * LANES)
         moved = advanced(soil, start, own, _pair_sums(soil, now, lists, block, own), step_s)

@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from collect_base.eights import ROW
 from collect_base.units import GRAVITY_MPS2
 from terrain.crm.bed import Bed
 from terrain.crm.boxes import Boxes
 from terrain.crm.floor import Floor
-from terrain.crm.lanes import ROW
 from terrain.crm.particles import STRESS, Rows
 from terrain.crm.settings import Crm
 from terrain.crm.solver import Tread

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from collect_base.eights import LANES, bits, read_rows
 from collect_base.jit import inline, kernel
 from collect_base.vectors import (
     ZERO,
@@ -20,7 +21,6 @@ from collect_base.vectors import (
     unit,
     vector,
 )
-from terrain.crm.lanes import LANES, bits, read_rows
 from terrain.crm.neighbours import Lists
 from terrain.crm.particles import Particles, Rows, Singles
 from terrain.crm.physics import Material, pressure_of

@@ -5,9 +5,9 @@ top of its own motion. Where the shift packs particles together it raises their 
 of that. The one is the adjoint of the other, so dragging makes no energy.
 """
 
+from collect_base.eights import LANES, ROW
 from collect_base.jit import inline, kernel
 from collect_base.vectors import ZERO, Vector, across, along, dot, scale, store, subtract, unit, vector
-from terrain.crm.lanes import LANES, ROW
 from terrain.crm.neighbours import Lists
 from terrain.crm.particles import Particles, Rows, Singles
 from terrain.crm.physics import Material, pressure_of, shear_of

@@ -9,21 +9,10 @@ import math
 
 import numpy as np
 
+from collect_base.eights import Real, Reals, where
 from collect_base.jit import inline
 from collect_base.units import GRAVITY_MPS2
-from terrain.crm.physics import (
-    TINY,
-    Material,
-    Real,
-    Reals,
-    positive_part,
-    pressure_of,
-    shear_of,
-    shrunk,
-    strength_pa,
-    trial_stress,
-    where,
-)
+from terrain.crm.physics import TINY, Material, positive_part, pressure_of, shear_of, shrunk, strength_pa, trial_stress
 
 # In spacings. Beyond the reach, the kernel's slope is under 0.5% of that at the nearest neighbours.
 _SUPPORT, REACH = 1.9, 1.78

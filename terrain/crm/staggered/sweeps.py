@@ -5,8 +5,8 @@ A block writes only its own particles, so the results do not depend on how block
 
 from numba import intp, prange
 
+from collect_base.eights import LANES, added, load, read_rows, spread, write_rows, zeros
 from collect_base.jit import inline, threaded_kernel
-from terrain.crm.lanes import LANES, added, load, read_rows, spread, write_rows, zeros
 from terrain.crm.neighbours import Lists, neighbours
 from terrain.crm.particles import Particles, Singles
 from terrain.crm.physics import Material

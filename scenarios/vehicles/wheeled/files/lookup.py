@@ -153,3 +153,8 @@ def _of_chrono(name: str) -> Source | None:
     except ValueError:
         vehicle_data_file("hmmwv/vehicle/HMMWV_Vehicle_4WD.json")  # says so, if all of Chrono's files are missing
         return None
+
+
+def is_chronos_mesh(name: str) -> bool:
+    """Whether it is one of Chrono's OBJ files, and so the same wherever a dataset goes."""
+    return name.endswith(".obj") and not Path(name).is_absolute() and ".." not in name and bool(_of_chrono(name))

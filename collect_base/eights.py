@@ -1,7 +1,7 @@
 """Eight float32 numbers that numba kernels treat as one, so that plain arithmetic compiles to SIMD instructions.
 
-The compiler does not vectorise a loop over a neighbour list by itself. With this type a kernel takes eight particles
-at a time. Operations are generic LLVM vectors, so they work on any processor.
+The compiler does not vectorise a loop over a neighbour list by itself. With this type a kernel takes eight particles,
+or triangles, at a time. Operations are generic LLVM vectors, so they work on any processor.
 """
 
 import itertools
@@ -13,10 +13,13 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import intrinsic, lower_builtin, models, overload, register_model, type_callable
 
 from collect_base.jit import inline
-from terrain.crm.physics import Reals, where
+
+# A number, or eight
+type Real = Any
+type Reals = tuple[Any, ...]
 
 LANES = 8
 ROW = 12
@@ -35,6 +38,15 @@ _floats, _flags = _Vector("lanes"), _Vector("lane_flags")
 class _Model(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, kind: Any) -> None:
         super().__init__(manager, kind, _FLOATS if kind == _floats else _FLAGS)
+
+
+def where(condition: Any, if_true: Real, if_false: Real) -> Real:
+    return if_true if condition else if_false
+
+
+@overload(where)
+def _where_for_numbers(condition: Any, if_true: Real, if_false: Real) -> Real:
+    return where if isinstance(condition, types.Boolean) else None
 
 
 def _shuffle(builder: Any, first: Any, second: Any, order: Any) -> Any:
@@ -88,6 +100,7 @@ for _function, _name in (
 ):
     _define(_function, _floats, _arithmetic(_name), _ANY, _ANY)
 _define(operator.lt, _flags, lambda builder, a, b: builder.fcmp_ordered("<", a, b), _ANY, _ANY)
+_define(operator.gt, _flags, lambda builder, a, b: builder.fcmp_ordered(">", a, b), _ANY, _ANY)
 _define(math.sqrt, _floats, lambda builder, a: _call(builder, f"llvm.sqrt.v{LANES}f32", a), _ANY)
 _define(where, _floats, lambda builder, flags, a, b: builder.select(flags, a, b), (_flags,), _ANY, _ANY)
 

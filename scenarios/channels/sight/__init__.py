@@ -1,0 +1,1 @@
+"""Cameras and lidar out of doors. Rays give the truth, and the renderer the colours."""
