@@ -36,7 +36,7 @@ from collectors.store.tables import parquet_writer, read_parquet, write_rows
 REPAIR = "run python -m collectors verify --repair on the dataset, then the collector again"
 # It writes a quarter faster than a release's level, and 2% more bytes.
 _COMPRESSION_LEVEL = 1
-_LARGEST_IN_MEMORY = 2**27
+_LARGEST_IN_MEMORY = 2**25
 _FOOTER_KEY = b"chrono_collect.sidecar"
 # Only the outermost brace is not indented.
 _CLOSED = re.compile(rb"[^ {]\}\s*\Z")

@@ -34,10 +34,11 @@ def jpeg(picture: NDArray[np.uint8]) -> bytes:
     return bytes(imagecodecs.jpeg8_encode(picture, _JPEG_QUALITY, subsampling="444"))
 
 
-def png(picture: NDArray[np.uint8]) -> bytes:
-    return bytes(
-        imagecodecs.png_encode(picture, 1, strategy=imagecodecs.PNG.STRATEGY.RLE, filter=imagecodecs.PNG.FILTER.UP)
-    )
+def png(picture: NDArray[np.uint8], is_grainy: bool = False) -> bytes:
+    """In a grainy one, the search for runs only costs time."""
+    kinds = imagecodecs.PNG.STRATEGY, imagecodecs.PNG.FILTER
+    strategy, prediction = (kinds[0].HUFFMAN_ONLY, kinds[1].SUB) if is_grainy else (kinds[0].RLE, kinds[1].UP)
+    return bytes(imagecodecs.png_encode(picture, 1, strategy=strategy, filter=prediction))
 
 
 def tiff(values: NDArray[Any]) -> bytes:

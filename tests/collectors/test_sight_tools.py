@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import re
 import subprocess
 
 import av
@@ -43,6 +44,12 @@ def test_each_sensor_has_its_own_rate_and_windows_start_at_its_pictures(data):
     assert np.array_equal(window["front"][1], data[0].picture("front", 30))
     with pytest.raises(InputError, match=r"no lidar_range_m in row 10; choose from range\(0, 20\d, 20\)"):
         data[0].points(10)
+
+
+def test_the_manuals_example_runs(data):
+    [example] = re.findall("```python\n(.*?)```", (ROOT / "docs/seeing.md").read_text(), re.DOTALL)
+    exec(example.replace("datasets/seeing", str(data.path)), found := {})
+    assert (len(found["window"]["front"]), found["xyz_m"].shape[1]) == (4, 3)
 
 
 @pytest.mark.slow

@@ -157,13 +157,9 @@ class CameraChannel(Sight):
         return {self.name: picture} | {f"{self.name}_{each}": truths[each] for each in self.truths}
 
     def encoded(self, values: NDArray[Any]) -> bytes:
-        return (
-            pictures.jpeg(values)
-            if self.is_lossy(values)
-            else pictures.png(values)
-            if values.ndim == 3
-            else pictures.tiff(values)
-        )
+        if values.ndim < 3:
+            return pictures.tiff(values)
+        return pictures.jpeg(values) if self.is_lossy(values) else pictures.png(values, is_grainy=True)
 
     def is_lossy(self, values: NDArray[Any]) -> bool:
         return self.format == "jpeg" and values.ndim == 3

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from collect_base.types import Floats, Json
+from collect_base.types import Floats, Json, Places
 from scenarios.channels.rendering.camera import Camera, Size
 from scenarios.channels.rendering.meshes import Mesh
 from scenarios.channels.rendering.model import Model
@@ -59,7 +59,9 @@ class Eyes:
         place_m, rays = complex(*seeing.position_m[:2]), carried(own, _matrix(seeing))
         smoothing_m = min(max(min(self.scenery.ground.cell_m) / 2, 0.1), 1.5)
         hits, shapes = self._at_ground(rays, size[0] * size[1], place_m, range_m, HORIZON_M, smoothing_m)
-        tiles = self._tiles_around(place_m, range_m)
+        half = np.tan(camera.field_of_view_rad / 2) * np.array([1, size[1] / size[0]])
+        corners = [seeing.rotation @ (1, *(half * (left, up))) for left in (1, -1) for up in (1, -1)]
+        tiles = self._tiles_around(place_m, range_m, np.array(corners) @ (1, 1j, 0))
 
         ground = shapes.reshape(*size[::-1], 4), hits.classes.reshape(size[::-1])
         shaded = Shaded.before(seeing, size, float(ground[0][size[1] // 2, size[0] // 2, 0]))
@@ -132,13 +134,13 @@ class Eyes:
         for tile in tiles:
             cast_at_solid(tile.solid, None, rays, hits)
 
-    def _tiles_around(self, place_m: complex, within_m: float) -> list["_TileInView"]:
-        wanted = self.scenery.tiles_around(place_m, within_m)
+    def _tiles_around(self, place_m: complex, within_m: float, ways: Places | None = None) -> list["_TileInView"]:
+        wanted = self.scenery.tiles_around(place_m, within_m, ways)
         for tile in wanted:
             if tile not in self._tiles:
                 self._tiles[tile] = _TileInView(self.scenery.facets(tile))
             self._tiles.move_to_end(tile)
-        self._most_tiles = max(self._most_tiles, 2 * len(wanted) + _SPARE_TILES)
+        self._most_tiles = max(self._most_tiles, len(wanted) + _SPARE_TILES)
         while len(self._tiles) > self._most_tiles:
             self._tiles.popitem(last=False)[1].close()
         return [self._tiles[tile] for tile in wanted if len(self._tiles[tile].facets.classes)]

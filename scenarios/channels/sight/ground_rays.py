@@ -17,7 +17,7 @@ from terrain.surface import surface
 HORIZON_M = 4000.0
 _HALVINGS, _LEVEL_BITS = 12, 2
 # As a share of the distance
-_SHORTEST_STRIDE = 0.02
+_SHORTEST_STRIDE = 0.01
 
 
 class Relief(NamedTuple):

@@ -34,17 +34,21 @@ vec4 detail(vec2 place_m, float size_m, float blur) {
     return 2 * textureLod(pattern, place_m / size_m, blur + log2(512 / size_m));
 }
 
-void main() {
-    vec4 shape = texelFetch(shapes, ivec2(gl_FragCoord.xy), 0);
-    float kind = texelFetch(classes, ivec2(gl_FragCoord.xy), 0).r;
-    bool is_sky = kind == SKY;
-    vec3 way = normalize(ray), point = eye + shape.x * ray, n = normalize(vec3(-shape.yz, 1));
-    float distance_m = length(point - eye), facing = max(-dot(way, n), 0.02), up = max(way.z, 0);
+vec3 sky_light(vec3 way) {
+    float up = max(way.z, 0), sunward = max(dot(way, to_lamp), 0);
+    float thick = detail(30 * way.xy / (up + 0.15), 140, -1).a - 1;
+    vec3 cloud = 0.45 * lamp + 0.75 * sky - 0.35 * max(thick, 0);
+    vec3 above = mix(vec3(0.3, 0.6, 1.25) * sky, cloud, smoothstep(-0.05, 0.25, thick + 0.8 * clouds - 0.42));
+    above += lamp * (0.2 * pow(sunward, 12) + 3 * smoothstep(0.9994, 0.9998, sunward));
+    return mix(above, haze, exp(-up / (0.07 + 25 * haze_per_m)));
+}
+
+vec3 ground_light(vec3 way, vec3 point, vec4 shape, float kind) {
+    vec3 n = normalize(vec3(-shape.yz, 1));
+    float distance_m = length(point - eye), facing = max(-dot(way, n), 0.02);
     float blur = log2(distance_m * pixel_rad * inversesqrt(facing));
     vec2 place_m = point.xy + in_world_m;
-    // One look-up serves the clouds and the ground's largest blotches.
-    vec2 overhead_m = 30 * way.xy / (up + 0.15);
-    float far = detail(is_sky ? overhead_m : place_m, 140, is_sky ? -1 : blur).a - 1;
+    float far = detail(place_m, 140, blur).a - 1;
     vec4 fine = detail(place_m, 2, blur), coarse = detail(place_m.yx, 11, blur);
 
     float blotch = far + 0.5 * (coarse.a - 1) + 0.15 * (fine.r - 1);
@@ -67,16 +71,21 @@ void main() {
     vec3 light = albedo * (sky * (0.5 + 0.5 * n.z) + lamp * lit * max(dot(n, to_lamp), 0));
     float grazing = (1 - facing) * (1 - facing), glint = pow(max(dot(reflect(way, n), to_lamp), 0), 40);
     light = mix(light, haze, 0.6 * gloss * grazing * grazing) + 0.5 * gloss * lit * glint * lamp;
-    light = mix(haze, light, exp(-haze_per_m * distance_m));
+    return mix(haze, light, exp(-haze_per_m * distance_m));
+}
 
-    float sunward = max(dot(way, to_lamp), 0), glow = pow(sunward, 12);
-    vec3 cloud = 0.45 * lamp + 0.75 * sky - 0.35 * max(far, 0);
-    vec3 above = mix(vec3(0.3, 0.6, 1.25) * sky, cloud, smoothstep(-0.05, 0.25, far + 0.8 * clouds - 0.42));
-    above += lamp * (0.2 * glow + 3 * smoothstep(0.9994, 0.9998, sunward));
-    above = mix(above, haze, exp(-up / (0.07 + 25 * haze_per_m)));
-    shade = vec4(sqrt(is_sky ? above : light), 1);
-    vec4 clip = to_clip * vec4(point, 1);
-    gl_FragDepth = is_sky ? 0.9999999 : 0.5 * clip.z / clip.w + 0.5;
+void main() {
+    float kind = texelFetch(classes, ivec2(gl_FragCoord.xy), 0).r;
+    if (kind == SKY) {
+        shade = vec4(sqrt(sky_light(normalize(ray))), 1);
+        gl_FragDepth = 0.9999999;
+    } else {
+        vec4 shape = texelFetch(shapes, ivec2(gl_FragCoord.xy), 0);
+        vec3 point = eye + shape.x * ray;
+        vec4 clip = to_clip * vec4(point, 1);
+        shade = vec4(sqrt(ground_light(normalize(ray), point, shape, kind)), 1);
+        gl_FragDepth = 0.5 * clip.z / clip.w + 0.5;
+    }
 }"""
 )
 

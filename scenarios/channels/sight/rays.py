@@ -22,6 +22,7 @@ class Rays(NamedTuple):
     lines: Floats
     spans: Floats
     pixels: Integers
+    columns: Integers
 
 
 class Hits(NamedTuple):
@@ -42,7 +43,7 @@ def packets_of(directions: Floats, packet_rows: int) -> Rays:
     pixels = (down[:, None, :, None] * columns + across[None, :, None, :]).reshape(-1, PACKET)
     lines = np.zeros((len(pixels), 6, PACKET))
     lines[:, 3:] = directions.reshape(-1, 3)[pixels].swapaxes(1, 2)
-    return Rays(lines, np.stack([lines.min(axis=2), lines.max(axis=2)], axis=1), pixels)
+    return Rays(lines, np.stack([lines.min(axis=2), lines.max(axis=2)], axis=1), pixels, pixels % columns)
 
 
 def no_hits(count: int) -> Hits:
@@ -51,7 +52,7 @@ def no_hits(count: int) -> Hits:
 
 def carried(rays: Rays, matrices: Floats) -> Rays:
     """Into another frame, by one 4 x 4 matrix, or by one for each of the picture's columns."""
-    moved = Rays(np.empty_like(rays.lines), np.empty_like(rays.spans), rays.pixels)
+    moved = rays._replace(lines=np.empty_like(rays.lines), spans=np.empty_like(rays.spans))
     _carry(rays, np.ascontiguousarray(matrices.reshape(-1, 4, 4)), moved)
     return moved
 
@@ -70,13 +71,20 @@ def line_of(lines: Floats, ray: int) -> tuple[Vector, Vector]:
 
 @inline
 def carry_packet(rays: Rays, packet: int, matrices: Floats, lines: Floats, span: Floats) -> None:
-    for ray in range(PACKET):
-        matrix = matrices[rays.pixels[packet, ray] % len(matrices) if len(matrices) > 1 else 0]
-        origin, direction = line_of(rays.lines[packet], ray)
-        for axis in range(3):
-            lines[axis, ray] = dot(vector(matrix[axis]), origin) + matrix[axis, 3]
-            lines[3 + axis, ray] = dot(vector(matrix[axis]), direction)
-    span[0], span[1] = math.inf, -math.inf
-    for ray in range(PACKET):
-        for part in range(6):
-            span[0, part], span[1, part] = min(span[0, part], lines[part, ray]), max(span[1, part], lines[part, ray])
+    own = rays.lines[packet]
+    for axis in range(3):
+        if len(matrices) == 1:  # a loop of its own, which the compiler can vectorise
+            row, shift = vector(matrices[0, axis]), matrices[0, axis, 3]
+            for ray in range(PACKET):
+                origin, direction = line_of(own, ray)
+                lines[axis, ray], lines[3 + axis, ray] = dot(row, origin) + shift, dot(row, direction)
+            continue
+        for ray in range(PACKET):
+            (origin, direction), its_row = line_of(own, ray), matrices[rays.columns[packet, ray], axis]
+            lines[axis, ray] = dot(vector(its_row), origin) + its_row[3]
+            lines[3 + axis, ray] = dot(vector(its_row), direction)
+    for part in range(6):
+        low = high = lines[part, 0]
+        for ray in range(1, PACKET):
+            low, high = min(low, lines[part, ray]), max(high, lines[part, ray])
+        span[0, part], span[1, part] = low, high

@@ -1,14 +1,12 @@
 """What there is to see around a vehicle: the ground, and the obstacles tile by tile."""
 
-import functools
-import itertools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from collect_base.types import Floats, Integers, Structured
+from collect_base.types import Floats, Integers, Places, Structured
 from scenarios.channels.sight.classes import CLASSES, FOLIAGE
 from terrain import Ground
 from terrain.obstacles.field import TILE_M, ObstacleField
@@ -41,14 +39,21 @@ class Scenery(NamedTuple):
     obstacles: ObstacleField | None = None
     ruts: Callable[[complex, float], Ruts] = lambda *_: NO_RUTS
 
-    def tiles_around(self, place_m: complex, within_m: float) -> list[Tile]:
-        """From the nearest on."""
+    def tiles_around(self, place_m: complex, within_m: float, ways: Places | None = None) -> list[Tile]:
+        """From the nearest on. With `ways`, only those that lie between these directions."""
         if not self.obstacles:
             return []
-        within_m += self.obstacles.reach_m + _WIDEST_CROWN_M
-        gap_m = functools.partial(_gap_m, place_m)
-        tiles = sorted(itertools.product(*self.obstacles.tiles(place_m, within_m)), key=gap_m)
-        return [None, *(each for each in tiles if gap_m(each) <= within_m)]
+        reach_m = self.obstacles.reach_m + _WIDEST_CROWN_M
+        columns, rows = self.obstacles.tiles(place_m, within_m + reach_m)
+        tiles = np.add.outer(columns, 1j * np.array(rows)).ravel()
+        apart_m = TILE_M * tiles - place_m
+        gaps_m = np.hypot(*(np.abs([apart_m.real, apart_m.imag]) - TILE_M / 2).clip(0))
+        is_wanted = gaps_m <= within_m + reach_m
+        for inwards in () if ways is None else _inward_normals(ways):
+            half_m = TILE_M / 2 * (abs(inwards.real) + abs(inwards.imag))
+            is_wanted &= (apart_m / inwards).real >= -half_m - reach_m
+        chosen = tiles[is_wanted][np.argsort(gaps_m[is_wanted], kind="stable")]
+        return [None, *((int(each.real), int(each.imag)) for each in chosen.tolist())]
 
     def facets(self, tile: Tile) -> Facets:
         """A tree gets a crown, which nothing feels."""
@@ -61,9 +66,13 @@ class Scenery(NamedTuple):
         return Facets._make(map(np.concatenate, pairs)) if tile else own
 
 
-def _gap_m(place_m: complex, tile: tuple[int, int]) -> float:
-    apart_m = TILE_M * complex(*tile) - place_m
-    return abs(complex(max(abs(apart_m.real) - TILE_M / 2, 0), max(abs(apart_m.imag) - TILE_M / 2, 0)))
+def _inward_normals(ways: Places) -> list[complex]:
+    """Of the wedge that holds these directions. There is none for a camera that looks down."""
+    middle = np.exp(1j * np.angle(ways.sum()))
+    angles_rad = np.angle(ways / middle)
+    if np.ptp(angles_rad) > 3:
+        return []
+    return [1j * middle * np.exp(1j * angles_rad.min()), -1j * middle * np.exp(1j * angles_rad.max())]
 
 
 def _chances(outlines: Structured) -> Floats:

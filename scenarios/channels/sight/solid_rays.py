@@ -22,7 +22,7 @@ _UNMOVED = np.zeros((0, 4, 4))
 
 
 class Solid(NamedTuple):
-    """A node has a box, a first and a count: of its triangles if it is a leaf, and otherwise 0 and its two children.
+    """A node has a box, and a leaf its first triangle and their count. Any other has its first child, 0 and their axis.
 
     A triangle's `planes` give a point's height above it and its two barycentric coordinates, from the middle of its
     leaf's box. They are in single precision, so a hit is found again from `corners_m` and `normals`.
@@ -71,7 +71,7 @@ def cast_at_solid(solid: Solid, pose: Floats | None, rays: Rays, hits: Hits) -> 
 def _tree(low_m: Floats, high_m: Floats, keys_m: Floats) -> tuple[Integers, Floats, Integers]:
     """Each node is cut in the middle of its triangles' keys, across their longest extent."""
     count = len(low_m)
-    order, boxes_m, nodes = np.arange(count), np.empty((2 * count, 2, 3)), np.zeros((2 * count, 2), np.int64)
+    order, boxes_m, nodes = np.arange(count), np.empty((2 * count, 2, 3)), np.zeros((2 * count, 3), np.int64)
     depths, nodes[0, 1], node, used = np.zeros(2 * count, np.int64), count, 0, 1
     while node < used:
         first, stop, longest_m, axis, cut_m = nodes[node, 0], nodes[node, 0] + nodes[node, 1], 0.0, 0, 0.0
@@ -91,7 +91,7 @@ def _tree(low_m: Floats, high_m: Floats, keys_m: Floats) -> tuple[Integers, Floa
             nodes[used, 0], nodes[used, 1] = first, middle - first
             nodes[used + 1, 0], nodes[used + 1, 1] = middle, stop - middle
             depths[used] = depths[used + 1] = depths[node] + 1
-            nodes[node, 0], nodes[node, 1], used = used, 0, used + 2
+            nodes[node, 0], nodes[node, 1], nodes[node, 2], used = used, 0, axis, used + 2
         node += 1
     return order, boxes_m[:used].copy(), nodes[:used].copy()
 
@@ -149,17 +149,16 @@ def _cast_packets(solid: Solid, box_m: Floats, to_own: Floats, rays: Rays, hits:
         if len(to_own):
             lines, span = packet.lines[:], packet.span[:]
             carry_packet(rays, number, to_own, lines, span)
-        furthest = 0.0
         for ray in range(PACKET):
             packet.distances[ray] = hits.distances[pixels[ray]]
-            furthest = max(furthest, packet.distances[ray])
-        packet.waiting[0], count, is_ready = 0, 1, False
+        packet.waiting[0], count, is_ready, furthest = 0, 1, False, _largest(packet.distances)
         while count:
             node, count = packet.waiting[count - 1], count - 1
             if not _may_meet(solid.boxes_m[node], span, furthest):
                 continue
             if not solid.nodes[node, 1]:
-                packet.waiting[count], packet.waiting[count + 1] = solid.nodes[node, 0], solid.nodes[node, 0] + 1
+                first, is_backwards = solid.nodes[node, 0], span[0, 3 + solid.nodes[node, 2]] < 0.0
+                packet.waiting[count], packet.waiting[count + 1] = first + 1 - is_backwards, first + is_backwards
                 count += 2
                 continue
             for axis in range(0 if is_ready else 3):
@@ -170,6 +169,16 @@ def _cast_packets(solid: Solid, box_m: Floats, to_own: Floats, rays: Rays, hits:
             for ray in range(PACKET):
                 if packet.entries[ray] >= 0.0:
                     _cast_in_leaf(solid, node, lines, ray, packet, hits, pixels[ray])
+            furthest = _largest(packet.distances)
+
+
+@inline
+def _largest(distances: Floats) -> float:
+    """Positive floats sort as their bits do, and the compiler vectorises a search among integers."""
+    as_bits, largest = distances[:].view(np.int64), 0
+    for ray in range(PACKET):
+        largest = max(largest, as_bits[ray])
+    return np.int64(largest).view(np.float64)
 
 
 @inline
