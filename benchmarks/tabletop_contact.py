@@ -9,14 +9,16 @@ import pyarrow.compute as pc
 
 from benchmarks.measure import print_header, print_row
 from collect_base.types import Floats
+from collectors.health import Health
 from collectors.run.collection import Collection
 from collectors.run.config import compose
+from collectors.run.episode import tabulated
 from scenarios import Episode
 from scenarios.health.endings import counted
-from scenarios.tabletop.contacts import SEPARATING, STICKING
+from scenarios.tabletop.contacts import STICKING
 from scenarios.tabletop.objects.shapes import FIRST_OBJECT, FOREARM, GRIPPER
 
-SCENES = "flashlight_box", "flashlight_coca", "waterbottle_coca", "fea_flashlight"
+SCENES = "flashlight_box", "flashlight_coca", "waterbottle_coca", "fea_flashlight", "clutter"
 
 
 def of_the_robot(lists: pa.ChunkedArray) -> pa.StructArray:
@@ -32,7 +34,6 @@ def samples(episode: Episode) -> dict[str, Floats]:
     return {
         "touching": modes > 0,
         "flicker": (modes[:-2] == modes[2:]) & (modes[1:-1] != modes[2:]),
-        "separating": modes == SEPARATING,
         "overlap_m": -contacts.field("gap_m").to_numpy(),
         "stuck_slip_mps": slips_mps[contacts.field("mode").to_numpy() == STICKING],
         "force_n": of_the_robot(episode.columns["pairs"]).field("peak_force_n").to_numpy(),
@@ -48,7 +49,8 @@ def main() -> None:
     parser.add_argument("overrides", nargs="*")
     arguments = parser.parse_args()
     print_header(
-        *("scene", "driver", "frames with contact", "of those, flicker", "separating", "overlap, p99 (mm)"),
+        *("scene", "driver", "touches a minute", "objects touched", "clipped or at the force limit"),
+        *("frames with contact", "of those, flicker", "overlap, p99 (mm)"),
         *("sticking slip, median (mm/s)", "peak force, p99 (N)", "fastest object (m/s)", "ends"),
     )
     for scene in arguments.scenes:
@@ -59,21 +61,23 @@ def main() -> None:
                 f"episodes={arguments.episodes}",
                 "cameras=none",
             )
-            chosen += ("driver.frames_range=[1375,1375]",) if scene == "fea_flashlight" else ()
             collection = Collection(compose("tabletop", [*chosen, *arguments.overrides]))
-            ends, found = Counter[str](), defaultdict(list)
+            ends, found, health = Counter[str](), defaultdict(list), Health()
             for spec in collection.specs(0):
                 episode = collection.scene_for(spec).simulate(spec.scenario, lambda _: None)
                 ends[episode.end_reason] += 1
+                health.tallies.update(tabulated(collection.scene, spec, episode).notes["tallies"])
                 for name, values in samples(episode).items():
                     found[name].extend(values)
-            touching = sum(found["touching"])
+            touching, figures = sum(found["touching"]), health.as_json()["touches"]
             print_row(
                 scene,
                 driver,
+                f"{figures['per_minute']:.0f}",
+                f"{figures['share_of_objects']:.0%}",
+                f"{figures['limited_share']:.0%}",
                 f"{np.mean(found['touching']):.1%}",
                 f"{sum(found['flicker']) / touching:.1%}",
-                f"{sum(found['separating']) / touching:.1%}",
                 f"{1000 * np.percentile(found['overlap_m'], 99):.2f}",
                 f"{1000 * np.median(found['stuck_slip_mps']):.3f}",
                 f"{np.percentile(found['force_n'], 99):.0f}",

@@ -13,6 +13,7 @@ from collect_base import PACKAGES
 # With the module that has each, and its name there if that is another
 _HOMES = {
     "drivers.ArmRecipe": "drivers.arm",
+    "drivers.Demonstrations": "drivers.joystick",
     "drivers.HmmwvManeuvers": "drivers.hmmwv",
     "drivers.HmmwvRecipe": "drivers.hmmwv",
     "drivers.HmmwvSoilRecipe": "drivers.hmmwv",

@@ -13,6 +13,7 @@ from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.run.records import completed, rebuild
 from collectors.store.spec import origin_of
+from drivers.joystick import FRAME_S
 from scenarios.health.audit import Known, Propulsion
 from scenarios.health.endings import BREAKDOWNS, FALSE_STARTS, counted
 from scenarios.scene import SceneSettings
@@ -34,8 +35,10 @@ class Health:
     defects: set[str] = field(default_factory=set)
     judged_rows: int = 0
     standstill_rows: int = 0
+    tallies: Counter[str] = field(default_factory=Counter)
 
-    def add(self, end_reason: str | None, rows: int, standstill_rows: int | None) -> None:
+    def add(self, end_reason: str | None, rows: int, standstill_rows: int | None, tallies: Json | None) -> None:
+        self.tallies.update(tallies or {})
         self.episodes += end_reason is not None
         if end_reason in BREAKDOWNS:
             self.broke_down[end_reason] += 1
@@ -54,10 +57,19 @@ class Health:
             "without_ground": self.without_ground,
             "defects": sorted(self.defects),
             "standstill_share": self.standstill_rows / self.judged_rows if self.judged_rows else None,
-        }
+        } | ({"touches": _touches(self.tallies)} if self.tallies["frames"] else {})
 
     def text(self) -> str:
         return health_text(self.as_json()) if self.episodes else "how the episodes ended is not recorded"
+
+
+def _touches(tallies: Counter[str]) -> Json:
+    return {
+        "per_minute": 60 * tallies["touches"] / (FRAME_S * tallies["frames"]),
+        "share_of_objects": tallies["touched_objects"] / tallies["objects"],
+        "share_of_frames": tallies["touching_frames"] / tallies["frames"],
+        "limited_share": tallies["limited_frames"] / tallies["frames"],
+    }
 
 
 def health_text(health: Json) -> str:
@@ -69,6 +81,13 @@ def health_text(health: Json) -> str:
         parts.append(f"{_episodes(health['without_ground'])} not checked against the ground, which cannot be loaded")
     if share is not None:
         parts.append(f"{share:.1%} of the rows are at a standstill")
+    if touches := health.get("touches"):
+        parts.append(
+            "the robot makes {per_minute:.1f} touches a minute, on {share_of_objects:.0%} of the objects and in "
+            "{share_of_frames:.0%} of the frames, and is clipped or at its force limit in {limited_share:.0%}".format(
+                **touches
+            )
+        )
     return "; ".join([*parts, *health.get("defects", ())])
 
 
@@ -84,7 +103,7 @@ class Inspector:
         """Count the episode in `health`, and say what is impossible in its rows."""
         scene, end_reason = _scene_of(metadata), metadata.get("end_reason")
         still = scene.standstill_rows(table) if scene else metadata.get("standstill_rows")
-        self.health.add(end_reason, len(table), still)
+        self.health.add(end_reason, len(table), still, scene.tallies(table) if scene else None)
         if defects := scene and scene.known_defects(_scene_record(metadata)):
             self.health.defects.add(defects)
         for name, digest in (metadata.get("sources") or {}).items():

@@ -4,7 +4,7 @@ from drivers.arm import ArmRecipe, UniformTargets
 from drivers.arm_coverage import WorkspaceCoverage
 from drivers.base import Driver, Recipe
 from drivers.hmmwv import HmmwvManeuvers, HmmwvRecipe, HmmwvSoilRecipe
-from drivers.joystick import Joystick, TabletopRecipe
+from drivers.joystick import Demonstrations, Joystick, TabletopRecipe
 from drivers.ou import OrnsteinUhlenbeck
 from drivers.policy import Command, Observation, Outcome, Policy
 from drivers.routes import Routes
@@ -15,6 +15,7 @@ from drivers.waypoints import Waypoints
 __all__ = [
     "ArmRecipe",
     "Command",
+    "Demonstrations",
     "Driver",
     "HmmwvManeuvers",
     "HmmwvRecipe",

@@ -18,11 +18,12 @@ SETTLING_FRAMES = 125
 # An episode's pictures are held in memory: about 0.1 MB a frame.
 MOST_FRAMES = 15_000
 Frames = Annotated[int, Field(strict=True, ge=1, le=MOST_FRAMES)]
+Expert = Literal["push_to_goal", "pick_and_place"]
 
 
 @dataclass(frozen=True, config=CHECKED)
 class Stick:
-    """`iid` noise forgets the state at every frame. `seek` is the mean's length, pointing at an object."""
+    """`iid` noise forgets the state at every frame. With `seek`, a script visits the objects, and that is its pace."""
 
     noise: Literal["ou", "iid"] = "ou"
     theta_per_s: Annotated[Number, Field(gt=0, le=1 / FRAME_S)] = 5.0
@@ -31,11 +32,11 @@ class Stick:
     deadzone: Annotated[Number, Field(ge=0, le=1)] = 0.1
     seek: Annotated[Number, Field(ge=0, le=2)] = 0.0
 
-    def next_state(self, state: Floats, noise: Floats, toward: Floats) -> Floats:
-        """An Euler-Maruyama step, stretched to the minimum norm. `toward` is a unit vector or zero."""
+    def next_state(self, state: Floats, noise: Floats) -> Floats:
+        """An Euler-Maruyama step, stretched to the minimum norm."""
         pull = self.theta_per_s * FRAME_S
         kept = (1 - pull) * state if self.noise == "ou" else 0.0
-        state = kept + pull * self.seek * toward + self.sigma * math.sqrt(FRAME_S) * noise
+        state = kept + self.sigma * math.sqrt(FRAME_S) * noise
         if not (length := math.hypot(*state)):
             return self.minimum_norm * noise / math.hypot(*noise)
         return state * max(self.minimum_norm / length, 1.0)
@@ -61,7 +62,7 @@ class ObjectState(BaseModel):
 
 
 class TabletopScenario(BaseModel):
-    """`seed` decides the objects' places and values, the goal and the noise. `actions` replace the joystick."""
+    """`seed` decides the objects, the goal and the noise. `actions` or an `expert` replace the joystick."""
 
     model_config = CHECKED
     name: str
@@ -71,12 +72,18 @@ class TabletopScenario(BaseModel):
     settling_frames: Annotated[int, Field(strict=True, ge=0, le=1000)] = SETTLING_FRAMES
     joystick: Stick = Stick()
     actions: list[tuple[Annotated[Number, Field(ge=-3, le=3)], ...]] | None = None
+    expert: Expert | None = None
     start: list[ObjectState] | None = None
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        if self.actions is not None and [len(action) for action in self.actions] != [3] * self.frames:
-            raise ValueError(f"actions should hold three numbers for each of the {self.frames} frames")
+        sizes = [len(action) for action in self.actions or ()]
+        if self.actions is not None and sizes not in ([3] * self.frames, [5] * self.frames):
+            raise ValueError(
+                f"actions should hold three numbers, or a gripper's five, for each of the {self.frames} frames"
+            )
+        if self.actions and self.expert:
+            raise ValueError("actions and expert do not go together; leave one out")
         self.family = self.family or self.name
         return self
 
@@ -104,6 +111,18 @@ class Joystick(Driver, Stick):
             "settling_frames": stick.pop("settling_frames"),
             "joystick": stick,
         }
+
+
+@dataclass(frozen=True, config=CHECKED)
+class Demonstrations(Driver):
+    """An episode ends when the expert has succeeded, or else after `frames`."""
+
+    expert: Expert
+    frames: Frames = 750
+    settling_frames: Annotated[int, Field(strict=True, ge=0, le=1000)] = 25
+
+    def scenario(self, name: str, seeds: np.random.SeedSequence) -> Json:
+        return {"name": name, "family": self.expert, "seed": integer_seed(seeds), **asdict(self)}
 
 
 @dataclass(frozen=True, config=CHECKED)

@@ -31,7 +31,7 @@ class Action(NamedTuple):
         if values.ndim == 1 and 0 < len(self.low) - len(values) <= self.optional:
             values = np.pad(values, (0, len(self.low) - len(values)))
         if values.shape != self.low.shape or not math.isfinite(sum(values.tolist())):
-            count = ("two", "three", "four")[len(self.columns) - 2]
+            count = ("two", "three", "four", "five")[len(self.columns) - 2]
             raise ValueError(f"{source} {given!r}; it should be {count} finite numbers: {', '.join(self.columns)}")
         return np.minimum(np.maximum(values, self.low), self.high)
 

@@ -97,6 +97,11 @@ class SceneSettings(ABC):
         return None
 
     @classmethod
+    def tallies(cls, table: pa.Table) -> dict[str, int]:
+        """Counts that add up over a dataset, for the line about its health."""
+        return {}
+
+    @classmethod
     def audit(cls, table: pa.Table, known: Known) -> Impossible | None:
         """The first row that cannot be true. It needs no scene, so that it also serves models that are gone."""
         return earliest(cls._impossible_rows(rows_of(table), known)) if len(table) else None

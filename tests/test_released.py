@@ -40,6 +40,7 @@ OUTDATED = {
     if COMMANDS[name][0] in ("hmmwv", "wheeled") and name != "202ab71/plugin"
 } | dict.fromkeys(["202ab71/tabletop", "202ab71/beams"], ("tabletop", "rolling objects speed up by themselves"))
 OUTDATED |= dict.fromkeys(["202ab71/m113", "18e218e/m113"], ("tracked", "neither a real M113 nor the published one"))
+OUTDATED["18e218e/tabletop"] = "tabletop", "a face resists turning 1.8 times as much"
 UNROUNDED = ["202ab71/arm"]
 
 

@@ -46,6 +46,8 @@ class TaskEnv(ChronoEnv):
         self._agents_action = Action(names, -np.ones(len(names)), np.ones(len(names)))
         self.action_space = spaces.Box(-1, 1, (len(names),), np.float32)
         kind, [objects] = self._task.kind, self._scene.shapes().get("objects", [0])
+        if kind.SIZE_PER_OBJECT and not objects:
+            raise InputError("a ready task needs a fixed number of objects; add scene.clutter.count_range=[6,6]")
         size = kind.SIZE + objects * kind.SIZE_PER_OBJECT + 1 + spaces.flatdim(self.observation_space)
         self.observation_space = spaces.Box(-LARGEST_VALUE, LARGEST_VALUE, (size,), np.float32)
 
@@ -85,7 +87,8 @@ class TaskEnv(ChronoEnv):
 
     def _commands(self, actions: Floats) -> Floats:
         if not self._has_pedals:
-            return actions * self._scene.action.high
+            low, high = self._scene.action.low, self._scene.action.high
+            return (high + low) / 2 + actions * (high - low) / 2
         steering, pedals, reverse = actions[..., :1], actions[..., 1:2] * (1, -1), actions[..., 2:]
         return np.concatenate([steering, np.where(pedals > 0, pedals, 0.0), reverse > 0], axis=-1)
 

@@ -13,7 +13,12 @@ from scenarios.channels.sight.scan import LIDAR_COLUMNS, POSE_COLUMNS, azimuths_
 
 TIP_COLUMNS = [*(f"tip_{axis}_m" for axis in "xyz"), *(f"tip_quat_e{k}" for k in range(4))]
 # The columns that place each mount. Those of the world are never used, and only count the rows.
-MOUNT_COLUMNS = {"tip": TIP_COLUMNS, "chassis": list(POSE_COLUMNS), "world": ["time_s"]}
+MOUNT_COLUMNS = {
+    "tip": TIP_COLUMNS,
+    "ego": [name.replace("tip", "ego") for name in TIP_COLUMNS],
+    "chassis": list(POSE_COLUMNS),
+    "world": ["time_s"],
+}
 
 
 class Calibration(NamedTuple):

@@ -64,6 +64,8 @@ def tabulated(scene: Scene, spec: EpisodeSpec, episode: Episode) -> Tabulated:
     }
     if (still := scene.standstill_rows(table.slice(0, rows))) is not None:
         notes["standstill_rows"] = still
+    if tallies := scene.tallies(table.slice(0, rows)):
+        notes["tallies"] = tallies
     if lacking := set(scene.index_keys) - notes.keys():
         raise ValueError(f"the scene's index_keys name {', '.join(sorted(lacking))}; add that to its episodes' notes")
     return Tabulated(table.slice(0, rows), notes, episode.files)
@@ -109,7 +111,7 @@ class EpisodeWriter:
         else:
             episode = scene.simulate(spec.scenario, progress)
         sidecar = self.store(spec, tabulated(scene, spec, episode))
-        return {key: sidecar.get(key) for key in ("rows", "end_reason", "simulated_s", "standstill_rows")}
+        return {key: sidecar.get(key) for key in ("rows", "end_reason", "simulated_s", "standstill_rows", "tallies")}
 
     def store(self, spec: EpisodeSpec, episode: Tabulated) -> Json:
         """Returns the sidecar."""

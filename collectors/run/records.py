@@ -115,13 +115,13 @@ def _parts(record: Any) -> Iterator[Json]:
 def _files_named_in(part: Json) -> list[object]:
     files = [part.get(key) for key in _FILE_KEYS.get(part["_target_"], ())]
     if is_ours(part["_target_"]):
-        files += _files_within([part.get(key) for key in ("objects", "obstacles", "body")])
+        files += _files_within([part.get(key) for key in ("objects", "clutter", "obstacles", "body")])
     return [file for file in files if file is not None]
 
 
 def _files_within(value: Any) -> Iterator[object]:
     if isinstance(value, dict):
-        yield value.get("file")
+        yield from (value.get("file"), value.get("folder"))
         value = list(value.values())
     if isinstance(value, list):
         for inner in value:

@@ -139,7 +139,7 @@ class Runner:
             summary.rows += outcome.result["rows"]
             summary.simulated_s += outcome.result["simulated_s"]
             summary.end_reasons[outcome.result["end_reason"]] += 1
-            summary.health.add(*(outcome.result[key] for key in ("end_reason", "rows", "standstill_rows")))
+            summary.health.add(*(outcome.result[key] for key in ("end_reason", "rows", "standstill_rows", "tallies")))
         else:
             summary.failed += 1
             self._folder.shard(spec.shard).record_failure(spec.episode_id, outcome.errors)

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import av
 import numpy as np
@@ -18,8 +18,9 @@ from collectors.read.episode import StoredEpisode
 from collectors.store.release_folder import ReleaseFolder, is_release
 from collectors.tools import require_complete, require_unique
 from scenarios.channels.sight.scan import LIDAR_COLUMNS
+from scenarios.tabletop.contacts import SEPARATING, robot_on_object
 from scenarios.tabletop.filming.cameras import STREAMS
-from scenarios.tabletop.objects.shapes import FIRST_OBJECT, GRIPPER
+from scenarios.tabletop.objects.shapes import FIRST_OBJECT
 
 # ChronoDreamer's clips
 CLIP_FRAMES, CLIP_STRIDE = 16, 15
@@ -36,14 +37,14 @@ def picture_columns(dataset: Dataset) -> list[str]:
     return [name for name in dataset.columns if name in own or name in LIDAR_COLUMNS]
 
 
-def gripper_peaks_n(episode: StoredEpisode) -> NDArray[np.float64]:
-    """For each frame and object, the largest force between it and the gripper since the frame before."""
+def robot_peaks_n(episode: StoredEpisode) -> NDArray[np.float64]:
+    """For each frame and object, the largest force between it and the hand or the forearm since the frame before."""
     lists, objects = episode.table(["pairs"])["pairs"].combine_chunks(), len(episode.metadata["bodies"]) - FIRST_OBJECT
-    a, b, now_n, peak_n = (
-        lists.flatten().field(name).to_numpy() for name in ("body_a", "body_b", "normal_force_n", "peak_force_n")
-    )
-    peaks_n, own = np.zeros((episode.rows, objects)), (a == GRIPPER) & (b >= FIRST_OBJECT)
-    peaks_n[pc.list_parent_indices(lists).to_numpy()[own], b[own] - FIRST_OBJECT] = np.maximum(now_n, peak_n)[own]
+    names = "body_a", "body_b", "mode", "normal_force_n", "peak_force_n"
+    pairs: Any = {name: lists.flatten().field(name).to_numpy() for name in names}
+    peaks_n, own = np.zeros((episode.rows, objects)), robot_on_object(pairs) & (pairs["mode"] != SEPARATING)
+    places = pc.list_parent_indices(lists).to_numpy()[own], pairs["body_b"][own] - FIRST_OBJECT
+    np.maximum.at(peaks_n, places, np.maximum(pairs["normal_force_n"], pairs["peak_force_n"])[own])
     return peaks_n
 
 

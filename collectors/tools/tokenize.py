@@ -39,6 +39,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     groups: dict[str, dict[str, list[StoredEpisode]]] = {}
     for scene, episodes in episodes_by_scene(arguments.datasets, arguments.config, arguments.allow_incomplete).items():
+        if (episodes[0].metadata["spec"]["scene"]).get("gripper"):
+            raise InputError(f"{scene} has a gripper, and ChronoDreamer's files hold three actions; collect without it")
         group = groups.setdefault("combined" if arguments.combined else scene, {"train": [], "val": []})
         group["train"] += [each for each in episodes if each.split == "train"][: arguments.episodes]
         group["val"] += [each for each in episodes if each.split == "val"]

@@ -14,7 +14,7 @@ from collectors.errors import InputError
 from collectors.read.frames import decoded
 from collectors.store.files import publish_file, staging_folder, visible_names
 from collectors.tools import add_config_option, add_incomplete_option, count, user_path, with_bar
-from collectors.tools.frames import CLIP_FRAMES, CLIP_SPAN, CLIP_STRIDE, episodes_by_scene, gripper_peaks_n
+from collectors.tools.frames import CLIP_FRAMES, CLIP_SPAN, CLIP_STRIDE, episodes_by_scene, robot_peaks_n
 from collectors.tools.scores import LABELS
 from collectors.tools.tokenizer import TOKENS, Decoder, Encoder, are_tokens
 
@@ -58,7 +58,7 @@ def run(arguments: Namespace) -> int:
     rows, strips = [], _Strips(arguments)
     with staging_folder(arguments.out) as staging:
         for (scene, episode), windows in groupby(with_bar(chosen, "Exporting", "window"), lambda each: each[:2]):
-            pictures, peaks_n = episode.table(["ego"])["ego"], gripper_peaks_n(episode)
+            pictures, peaks_n = episode.table(["ego"])["ego"], robot_peaks_n(episode)
             for *_, start in windows:
                 name, frames = f"{episode.id}_{start:05d}", range(start, start + CLIP_SPAN, CLIP_STRIDE)
                 shown = strips.frames(name, np.stack([decoded(pictures[frame]) for frame in frames]))

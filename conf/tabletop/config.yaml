@@ -18,6 +18,10 @@ scene:
   cameras: ${cameras}
   contact: penalty  # or constraint, which is 30 times as stiff, without beams
   force_limit_n: 20.0  # the robot yields to more; null lets it crush things, as the published one can
+  gripper: false  # two more actions: the wrist's yaw, and a grip
+  grip_force_n: 40.0  # of each finger
+  fixtures: []  # as in {kind: wall, x_m: 0.3, y_m: 0.7, size_m: [0.02, 0.3, 0.06]}, or a ramp
+  frictions: []  # as in {between: [gripper, can], friction: 1.2}
   reward: false  # add a column for pushing one object to a goal
   variation:  # a spread of 0.1 is a factor between 0.9 and 1.1
     friction: 0.3

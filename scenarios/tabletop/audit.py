@@ -1,13 +1,17 @@
 """What no tabletop's rows can show, and in which of them nothing moves."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from collect_base.types import Floats
 from scenarios.health.audit import Impossible, Rows, absurd_values, bad_rotations, flagged, motion_mismatch, stacked
 from scenarios.health.endings import EXPLODED, TUNNELLED
+from scenarios.tabletop.contacts import QUIET_FRAMES, SEPARATING, robot_on_object
 from scenarios.tabletop.objects.shapes import FLOOR_M
 from scenarios.tabletop.robot.kinematics import JOINTS
 
@@ -19,6 +23,25 @@ _STILL_MPS, _STILL_RADPS = 0.005, 0.01
 def is_still(rows: Rows) -> NDArray[np.bool_]:
     robot = (np.abs(stacked(rows, "qd_{}", range(JOINTS))) < _STILL_RADPS).all(axis=1)
     return robot & (np.linalg.norm(_of_objects(rows, "velocity_mps"), axis=2) < _STILL_MPS).all(axis=1)
+
+
+def touch_tallies(table: pa.Table) -> dict[str, int]:
+    """Of the robot on the objects. A touch is a new one after some frames without any."""
+    if not len(table):
+        return {}
+    lists = table["pairs"].combine_chunks()
+    pairs: Any = {name: lists.flatten().field(name).to_numpy() for name in ("body_a", "body_b", "mode")}
+    is_own = robot_on_object(pairs) & (pairs["mode"] != SEPARATING)
+    frames = np.unique(pc.list_parent_indices(lists).to_numpy()[is_own])
+    limits = table["action_limits"].to_numpy() if "action_limits" in table.column_names else ()
+    return {
+        "frames": len(table),
+        "touching_frames": len(frames),
+        "limited_frames": int(np.count_nonzero(limits)),
+        "touches": int((np.diff(frames, prepend=-QUIET_FRAMES - 1) > QUIET_FRAMES).sum()),
+        "objects": len(table["objects"][0]),
+        "touched_objects": len(set(pairs["body_b"][is_own])),
+    }
 
 
 def audit_tabletop(rows: Rows) -> Iterator[Impossible]:

@@ -1,13 +1,11 @@
 """The room, the robot and the objects as the contact kernels know them. It needs no PyChrono."""
 
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from collect_base.quaternions import quaternion_of
 from collect_base.records import array_of
 from collect_base.rotations import axes
 from collect_base.types import Floats, Json
@@ -17,28 +15,32 @@ from scenarios.multibody.contact.memory import FIXED, LINK, RIGID, SOFT, Body, C
 from scenarios.multibody.contact.placing import find_points_at
 from scenarios.multibody.contact.search import MOST_CORNERS
 from scenarios.multibody.contact.solids import BOX, CYLINDER, TRIANGLE, Solid
+from scenarios.tabletop.forces import Rigid
 from scenarios.tabletop.objects import shapes
 from scenarios.tabletop.objects.beam_mesh import Mesh
-from scenarios.tabletop.objects.layout import damping_ratio, shape_of
+from scenarios.tabletop.objects.fixtures import Fixture
+from scenarios.tabletop.objects.layout import damping_ratio
 from scenarios.tabletop.objects.own_shapes import OwnShape
+from scenarios.tabletop.rig import Rig
 from scenarios.tabletop.robot import kinematics as robot
 from scenarios.tabletop.robot import servo
+from scenarios.tabletop.robot.hands import FOREARM_RADIUS_M, Piece
 
 # Of every rigid edge
 _ROUNDING_M = 5e-4
 _ALONG_X = axes((0, 1, 0), (1, 0, 0)).T
-_POINTS_PER_SOLID = 24
-# Its own constraint, and a stop on each axis
-_OF_THE_SERVO = 4
+_POINTS_PER_SOLID = 32
+# The tip's own, a gripper's two, and a stop for each way that they move
+_OF_THE_SERVO = 8
 # A pair takes the lower of each value, so it is the object's that count.
-_HARD = {"friction": shapes.FRICTION, "static_friction": shapes.STATIC_FRICTION, "stiffness_npm": 1e7, "restitution": 1}
+_HARD = {"stiffness_npm": 1e7, "restitution": 1}
 
 
 def meshes_of(drawn: list[Json]) -> list[Mesh]:
     return [Mesh(each["cells"], shapes.BEAM_SIZE_M) for each in drawn if each["kind"] == "beam"]
 
 
-def new_contacts(drawn: list[Json], stiffness_scale: float = 1.0) -> Contacts:
+def new_contacts(drawn: list[Json], rig: Rig) -> Contacts:
     """A body's number in the rows is one less than its place here."""
     bodies: list[Body] = []
     solids: list[Solid] = []
@@ -50,9 +52,7 @@ def new_contacts(drawn: list[Json], stiffness_scale: float = 1.0) -> Contacts:
             Body(
                 kind=kind,
                 solids=np.array([first, len(solids)]),
-                friction=material["friction"],
-                static_friction=material["static_friction"],
-                stiffness_npm=stiffness_scale * material["stiffness_npm"],
+                stiffness_npm=rig.stiffness_scale * material["stiffness_npm"],
                 damping_ratio=damping_ratio(material["restitution"]),
                 rolling_resistance_m=material.get("rolling_resistance_m", 0.0),
                 **keys,
@@ -62,17 +62,26 @@ def new_contacts(drawn: list[Json], stiffness_scale: float = 1.0) -> Contacts:
     # The floor, and walls for what rolls on and on. Each is a block of the room's size.
     sides = np.array([(0, 0, -0.5), (1, 0, 0.5), (-1, 0, 0.5), (0, 1, 0.5), (0, -1, 0.5)])
     room = [_box(shapes.ROOM_SIZE_M, at_m) for at_m in sides * shapes.ROOM_SIZE_M + (0, 0, shapes.FLOOR_M)]
-    table = [_box(shapes.TABLE_SIZE_M, (0, 0, shapes.TABLE_TOP_M - shapes.TABLE_SIZE_M[2] / 2))]
-    for blocks in (room, table):
+    table = _box(shapes.TABLE_SIZE_M, (0, 0, shapes.TABLE_TOP_M - shapes.TABLE_SIZE_M[2] / 2))
+    for blocks in (room, [table, *map(_fixed, rig.fixtures)]):
         add(FIXED, [each | {"centre_m": each["own_centre_m"]} for each in blocks], _HARD)
-    for link, length_m in zip(_links(), robot.LENGTHS_M[1:], strict=True):
-        add(LINK, link, _HARD, slot=servo.SLOT, reach_m=length_m)
+    half_m = robot.LENGTHS_M[1] / 2
+    forearm = {
+        "kind": CYLINDER,
+        "rounding_m": FOREARM_RADIUS_M,
+        "half_m": (0, 0, half_m),
+        "own_centre_m": (half_m, 0, 0),
+    }
+    add(LINK, [forearm | {"own_axes": _ALONG_X}], _HARD, slot=servo.SLOT, reach_m=2 * half_m)
+    hand = list(map(_of_hand, rig.hand.pieces))
+    add(LINK, hand, _HARD, slot=servo.SLOT, reach_m=robot.LENGTHS_M[2], has_joints=rig.hand.is_gripper)
 
-    slots, rigid = servo.SLOT + 1, [each for each in drawn if each["kind"] != "beam"]
+    slots, rigid = servo.GRIPPER_SLOT + 1, [each for each in drawn if each["kind"] != "beam"]
     for each in rigid:
-        shape = shape_of(each)
+        shape = each["shape"]
         inertia = {"mass_kg": each["mass_kg"], "moments_kgm2": shape.inertia_kgm2(each["mass_kg"])}
-        add(RIGID, list(_parts(shape)), each, slot=slots, reach_m=shape.radius_m, **inertia)
+        own = _hulls(shape) if isinstance(shape, OwnShape) else list(map(_of_object, shape.parts, shape.centres_m))
+        add(RIGID, own, each, slot=slots, reach_m=shape.radius_m, **inertia)
         slots += 2
     nodes, meshes = 0, meshes_of(drawn)
     for each, mesh in zip(drawn[len(rigid) :], meshes, strict=True):
@@ -88,8 +97,9 @@ def new_contacts(drawn: list[Json], stiffness_scale: float = 1.0) -> Contacts:
         points=array_of(memory.Point(), copies=points),
         earlier=array_of(memory.Point(), copies=points),
         pairs=array_of(memory.Pair(), copies=len(bodies) ** 2).reshape(len(bodies), -1),
+        frictions=np.pad(rig.frictions(drawn), [(1, 0), (1, 0), (0, 0)], "edge"),  # the floor has the table's
         constraints=array_of(
-            memory.Constraint(), copies=_OF_THE_SERVO + 2 * points + sum(len(each.tetrahedra) for each in meshes)
+            memory.Constraint(), copies=_OF_THE_SERVO + 3 * points + sum(len(each.tetrahedra) for each in meshes)
         ),
         counts=memory.Counts(),
         outlines_m=np.zeros((3, MOST_CORNERS, 3)),
@@ -97,17 +107,23 @@ def new_contacts(drawn: list[Json], stiffness_scale: float = 1.0) -> Contacts:
     )
 
 
-def deepest_overlap(drawn: list[Json], states: Floats) -> tuple[float, int, int]:
-    """With the robot at home and the objects in these states: the depth, and the numbers of the two bodies."""
-    contacts, meshes = new_contacts(drawn), meshes_of(drawn)
-    links = [
-        (*(pose[:3, 3] + length_m / 2 * pose[:3, 0]), *quaternion_of(pose[:3, :3]), *[0] * 6)
-        for pose, length_m in zip(
-            robot.link_poses(robot.joint_angles_rad(robot.HOME_M))[2:], robot.LENGTHS_M[1:], strict=True
-        )
-    ]
-    nodes = [mesh.node_states(state) for mesh, state in zip(meshes, states[len(states) - len(meshes) :], strict=True)]
-    find_points_at(contacts, np.vstack([links, states]), np.vstack([np.empty((0, 6)), *nodes]))
+def at_start(drawn: list[Json], states: Floats, rig: Rig) -> tuple[Contacts, Rigid]:
+    """With the robot at home and the objects in these states, and with the points at which they touch."""
+    contacts, meshes, count = new_contacts(drawn, rig), meshes_of(drawn), sum("shape" in each for each in drawn)
+    rigid = Rigid(
+        servo.Servo(limit_n=rig.force_limit_n, tip_m=robot.HOME_M, grip_n=rig.hand.grip_n),
+        np.vstack([np.zeros((2, 13)), states[:count]]),
+        np.array([(each.slides, each.centre_m[1]) for each in rig.hand.pieces], float),
+    )
+    servo.place_links_at(rigid.servo, contacts, rigid.states, rigid.sliding)
+    nodes = [mesh.node_states(state) for mesh, state in zip(meshes, states[count:], strict=True)]
+    find_points_at(contacts, rigid.states, np.vstack([np.empty((0, 6)), *nodes]))
+    return contacts, rigid
+
+
+def deepest_overlap(drawn: list[Json], states: Floats, rig: Rig) -> tuple[float, int, int]:
+    """At the start: the depth, and the numbers of the two bodies."""
+    contacts = at_start(drawn, states, rig)[0]
     found = np.asarray(contacts.points)[: contacts.counts.points][["gap_m", "body_a", "body_b"]].tolist()
     gap_m, a, b = min(found, default=(0.0, 0, 0))
     return -gap_m, a + shapes.FLOOR, b + shapes.FLOOR
@@ -118,26 +134,27 @@ def _box(size_m: ArrayLike, centre_m: ArrayLike) -> Json:
     return {"kind": BOX, "rounding_m": _ROUNDING_M, "half_m": half_m, "own_centre_m": centre_m}
 
 
-def _cylinder(radius_m: float, length_m: float, centre_m: ArrayLike) -> Json:
-    return _box((2 * radius_m, 2 * radius_m, length_m), centre_m) | {"kind": CYLINDER}
+def _of_hand(piece: Piece) -> Json:
+    if piece.form == "box":
+        return _box(piece.size_m, piece.centre_m)
+    return _box(piece.size_m[::-1], piece.centre_m) | {"kind": CYLINDER, "own_axes": _ALONG_X}
 
 
-def _links() -> tuple[list[Json], list[Json]]:
-    """The forearm and the hand, each about its middle."""
-    middle_m, turned = np.array([robot.LENGTHS_M[2] / 2, 0, 0]), {"own_axes": _ALONG_X}
-    capsule = {"kind": CYLINDER, "rounding_m": shapes.FOREARM_RADIUS_M, "half_m": (0, 0, robot.LENGTHS_M[1] / 2)}
-    palm = _cylinder(shapes.HAND_RADIUS_M, shapes.HAND_LENGTH_M, (shapes.HAND_LENGTH_M / 2, 0, 0) - middle_m)
-    fingers = [_box(shapes.FINGER_SIZE_M, at_m - middle_m) for at_m in shapes.FINGER_CENTRES_M]
-    return [capsule | turned], [palm | turned, *fingers]
+def _of_object(part: shapes.Part, centre_m: Floats) -> Json:
+    if part.form == "sphere":
+        return {"kind": CYLINDER, "rounding_m": part.size_m[0] / 2, "own_centre_m": centre_m}
+    return _box(part.size_m, centre_m) | {"kind": BOX if part.form == "box" else CYLINDER}
 
 
-def _parts(shape: shapes.Shape | OwnShape) -> Iterator[Json]:
-    if isinstance(shape, OwnShape):
-        yield from _hulls(shape)
-        return
-    for part, middle_m in zip(shape.parts, shape.middles_m, strict=True):
-        solid = _cylinder(part.radius_m, part.height_m, (0, 0, middle_m - shape.centre_m))
-        yield solid | {"kind": BOX} if part.square else solid
+def _fixed(fixture: Fixture) -> Json:
+    """A ramp goes on into the table, so that its foot is no step."""
+    corners_m = fixture.corners_m
+    if fixture.kind == "wall":
+        return _box(fixture.size_m, corners_m.mean(axis=0)) | {"axes": fixture.rotation.T}
+    rise = fixture.rotation @ (fixture.size_m[0], 0, fixture.size_m[2]) / fixture.size_m[2]
+    feet_m = corners_m[corners_m[:, 2] == shapes.TABLE_TOP_M]
+    buried_m = np.vstack([feet_m[:2] - 4 * _ROUNDING_M * rise, feet_m[2:] - (0, 0, 4 * _ROUNDING_M)])
+    return hull_solid(np.vstack([corners_m, buried_m]), fixture.rotation.T, _ROUNDING_M)
 
 
 @lru_cache(maxsize=64)

@@ -15,40 +15,53 @@ OBJECT = np.dtype(
     [("position_m", "f4", 3), ("quaternion", "f4", 4), ("velocity_mps", "f4", 3), ("angular_velocity_radps", "f4", 3)]
 )
 NODE = np.dtype(("f4", 3))
-NUMBERS = [
-    *(f"action_{axis}" for axis in range(3)),
+_STATE = [
     *(f"{kind}_{joint}" for kind in ("q", "qd", "qcmd") for joint in range(4)),
     *(
         name
         for part in ("tip", "ego")
         for name in (*(f"{part}_{axis}_m" for axis in "xyz"), *(f"{part}_quat_e{k}" for k in range(4)))
     ),
-    *(f"applied_action_{axis}" for axis in range(3)),
 ]
+WRENCH = [*(f"wrist_force_{axis}_n" for axis in "xyz"), *(f"wrist_torque_{axis}_nm" for axis in "xyz")]
+GRIPPER_STATE = ["wrist_yaw_rad", "wrist_yaw_rate_radps", "grip_opening_m", "grip_force_n"]
 _LISTS = {"contacts": CONTACT, "pairs": PAIR, "objects": OBJECT, "beam_nodes_m": NODE}
 
 
-def tabletop_schema(beams: bool, pictures: Collection[str], reward: bool, sensed: list[str]) -> pa.Schema:
-    fields = {"action_limits": pa.int32(), "contact_mode": pa.int32(), **({"reward": pa.float32()} if reward else {})}
+def action_columns(gripper: bool) -> list[str]:
+    return [f"action_{axis}" for axis in range(5 if gripper else 3)]
+
+
+def number_columns(gripper: bool) -> list[str]:
+    actions = action_columns(gripper)
+    return [*actions, *_STATE, *WRENCH, *GRIPPER_STATE * gripper, *(f"applied_{name}" for name in actions)]
+
+
+def tabletop_schema(
+    beams: bool, gripper: bool, pictures: Collection[str], reward: bool, sensed: list[str]
+) -> pa.Schema:
+    fields = dict.fromkeys(["action_limits", "contact_mode", "contact_onset"], pa.int32())
+    fields |= {"reward": pa.float32()} if reward else {}
     fields |= {name: _list_of(_arrow_type(kind)) for name, kind in _LISTS.items() if beams or name != "beam_nodes_m"}
-    taken = {"episode_id", "scenario_family", "split", "sample_index", "time_s", *NUMBERS, *fields, *sensed}
+    numbers = number_columns(gripper)
+    taken = {"episode_id", "scenario_family", "split", "sample_index", "time_s", *numbers, *fields, *sensed}
     for name in taken.intersection(pictures):
         raise ValueError(f"there is a column {name} already; give cameras.views.{name} another name")
     fields |= dict.fromkeys(pictures, PICTURE)
     fields |= dict.fromkeys(sensed, pa.float32())
     # Pillow, with which `datasets` decodes, cannot read two floats for a pixel.
     features = hugging_face_features(name for name in pictures if not name.endswith("_flow"))
-    first = declared_schema(["episode_id", "scenario_family", "split"], NUMBERS)
+    first = declared_schema(["episode_id", "scenario_family", "split"], numbers)
     return pa.schema(
         [*first, *(pa.field(name, kind, nullable=name in pictures) for name, kind in fields.items())],
         features if pictures else None,
     )
 
 
-def batch_of(rows: Sequence[dict[str, Any]], schema: pa.Schema) -> pa.RecordBatch:
-    """Each row has `numbers`, and its other columns by name."""
+def batch_of(rows: Sequence[dict[str, Any]], names: list[str], schema: pa.Schema) -> pa.RecordBatch:
+    """Each row has `numbers` with these names, and its other columns by name."""
     numbers = np.array([row["numbers"] for row in rows], np.float32).T.copy()
-    columns = dict(zip(NUMBERS, map(pa.array, numbers), strict=True))
+    columns = dict(zip(names, map(pa.array, numbers), strict=True))
     for field in schema:
         values = [row[field.name] for row in rows if field.name in row]
         if field.name in _LISTS:

@@ -9,13 +9,15 @@ from scenarios.tabletop.objects.shapes import FIRST_OBJECT, FLOOR, FOREARM, GRIP
 NO_CONTACT, STICKING, SLIDING, SEPARATING = range(4)
 LEAST_FORCE_N = 1e-3
 _SLIDING_MPS = 0.002
+# A touch is a new one after so many frames without any.
+QUIET_FRAMES = 5
 
 CONTACT = np.dtype(
     [
         *(("body_a", "i4"), ("body_b", "i4"), ("mode", "i4"), ("friction", "f4"), ("gap_m", "f4")),
         *(("point_m", "f4", 3), ("normal", "f4", 3), ("force_n", "f4", 3), ("normal_force_n", "f4")),
         *(("tangential_force_n", "f4", 3), ("slip_velocity_mps", "f4", 3), ("normal_velocity_mps", "f4")),
-        *(("static_friction", "f4"), ("mean_slip_mps", "f4"), ("patch", "i4")),
+        *(("static_friction", "f4"), ("mean_slip_mps", "f4"), ("patch", "i4"), ("friction_point_m", "f4", 3)),
     ]
 )
 PAIR = np.dtype(
@@ -33,6 +35,7 @@ def labelled(points: Structured, parts: NDArray[np.int64]) -> Structured:
     points, normal_n, contacts = points[kept], normal_n[kept], np.empty(kept.sum(), CONTACT)
     for name in ("friction", "static_friction", "gap_m", "point_m", "normal", "force_n"):
         contacts[name] = points[name]
+    contacts["friction_point_m"] = points["rubbing_m"]
     normal, normal_mps = points["normal"], (points["velocity_mps"] * points["normal"]).sum(axis=1)
     slip_mps, mean_mps = points["velocity_mps"] - normal_mps[:, None] * normal, points["slipping_w"] / points["load_n"]
     contacts["body_a"], contacts["body_b"] = points["body_a"] + FLOOR, points["body_b"] + FLOOR
@@ -60,7 +63,7 @@ def pairs_of(contacts: Structured, earlier: Structured, sums: Structured, steps:
     sums = sums[1:, 1:]
     now_n, touched = np.zeros(sums.shape), sums["last_loaded_step"] >= 0
     np.add.at(now_n, (contacts["body_a"], contacts["body_b"]), contacts["normal_force_n"])
-    held = earlier[np.isin(earlier["mode"], (STICKING, SLIDING))]
+    held = earlier[earlier["mode"] != SEPARATING]
     touched[held["body_a"], held["body_b"]] = True
     own, pairs = sums[touched], np.empty(touched.sum(), PAIR)
     pairs["body_a"], pairs["body_b"] = np.nonzero(touched)
@@ -73,6 +76,11 @@ def pairs_of(contacts: Structured, earlier: Structured, sums: Structured, steps:
 
 def robot_on_object(pairs: Structured) -> NDArray[np.bool_]:
     return ((pairs["body_a"] == FOREARM) | (pairs["body_a"] == GRIPPER)) & (pairs["body_b"] >= FIRST_OBJECT)
+
+
+def touched_objects(pairs: Structured) -> list[int]:
+    """Those that the robot has loaded in the frame, counted from 0."""
+    return (pairs["body_b"][robot_on_object(pairs) & (pairs["mode"] != SEPARATING)] - FIRST_OBJECT).tolist()
 
 
 def frame_mode(pairs: Structured) -> int:

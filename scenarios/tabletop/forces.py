@@ -1,5 +1,6 @@
-"""The kernel that runs the tabletop: it finds the contact forces and has Chrono integrate them, step after step."""
+"""The kernel that runs the tabletop: it finds the contact forces, moves the objects, and has Chrono move the beams."""
 
+import math
 from typing import NamedTuple
 
 from collect_base.jit import inline, kernel, subroutine
@@ -12,7 +13,6 @@ from collect_base.vectors import (
     X,
     Y,
     Z,
-    add,
     along,
     conjugate,
     cross,
@@ -26,12 +26,22 @@ from collect_base.vectors import (
     vector,
 )
 from scenarios.multibody.contact.law import constrain_points, follow_motion, keep_loads, set_spring
-from scenarios.multibody.contact.memory import RIGID, Contacts
+from scenarios.multibody.contact.memory import RIGID, Contacts, Slot
 from scenarios.multibody.contact.placing import FIRST_MOVING, place_solids
 from scenarios.multibody.contact.search import find_points
+from scenarios.multibody.contact.sleep import choose_sleepers
 from scenarios.multibody.contact.solver import add_slot, new_constraint, solve
-from scenarios.multibody.exchange import Exchange, StepCall, angular_velocity, integrate, rotation, velocity
-from scenarios.tabletop.robot.servo import Servo, constrain_tip, move_tip, set_twists
+from scenarios.multibody.exchange import Exchange, StepCall, integrate
+from scenarios.tabletop.robot.servo import (
+    Servo,
+    constrain_gripper,
+    constrain_tip,
+    constrain_to_workspace,
+    feel,
+    move_gripper,
+    move_tip,
+    place_links,
+)
 
 # A tetrahedron resists hard below this share of its volume, as foam does. Chrono's would turn inside out.
 _LEAST_VOLUME, _PACKED_NPM = 0.25, 1e5
@@ -47,56 +57,84 @@ class Soft(NamedTuple):
     volumes_m3: Floats
 
 
+class Rigid(NamedTuple):
+    """`states` has rows as the `objects` column does, for the two links and the objects. `sliding` is the hand's."""
+
+    servo: Servo
+    states: Floats
+    sliding: Floats
+
+
 @kernel
 def take_steps(
     steps: int,
     step_s: float,
     wanted_mps: Vector,
-    servo: Servo,
+    wrist: tuple[float, float],
     contacts: Contacts,
-    exchange: Exchange,
-    call: StepCall,
+    rigid: Rigid,
     soft: Soft,
 ) -> int:
-    """Returns how many it took. With fewer, Chrono has failed or there are too many points."""
+    """Returns how many it took. With fewer, Chrono has failed or there are too many points.
+
+    `wrist` is what a gripper is asked for: the rate of its yaw, and its opening.
+    """
+    return _take_steps(steps, step_s, wanted_mps, wrist, contacts, rigid, soft)
+
+
+@inline
+def _take_steps(
+    steps: int,
+    step_s: float,
+    wanted_mps: Vector,
+    wrist: tuple[float, float],
+    contacts: Contacts,
+    rigid: Rigid,
+    soft: Soft,
+) -> int:
+    servo, states = rigid.servo, rigid.states
     for step in range(steps):
-        place_solids(contacts, exchange.body_states, soft.exchange.node_states, step_s)
+        place_links(servo, contacts, states, rigid.sliding)
+        place_solids(contacts, states, soft.exchange.node_states, step_s)
         find_points(contacts)
         if contacts.counts.points == len(contacts.points):
             return step
-        _move_freely(contacts, exchange, soft, step_s)
-        set_twists(servo, contacts.bodies[FIRST_MOVING], contacts.bodies[FIRST_MOVING + 1])
+        choose_sleepers(contacts)
+        _move_freely(contacts, states, soft, step_s)
         contacts.counts.constraints = 0
         constrain_tip(servo, contacts, wanted_mps, step_s)
+        if servo.grip_n:
+            constrain_gripper(servo, contacts, wrist[0], wrist[1], step_s)
+        constrain_to_workspace(servo, contacts, step_s)
         constrain_points(contacts, step_s)
         _constrain_volumes(contacts, soft, step_s)
         solve(contacts)
         keep_loads(contacts, step_s)
-        move_tip(servo, contacts, wanted_mps, exchange, step_s)
-        _hand_over_loads(contacts, exchange, soft)
-        if not integrate(call) or (len(soft.masses_kg) and not integrate(soft.call)):
+        feel(servo, contacts, states[1])
+        move_tip(servo, contacts, wanted_mps, step_s)
+        if servo.grip_n:
+            move_gripper(servo, contacts, step_s)
+        _move_objects(contacts, states, step_s)
+        if len(soft.masses_kg) and not _move_beams(contacts, soft):
             return step
-        _read_velocities(contacts, exchange, soft)
         follow_motion(contacts, step, step_s)
     return steps
 
 
 @subroutine
-def _move_freely(contacts: Contacts, exchange: Exchange, soft: Soft, step_s: float) -> None:
+def _move_freely(contacts: Contacts, states: Floats, soft: Soft, step_s: float) -> None:
     """Give the slots their mobility, and the velocities that they would reach untouched.
 
     A node counts as a free mass. The mesh only holds it back, so the forces found for it are safely soft.
     """
-    _read_velocities(contacts, exchange, soft)
-    for slot in contacts.slots:
-        store(slot.first_velocity, vector(slot.velocity))
-    for row in range(len(exchange.body_states)):
-        body = contacts.bodies[FIRST_MOVING + row]
-        if body.kind == RIGID:
-            _let_fall(contacts, body.slot, body.mass_kg, step_s)
-            attitude, slot = rotation(exchange, row), contacts.slots[body.slot + 1]
-            torque_nm = _gyroscopic_nm(vector(body.moments_kgm2), attitude, vector(slot.velocity), step_s)
-            store(exchange.body_loads[row, 3:], torque_nm)
+    for row in range(len(states)):
+        body, state = contacts.bodies[FIRST_MOVING + row], states[row]
+        if body.kind == RIGID and not body.sleeps:
+            _let_fall(contacts.slots[body.slot], vector(state[7:]), body.mass_kg, step_s)
+            attitude, slot = (state[3], state[4], state[5], state[6]), contacts.slots[body.slot + 1]
+            torque_nm = _gyroscopic_nm(vector(body.moments_kgm2), attitude, vector(state[10:]), step_s)
+            store(slot.first_velocity, vector(state[10:]))
+            store(slot.velocity, vector(state[10:]))
             for k in range(3):
                 store(slot.mobility[k], ZERO)
             for own, direction in enumerate((X, Y, Z)):
@@ -105,14 +143,16 @@ def _move_freely(contacts: Contacts, exchange: Exchange, soft: Soft, step_s: flo
                 for k in range(3):
                     store(slot.mobility[k], along(vector(slot.mobility[k]), mobility * axis[k], axis))
     for node in range(len(soft.masses_kg)):
-        _let_fall(contacts, _first_node_slot(contacts, soft) + node, soft.masses_kg[node], step_s)
+        slot = contacts.slots[_first_node_slot(contacts, soft) + node]
+        _let_fall(slot, vector(soft.exchange.node_states[node, 3:]), soft.masses_kg[node], step_s)
 
 
 @inline
-def _let_fall(contacts: Contacts, slot: int, mass_kg: float, step_s: float) -> None:
-    contacts.slots[slot].velocity[2] -= GRAVITY_MPS2 * step_s
+def _let_fall(slot: Slot, velocity_mps: Vector, mass_kg: float, step_s: float) -> None:
+    store(slot.first_velocity, velocity_mps)
+    store(slot.velocity, along(velocity_mps, -GRAVITY_MPS2 * step_s, Z))
     for k in range(3):
-        contacts.slots[slot].mobility[k, k] = step_s / mass_kg
+        slot.mobility[k, k] = step_s / mass_kg
 
 
 @inline
@@ -151,26 +191,32 @@ def _constrain_volumes(contacts: Contacts, soft: Soft, step_s: float) -> None:
 
 
 @inline
-def _hand_over_loads(contacts: Contacts, exchange: Exchange, soft: Soft) -> None:
-    for row in range(len(exchange.body_states)):
-        body, loads = contacts.bodies[FIRST_MOVING + row], exchange.body_loads[row]
-        if body.kind == RIGID:
-            torque_nm = add(vector(loads[3:]), vector(contacts.slots[body.slot + 1].load))
-            store(loads, (*vector(contacts.slots[body.slot].load), *torque_nm))
-    for node in range(len(soft.masses_kg)):
-        store(soft.exchange.node_forces_n[node], vector(contacts.slots[_first_node_slot(contacts, soft) + node].load))
+def _move_objects(contacts: Contacts, states: Floats, step_s: float) -> None:
+    """At the velocities of the step's end, as Chrono's semi-implicit Euler does."""
+    for row in range(len(states)):
+        body, state = contacts.bodies[FIRST_MOVING + row], states[row]
+        if body.sleeps:
+            store(state[7:], (*ZERO, *ZERO))
+        elif body.kind == RIGID:
+            velocity, spin = vector(contacts.slots[body.slot].velocity), vector(contacts.slots[body.slot + 1].velocity)
+            half_rad = step_s / 2 * norm(spin)
+            cosine, turn = math.cos(half_rad), scale(step_s / 2 * math.sin(half_rad) / (half_rad + 1e-300), spin)
+            real = cosine * state[3] - dot(turn, vector(state[4:]))
+            others = along(along(cross(turn, vector(state[4:])), cosine, vector(state[4:])), state[3], turn)
+            per_length = 1 / math.sqrt(real * real + dot(others, others))
+            place_m = along(vector(state), step_s, velocity)
+            store(state, (*place_m, per_length * real, *scale(per_length, others), *velocity, *spin))
 
 
 @inline
-def _read_velocities(contacts: Contacts, exchange: Exchange, soft: Soft) -> None:
-    for row in range(len(exchange.body_states)):
-        body = contacts.bodies[FIRST_MOVING + row]
-        if body.kind == RIGID:
-            store(contacts.slots[body.slot].velocity, velocity(exchange, row))
-            store(contacts.slots[body.slot + 1].velocity, angular_velocity(exchange, row))
+def _move_beams(contacts: Contacts, soft: Soft) -> bool:
+    first = _first_node_slot(contacts, soft)
     for node in range(len(soft.masses_kg)):
-        slot = contacts.slots[_first_node_slot(contacts, soft) + node]
-        store(slot.velocity, vector(soft.exchange.node_states[node, 3:]))
+        store(soft.exchange.node_forces_n[node], vector(contacts.slots[first + node].load))
+    has_stepped = integrate(soft.call)
+    for node in range(len(soft.masses_kg)):
+        store(contacts.slots[first + node].velocity, vector(soft.exchange.node_states[node, 3:]))
+    return has_stepped
 
 
 @inline

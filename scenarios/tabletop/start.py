@@ -10,8 +10,8 @@ from collect_base.rotations import heading
 from collect_base.types import Floats, Json
 from drivers.joystick import ObjectState
 from scenarios.tabletop.audit import FASTEST_RADPS
-from scenarios.tabletop.objects.layout import shape_of
 from scenarios.tabletop.objects.shapes import FIRST_OBJECT, FLOOR, FLOOR_M, ROOM_SIZE_M, TABLE_TOP_M
+from scenarios.tabletop.rig import Rig
 
 # As a measured or a recorded state may. A beam starts unbent, and so overlaps by its sag.
 _DEEPEST_OVERLAP_M, _DEEPEST_WITH_BEAMS_M = 0.002, 0.01
@@ -25,9 +25,9 @@ def start_states(drawn: list[Json], start: Sequence[ObjectState] | None) -> Floa
     states = np.zeros((len(drawn), 13))
     for state, each in zip(states, drawn, strict=True):
         rigid = each["kind"] != "beam"
-        state[:3] = [*each["position_m"], TABLE_TOP_M + shape_of(each).centre_m] if rigid else each["position_m"]
+        state[:3] = [*each["position_m"], TABLE_TOP_M + each["shape"].centre_m] if rigid else each["position_m"]
         state[3:9] = *about_z(each["yaw_rad"]), *each.get("velocity_mps", (0, 0))
-        if "shape" in each:
+        if each["kind"] == "mesh":
             state[3:7] = quaternion_of(heading(each["yaw_rad"]) @ each["shape"].standing)
     for state, given in zip(states, start or (), strict=False):
         quaternion = np.divide(given.quaternion, math.hypot(*given.quaternion))
@@ -35,7 +35,7 @@ def start_states(drawn: list[Json], start: Sequence[ObjectState] | None) -> Floa
     return states
 
 
-def check_object_states(drawn: list[Json], start: Sequence[ObjectState]) -> None:
+def check_object_states(drawn: list[Json], start: Sequence[ObjectState], rig: Rig) -> None:
     from scenarios.tabletop.bodies import deepest_overlap  # it loads numba
 
     counts = sorted({len(drawn), sum(each["kind"] != "beam" for each in drawn)})
@@ -52,7 +52,7 @@ def check_object_states(drawn: list[Json], start: Sequence[ObjectState]) -> None
             raise ValueError(
                 f"start.{number} is too fast; keep it within {_FASTEST_MPS:g} m/s and {FASTEST_RADPS:g} rad/s"
             )
-    depth_m, first, second = deepest_overlap(drawn, start_states(drawn, start))
+    depth_m, first, second = deepest_overlap(drawn, start_states(drawn, start), rig)
     if depth_m > (_DEEPEST_WITH_BEAMS_M if len(start) > counts[0] else _DEEPEST_OVERLAP_M):
         other = _OTHERS[first - FLOOR] if first < FIRST_OBJECT else f"object {first - FIRST_OBJECT}"
         raise ValueError(

@@ -8,32 +8,31 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from collect_base.quaternions import quaternion_of
 from collect_base.types import Floats, Json
 from drivers.joystick import FRAME_S
 from scenarios.channels.channel import Channel
 from scenarios.health.endings import (
     ENERGY_GAIN,
     EXPLODED,
-    JOINT_OPENED,
     LARGEST_GAIN_JPKG,
-    LARGEST_JOINT_GAP_M,
     NON_FINITE,
     TUNNELLED,
 )
 from scenarios.tabletop import contacts as labels
 from scenarios.tabletop.audit import FASTEST_MPS, FASTEST_RADPS
-from scenarios.tabletop.columns import NUMBERS, OBJECT, batch_of
-from scenarios.tabletop.filming.cameras import ego_camera
+from scenarios.tabletop.columns import OBJECT, action_columns, batch_of, number_columns
+from scenarios.tabletop.filming.cameras import EGO, EGO_PITCH_RAD
 from scenarios.tabletop.filming.looks import Filming, plain_filming
 from scenarios.tabletop.model import Model, State
 from scenarios.tabletop.objects.energy import Inertias
 from scenarios.tabletop.objects.shapes import FIRST_OBJECT, TABLE_SIZE_M, TABLE_TOP_M
+from scenarios.tabletop.rig import Rig
 from scenarios.tabletop.robot import kinematics as robot
+from scenarios.tabletop.robot.servo import FINGERS, YAW
 from scenarios.world import End, World
 
 _DEEPEST_OVERLAP_M = 0.015
-_WORST = "deepest_overlap_m", "fastest_object_mps", "largest_joint_gap_m", "largest_energy_gain_jpkg"
+_WORST = "deepest_overlap_m", "fastest_object_mps", "largest_energy_gain_jpkg"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -44,9 +43,8 @@ class Setup:
     task: Json
     settling_frames: int
     states: Floats
-    stiffness_scale: float
     step_s: float
-    force_limit_n: float
+    rig: Rig
     filming: Filming | None
     encoders: Channel[object] | None
     schema: pa.Schema
@@ -58,16 +56,19 @@ class TabletopWorld(World):
     SAVES_STATE = True
     # All that changes beside the model. A frame replaces these, or adds to a list.
     _REMEMBERED = (
-        *("tick", "end", "last_command", "target_m", "state", "worst", "touched"),
-        *("_applied", "_limits", "_angles_rad", "_batches", "_waiting", "_row", "_pictures", "_budget_j"),
+        *("tick", "end", "last_command", "target_m", "state", "worst", "touched", "touching", "_quiet_frames"),
+        *("_applied", "limits", "_angles_rad", "_batches", "_waiting", "_row", "_pictures", "_budget_j"),
     )
 
     def __init__(self, setup: Setup) -> None:
-        super().__init__(FRAME_S, 3)
+        super().__init__(FRAME_S, actions := len(action_columns(setup.rig.hand.is_gripper)))
+        self._numbers = number_columns(setup.rig.hand.is_gripper)
         self.setup, self._steps = setup, round(FRAME_S / setup.step_s)
-        self._model = Model(setup.drawn, setup.states, setup.step_s, setup.force_limit_n, setup.stiffness_scale)
+        self._model = Model(setup.drawn, setup.states, setup.step_s, setup.rig)
         self._inertias, self._budget_j = Inertias.of(setup.drawn), math.inf
-        self.target_m, self._applied, self._limits = robot.HOME_M, np.zeros(3), 0
+        self.target_m, self._applied, self.limits = robot.HOME_M, np.zeros(actions), 0
+        # The objects that the robot has loaded in the last frame, and for how many frames before it loaded none
+        self.touching, self._quiet_frames = list[int](), labels.QUIET_FRAMES
         self.worst = dict.fromkeys(_WORST, 0.0)
         # For every frame so far
         self.touched: list[bool] = []
@@ -94,23 +95,25 @@ class TabletopWorld(World):
             if name not in self._pictures:
                 self._pictures = self._camera_work().seen(self.state, self._row["contacts"])
             return self._pictures[name].copy()
-        if name in NUMBERS:
-            return np.array(self._acted(self._row, self.last_command)["numbers"][NUMBERS.index(name)], np.float32)
+        if name in self._numbers:
+            return np.array(self._acted(self._row, self.last_command)["numbers"][self._numbers.index(name)], np.float32)
         if name == "action_limits":
-            return np.array(self._limits, np.int32)
+            return np.array(self.limits, np.int32)
         if name == "sample_index":
             return np.array(len(self._angles_rad) - 1 - self.setup.settling_frames, np.int32)
         if name not in self._row:
             first = max(len(self._angles_rad) - 2, self.setup.settling_frames)
             return np.array(self._sensed(first)[name][-1], np.float32)
-        value = np.array(self._row[name], {"contact_mode": np.int32, "reward": np.float32}.get(name))
+        value = np.array(
+            self._row[name], {"contact_mode": np.int32, "contact_onset": np.int32, "reward": np.float32}.get(name)
+        )
         return {part: value[part].copy() for part in value.dtype.names} if value.dtype.names else value
 
     def catch_up(self) -> None:
         if self._waiting:
             rows = [row | self._encoded(state, row, following) for state, row, following in self._waiting]
             self._batches.append(
-                batch_of(rows, self.setup.schema).select(self.setup.schema.names).cast(self.setup.schema)
+                batch_of(rows, self._numbers, self.setup.schema).select(self.setup.schema.names).cast(self.setup.schema)
             )
             self._waiting.clear()
 
@@ -153,17 +156,27 @@ class TabletopWorld(World):
                 return
 
     def _move(self, action: Floats | None) -> None:
-        before_m, wanted = self.target_m, np.zeros(3) if action is None else action
-        target_m, clipped = robot.moved_target_m(before_m, wanted)
-        self._model.advance(target_m, self._steps)
-        self.target_m = self._model.servo.tip_m.copy()
-        self._limits = robot.WORKSPACE * clipped + robot.FORCE_LIMIT * bool(self._model.servo.yielded)
-        untouched = self.target_m == before_m + robot.STEP_PER_ACTION_M * wanted
-        self._applied = np.where(untouched, wanted, (self.target_m - before_m) / robot.STEP_PER_ACTION_M)
+        before_m, before = self.target_m, self.state.posture
+        wanted = np.zeros(len(self.last_command)) if action is None else action
+        target_m, clipped = robot.moved_target_m(before_m, wanted[:3])
+        turn, grip = wanted[3:] if before.is_gripper else (0.0, 0.0)
+        turn_rad = robot.STEP_PER_ACTION_RAD * turn
+        allowed_rad = min(max(turn_rad, -robot.MOST_YAW_RAD - before.yaw_rad), robot.MOST_YAW_RAD - before.yaw_rad)
+        self._model.advance(target_m, self._steps, allowed_rad, (1 - grip) * robot.WIDEST_OPENING_M)
+        servo = self._model.servo
+        self.target_m = servo.tip_m.copy()
+        self.limits = robot.WORKSPACE * (clipped or bool(allowed_rad != turn_rad)) + robot.FORCE_LIMIT * bool(
+            servo.yielded
+        )
+        untouched = self.target_m == before_m + robot.STEP_PER_ACTION_M * wanted[:3]
+        self._applied = np.where(untouched, wanted[:3], (self.target_m - before_m) / robot.STEP_PER_ACTION_M)
+        if before.is_gripper:
+            turned = (servo.places[YAW] - before.yaw_rad) / robot.STEP_PER_ACTION_RAD if self.limits else turn
+            self._applied = np.append(self._applied, [turned, 1 - 2 * servo.places[FINGERS] / robot.WIDEST_OPENING_M])
 
     def _acted(self, row: Json, action: Floats) -> Json:
         """The row with the action that was last taken."""
-        return row | {"numbers": np.concatenate([action, row["numbers"], self._applied]), "action_limits": self._limits}
+        return row | {"numbers": np.concatenate([action, row["numbers"], self._applied]), "action_limits": self.limits}
 
     def _look(self) -> None:
         """Make the present frame's row, but for its action."""
@@ -174,15 +187,16 @@ class TabletopWorld(World):
         contacts = labels.labelled(model.points, np.asarray(model.contacts.solids)["part"])
         sums = np.asarray(model.contacts.pairs)
         pairs = labels.pairs_of(contacts, self._row["pairs"], sums, self._steps, self.setup.step_s)
-        hand, objects = robot.link_poses(state.q)[-1], state.objects.astype(np.float32).view(OBJECT)[:, 0]
-        poses = _pose(robot.tip_m(hand), hand[:3, :3]), _pose(*ego_camera(hand)[:2])
-        task = self.setup.task
-        self.state, self._pictures = state, {}
-        self._angles_rad.append(state.q.astype(np.float32))
+        objects, task = state.objects.astype(np.float32).view(OBJECT)[:, 0], self.setup.task
+        self.state, self._pictures, self.touching = state, {}, labels.touched_objects(pairs)
+        is_onset = bool(self.touching) and self._quiet_frames >= labels.QUIET_FRAMES
+        self._quiet_frames = 0 if self.touching else self._quiet_frames + 1
+        self._angles_rad.append(state.posture.q.astype(np.float32))
         self._row = {
             "time_s": self.time_s,
-            "numbers": np.concatenate([state.q, state.qd, robot.joint_angles_rad(self.target_m), *poses]),
+            "numbers": self._robots_numbers(state),
             "contact_mode": labels.frame_mode(pairs),
+            "contact_onset": int(is_onset),
             "reward": -math.dist(objects["position_m"][task["body"] - FIRST_OBJECT, :2], task["goal_m"]),
             "contacts": contacts,
             "pairs": pairs,
@@ -190,11 +204,20 @@ class TabletopWorld(World):
             "beam_nodes_m": np.array(state.beam_nodes_m, np.float32).reshape(-1, 3),
         }
 
+    def _robots_numbers(self, state: State) -> Floats:
+        posture, servo = state.posture, self._model.servo
+        heading_rad, pitch_rad = posture.hand_angles_rad
+        tip = *(self.target_m + robot.COMMAND_ORIGIN_M), *robot.attitude(heading_rad, pitch_rad)
+        ego = *EGO.at(posture).position_m, *robot.attitude(posture.q[0], pitch_rad + EGO_PITCH_RAD)
+        grip = posture.yaw_rad, servo.rates[YAW], posture.opening_m, servo.squeeze_sum_n / self._steps
+        wrench = servo.wrench_sum / self._steps
+        return np.concatenate([posture.q, state.qd, posture.q, tip, ego, wrench, grip * posture.is_gripper])
+
     def _breakdown(self, state: State) -> str | None:
         x_m, y_m, z_m = state.objects[:, :3].T
         speed_mps = float(np.linalg.norm(state.objects[:, 7:10], axis=1).max())
         under = (np.abs(x_m) < TABLE_SIZE_M[0] / 2) & (np.abs(y_m) < TABLE_SIZE_M[1] / 2)
-        if not np.isfinite(state.objects.sum() + state.q.sum()):
+        if not np.isfinite(state.objects.sum() + state.posture.q.sum()):
             return NON_FINITE
         in_table = under & (z_m < TABLE_TOP_M) & (z_m > TABLE_TOP_M - TABLE_SIZE_M[2])
         overlap_m = -float(self._model.points["gap_m"].min(initial=0))
@@ -202,18 +225,17 @@ class TabletopWorld(World):
             return TUNNELLED
         if speed_mps > FASTEST_MPS or np.abs(state.objects[:, 10:]).max() > FASTEST_RADPS:
             return EXPLODED
-        if not (gap_m := self._model.joint_gap_m(state.q)) <= LARGEST_JOINT_GAP_M:
-            return JOINT_OPENED
         if not (gain_jpkg := self._energy_gain_jpkg(state)) <= LARGEST_GAIN_JPKG:
             return ENERGY_GAIN
-        now = overlap_m, speed_mps, gap_m, gain_jpkg
+        now = overlap_m, speed_mps, gain_jpkg
         self.worst = {key: max(worst, value) for (key, worst), value in zip(self.worst.items(), now, strict=True)}
         return None
 
     def _energy_gain_jpkg(self, state: State) -> float:
         """Beyond the robot's work. What goes missing is lost, unless a beam or a squeezed object may hold it."""
         energy_j, budget_j = self._inertias.energies_j(state.objects).sum(), self._budget_j + self._model.servo.work_j
-        stores = math.isfinite(budget_j) and (state.beam_nodes_m or any(self._model.servo.force_n))
+        presses = any(self._model.servo.force_n) or any(self._model.servo.efforts)
+        stores = math.isfinite(budget_j) and (state.beam_nodes_m or presses)
         self._budget_j = budget_j if stores else min(budget_j, energy_j)
         return float((energy_j - budget_j) / self._inertias.masses_kg.sum())
 
@@ -233,11 +255,8 @@ class TabletopWorld(World):
         """On first use, since a world whose pictures nobody wants needs no OpenGL."""
         from scenarios.tabletop.filming.film import Film
 
-        self._film = self._film or Film(self.setup.filming or plain_filming(), self.setup.drawn, self._first_state)
+        setup, marked_m = self.setup, self.setup.task["goal_m"] if "sentence" in self.setup.task else None
+        self._film = self._film or Film(
+            setup.filming or plain_filming(), setup.drawn, self._first_state, setup.rig, marked_m
+        )
         return self._film
-
-
-def _pose(position_m: Floats, rotation: Floats) -> Floats:
-    """Of a rotation's two quaternions, the one that changes smoothly: the robot's e0 and e2 are never both small."""
-    quaternion = quaternion_of(rotation)
-    return np.concatenate([position_m, math.copysign(1, quaternion[0] + quaternion[2]) * quaternion])

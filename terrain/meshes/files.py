@@ -11,7 +11,7 @@ from terrain.meshes.sizes import LARGEST_BYTES, is_too_large
 
 type Up = Literal["y", "z"]
 
-_SUFFIXES = ".obj", ".stl", ".glb", ".gltf", ".ply"
+SUFFIXES = ".obj", ".stl", ".glb", ".gltf", ".ply"
 _MOST_TRIANGLES = 200_000
 _Y_TO_Z = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])
 
@@ -23,16 +23,20 @@ def existing(file: str) -> Path:
     return path
 
 
-def read_mesh(path: Path, scale: float, up: Up | None, sizes_m: tuple[float, float]) -> tuple[Any, Floats]:
+def read_mesh(
+    path: Path, scale: float, up: Up | None, sizes_m: tuple[float, float], resolver: Any = None
+) -> tuple[Any, Floats]:
     """A `Trimesh` as it was saved, and the matrix that makes it upright and gives it a length within `sizes_m`."""
     import trimesh
 
     suffix = path.suffix.lower()
     try:
-        if suffix not in _SUFFIXES:
+        if suffix not in SUFFIXES:
             raise ValueError("its ending is not known")
         with np.errstate(invalid="ignore"):  # a scan's slivers have normals that are NaN
-            mesh = None if is_too_large(path, _MOST_TRIANGLES) else trimesh.load_scene(path).to_mesh()
+            mesh = (
+                None if is_too_large(path, _MOST_TRIANGLES) else trimesh.load_scene(path, resolver=resolver).to_mesh()
+            )
     except Exception as error:  # each decoder has its own ways to fail
         raise unreadable(path, error) from None
     if mesh is None:

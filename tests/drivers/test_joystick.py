@@ -7,7 +7,7 @@ from drivers.joystick import Stick
 def states(stick, frames=40_000):
     state, found = np.zeros(3), []
     for noise in np.random.default_rng(0).standard_normal((frames, 3)):
-        found.append(state := stick.next_state(state, noise, np.array([1.0, 0, 0])))
+        found.append(state := stick.next_state(state, noise))
     return np.array(found)
 
 
@@ -16,7 +16,7 @@ def correlation(values, lag):
 
 
 def test_one_step_matches_the_published_generator():
-    state = Stick().next_state(np.array([0.8, 0, 0]), np.array([0, 1, 0.5]), np.zeros(3))
+    state = Stick().next_state(np.array([0.8, 0, 0]), np.array([0, 1, 0.5]))
     assert state == pytest.approx([0.78807, 0.12314, 0.06157], abs=1e-5)
     assert Stick().action(state) == pytest.approx([0.78807, 0.12314, 0], abs=1e-5)
 
@@ -27,6 +27,5 @@ def test_a_long_run_has_the_published_statistics():
     assert correlation(run, 25) == pytest.approx(0.55, abs=0.04)
 
 
-def test_the_ablation_has_no_memory_and_seeking_has_a_direction():
+def test_the_ablation_has_no_memory():
     assert abs(correlation(states(Stick(noise="iid")), 1)) < 0.02
-    assert states(Stick(seek=0.8)).mean(axis=0) == pytest.approx([0.85, 0, 0], abs=0.05)

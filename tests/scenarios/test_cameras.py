@@ -11,14 +11,17 @@ from scenarios.channels.rendering.camera import Camera
 from scenarios.channels.rendering.meshes import box
 from scenarios.tabletop.contacts import CONTACT
 from scenarios.tabletop.filming import appearance
-from scenarios.tabletop.filming.cameras import SIDE_CAMERAS, Cameras, ego_camera
+from scenarios.tabletop.filming.cameras import EGO as MOUNTED_EGO
+from scenarios.tabletop.filming.cameras import SIDE_CAMERAS, Cameras
 from scenarios.tabletop.filming.film import Film
 from scenarios.tabletop.filming.looks import Filming, draw_looks
 from scenarios.tabletop.filming.room import Room
 from scenarios.tabletop.filming.splat import Splat
 from scenarios.tabletop.model import Model
-from scenarios.tabletop.objects.layout import Beams, Placed, Variation, draw_objects
+from scenarios.tabletop.objects.layout import Beams, Variation, draw_objects
+from scenarios.tabletop.objects.placed import Placed
 from scenarios.tabletop.objects.shapes import TABLE_TOP_M
+from scenarios.tabletop.rig import PUBLISHED_RIG as RIG
 from scenarios.tabletop.robot import kinematics as robot
 from scenarios.tabletop.start import start_states
 from tests.scenarios.tabletop_rigs import scene_of
@@ -26,7 +29,7 @@ from tests.scenarios.tabletop_rigs import scene_of
 LOOKS = draw_looks(None, 0, 0, {})
 STAGE = appearance.stage(LOOKS, close_up=False)
 LEVEL = Camera(np.zeros(3), np.eye(3), 1.408)
-EGO = ego_camera(robot.link_poses(robot.joint_angles_rad(np.array([0.2, 0.7, 0.1])))[-1])
+EGO = MOUNTED_EGO.at(robot.Posture(robot.joint_angles_rad(np.array([0.2, 0.7, 0.1]))))
 
 
 def splat(points_m, forces_n, camera=LEVEL):
@@ -46,7 +49,7 @@ def contacts_of(*overrides, actions=((0, 0, 0),) * 5):
 
 
 def picture(mesh, camera):
-    room = Room([*appearance.scenery(LOOKS), mesh], STAGE, appearance.patterns(LOOKS), 256)
+    room = Room([*appearance.scenery(LOOKS, RIG, None), mesh], STAGE, appearance.patterns(LOOKS), {}, 256)
     [seen] = room.render(np.tile(np.eye(4), (3, 1, 1)), [camera])
     room.close()
     return seen.astype(float)
@@ -111,8 +114,8 @@ def test_things_cast_shadows_and_have_smooth_edges():
 def test_a_bent_beam_is_drawn_bent():
     drawn = draw_objects([Placed("flashlight", 0.3, 0.65)], Variation(), Beams(), 0)
     drawn = [each | {"hue": 1 / 3 if each is drawn[-1] else 2 / 3} for each in drawn]
-    state = Model(drawn, start_states(drawn, None), 1e-3, 20.0).state()
-    film = Film(Filming(Cameras(), (), LOOKS), drawn, state)
+    state = Model(drawn, start_states(drawn, None), 1e-3, RIG).state()
+    film = Film(Filming(Cameras(), (), LOOKS), drawn, state, RIG, None)
     u, v, _ = SIDE_CAMERAS[0].project(np.array([[0, 0.79, 0.25]]), 256)[0].astype(int)
 
     def green_above_the_middle():
@@ -128,10 +131,10 @@ def test_a_bent_beam_is_drawn_bent():
 def test_flow_follows_a_beam_as_it_bends():
     """Its middle rises by 3 cm and its ends stay, so a point rises in proportion to its distance from an end."""
     drawn, camera = draw_objects([Placed("flashlight", 0.3, 0.65)], Variation(), Beams(), 0), SIDE_CAMERAS[0]
-    state = Model(drawn, start_states(drawn, None), 1e-3, 20.0).state()
+    state = Model(drawn, start_states(drawn, None), 1e-3, RIG).state()
     bent = copy.deepcopy(state)
     bent.beam_nodes_m[3][1, ..., 2] += 0.03
-    film = Film(Filming(Cameras(), ("depth", "segmentation", "flow"), LOOKS), drawn, state)
+    film = Film(Filming(Cameras(), ("depth", "segmentation", "flow"), LOOKS), drawn, state, RIG, None)
     stored = film.encoded(state, np.empty(0, CONTACT), bent)
     depth_m, bodies, flow_px = (
         imagecodecs.imread(stored[f"side_1_{each}"]) for each in ("depth", "segmentation", "flow")

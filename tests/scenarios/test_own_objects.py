@@ -4,16 +4,23 @@ import math
 import shutil
 
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 import trimesh
+from PIL import Image
 
+from collect_base.quaternions import quaternion_of
 from collect_base.rotations import heading
 from collectors import collect, simulate
+from collectors.read.frames import decoded
 from scenarios.multibody.installation import vehicle_data_file
 from scenarios.tabletop.model import Model
 from scenarios.tabletop.objects.energy import Inertias
-from scenarios.tabletop.objects.layout import Placed, Variation, draw_objects
-from scenarios.tabletop.objects.shapes import TABLE_TOP_M
+from scenarios.tabletop.objects.layout import Variation, draw_objects
+from scenarios.tabletop.objects.mesh_folders import hull_files, objects_in
+from scenarios.tabletop.objects.placed import Placed
+from scenarios.tabletop.objects.shapes import FLOOR_M, TABLE_TOP_M
+from scenarios.tabletop.rig import PUBLISHED_RIG as RIG
 from scenarios.tabletop.start import start_states
 from tests.scenarios.test_contact import FRICTION, STATIC, G, run, speeds_mps, state, tilt_table
 from tests.support import in_process
@@ -65,7 +72,7 @@ def test_a_mesh_holds_up_to_the_static_limit_and_then_slides_as_a_block_does(blo
     drawn, angle_rad = drawn_of(block), math.atan(share * STATIC)
     slope = heading(0, -angle_rad)
     start = state((0, -0.6, TABLE_TOP_M) + 0.02 * slope[:, 2], slope @ drawn[0]["shape"].standing)
-    tilt_table(model := Model(drawn, start[None], 1e-3, 20.0), angle_rad)
+    tilt_table(model := Model(drawn, start[None], 1e-3, RIG), angle_rad)
     states = run(model, 0.8)
     if slides:
         expected_mps2 = G * (math.sin(angle_rad) - FRICTION * math.cos(angle_rad))
@@ -79,7 +86,7 @@ def tumbles_to_rest(drawn, seed):
     attitude = rng.normal(size=4)
     start[0, :3], start[0, 3:7] = (0, -0.6, 0.1), attitude / np.linalg.norm(attitude)
     start[0, 7:] = rng.normal(size=6) * (0.1, 0.1, 0.1, 3, 3, 3)
-    model, inertias = Model(drawn, start, 1e-3, 20.0), Inertias.of(drawn)
+    model, inertias = Model(drawn, start, 1e-3, RIG), Inertias.of(drawn)
     states = run(model, 6.0)
     energies_j = np.array([inertias.energies_j(each)[0] for each in states])
     assert (energies_j - np.minimum.accumulate(energies_j)).max() < 2e-3
@@ -108,7 +115,7 @@ def test_a_hollow_is_hollow(arch):
     shape = drawn[0]["shape"]
     under = state((0, -0.6, TABLE_TOP_M + 0.024), heading(math.pi / 2, -math.pi / 2))
     states = run(
-        Model(drawn, np.array([state((0, -0.6, TABLE_TOP_M + shape.centre_m), shape.standing), under]), 1e-3, 20.0), 0.4
+        Model(drawn, np.array([state((0, -0.6, TABLE_TOP_M + shape.centre_m), shape.standing), under]), 1e-3, RIG), 0.4
     )
     assert np.abs(states[-1, 0, :3] - states[0, 0, :3]).max() < 5e-4
 
@@ -141,3 +148,128 @@ def test_a_bad_mesh_is_refused_by_name(block, tmp_path, content, keys, said):
     (tmp_path / "block.obj").write_text(content or "")
     with pytest.raises(ValueError, match=f"block.*({said})|cannot read .*block"):
         drawn_of(tmp_path / "block.obj" if content else block, **keys)
+
+
+PRINTED_BOX = """mtllib box.mtl
+usemtl print
+{corners}
+vt 0 0
+vt 1 0
+vt 1 1
+vt 0 1
+f 1/1 2/2 4/3 3/4
+f 5/1 7/2 8/3 6/4
+f 1/1 5/2 6/3 2/4
+f 3/1 4/2 8/3 7/4
+f 1/1 3/2 7/3 5/4
+f 2/1 6/2 8/3 4/4
+""".format(corners="\n".join(f"v {x} {y} {z}" for x in (0, 0.12) for y in (0, 0.12) for z in (0, 0.03)))
+FROM_ABOVE = "cameras.views.top={position_m:[0,0.85,0.15],look_at_m:[0,0.85,0]}", "cameras.size_px=64"
+
+
+def printed_box(folder, name="textured.obj"):
+    """White at its corners, with a red stripe at the top of its picture and a blue one at the right."""
+    folder.mkdir(parents=True, exist_ok=True)
+    picture = np.full((40, 50, 3), 255, np.uint8)
+    picture[4:12, 5:30], picture[18:36, 35:45] = (255, 0, 0), (0, 0, 255)
+    Image.fromarray(picture).save(folder / "print.png")
+    (folder / "box.mtl").write_text("newmtl print\nKd 1 1 1\nmap_Kd print.png\n")
+    (folder / name).write_text(PRINTED_BOX)
+    return folder / name
+
+
+@pytest.mark.parametrize("suffix", [".obj", ".glb"])
+def test_a_printed_box_shows_its_print_the_right_way_round(tmp_path, suffix):
+    file = printed_box(tmp_path)
+    if suffix == ".glb":
+        trimesh.load(file).export(file := tmp_path / "box.glb")
+    keys = f"scene.objects=[{{file:'{file}',mass_kg:0.2,x_m:0,y_m:0.85,up:z}}]", *FROM_ABOVE
+    shape = drawn_of(file, up="z")[0]["shape"]
+    start = [{"position_m": [0, 0.85, TABLE_TOP_M + 0.015], "quaternion": list(quaternion_of(shape.standing))}]
+    table = simulate("tabletop", *keys, scenario={"seed": 0, "frames": 1, "settling_frames": 0, "start": start}).table
+    red, green, blue = decoded(table["top"][0]).astype(int).transpose(2, 0, 1)
+    (red_row, red_column), (blue_row, blue_column) = (
+        np.argwhere((own > 150) & (green < 90)).mean(axis=0) for own in (red, blue)
+    )
+    assert (red_row < 26 < 34 < blue_row, red_column < 30 < 38 < blue_column) == (True, True)
+
+
+@pytest.mark.parametrize("content", [None, b"not a picture"])
+def test_a_lost_texture_is_named_unless_nothing_is_drawn(tmp_path, content):
+    keys = [f"scene.objects=[{{file:'{printed_box(tmp_path)}',mass_kg:0.2,x_m:0,y_m:0.85}}]"]
+    (tmp_path / "print.png").write_bytes(content) if content else (tmp_path / "print.png").unlink()
+    with pytest.raises(ValueError, match=r"cannot read .*print\.png; put that texture there"):
+        simulate("tabletop", *keys)
+    assert len(
+        simulate("tabletop", *keys, "cameras=none", scenario={"seed": 0, "frames": 1, "settling_frames": 0}).table
+    )
+
+
+def test_shipped_hulls_are_what_touches(tmp_path):
+    file, halves = (
+        printed_box(tmp_path),
+        [trimesh.creation.box(bounds=[(x, 0, 0), (x + 0.05, 0.12, 0.03)]) for x in (0, 0.07)],
+    )
+    for number, half in enumerate(halves):
+        half.export(tmp_path / f"textured_collision_{number}.stl")
+    shape = drawn_of(file)[0]["shape"]
+    in_file = [(each - shape.file_to_body[:3, 3]) @ shape.file_to_body[:3, :3] for each in shape.pieces_m]
+    assert np.array([(each.min(axis=0), each.max(axis=0)) for each in in_file]) == pytest.approx(
+        np.array([each.bounds for each in halves]), abs=1e-6
+    )
+    halves[1].apply_scale(10).export(tmp_path / "textured_collision_1.stl")
+    with pytest.raises(ValueError, match="do not fit their object"):
+        drawn_of(file)
+
+
+def test_a_folders_objects_are_told_from_their_hulls_and_copies(tmp_path):
+    files = {
+        "003_cracker_box/google_16k/textured.obj": "cracker box",
+        "003_cracker_box/google_16k/nontextured.stl": None,
+        "003_cracker_box/google_16k/textured_simple.obj": None,
+        "Toy_Car/model.obj": "toy car",
+        "Toy_Car/model_collision_0.obj": None,
+        "fruit/Apple.glb": "apple",
+        "fruit/pear.GLB": "pear",
+        "mug.obj": "mug",
+        "mug.stl": None,
+        "mug_vhacd.obj": None,
+        "._mug.obj": None,
+        "mug_big.obj": "mug big",
+        "mug_big_vhacd.obj": None,
+        "notes.txt": None,
+    }
+    for name in files:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    assert objects_in(tmp_path) == {tmp_path / file: name for file, name in files.items() if name}
+    assert hull_files(tmp_path / "mug.obj") == [tmp_path / "mug_vhacd.obj"]
+    assert hull_files(tmp_path / "fruit/Apple.glb") == []
+
+
+@pytest.mark.slow
+def test_demonstrations_among_the_users_meshes_are_kept_replayed_and_exported(tmp_path):
+    printed_box(tmp_path / "mine" / "cereal_box")
+    keys = "scene=clutter", "driver=pick_and_place", f"scene.clutter.folder={tmp_path / 'mine'}", "cameras.size_px=32"
+    keys += "scene.clutter.kinds=[can]", "scene.clutter.scale_range=[0.5,0.6]", "validation_ratio=0", "channels=[depth]"
+    dataset = collect("tabletop", *keys, episodes=3, jobs=1, out=tmp_path / "data")
+    shutil.rmtree(tmp_path / "mine")
+    assert str(tmp_path) not in str(dataset[0].metadata)
+    assert in_process("replay", dataset.path, dataset.ids[0]) == in_process("verify", dataset.path) == 0
+    assert "cereal box" in {body.get("name") for each in dataset for body in each.metadata["bodies"]}
+    assert len({len(each.metadata["bodies"]) for each in dataset}) > 1
+    for name in ("report", "cache", "release", "lerobot"):
+        in_process(name, dataset.path, "--out", tmp_path / (name + ".html" * (name == "report")))
+    assert "touches a minute" in (tmp_path / "report.html").read_text()
+    assert in_process("verify", tmp_path / "release") == 0
+    tasks = pq.read_table(tmp_path / "lerobot/meta/tasks.parquet")["task"].to_pylist()
+    assert tasks == [each.metadata["task"]["sentence"] for each in dataset]
+    rows = pq.read_table(tmp_path / "lerobot/data/chunk-000/file-000.parquet").to_pydict()
+    assert (len(rows["action"][0]), rows["next.success"][-2:]) == (5, [False, True])
+    assert rows["next.reward"][:-1] == pytest.approx(dataset[0].numpy(["reward"])[1:, 0], abs=1e-6)
+
+    episode, row = dataset[0], dataset[0].rows - 20
+    assert abs(episode.numpy(["wrist_yaw_rad"])[row, 0]) > 0.05
+    (intrinsics, poses), depth_m = episode.camera("ego"), episode.picture("ego_depth", row)
+    corner_m = poses[row, :3] @ np.append(depth_m[2, 2] * np.linalg.solve(intrinsics, (2, 2, 1)), 1)
+    assert corner_m[2] == pytest.approx(FLOOR_M, abs=0.002)

@@ -9,14 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from collectors import make_env, simulate
-from scenarios.multibody.assembly import Assembly, ch_vector
+from scenarios.multibody.assembly import Assembly
 from scenarios.tabletop import contacts as labels
 from scenarios.tabletop.bodies import deepest_overlap
-from scenarios.tabletop.filming.cameras import SIDE_CAMERAS, ego_camera
+from scenarios.tabletop.filming.cameras import EGO, SIDE_CAMERAS
 from scenarios.tabletop.model import Model
 from scenarios.tabletop.objects.beam_mesh import Mesh
 from scenarios.tabletop.objects.beams import add_beam
-from scenarios.tabletop.objects.layout import draw_objects
 from scenarios.tabletop.objects.shapes import TABLE_TOP_M
 from scenarios.tabletop.robot import kinematics as robot
 from scenarios.tabletop.start import start_states
@@ -32,15 +31,15 @@ def test_the_kinematics_match_the_published_vectors():
     assert robot.joint_angles_rad(np.array([0.3, 0.8, 0.1])) == pytest.approx(
         [1.2120, 0.7913, -1.6018, -0.1803], abs=1e-4
     )
-    ego = ego_camera(robot.link_poses(HOME_RAD)[-1])
+    ego = EGO.at(robot.Posture(HOME_RAD))
     assert [*ego.position_m, *ego.rotation[:, 0]] == pytest.approx([0, 1.074, 0.629, 0, -0.440, -0.898], abs=1e-3)
     assert SIDE_CAMERAS[0].rotation[:, 0] == pytest.approx([-0.405, -0.294, -0.866], abs=1e-3)
 
 
-@given(*(st.floats(low, high) for low, high in robot.CLIP_BOX_M.T))
-def test_the_whole_box_is_reached(x_m, y_m, z_m):
-    hand = robot.link_poses(robot.joint_angles_rad(np.array([x_m, y_m, z_m])))[-1]
-    assert robot.tip_m(hand) == pytest.approx([x_m, y_m, z_m + 0.09])
+@given(*(st.floats(low, high) for low, high in robot.CLIP_BOX_M.T), st.booleans())
+def test_the_whole_box_is_reached(x_m, y_m, z_m, is_gripper):
+    posture = robot.Posture(robot.joint_angles_rad(np.array([x_m, y_m, z_m]), is_gripper), is_gripper)
+    assert posture.tip()[:3, 3] == pytest.approx([x_m, y_m, z_m + 0.09])
 
 
 def test_an_action_leads_from_its_row_to_the_next():
@@ -129,21 +128,19 @@ def test_contact_forces_explain_how_pushed_objects_move(pushed):
 
 @pytest.mark.slow
 def test_labels_agree_with_the_motion_and_the_forces(pushed):
-    bodies, states = pushed.notes["bodies"], states_of(pushed)
+    states = states_of(pushed)
     for state, contacts in zip(states, pushed.columns["contacts"].to_pylist(), strict=True):
         for contact in contacts:
             slip_mps, friction_n = np.array(contact["slip_velocity_mps"]), np.array(contact["tangential_force_n"])
             share = np.linalg.norm(friction_n) / contact["normal_force_n"]
             assert share <= 1.001 * contact["static_friction"]
-            assert contact["friction"] == pytest.approx(
-                min(bodies[contact[each]]["friction"] for each in ("body_a", "body_b"))
-            )
+            assert contact["friction"] == pytest.approx(pushed.notes["frictions"][contact["body_a"]][contact["body_b"]])
             assert contact["mode"] == labels.SLIDING or np.linalg.norm(slip_mps) <= 0.002
             if np.linalg.norm(slip_mps) > 0.03:
                 assert friction_n @ slip_mps < 0
             if contact["body_a"] == 0 and contact["body_b"] > 2:
                 own = state[contact["body_b"] - 3]
-                moving_mps = own[7:10] + np.cross(own[10:], contact["point_m"] - own[:3])
+                moving_mps = own[7:10] + np.cross(own[10:], contact["friction_point_m"] - own[:3])
                 # Slip is taken half a step on, by when a point on a rim may have gone a centimetre.
                 assert slip_mps[:2] == pytest.approx(moving_mps[:2], abs=1e-3 + 0.01 * np.linalg.norm(own[10:]))
 
@@ -168,11 +165,11 @@ def test_modes_are_steady(pushed):
 @pytest.mark.parametrize("name", SCENES)
 def test_twenty_seeds_start_apart_and_differ(name):
     scene = scene_of(name)
-    draws = [draw_objects(scene.objects, scene.variation, scene.beams, seed) for seed in range(20)]
+    draws = [scene.drawn(seed) for seed in range(20)]
     for drawn in draws:
-        assert deepest_overlap(drawn, start_states(drawn, None))[0] < 1e-9
+        assert deepest_overlap(drawn, start_states(drawn, None), scene.rig)[0] < 1e-9
         assert all(1.15 <= each["static_friction"] / each["friction"] <= 1.35 for each in drawn)
-    for key in ("position_m", "yaw_rad", "velocity_mps", "friction"):
+    for key in ("position_m", "yaw_rad", "velocity_mps", "friction", "mass_kg"):
         assert len({str(drawn[0][key]) for drawn in draws}) == 20
     assert len({drawn[-1]["mass_kg"] for drawn in draws}) == 20
     assert len({each["static_friction"] / each["friction"] for each in draws[0]}) == len(draws[0])
@@ -192,8 +189,7 @@ def test_rough_handling_breaks_nothing_and_repeats_exactly(name):
 def test_plain_pychrono_steps_it_alike(monkeypatch):
     scenario = {"settling_frames": 0, "frames": 6, "actions": [[3, 0, 1.5]] * 6}
     native = play(scene_of("fea_flashlight"), **scenario)
-    for module in ("chrono_stepper", "backends"):
-        monkeypatch.setattr(f"scenarios.multibody.{module}.native_module", lambda: None)
+    monkeypatch.setattr("scenarios.multibody.chrono_stepper.native_module", lambda: None)
     plain = play(scene_of("fea_flashlight"), **scenario)
     assert native.notes["robot_contact_frames"]
     assert states_of(plain) == pytest.approx(states_of(native), abs=2e-3)  # rounding breaks ties in the mesh
@@ -253,21 +249,20 @@ def test_the_tossed_cube_touches_only_the_table_and_comes_to_rest():
 
 
 @pytest.mark.parametrize(
-    ("setter", "values", "reason"),
+    ("first", "values", "reason"),
     [
-        ("SetPos", (0.3, 0.3, -0.1), "tunnelled"),
-        ("SetPosDt", (0, 0, 20), "exploded"),
-        ("SetAngVelLocal", (2000, 0, 0), "exploded"),
-        ("SetPosDt", (0, 0, 10), "energy_gain"),
+        (0, (0.3, 0.3, -0.1), "tunnelled"),
+        (7, (0, 0, 20), "exploded"),
+        (10, (2000, 0, 0), "exploded"),
+        (7, (0, 0, 10), "energy_gain"),
     ],
 )
-def test_broken_physics_ends_the_episode(monkeypatch, setter, values, reason):
+def test_broken_physics_ends_the_episode(monkeypatch, first, values, reason):
     advance = Model.advance
 
     def advance_and_break(model, *arguments):
         advance(model, *arguments)
-        getattr(model.objects[0], setter)(ch_vector(values))
-        model.stepper.read()
+        model.rigid.states[2, first : first + 3] = values
 
     monkeypatch.setattr(Model, "advance", advance_and_break)
     episode = play(scene_of("flashlight_box"), settling_frames=0, frames=5)

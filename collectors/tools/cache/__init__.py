@@ -58,7 +58,7 @@ def _release_around(out: Path) -> Path | None:
 
 def _cache(arguments: Namespace) -> int:
     datasets = [open_dataset(path, arguments.config) for path in arguments.datasets]
-    preset = arguments.preset or natural_preset(datasets[0].kind)
+    preset = arguments.preset or natural_preset(datasets[0].kind, [name for each in datasets for name in each.columns])
     own = {kind: text.split(",") for kind in Fields._fields if (text := getattr(arguments, kind)) is not None}
     fields = PRESETS[preset]._replace(**own)
     if "action" not in own and any(REVERSE_COLUMN in dataset.columns for dataset in datasets):

@@ -1,6 +1,9 @@
 """The column sets of the published caches."""
 
+from collections.abc import Collection
 from typing import NamedTuple
+
+from scenarios.tabletop.columns import GRIPPER_STATE, action_columns
 
 
 class Fields(NamedTuple):
@@ -36,7 +39,12 @@ PRESETS = {
         [f"tip_{axis}_m" for axis in "xyz"],
     ),
 }
+PRESETS["gripper"] = PRESETS["tabletop"]._replace(
+    state=[*PRESETS["tabletop"].state, *GRIPPER_STATE], action=action_columns(gripper=True)
+)
 
 
-def natural_preset(kind: str | None) -> str:
+def natural_preset(kind: str | None, columns: Collection[str]) -> str:
+    if kind == "tabletop" and GRIPPER_STATE[0] in columns:
+        return "gripper"
     return {"m113": "tracked", "arm": "arm", "tabletop": "tabletop"}.get(kind or "", "default")

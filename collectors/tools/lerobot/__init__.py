@@ -70,7 +70,8 @@ def run(arguments: Namespace) -> int:
         for episode in with_bar(sorted(episodes, key=lambda each: each.split), "Exporting"):
             is_tabletop = dataset.kind == "tabletop"
             export.add(
-                episode, tabletop_take(episode, arguments.splat) if is_tabletop else driving_take(dataset, episode)
+                episode,
+                tabletop_take(dataset, episode, arguments.splat) if is_tabletop else driving_take(dataset, episode),
             )
         export.finish()
         for name in ("data", "videos", "meta"):  # without the last, nothing takes it for a dataset
@@ -113,6 +114,8 @@ class _Export:
         listed |= {f"meta/episodes/{key}": 0 for key in place} | {"episode_id": episode.id, "split": episode.split}
         if "rewards" in episode.metadata:
             listed |= {"goal": json.dumps(episode.metadata["goal"]), "success": succeeded(episode)}
+        elif "success" in episode.metadata:
+            listed |= {"goal": json.dumps(episode.metadata["task"]), "success": succeeded(episode)}
         for name, feature in features.items():
             self._note(name, feature.description, feature.samples, listed)
         for view in take.views:

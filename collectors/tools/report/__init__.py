@@ -59,7 +59,7 @@ def _content(dataset: Dataset) -> Json:
     health, inspector = Health(), Inspector(dataset.path)
     for episode in with_bar(dataset, "Counting"):
         metadata = episode.metadata
-        health.add(metadata.get("end_reason"), episode.rows, metadata.get("standstill_rows"))
+        health.add(metadata.get("end_reason"), episode.rows, metadata.get("standstill_rows"), metadata.get("tallies"))
         values = episode.family, episode.split, metadata.get("end_reason") or "not recorded"
         for names, value in zip(groups.values(), values, strict=True):
             names.append(value)
@@ -75,6 +75,8 @@ def _content(dataset: Dataset) -> Json:
     health.defects = inspector.health.defects
     if health.judged_rows < dataset.rows:  # early sidecars have no count
         health.judged_rows, health.standstill_rows = inspector.health.judged_rows, inspector.health.standstill_rows
+    if health.tallies["frames"] < dataset.rows:
+        health.tallies = inspector.health.tallies
     coverage = np.concatenate([figures.thinned(each.numpy(plotted.all)) for each in with_bar(sampled, "Sampling")])
     columns = dict(zip(plotted.all, coverage.T, strict=True))
     maps = sorted(by_map.items(), key=lambda item: -len(item[1]))[:_MAP_PANELS] if plotted.path else []

@@ -44,7 +44,7 @@ def choose_plotted(kind: str | None, schema: pa.Schema) -> Plotted:
         action = [name for name in floats if name.startswith(("driver_", "action_"))]
         state = [name for name in floats if name not in action][:_MOST_STATES]
         return Plotted(action, state, _VEHICLE_PATH if set(_VEHICLE_PATH) <= set(floats) else [], {})
-    preset = PRESETS[natural_preset(kind)]
+    preset = PRESETS[natural_preset(kind, schema.names)]
     tires = {quantity: {tire: f"{tire}_{quantity}" for tire in TIRES} for quantity in _TIRE_QUANTITIES}
     hidden = [name for name in ("gear", "engine_speed_radps") if name in schema.names]
     return Plotted(preset.action, preset.state + hidden, _PATHS[kind], tires if kind in _ON_TIRES else {})

@@ -3,8 +3,8 @@ defaults:
   - _self_
 
 views:
-  wrist:  # 1 cm inside the hand, where no object can get, looking between the fingers
-    mount: tip
-    position_m: [-0.06, 0.0, 0.027]
-    look_at_m: [0.03, 0.0, 0.0]
+  wrist:  # 1 cm behind the fingers, looking between them
+    mount: palm
+    position_m: [-0.01, 0.0, 0.027]
+    look_at_m: [0.08, 0.0, 0.0]
     field_of_view_deg: 100.0

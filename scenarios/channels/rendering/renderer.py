@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import moderngl
@@ -22,7 +23,7 @@ type Backdrop = Callable[[Camera, Floats, Json], None]
 
 # A room is drawn this many times larger. For its plain backdrop, software does that faster than multisampling.
 _SUPERSAMPLING, _SAMPLES = 2, 4
-_KEPT_SHADOWS = 6
+_KEPT_SHADOWS, _PRINTED_UNIT = 6, 4
 
 
 class Haze(NamedTuple):
@@ -60,6 +61,7 @@ class Thing(NamedTuple):
     grain: float = 0.0
     is_closed: bool = True
     stands_still: bool = False
+    texture: Any = None
 
 
 class Truth(NamedTuple):
@@ -160,13 +162,15 @@ class Renderer:
     def _picture(
         self, stage: Stage, things: Sequence[Thing], backdrop: Backdrop, camera: Camera, size: Size, light: Json
     ) -> Picture:
-        scale, program = 1 if stage.haze else _SUPERSAMPLING, thing_program(outdoors=bool(stage.haze))
+        scale, to_clip = 1 if stage.haze else _SUPERSAMPLING, camera.clip_matrix(size, *stage.clip_m)
         whole = self._target((scale * size[0], scale * size[1]))
         self._begin(target := self._target(size, _SAMPLES) if stage.multisampled else whole)
         target.clear(*stage.background)
-        set_uniforms(program, eye=tuple(camera.position_m), ground_m=stage.ground_m, **light)
         # From front to back, so that what is hidden is never shaded
-        self._draw(program, things, to_clip := camera.clip_matrix(size, *stage.clip_m))
+        for is_textured, alike in groupby(things, lambda each: each.texture is not None):
+            program = thing_program(bool(stage.haze), is_textured)
+            set_uniforms(program, eye=tuple(camera.position_m), ground_m=stage.ground_m, printed=_PRINTED_UNIT, **light)
+            self._draw(program, list(alike), to_clip)
         self._begin(target)
         backdrop(camera, to_clip, light)
         if target is not whole:
@@ -178,6 +182,8 @@ class Renderer:
         for thing in things:
             self._gl.enable_only(moderngl.DEPTH_TEST | moderngl.CULL_FACE * thing.is_closed)
             set_uniforms(program, grain=thing.grain)
+            if thing.texture:
+                thing.texture.use(_PRINTED_UNIT)
             thing.model.draw(program, thing.poses, to_clip, thing.meshes)
 
     def _begin(self, target: Any) -> None:

@@ -15,7 +15,7 @@ in float mesh;
 """
 _SHADOW_VERTEX = _PLACE + "void main() { gl_Position = to_clip * (poses[int(mesh)] * vec4(position, 1)); }"
 
-# Colours are sRGB, and light adds up in their squares.
+# Colours are sRGB, and light adds up in their squares. With a texture, a colour is a place in that.
 _THING_VERTEX = """
 uniform mat4 to_shadow;
 uniform vec3 eye, to_lamp, sky, bounce;
@@ -41,8 +41,12 @@ void main() {
     float facing = max(dot(n, to_eye), 0), grazing = (1 - facing) * (1 - facing);
     float open = 0.6 + 0.4 * clamp(25 * abs(point.z - ground_m), 0, 1);
     albedo = colour * colour;
-    unlit = albedo * (mix(bounce, sky, 0.5 + 0.5 * n.z) * open + 0.45 * sky * facing * facing);
-    unlit += sky * (0.02 + 0.2 * grazing * grazing);
+    vec3 around = mix(bounce, sky, 0.5 + 0.5 * n.z) * open + 0.45 * sky * facing * facing;
+    unlit = albedo * around + sky * (0.02 + 0.2 * grazing * grazing);
+#if TEXTURED
+    albedo = colour;
+    unlit = around;
+#endif
     cosines = vec2(dot(n, to_lamp), dot(n, normalize(to_lamp + to_eye)));
     vec4 seen = to_shadow * (point + vec4(LIFT_M * n, 0));
     in_shadow_map = 0.5 * seen.xyz + 0.5;
@@ -50,6 +54,7 @@ void main() {
 }"""
 _THING_FRAGMENT = """
 uniform sampler2DShadow shadows;
+uniform sampler2D printed;
 uniform vec3 lamp;
 in vec3 albedo, unlit, in_shadow_map;
 in vec2 cosines;
@@ -69,6 +74,9 @@ void main() {
     float rough = mix(1, 4 * detail.g * detail.a, grain);
     vec3 light = rough * unlit + lamp * lit * (rough * albedo + 0.12 * (1 - grain) * glint);
     shade = vec4(sqrt(mix(haze, light, exp(-haze_per_m * length(from_eye)))), 1);
+#elif TEXTURED
+    vec3 colour = texture(printed, albedo.xy).rgb;
+    shade = vec4(sqrt(colour * colour * (unlit + lamp * lit) + 0.2 * lamp * lit * glint), 1);
 #else
     shade = vec4(sqrt(unlit + lamp * lit * (albedo + 0.4 * glint)), 1);
 #endif
@@ -148,8 +156,8 @@ def shadow_program() -> Any:
 
 
 @functools.cache
-def thing_program(outdoors: bool) -> Any:
-    return compiled(_PLACE + _THING_VERTEX, _THING_FRAGMENT, OUTDOORS=outdoors)
+def thing_program(outdoors: bool, textured: bool) -> Any:
+    return compiled(_PLACE + _THING_VERTEX, _THING_FRAGMENT, OUTDOORS=outdoors, TEXTURED=textured)
 
 
 @functools.cache

@@ -5,6 +5,9 @@ With the gap g, the separating speed u at the end of a step of length h, the sti
 Euler gives the Kelvin-Voigt force f = -k (g + h u) - d u. The solver takes that as u + f / (k h + d) + k g / (k h + d)
 = 0. The shear spring is the same with the stored shear for g, as in Cundall and Strack's discrete elements. The
 friction coefficient is Stribeck's, m_k + (m_s - m_k) exp(-(slip / breakaway)²).
+
+A face or an edge bears on its outline, so it tips as it should. But a real one presses all over, and so resists turning
+less than its outline would. Each point's friction therefore acts nearer to the centre of pressure.
 """
 
 import math
@@ -32,7 +35,8 @@ from collect_base.vectors import (
     vector,
 )
 from scenarios.multibody.contact.memory import LINK, RIGID, SOFT, Constraint, Contacts, Point
-from scenarios.multibody.contact.solids import Solid
+from scenarios.multibody.contact.sleep import is_asleep
+from scenarios.multibody.contact.solids import CYLINDER, Solid
 from scenarios.multibody.contact.solver import add_slot, new_constraint, own_mobility, residuals, velocities
 
 type Frame = tuple[Vector, Vector, Vector]
@@ -42,6 +46,9 @@ _BREAKAWAY_MPS = 0.003
 _UNMOVED_M = 1e-4
 _EASING_MPS = 0.01
 _LEAST_FORCE_N = 1e-3
+# The mean radius of an even pressure over that of its points, by their number: a line, bare corners, and any polygon
+# that is filled in. Then that of a disc.
+_EVEN_RADII, _EVEN_RADIUS_OF_DISC = (1.0, 1.0, 0.5, 0.461, 0.541, 0.713), 0.75
 
 
 @subroutine
@@ -52,7 +59,35 @@ def constrain_points(contacts: Contacts, step_s: float) -> None:
         while first < contacts.counts.earlier and _bodies(contacts.earlier[first]) < _bodies(point):
             first += 1
         _take_over(contacts, point, first, number)
-        _constrain(contacts, point, step_s)
+    first = 0
+    for number in range(1, contacts.counts.points + 1):
+        if number == contacts.counts.points or _solids(contacts.points[number]) != _solids(contacts.points[first]):
+            _spread_friction(contacts, first, number)
+            first = number
+    for number in range(contacts.counts.points):
+        point = contacts.points[number]
+        point.friction = contacts.frictions[point.body_a, point.body_b, 0]
+        point.static_friction = contacts.frictions[point.body_a, point.body_b, 1]
+        if not is_asleep(contacts, point):
+            _constrain(contacts, point, step_s)
+
+
+@inline
+def _spread_friction(contacts: Contacts, first: int, stop: int) -> None:
+    """Among the points of two solids, under the last step's loads."""
+    total_n, moment_nm = 0.0, ZERO
+    for number in range(first, stop):
+        point = contacts.points[number]
+        load_n = max(dot(vector(point.force_n), vector(point.normal)), 0.0)
+        total_n, moment_nm = total_n + load_n, along(moment_nm, load_n, vector(point.point_m))
+    is_spread = total_n > 0.0 and contacts.bodies[contacts.points[first].body_b].kind != SOFT
+    kinds = contacts.solids[contacts.points[first].a].kind, contacts.solids[contacts.points[first].b].kind
+    is_disc = max(kinds) == CYLINDER and stop - first >= len(_EVEN_RADII)
+    drawn_in = 1 - (_EVEN_RADIUS_OF_DISC if is_disc else _EVEN_RADII[min(stop - first, len(_EVEN_RADII) - 1)])
+    for number in range(first, stop):
+        point = contacts.points[number]
+        inward_m = subtract(scale(1 / total_n, moment_nm), vector(point.point_m)) if is_spread else ZERO
+        store(point.rubbing_m, along(vector(point.point_m), drawn_in, across(inward_m, vector(point.normal))))
 
 
 @subroutine
@@ -60,11 +95,15 @@ def keep_loads(contacts: Contacts, step_s: float) -> None:
     """After solving. A point's shear goes back by what slid, and `follow_motion` adds all that moved."""
     for number in range(contacts.counts.points):
         point = contacts.points[number]
+        if is_asleep(contacts, point):
+            continue
         constraint, frame = contacts.constraints[point.constraint], _frame(vector(point.normal))
         store(point.force_n, _in_world(frame, vector(constraint.load)))
         store(point.torque_nm, ZERO)
         if point.rolls:
-            store(point.torque_nm, _in_world(frame, vector(contacts.constraints[point.constraint + 1].load)))
+            _, first_nm, second_nm = vector(contacts.constraints[point.constraint + 1].load)
+            twirl_nm = contacts.constraints[point.constraint + 2].load[1] if point.twirls else 0.0
+            store(point.torque_nm, _in_world(frame, (twirl_nm, first_nm, second_nm)))
         if constraint.at_limit:
             _, x_mps, y_mps = residuals(contacts, constraint)
             store(point.shear_m, along(vector(point.shear_m), -step_s, _in_world(frame, (0.0, x_mps, y_mps))))
@@ -72,19 +111,16 @@ def keep_loads(contacts: Contacts, step_s: float) -> None:
 
 @subroutine
 def follow_motion(contacts: Contacts, step: int, step_s: float) -> None:
-    """Once the slots have the velocities that Chrono found. Shear follows those, so that nothing creeps."""
+    """Once the slots have the velocities of the step's end. Shear follows those, so that nothing creeps."""
     points, together_n = contacts.points, ZERO
     for number in range(contacts.counts.points):
         point = points[number]
-        constraint, frame = contacts.constraints[point.constraint], _frame(vector(point.normal))
-        drift_mps, load_n = _in_frame(frame, vector(point.drift_mps)), constraint.load[0]
-        apart_mps, x_mps, y_mps = add(velocities(contacts, constraint, False), drift_mps)
-        store(point.velocity_mps, _in_world(frame, (apart_mps, x_mps, y_mps)))
-        shear_m = along(vector(point.shear_m), step_s, _in_world(frame, (0.0, x_mps, y_mps)))
-        store(point.shear_m, shear_m if load_n > 0 else ZERO)
-        point.gap_m += step_s * apart_mps
-
-        pair, slipping_w = contacts.pairs[point.body_a][point.body_b], load_n * planar_norm(x_mps, y_mps)
+        if is_asleep(contacts, point):
+            load_n, slip_mps = dot(vector(point.force_n), vector(point.normal)), 0.0
+            store(point.velocity_mps, ZERO)
+        else:
+            load_n, slip_mps = contacts.constraints[point.constraint].load[0], _move_on(contacts, point, step_s)
+        pair, slipping_w = contacts.pairs[point.body_a][point.body_b], load_n * slip_mps
         point.load_n, point.slipping_w = point.load_n + load_n, point.slipping_w + slipping_w
         pair.load_n, pair.slipping_w = pair.load_n + load_n, pair.slipping_w + slipping_w
         if load_n >= _LEAST_FORCE_N:
@@ -95,6 +131,18 @@ def follow_motion(contacts: Contacts, step: int, step_s: float) -> None:
             pair.peak_force_n, together_n = max(pair.peak_force_n, norm(together_n)), ZERO
         contacts.earlier[number] = point
     contacts.counts.earlier = contacts.counts.points
+
+
+@inline
+def _move_on(contacts: Contacts, point: Point, step_s: float) -> float:
+    """Returns the speed of its slip."""
+    constraint, frame = contacts.constraints[point.constraint], _frame(vector(point.normal))
+    apart_mps, x_mps, y_mps = add(velocities(contacts, constraint, False), _in_frame(frame, vector(point.drift_mps)))
+    store(point.velocity_mps, _in_world(frame, (apart_mps, x_mps, y_mps)))
+    shear_m = along(vector(point.shear_m), step_s, _in_world(frame, (0.0, x_mps, y_mps)))
+    store(point.shear_m, shear_m if constraint.load[0] > 0 else ZERO)
+    point.gap_m += step_s * apart_mps
+    return planar_norm(x_mps, y_mps)
 
 
 @inline
@@ -110,8 +158,8 @@ def set_spring(constraint: Constraint, gap_m: float, stiffness_npm: float, dampi
 def _constrain(contacts: Contacts, point: Point, step_s: float) -> None:
     a, b, frame = contacts.bodies[point.body_a], contacts.bodies[point.body_b], _frame(vector(point.normal))
     point.constraint, constraint = contacts.counts.constraints, new_constraint(contacts)
-    _add_side(contacts, constraint, contacts.solids[point.a], vector(point.point_m), _reversed(frame))
-    _add_side(contacts, constraint, contacts.solids[point.b], vector(point.point_m), frame)
+    _add_side(contacts, constraint, contacts.solids[point.a], point, _reversed(frame))
+    _add_side(contacts, constraint, contacts.solids[point.b], point, frame)
     stiffness_npm = min(a.stiffness_npm, b.stiffness_npm)
     point.excused_m = max(min(point.excused_m - _EASING_MPS * step_s, -point.gap_m), 0.0)
     set_spring(constraint, point.gap_m + point.excused_m, stiffness_npm, max(a.damping_ratio, b.damping_ratio), step_s)
@@ -119,21 +167,27 @@ def _constrain(contacts: Contacts, point: Point, step_s: float) -> None:
     for k in range(1, 3):
         wound_mps = along(vector(point.drift_mps), stiffness_npm * constraint.compliance[k], vector(point.shear_m))
         constraint.bias[k] = dot(wound_mps, frame[k])
-    point.friction, point.static_friction = min(a.friction, b.friction), min(a.static_friction, b.static_friction)
     stuck = math.exp(-((norm(across(vector(point.velocity_mps), frame[0])) / _BREAKAWAY_MPS) ** 2))
     constraint.limit = point.friction + stuck * (point.static_friction - point.friction)
     store(constraint.load, _in_frame(frame, vector(point.force_n)))
     if point.rolls:
-        rolling = new_constraint(contacts)
-        rolling.parent, rolling.limit = point.constraint, max(a.rolling_resistance_m, b.rolling_resistance_m)
-        for body, (_, first, second) in ((a, _reversed(frame)), (b, frame)):
-            if body.kind == RIGID:
-                add_slot(contacts, rolling, body.slot + 1, (ZERO, first, second))
-            elif body.kind == LINK:
-                rows = ZERO, _on_link(body.twists, ZERO, first), _on_link(body.twists, ZERO, second)
-                add_slot(contacts, rolling, body.slot, rows)
-        _, first_nm, second_nm = _in_frame(frame, vector(point.torque_nm))
-        store(rolling.load, (0.0, first_nm, second_nm))
+        _resist_turning(contacts, point, frame[1], frame[2])
+    if point.twirls:  # or a ball would spin on the spot for ever
+        _resist_turning(contacts, point, frame[0], ZERO)
+
+
+@subroutine
+def _resist_turning(contacts: Contacts, point: Point, first: Vector, second: Vector) -> None:
+    """About these axes."""
+    a, b, turning = contacts.bodies[point.body_a], contacts.bodies[point.body_b], new_constraint(contacts)
+    turning.parent, turning.limit = point.constraint, max(a.rolling_resistance_m, b.rolling_resistance_m)
+    for body, solid, sign in ((a, contacts.solids[point.a], -1.0), (b, contacts.solids[point.b], 1.0)):
+        axes = ZERO, scale(sign, first), scale(sign, second)
+        if body.kind == RIGID:
+            add_slot(contacts, turning, body.slot + 1, axes)
+        elif body.kind == LINK:
+            _add_link(contacts, turning, solid, (ZERO, ZERO, ZERO), axes)
+    store(turning.load, (0.0, dot(vector(point.torque_nm), first), dot(vector(point.torque_nm), second)))
 
 
 @inline
@@ -154,23 +208,32 @@ def _set_drift(contacts: Contacts, point: Point, constraint: Constraint, frame: 
 
 
 @subroutine
-def _add_side(contacts: Contacts, constraint: Constraint, solid: Solid, point_m: Vector, frame: Frame) -> None:
+def _add_side(contacts: Contacts, constraint: Constraint, solid: Solid, point: Point, frame: Frame) -> None:
     """The velocity of the solid's material at this point, along the frame's axes."""
-    body, (x, y, z) = contacts.bodies[solid.body], frame
+    body = contacts.bodies[solid.body]
+    origin_m = vector(body.centre_m) if body.kind == RIGID else ZERO
+    pressing_m, rubbing_m = subtract(vector(point.point_m), origin_m), subtract(vector(point.rubbing_m), origin_m)
+    moments = cross(pressing_m, frame[0]), cross(rubbing_m, frame[1]), cross(rubbing_m, frame[2])
     if body.kind == RIGID:
-        arm_m = subtract(point_m, vector(body.centre_m))
         add_slot(contacts, constraint, body.slot, frame)
-        add_slot(contacts, constraint, body.slot + 1, (cross(arm_m, x), cross(arm_m, y), cross(arm_m, z)))
+        add_slot(contacts, constraint, body.slot + 1, moments)
     elif body.kind == LINK:
-        twists = body.twists
-        rows = (
-            _on_link(twists, x, cross(point_m, x)),
-            _on_link(twists, y, cross(point_m, y)),
-            _on_link(twists, z, cross(point_m, z)),
-        )
-        add_slot(contacts, constraint, body.slot, rows)
+        _add_link(contacts, constraint, solid, frame, moments)
     elif body.kind == SOFT:
-        _add_triangle(contacts, constraint, solid, body.slot, point_m, frame)
+        _add_triangle(contacts, constraint, solid, body.slot, vector(point.point_m), frame)
+
+
+@subroutine
+def _add_link(contacts: Contacts, constraint: Constraint, solid: Solid, forces: Frame, moments: Frame) -> None:
+    body = contacts.bodies[solid.body]
+    for own in range(1 + body.has_joints):
+        twists = solid.twists if own else body.twists
+        rows = (
+            _on_link(twists, forces[0], moments[0]),
+            _on_link(twists, forces[1], moments[1]),
+            _on_link(twists, forces[2], moments[2]),
+        )
+        add_slot(contacts, constraint, body.slot + own, rows)
 
 
 @inline
@@ -244,6 +307,11 @@ def _take_over(contacts: Contacts, point: Point, first: int, same: int) -> None:
 @inline
 def _apart_m(first: Point, second: Point) -> float:
     return norm(subtract(vector(first.point_m), vector(second.point_m)))
+
+
+@inline
+def _solids(point: Point) -> tuple[int, int]:
+    return point.a, point.b
 
 
 @inline

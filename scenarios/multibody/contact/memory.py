@@ -18,12 +18,11 @@ class Body(Scratch):
     """A rigid body's velocity is in its `slot`, and its angular velocity in the next. A link moves with a mechanism's.
 
     `twists` has, for a unit of each of that mechanism's three velocities, the link's at the origin and its angular one.
+    If it `has_joints` of its own, their velocities are in the next slot, and each of its solids has their twists.
     """
 
     kind: int
     solids: Integers
-    friction: float
-    static_friction: float
     stiffness_npm: float
     damping_ratio: float
     rolling_resistance_m: float = 0.0
@@ -31,6 +30,9 @@ class Body(Scratch):
     mass_kg: float = 0.0
     moments_kgm2: Floats = np.zeros(3)
     reach_m: float = 0.0
+    has_joints: bool = False
+    still_steps: int = 0
+    sleeps: bool = False
     # In the world
     centre_m: Floats = np.zeros(3)
     twists: Floats = np.zeros((3, 6))
@@ -51,16 +53,21 @@ class Slot(Scratch):
 
 
 class Point(State):
-    """Where solids `a` and `b` touch, or may within a step. The normal leads to B, and loads and velocity are B's."""
+    """Where solids `a` and `b` touch, or may within a step. The normal leads to B, and loads and velocity are B's.
+
+    Its friction acts at `rubbing_m`.
+    """
 
     a: int = 0
     b: int = 0
     body_a: int = 0
     body_b: int = 0
     point_m: Floats = np.zeros(3)
+    rubbing_m: Floats = np.zeros(3)
     normal: Floats = np.zeros(3)
     gap_m: float = 0.0
     rolls: bool = False
+    twirls: bool = False
     constraint: int = 0
     static_friction: float = 0.0
     friction: float = 0.0
@@ -118,14 +125,18 @@ class Counts(State):
 
 
 class Contacts(NamedTuple):
-    """`earlier` are the last step's points. Both go by pairs of bodies, and `pairs` has a row for each of those."""
+    """`earlier` are the last step's points. Both go by pairs of bodies, and `pairs` has a row for each of those.
+
+    `frictions` has the kinetic and the static coefficient of each pair.
+    """
 
     bodies: Sequence[Body]
     solids: Sequence[Solid]
     slots: Sequence[Slot]
-    points: Sequence[Point]
+    points: MutableSequence[Point]
     earlier: MutableSequence[Point]
     pairs: Sequence[Sequence[Pair]]
+    frictions: Floats
     constraints: Sequence[Constraint]
     counts: Counts
     outlines_m: Floats

@@ -5,6 +5,7 @@ from collect_base.types import Floats
 from collect_base.vectors import add, cross, norm, rotate, scale, store, subtract, unit, vector
 from scenarios.multibody.contact.memory import SOFT, Body, Contacts
 from scenarios.multibody.contact.search import find_points
+from scenarios.multibody.contact.sleep import note_speed
 from scenarios.multibody.contact.solids import Solid
 
 # The room and the table come before the bodies that have a state.
@@ -25,6 +26,7 @@ def place_solids(contacts: Contacts, body_states: Floats, node_states: Floats, s
                 speed_mps = _place_rigid(contacts.solids[each], body, body_states[number - FIRST_MOVING])
             fastest_mps = max(fastest_mps, speed_mps)
         body.margin_m = _MARGIN_M + _STEPS_AHEAD * step_s * fastest_mps
+        note_speed(body, fastest_mps)
 
 
 @kernel

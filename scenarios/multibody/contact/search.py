@@ -4,10 +4,34 @@ import math
 
 from collect_base.jit import inline, subroutine
 from collect_base.types import Floats
-from collect_base.vectors import Vector, across, along, cross, dot, norm, scale, store, subtract, unit, vector
+from collect_base.vectors import (
+    ZERO,
+    Vector,
+    across,
+    add,
+    along,
+    cross,
+    dot,
+    norm,
+    scale,
+    store,
+    subtract,
+    unit,
+    vector,
+)
 from scenarios.multibody.contact.memory import RIGID, Contacts
 from scenarios.multibody.contact.nearest import shortest_way
-from scenarios.multibody.contact.solids import CYLINDER, HULL, feature, hull_corner_m, set_bounds, side_radius_m
+from scenarios.multibody.contact.sleep import is_at_rest
+from scenarios.multibody.contact.solids import (
+    CYLINDER,
+    HULL,
+    TRIANGLE,
+    feature,
+    hull_corner_m,
+    is_ball,
+    set_bounds,
+    side_radius_m,
+)
 
 # Clipping one rim by another gives no more.
 MOST_CORNERS = 20
@@ -30,12 +54,15 @@ def find_points(contacts: Contacts) -> None:
                 body.bounds_m[0, k] = min(body.bounds_m[0, k], solids[number].bounds_m[0, k])
                 body.bounds_m[1, k] = max(body.bounds_m[1, k], solids[number].bounds_m[1, k])
 
-    contacts.counts.points = 0
+    contacts.counts.points = known = 0
     for i in range(len(bodies)):
         for j in range(i + 1, len(bodies)):
             if (bodies[j].kind < RIGID and bodies[i].kind == bodies[j].kind) or _apart(
                 bodies[i].bounds_m, bodies[j].bounds_m
             ):
+                continue
+            if is_at_rest(bodies[i]) and is_at_rest(bodies[j]):
+                known = _keep_points(contacts, known, i, j)
                 continue
             first, margin_m = contacts.counts.points, bodies[i].margin_m + bodies[j].margin_m
             for a in range(bodies[i].solids[0], bodies[i].solids[1]):
@@ -43,6 +70,21 @@ def find_points(contacts: Contacts) -> None:
                     for b in range(bodies[j].solids[0], bodies[j].solids[1]):
                         if not _apart(solids[a].bounds_m, solids[b].bounds_m):
                             _touch(contacts, first, a, b, margin_m)
+
+
+@inline
+def _keep_points(contacts: Contacts, known: int, i: int, j: int) -> int:
+    """Those of two bodies that have not moved. Returns how many of the earlier points have now been passed."""
+    while known < contacts.counts.earlier and (contacts.earlier[known].body_a, contacts.earlier[known].body_b) <= (
+        i,
+        j,
+    ):
+        is_theirs = contacts.earlier[known].body_a == i and contacts.earlier[known].body_b == j
+        if is_theirs and contacts.counts.points < len(contacts.points):
+            contacts.points[contacts.counts.points] = contacts.earlier[known]
+            contacts.counts.points += 1
+        known += 1
+    return known
 
 
 @inline
@@ -76,7 +118,10 @@ def _touch(contacts: Contacts, first: int, a: int, b: int, margin_m: float) -> N
         squarer = abs(dot(features[1][1], normal)) > abs(dot(features[0][1], normal))
         base = int(corners[1] > 2 and (corners[0] == 2 or squarer))
         up, origin_m, face = scale(1.0 - 2 * base, normal), vector(outlines_m[base, 0]), features[base][1]
-        for corner in range(_clip(outlines_m, base, corners[base], corners[1 - base], up)):
+        count = _clip(outlines_m, base, corners[base], corners[1 - base], up)
+        if min(corners) > 2 and 2 < count < MOST_CORNERS and max(solids[0].kind, solids[1].kind) != TRIANGLE:
+            count = _fill_in(outlines_m[1 - base], count)
+        for corner in range(count):
             point_m = vector(outlines_m[1 - base, corner])
             if corners[base] > 2:
                 apart_m, away = dot(subtract(point_m, origin_m), face) / dot(up, face), up
@@ -118,6 +163,19 @@ def _add_hull_corners(
             sides += math.copysign(1.0, dot(cross(edge_m, subtract(point_m, vector(outline_m[side]))), normal))
         if abs(sides) == count:
             _add(contacts, first, a, b, along(point_m, -own * apart_m, normal), normal, apart_m, rolls)
+
+
+@inline
+def _fill_in(outline_m: Floats, count: int) -> int:
+    """Add a face's middle, and with few corners those of its sides, so that it rubs as an even pressure would."""
+    middle_m, total = ZERO, count
+    for corner in range(count):
+        middle_m = along(middle_m, 1 / count, vector(outline_m[corner]))
+        if count <= 4:
+            store(outline_m[total], scale(0.5, add(vector(outline_m[corner]), vector(outline_m[(corner + 1) % count]))))
+            total += 1
+    store(outline_m[total], middle_m)
+    return total + 1
 
 
 @inline
@@ -166,6 +224,6 @@ def _add(
         contacts.counts.points = max(contacts.counts.points, number + 1)
         point = contacts.points[number]
         point.a, point.b, point.body_a, point.body_b = a, b, solids[a].body, solids[b].body
-        point.gap_m, point.rolls = gap_m, rolls
+        point.gap_m, point.rolls, point.twirls = gap_m, rolls, is_ball(solids[a]) or is_ball(solids[b])
         store(point.point_m, point_m)
         store(point.normal, normal)

@@ -55,6 +55,7 @@ class Solid(Scratch):
     axes: Floats = np.eye(3)
     corners_m: Floats = np.zeros((3, 3))
     bounds_m: Floats = np.zeros((2, 3))
+    twists: Floats = np.zeros((3, 6))
     # A hull's corners and faces, in its own axes. A face has a count, and then its corners' numbers in turn.
     hull_counts: Integers = np.zeros(2, np.int64)
     hull_m: Floats = np.zeros((HULL_CORNERS, 3))
@@ -85,6 +86,12 @@ def set_bounds(solid: Solid, margin_m: float) -> None:
     for k, axis in enumerate((X, Y, Z)):
         solid.bounds_m[0, k] = support(solid, scale(-1.0, axis))[k] - solid.rounding_m - margin_m
         solid.bounds_m[1, k] = support(solid, axis)[k] + solid.rounding_m + margin_m
+
+
+@inline
+def is_ball(solid: Solid) -> bool:
+    """Its core is a point."""
+    return solid.kind == CYLINDER and solid.half_m[2] == 0.0
 
 
 @inline
@@ -126,7 +133,7 @@ def _box_feature(solid: Solid, direction: Vector, outline_m: Floats) -> tuple[in
 def _cylinder_feature(solid: Solid, direction: Vector, outline_m: Floats) -> tuple[int, Vector]:
     axis, radius_m = vector(solid.axes[2]), solid.half_m[0]
     radial, end_m = across(direction, axis), math.copysign(solid.half_m[2], dot(direction, axis))
-    if abs(dot(direction, axis)) < _FLAT_RAD:
+    if abs(dot(direction, axis)) < _FLAT_RAD and end_m:
         store(outline_m[0], support(solid, direction))
         store(outline_m[1], along(vector(outline_m[0]), -2 * end_m, axis))
         return 2, axis

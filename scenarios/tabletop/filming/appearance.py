@@ -3,6 +3,7 @@
 import colorsys
 import functools
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,17 +11,19 @@ import numpy as np
 from collect_base.rotations import heading
 from collect_base.types import Floats, Json
 from scenarios.channels.rendering.camera import Camera
-from scenarios.channels.rendering.meshes import Colour, Mesh, box, cylinder, joined, sheet, sides, turned
+from scenarios.channels.rendering.meshes import Colour, Mesh, box, convex, cylinder, joined, sheet, sides, turned
 from scenarios.channels.rendering.patterns import pattern_levels
 from scenarios.channels.rendering.renderer import Stage
 from scenarios.tabletop.filming.room import Pattern
 from scenarios.tabletop.objects import shapes
-from scenarios.tabletop.objects.layout import shape_of
 from scenarios.tabletop.objects.own_shapes import OwnShape
-from scenarios.tabletop.objects.shapes import FLOOR_M, ROOM_SIZE_M, TABLE_SIZE_M, TABLE_TOP_M
+from scenarios.tabletop.objects.shapes import FLOOR_M, GOAL_TOLERANCE_M, ROOM_SIZE_M, TABLE_SIZE_M, TABLE_TOP_M
+from scenarios.tabletop.rig import Rig
+from scenarios.tabletop.robot.hands import FOREARM_RADIUS_M, Hand
 from scenarios.tabletop.robot.kinematics import COMMAND_ORIGIN_M, LENGTHS_M, SHOULDER_M
 
 _SHADOW_SPACE_M, _CLIP_M = (1.7, 1.7, 6.0), (0.005, 30.0)
+_PAINT_M = 2e-4
 _LIT_M = np.array([0.0, 0.45, TABLE_TOP_M])
 _WHITE, _SILVER, _DARK = (0.95, 0.95, 0.95), (0.75, 0.76, 0.8), (0.12, 0.12, 0.14)
 _Z_TO_X, _Z_TO_Y = heading(0, -np.pi / 2), heading(np.pi / 2, -np.pi / 2)
@@ -45,8 +48,12 @@ def patterns(looks: Json) -> list[Pattern | None]:
     ]
 
 
-def scenery(looks: Json) -> list[Mesh]:
-    """The floor, and the table. The background stands for the walls."""
+def scenery(looks: Json, rig: Rig, goal_m: Sequence[float] | None) -> list[Mesh]:
+    """The floor, the table, and its fixtures with a ring at a goal. The background stands for the walls."""
+    fixed = [convex(each.corners_m, _SILVER) for each in rig.fixtures]
+    if goal_m:
+        ring = turned([(GOAL_TOLERANCE_M, 0), (GOAL_TOLERANCE_M - 0.006, 0)], _WHITE)
+        fixed.append(ring.moved((*goal_m, TABLE_TOP_M + _PAINT_M)))
     square_m: Any = np.moveaxis(np.indices((2, 2, 1))[..., 0], 0, -1) - (0.5, 0.5, 0)
     leg_m, wood = TABLE_TOP_M - TABLE_SIZE_M[2] - FLOOR_M, looks["table"]["colour"]
     legs = [
@@ -57,11 +64,12 @@ def scenery(looks: Json) -> list[Mesh]:
     return [
         sheet(square_m * ROOM_SIZE_M, (0, 0, 1), looks["floor"]["colour"]).moved((0, 0, FLOOR_M)),
         joined([box(TABLE_SIZE_M, wood).moved((0, 0, TABLE_TOP_M - TABLE_SIZE_M[2] / 2)), *legs]),
+        *([joined(fixed)] if fixed else []),
     ]
 
 
-def robot(looks: Json) -> list[Mesh]:
-    """The base in the world, and then each link in the frame of its joint."""
+def robot(looks: Json, carried: Hand) -> list[Mesh]:
+    """The base in the world, each link in the frame of its joint, and the two fingers in that of the hand."""
 
     def rod(radius_m: float, start_m: float, end_m: float, colour: tuple[float, float, float]) -> Mesh:
         return cylinder(radius_m, start_m, end_m, colour).moved(rotation=_Z_TO_X)
@@ -69,7 +77,7 @@ def robot(looks: Json) -> list[Mesh]:
     def joint(radius_m: float, half_m: float, colour: tuple[float, float, float]) -> Mesh:
         return cylinder(radius_m, -half_m, half_m, colour).moved(rotation=_Z_TO_Y)
 
-    (base, turret, upper_arm, forearm, wrist, hand), forearm_m = looks["robot"], shapes.FOREARM_RADIUS_M
+    (base, turret, upper_arm, forearm, wrist, hand), forearm_m = looks["robot"], FOREARM_RADIUS_M
     shoulder_m = COMMAND_ORIGIN_M[2] + SHOULDER_M[1]
     foot = [(0.13, TABLE_TOP_M), (0.13, TABLE_TOP_M + 0.04), (0.075, TABLE_TOP_M + 0.07), (0.075, shoulder_m - 0.1)]
     return [
@@ -80,19 +88,24 @@ def robot(looks: Json) -> list[Mesh]:
         joined(
             [
                 turned([(forearm_m * np.sin(a), -forearm_m * np.cos(a)) for a in np.linspace(0, np.pi, 7)], wrist),
-                rod(shapes.HAND_RADIUS_M, 0, shapes.HAND_LENGTH_M, hand),
-                *(box(shapes.FINGER_SIZE_M, (0.5, 0.5, 0.5)).moved(at_m) for at_m in shapes.FINGER_CENTRES_M),
+                *(
+                    (
+                        box(size_m, hand) if form == "box" else rod(size_m[1] / 2, -size_m[0] / 2, size_m[0] / 2, hand)
+                    ).moved(at_m)
+                    for form, size_m, at_m, _ in carried.pieces[:-2]
+                ),
             ]
         ),
+        *(box(each.size_m, (0.5, 0.5, 0.5)).moved(each.centre_m) for each in carried.pieces[-2:]),
     ]
 
 
 def rigid_object(drawn: Json, colour: Colour | None) -> Mesh:
     """About its centre of mass. A primitive keeps to its collision shape, but for small bevels."""
-    if isinstance(shape := shape_of(drawn), OwnShape):
+    if isinstance(shape := drawn["shape"], OwnShape):
         return shape.surface(colour)
     green, red, blue, water = (0.2, 0.6, 0.2), (0.8, 0.08, 0.1), (0.15, 0.3, 0.85), (0.6, 0.8, 0.95)
-    if colour:
+    if colour := drawn.get("colour") or colour:  # its name may say which
         green = red = blue = colour
         water = 0.6 + 0.4 * colour[0], 0.6 + 0.4 * colour[1], 0.6 + 0.4 * colour[2]
     parts = {
@@ -113,6 +126,11 @@ def rigid_object(drawn: Json, colour: Colour | None) -> Mesh:
             box((0.1048,) * 3, _WHITE).moved((0, 0, 0.0524)),
             box((0.06, 0.06, 0.1052), colour or _DARK).moved((0, 0, 0.0524)),
         ],
+        "block": [box((0.09, 0.06, 0.05), colour or (0.9, 0.78, 0.55)).moved((0, 0, 0.025))],
+        "sphere": [
+            turned([(0.0325 * np.sin(a), 0.0325 * (1 - np.cos(a))) for a in np.linspace(from_rad, to_rad, 5)], paint)
+            for from_rad, to_rad, paint in ((0, 1.4, red), (1.4, 1.74, _WHITE), (1.74, np.pi, red))
+        ],
         "can": [
             turned([(0, 0), (0.031, 0), (0.036, 0.007)], _SILVER),
             turned([(0.036, 0.007), (0.036, 0.052)], red),
@@ -129,7 +147,10 @@ def rigid_object(drawn: Json, colour: Colour | None) -> Mesh:
             box((0.002, 0.012, 0.035), blue).moved((0.034, 0, 0.107)),
         ],
     }
-    return joined(parts[drawn["kind"]]).moved((0, 0, -shape.centre_m))
+    mesh, factors = joined(parts[drawn["kind"]]), shape.size_m / shapes.SHAPES[drawn["kind"]].size_m
+    mesh.vertices[:, :6] *= np.append(factors, 1 / factors)
+    mesh.vertices[:, 3:6] /= np.linalg.norm(mesh.vertices[:, 3:6], axis=1, keepdims=True)
+    return mesh.moved((0, 0, -shape.centre_m))
 
 
 def beam(drawn: Json, colour: Colour | None, nodes_m: Floats) -> Mesh:

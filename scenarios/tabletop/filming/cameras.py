@@ -11,10 +11,11 @@ from pydantic.dataclasses import dataclass
 
 from collect_base.fields import CHECKED, Number
 from collect_base.rotations import heading
-from collect_base.types import Floats, Json
+from collect_base.types import Json
 from scenarios.channels.rendering.camera import Camera
 from scenarios.tabletop.filming.splat import Splat
-from scenarios.tabletop.robot.kinematics import tip_m
+from scenarios.tabletop.robot.hands import PUBLISHED_HAND, Hand
+from scenarios.tabletop.robot.kinematics import Posture
 
 Channel = Literal["depth", "segmentation", "flow"]
 Place = Annotated[Number, Field(ge=-5, le=5)]
@@ -26,50 +27,57 @@ SIDE_CAMERAS = [
     Camera(np.array([x_m, 0.9, 0.498]), heading(math.radians(yaw_deg), math.radians(-60)), _FIELD_OF_VIEW_RAD)
     for x_m, yaw_deg in ((0.32, 216), (-0.32, -36))
 ]
-# Behind and above the tip, looking down at it
-_EGO = Camera(np.array([-0.567, 0, 0.5]), heading(0, -0.5), _FIELD_OF_VIEW_RAD)
+EGO_PITCH_RAD = -0.5
 
 
 class Mounted(NamedTuple):
-    """A camera in the world's frame, or in the tip's."""
+    """A camera in the world's frame, or in the tip's. The `ego` camera's is the tip's without a gripper's yaw."""
 
     camera: Camera
-    on_tip: bool = False
+    mount: Literal["world", "tip", "ego"] = "world"
 
-    def at(self, hand: Floats) -> Camera:
-        if not self.on_tip:
-            return self.camera
-        tip = hand.copy()
-        tip[:3, 3] = tip_m(hand)
-        return self.camera.carried_by(tip)
+    def at(self, posture: Posture) -> Camera:
+        return self.camera if self.mount == "world" else self.camera.carried_by(posture.tip(self.mount == "tip"))
 
     def calibration(self, size_px: int) -> Json:
+        """The rows have the ego camera's own pose."""
+        placed = (
+            self.camera._replace(position_m=np.zeros(3), rotation=np.eye(3)) if self.mount == "ego" else self.camera
+        )
         return {
             "size_px": size_px,
             "intrinsics": self.camera.intrinsics((size_px, size_px)).tolist(),
-            "mount": "tip" if self.on_tip else "world",
-            "camera_to_mount": self.camera.pose().tolist(),
+            "mount": self.mount,
+            "camera_to_mount": placed.pose().tolist(),
         }
+
+
+# Behind and above the tip, looking down at it
+EGO = Mounted(Camera(np.array([-0.567, 0, 0.5]), heading(0, EGO_PITCH_RAD), _FIELD_OF_VIEW_RAD), "ego")
 
 
 @dataclass(frozen=True, config=CHECKED)
 class View:
-    """Both points are in the frame of its mount, whose z is up in the picture. The tip's x runs along the fingers."""
+    """Both points are in the frame of its mount, whose z is up in the picture. The tip's x runs along the fingers.
+
+    The `palm` has the tip's axes, at the fingers' root.
+    """
 
     position_m: tuple[Place, Place, Place]
     look_at_m: tuple[Place, Place, Place]
     field_of_view_deg: Annotated[Number, Field(ge=5, le=140)] = 60.0
-    mount: Literal["world", "tip"] = "world"
+    mount: Literal["world", "tip", "palm"] = "world"
 
     def __post_init__(self) -> None:
         if math.dist(self.position_m, self.look_at_m) < 1e-3:
             raise ValueError("look_at_m should differ from position_m")
 
-    @property
-    def mounted(self) -> Mounted:
-        points_m = np.array([self.position_m, self.look_at_m])
+    def mounted(self, hand: Hand) -> Mounted:
+        root_m = hand.pieces[-1].size_m[0] * (self.mount == "palm")
+        points_m = np.array([self.position_m, self.look_at_m]) - (root_m, 0, 0)
         return Mounted(
-            Camera.looking(points_m[0], points_m[1], math.radians(self.field_of_view_deg)), self.mount == "tip"
+            Camera.looking(points_m[0], points_m[1], math.radians(self.field_of_view_deg)),
+            "world" if self.mount == "world" else "tip",
         )
 
 
@@ -89,16 +97,12 @@ class Cameras:
             if not re.fullmatch("[a-z][a-z0-9_]*", name) or name.endswith((SPLAT, *get_args(Channel))):
                 raise ValueError(f"views.{name} cannot be a column; name it in small letters and digits, such as top")
 
-    def mounted(self) -> dict[str, Mounted]:
-        published = dict(zip(STREAMS, [Mounted(_EGO, on_tip=True), *map(Mounted, SIDE_CAMERAS)], strict=False))
-        return published | {name: view.mounted for name, view in (self.views or {}).items()}
+    def mounted(self, hand: Hand = PUBLISHED_HAND) -> dict[str, Mounted]:
+        published = dict(zip(STREAMS, [EGO, *map(Mounted, SIDE_CAMERAS)], strict=False))
+        return published | {name: view.mounted(hand) for name, view in (self.views or {}).items()}
 
     def shapes(self, channels: Collection[Channel]) -> dict[str, tuple[int, ...]]:
         """Of each column of pictures, in their order."""
         side, views = (self.size_px, self.size_px), self.mounted()
         truths = {f"{view}_{each}": (*side, 2) if each == "flow" else side for view in views for each in channels}
         return {**dict.fromkeys([*STREAMS, *views], (*side, 3)), **truths}
-
-
-def ego_camera(hand: Floats) -> Camera:
-    return Mounted(_EGO, on_tip=True).at(hand)

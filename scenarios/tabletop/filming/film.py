@@ -1,5 +1,6 @@
 """Take a frame's pictures. It only reads the state, so the physics is the same without it."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -16,20 +17,31 @@ from scenarios.tabletop.filming.cameras import SPLAT
 from scenarios.tabletop.filming.looks import Filming, shifted
 from scenarios.tabletop.filming.room import Room
 from scenarios.tabletop.model import State
+from scenarios.tabletop.objects.own_shapes import OwnShape
 from scenarios.tabletop.objects.shapes import FIRST_OBJECT, FLOOR, FOREARM, GRIPPER, NOTHING, TABLE, UPPER_ROBOT
-from scenarios.tabletop.robot.kinematics import link_poses
+from scenarios.tabletop.rig import Rig
 
 DEPTH_STEP_M, FLOW_STEP_PX = 2.0**-12, 2.0**-6
 
 
 class Film:
-    def __init__(self, filming: Filming, drawn: list[Json], start: State) -> None:
+    def __init__(
+        self, filming: Filming, drawn: list[Json], start: State, rig: Rig, goal_m: Sequence[float] | None
+    ) -> None:
         self._cameras, self._channels, looks = filming
-        self._views = shifted(self._cameras.mounted(), looks)
+        self._views = shifted(self._cameras.mounted(rig.hand), looks)
         coloured = list(zip(drawn, looks["objects"] or [None] * len(drawn), strict=True))
         self._beams = [(each, colour) for each, colour in coloured if each["kind"] == "beam"]
         self._rigid = len(drawn) - len(self._beams)
-        meshes = [*appearance.scenery(looks), *appearance.robot(looks)]
+        meshes, self._slides = appearance.scenery(looks, rig, goal_m), [each.slides for each in rig.hand.pieces[-2:]]
+        self._fixed = len(meshes) + 1
+        meshes += appearance.robot(looks, rig.hand)
+        shapes = {len(meshes) + number: each.get("shape") for number, each in enumerate(drawn)}
+        textures = {
+            number: each.texture
+            for number, each in shapes.items()
+            if isinstance(each, OwnShape) and each.texture is not None
+        }
         meshes += [appearance.rigid_object(*each) for each in coloured[: self._rigid]]
         self._first_beam = len(meshes)
         meshes += self._bent(start)
@@ -37,10 +49,14 @@ class Film:
             meshes,
             appearance.stage(looks, bool(self._cameras.views)),
             appearance.patterns(looks),
+            textures,
             self._cameras.size_px,
         )
         objects = range(FIRST_OBJECT, FIRST_OBJECT + len(drawn))
-        self._bodies = np.array([FLOOR, TABLE, *[UPPER_ROBOT] * 3, FOREARM, GRIPPER, *objects, NOTHING], np.int16)
+        self._bodies = np.array(
+            [FLOOR, *[TABLE] * (self._fixed - 2), *[UPPER_ROBOT] * 3, FOREARM, *[GRIPPER] * 3, *objects, NOTHING],
+            np.int16,
+        )
 
     def encoded(self, state: State, contacts: Structured, following: State | None) -> dict[str, bytes]:
         """`following` is the next frame's state, unless that has broken down."""
@@ -87,9 +103,16 @@ class Film:
 
     def _placed(self, state: State) -> tuple[Floats, list[Camera]]:
         """Each mesh's pose, and each view's camera."""
-        links = link_poses(state.q)
-        poses = [_in_place(3), links, _matrices(state.objects[: self._rigid]), _in_place(len(self._beams))]
-        return np.concatenate(poses), [view.at(links[-1]) for view in self._views.values()]
+        links, fingers = state.posture.links(), _in_place(2)
+        fingers[:, 1, 3] = np.multiply(self._slides, state.posture.opening_m / 2)
+        poses = [
+            _in_place(self._fixed),
+            links,
+            links[-1] @ fingers,
+            _matrices(state.objects[: self._rigid]),
+            _in_place(len(self._beams)),
+        ]
+        return np.concatenate(poses), [view.at(state.posture) for view in self._views.values()]
 
 
 def _in_place(count: int) -> Floats:

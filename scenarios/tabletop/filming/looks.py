@@ -14,6 +14,7 @@ from collect_base.fields import CHECKED, Number, Seed
 from collect_base.types import Json
 from scenarios.channels.rendering.camera import Camera
 from scenarios.tabletop.filming.cameras import Cameras, Channel, Mounted
+from scenarios.tabletop.robot.hands import Hand
 
 # The published colours. Those of the robot are of its base, each link and its hand.
 _PUBLISHED: Json = {
@@ -58,8 +59,8 @@ class Filming(NamedTuple):
     channels: tuple[Channel, ...]
     looks: Json
 
-    def notes(self) -> Json:
-        views = shifted(self.cameras.mounted(), self.looks).items()
+    def notes(self, hand: Hand) -> Json:
+        views = shifted(self.cameras.mounted(hand), self.looks).items()
         return {"cameras": {name: each.calibration(self.cameras.size_px) for name, each in views}, "looks": self.looks}
 
 
@@ -89,7 +90,9 @@ def draw_looks(looks: Looks | None, seed: int, objects: int, cameras: Mapping[st
     for name, each in cameras.items():
         rng, most_m = stream(f"camera {name}"), looks.camera_shift_m
         shifts_m = [[round(rng.uniform(-most_m, most_m), 4) for _ in range(3)] for _ in ("place", "aim")]
-        drawn["camera_shifts_m"] = drawn["camera_shifts_m"] | ({} if each.on_tip or not most_m else {name: shifts_m})
+        drawn["camera_shifts_m"] = drawn["camera_shifts_m"] | (
+            {} if each.mount != "world" or not most_m else {name: shifts_m}
+        )
     return drawn
 
 

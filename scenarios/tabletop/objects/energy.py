@@ -7,10 +7,6 @@ import numpy as np
 from collect_base.quaternions import rotated
 from collect_base.types import Floats, Json
 from collect_base.units import GRAVITY_MPS2
-from scenarios.tabletop.objects.layout import shape_of
-from scenarios.tabletop.objects.shapes import BEAM_SIZE_M
-
-_BEAM_GYRATION_M2 = (np.square(BEAM_SIZE_M).sum() - np.square(BEAM_SIZE_M)) / 12
 
 
 class Inertias(NamedTuple):
@@ -19,11 +15,7 @@ class Inertias(NamedTuple):
 
     @classmethod
     def of(cls, drawn: list[Json]) -> Self:
-        masses_kg = np.array([each["mass_kg"] for each in drawn])
-        gyrations_m2 = [
-            _BEAM_GYRATION_M2 if each["kind"] == "beam" else shape_of(each).inertia_kgm2(1) for each in drawn
-        ]
-        return cls(masses_kg, masses_kg[:, None] * gyrations_m2)
+        return cls(*(np.array([each[key] for each in drawn]) for key in ("mass_kg", "inertia_kgm2")))
 
     def energies_j(self, states: Floats) -> Floats:
         """Of rows as in the `objects` column. A beam counts as rigid."""

@@ -2,28 +2,22 @@
 
 import math
 import random
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import combinations
-from typing import Annotated, cast
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 from pydantic.dataclasses import dataclass
 
-from collect_base.fields import CHECKED, Number, Positive
+from collect_base.fields import CHECKED, Number
 from collect_base.types import Json
-from scenarios.tabletop.objects.own_shapes import OwnShape, load_shape
-from scenarios.tabletop.objects.shapes import (
-    BEAM_PLACES,
-    BEAM_SIZE_M,
-    BEAM_SWEPT_RADIUS_M,
-    HAND_RADIUS_M,
-    SHAPES,
-    Kind,
-    Shape,
-)
+from scenarios.tabletop.objects.clutter import Clutter
+from scenarios.tabletop.objects.placed import Item, Placed
+from scenarios.tabletop.objects.shapes import BEAM_PLACES, BEAM_SIZE_M, BEAM_SWEPT_RADIUS_M, Friction
+from scenarios.tabletop.rig import PUBLISHED_RIG, Rig
 from scenarios.tabletop.robot.kinematics import HOME_M
-from terrain.base import DATASET_FOLDER
-from terrain.meshes.files import Up
 
 Spread = Annotated[Number, Field(ge=0, le=0.9)]
 
@@ -37,44 +31,10 @@ _TYPICAL_KG = 0.15
 
 
 @dataclass(frozen=True, config=CHECKED)
-class Placed:
-    """A primitive of some `kind`, or a mesh `file` with a mass. `up` is the file's axis that points up."""
-
-    kind: Kind | None = None
-    x_m: Annotated[Number, Field(ge=-0.6, le=0.6)] = math.nan
-    y_m: Annotated[Number, Field(ge=0.25, le=1.0)] = math.nan
-    file: str | None = None
-    mass_kg: Annotated[Number, Field(ge=0.01, le=10)] | None = None
-    scale: Positive = 1.0
-    up: Up | None = None
-
-    def __post_init__(self) -> None:
-        if math.isnan(self.x_m + self.y_m):
-            raise ValueError("x_m and y_m are required; add them")
-        if (self.kind is None) == (self.file is None):
-            raise ValueError("give either a kind, or a file and mass_kg")
-        if self.file and self.mass_kg is None:
-            raise ValueError("mass_kg is required with a file; add it")
-        if self.kind and (self.scale != 1 or self.up):
-            raise ValueError("scale and up are for a file; leave them out")
-
-    @property
-    def shape(self) -> Shape | OwnShape:
-        return SHAPES[self.kind] if self.kind else load_shape(self.file or "", self.scale, self.up)
-
-    def recorded(self) -> Json:
-        """A dataset's copy of a mesh is scaled and upright."""
-        source = (
-            {"file": DATASET_FOLDER + self.shape.asset} if isinstance(self.shape, OwnShape) else {"kind": self.kind}
-        )
-        return source | {"x_m": self.x_m, "y_m": self.y_m} | ({"mass_kg": self.mass_kg} if self.mass_kg else {})
-
-
-@dataclass(frozen=True, config=CHECKED)
 class Variation:
     """A spread of 0.1 is a factor between 0.9 and 1.1, drawn for each object."""
 
-    friction: Annotated[Number, Field(ge=0.01, le=0.6)] = 0.3
+    friction: Friction = 0.3
     friction_spread: Spread = 0.1
     mass_scale: Annotated[Number, Field(ge=0.2, le=5)] = 1.0
     mass_spread: Spread = 0.1
@@ -106,7 +66,7 @@ class Beams:
     ] = (2, 1, 1)
     young_modulus_pa: Annotated[Number, Field(ge=5e3, le=1e9)] = 1e4
     density_kgpm3: Annotated[Number, Field(ge=200, le=5000)] = 500.0
-    friction: Annotated[Number, Field(ge=0.01, le=1)] = 0.5
+    friction: Friction = 0.5
     spread: Annotated[Number, Field(ge=0, le=0.5)] = 0.05
 
 
@@ -117,19 +77,20 @@ def damping_ratio(restitution: float) -> float:
     return float(np.interp(restitution, restitutions[::-1], ratios[::-1], right=0.0))
 
 
-def shape_of(drawn: Json) -> Shape | OwnShape:
-    """Of a rigid object."""
-    return drawn["shape"] if "shape" in drawn else SHAPES[drawn["kind"]]
-
-
 def described(drawn: Json) -> Json:
     """For a sidecar."""
-    shape = drawn.get("shape")
-    mesh = {"mesh": shape.asset, "file_to_body": shape.file_to_body.tolist()} if shape else {}
-    return {key: value for key, value in drawn.items() if key != "shape"} | mesh
+    shape = drawn["shape"].description() if "shape" in drawn else {}
+    return {key: value for key, value in drawn.items() if key != "shape"} | shape
 
 
-def draw_objects(objects: list[Placed], variation: Variation, beams: Beams | None, seed: int) -> list[Json]:
+def draw_objects(
+    objects: Sequence[Placed],
+    variation: Variation,
+    beams: Beams | None,
+    seed: int,
+    rig: Rig = PUBLISHED_RIG,
+    clutter: Clutter | None = None,
+) -> list[Json]:
     """Each object's drawn values. Raises ValueError if they do not fit side by side."""
     # Streams of their own, so that changing one kind of value leaves the others.
     placing, values = random.Random(f"{seed} places"), random.Random(f"{seed} values")
@@ -137,33 +98,39 @@ def draw_objects(objects: list[Placed], variation: Variation, beams: Beams | Non
     def varied(value: float, spread: float) -> float:
         return value * values.uniform(1 - spread, 1 + spread)
 
+    def free_m(place_m: tuple[float, float], others: Sequence[Item] = ()) -> float:
+        gaps_m = [math.dist(place_m, each.place_m) - each.shape.reach_m for each in others]
+        return min(_free_m(place_m, beams is not None, rig), *gaps_m, math.inf)
+
+    items = _shifted([each.item(variation.shift_m) for each in objects], free_m, placing)
+    items += clutter.draw(random.Random(f"{seed} clutter"), partial(free_m, others=items)) if clutter else []
     drawn: list[Json] = []
-    for placed, place_m in zip(objects, _places_m(objects, variation.shift_m, beams is not None, placing), strict=True):
-        shape, speed_mps, course_rad = (
-            placed.shape,
-            values.uniform(0, variation.largest_speed_mps),
-            values.uniform(0, math.tau),
-        )
-        own = {"kind": "mesh", "shape": shape} if isinstance(shape, OwnShape) else {"kind": placed.kind}
-        mass_kg = placed.mass_kg or cast(Shape, shape).mass_kg
-        drawn.append(
-            {
-                **own,
-                "position_m": list(place_m),
-                "yaw_rad": values.uniform(-math.pi, math.pi),
-                "velocity_mps": [speed_mps * math.cos(course_rad), speed_mps * math.sin(course_rad)],
-                "mass_kg": varied(mass_kg * variation.mass_scale, variation.mass_spread * shape.density_varies),
-                "friction": varied(variation.friction, variation.friction_spread),
-            }
-        )
+    for item in items:
+        speed_mps, course_rad = values.uniform(0, variation.largest_speed_mps), values.uniform(0, math.tau)
+        own: Json = {
+            "kind": item.kind,
+            "name": item.name,
+            "shape": item.shape,
+            "position_m": list(item.place_m),
+            "yaw_rad": values.uniform(-math.pi, math.pi),
+            "velocity_mps": [speed_mps * math.cos(course_rad), speed_mps * math.sin(course_rad)],
+            "mass_kg": varied(item.mass_kg * variation.mass_scale, variation.mass_spread),
+            "friction": varied(item.friction or variation.friction, variation.friction_spread),
+        }
+        own["inertia_kgm2"] = item.shape.inertia_kgm2(own["mass_kg"]).tolist()
+        drawn.append(own | ({"colour": list(item.colour)} if item.colour else {}))
     if beams:
         means = {"young_modulus_pa": beams.young_modulus_pa, "poisson_ratio": 0.3, "density_kgpm3": beams.density_kgpm3}
         means |= {"contact_modulus_pa": _SKIN_PA, "friction": beams.friction}
         shared = {name: varied(mean, beams.spread) for name, mean in means.items()}
         shared["mass_kg"] = shared["density_kgpm3"] * math.prod(BEAM_SIZE_M)
+        moments_kgm2 = shared["mass_kg"] * (np.square(BEAM_SIZE_M).sum() - np.square(BEAM_SIZE_M)) / 12
         drawn += [
             {
                 "kind": "beam",
+                "name": "beam",
+                "size_m": list(BEAM_SIZE_M),
+                "inertia_kgm2": moments_kgm2.tolist(),
                 "position_m": list(centre_m),
                 "yaw_rad": yaw_rad,
                 "cells": list(beams.cells),
@@ -181,29 +148,27 @@ def draw_objects(objects: list[Placed], variation: Variation, beams: Beams | Non
     return drawn
 
 
-def _places_m(objects: list[Placed], shift_m: float, beams: bool, rng: random.Random) -> list[tuple[float, float]]:
-    """Those that are too near another, the hand or a beam are drawn again."""
-    reaches_m = [placed.shape.reach_m + _CLEARANCE_M / 2 for placed in objects]
-    places_m, clashing = [(0.0, 0.0)] * len(objects), set(range(len(objects)))
+def _shifted(items: list[Item], free_m: Callable[[tuple[float, float]], float], rng: random.Random) -> list[Item]:
+    """Those that are too near another, the hand, a fixture or a beam are drawn again."""
+    reaches_m = [item.shape.reach_m + _CLEARANCE_M / 2 for item in items]
+    places_m, clashing = [(0.0, 0.0)] * len(items), set(range(len(items)))
     for _ in range(_MOST_SWEEPS):
         for k in sorted(clashing):
-            places_m[k] = (
-                objects[k].x_m + rng.uniform(-shift_m, shift_m),
-                objects[k].y_m + rng.uniform(-shift_m, shift_m),
-            )
-        clashing = {
-            k for k, place_m in enumerate(places_m) if _free_m(place_m, beams) < reaches_m[k] + _CLEARANCE_M / 2
-        }
-        for a, b in combinations(range(len(objects)), 2):
+            (x_m, y_m), shift_m = items[k].place_m, items[k].shift_m
+            places_m[k] = x_m + rng.uniform(-shift_m, shift_m), y_m + rng.uniform(-shift_m, shift_m)
+        clashing = {k for k, place_m in enumerate(places_m) if free_m(place_m) < reaches_m[k] + _CLEARANCE_M / 2}
+        for a, b in combinations(range(len(items)), 2):
             if math.dist(places_m[a], places_m[b]) < reaches_m[a] + reaches_m[b]:
                 clashing |= {a, b}
         if not clashing:
-            return places_m
-    raise ValueError(f"objects[{min(clashing)}] overlaps another object, a beam or the robot's hand; move it")
+            return [item._replace(place_m=place_m) for item, place_m in zip(items, places_m, strict=True)]
+    raise ValueError(
+        f"objects[{min(clashing)}] overlaps another object, a fixture, a beam or the robot's hand; move it"
+    )
 
 
-def _free_m(place_m: tuple[float, float], beams: bool) -> float:
-    gaps_m = [math.dist(place_m, HOME_M[:2]) - HAND_RADIUS_M - 0.005]  # the hand leans a little
+def _free_m(place_m: tuple[float, float], beams: bool, rig: Rig) -> float:
+    gaps_m = [math.dist(place_m, HOME_M[:2]) - rig.hand.radius_m, *(each.gap_m(*place_m) for each in rig.fixtures)]
     for (x_m, y_m, _), yaw_rad in BEAM_PLACES if beams else ():
         offsets_m = (abs(place_m[0] - x_m), abs(place_m[1] - y_m))[:: -1 if yaw_rad else 1]
         outside_m = (max(offset_m - size_m / 2, 0) for offset_m, size_m in zip(offsets_m, BEAM_SIZE_M, strict=False))

@@ -1,1 +1,1 @@
-"""The robot that pushes: its kinematics, its servo and its joystick."""
+"""The robot: its kinematics, its hands and its servo."""
