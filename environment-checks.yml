@@ -12,6 +12,8 @@ dependencies:
   - torchvision
   - transformers
   - stable-baselines3
+  - scikit-image
+  - minio-server
   - ruff
   - mypy
   - types-pyyaml

@@ -32,6 +32,10 @@ dependencies:
   - tqdm
   - urllib3>=2.2
   - webencodings
+  # Releases by URL
+  - fsspec>=2024.6
+  - huggingface_hub
+  - s3fs>=2024.6
   # Cameras: headless OpenGL, in software where there is no GPU, and video for the DreamerBench archives
   - moderngl
   - mesalib  # [linux]

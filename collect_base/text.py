@@ -143,3 +143,9 @@ def parse_csv(text: str, header_line: int = 0) -> Sheet:
             yield line, [*cells, ""][: len(names)]
 
     return Sheet(names, rows(), delimiter, delimiter == ";" and bool(re.search(r"(?m)(^|;)[-+ ]?\d+,\d", text)))
+
+
+def aligned(rows: list[list[str]]) -> list[str]:
+    """A table's lines, for a terminal."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

@@ -7,11 +7,14 @@ from collectors.name_clash import make_ours_importable
 
 if TYPE_CHECKING:
     from collectors.api import collect, simulate
+    from collectors.comparing import compare
     from collectors.envs import make_env
     from collectors.read import open_dataset
+    from collectors.scoring import score
 
-__all__ = ["collect", "make_env", "open_dataset", "simulate"]
+__all__ = ["collect", "compare", "make_env", "open_dataset", "score", "simulate"]
 _HOMES = {"collect": "api", "make_env": "envs", "open_dataset": "read", "simulate": "api"}
+_HOMES |= {"compare": "comparing", "score": "scoring"}
 
 make_ours_importable()
 

@@ -10,6 +10,8 @@ TOOLS = {
     "status": "count done, failed and missing episodes, by shard",
     "verify": "check every file of a dataset or release, and audit its rows",
     "report": "write one HTML page about a dataset or release",
+    "compare": "set two datasets or releases side by side",
+    "score": "measure a model's predictions against a dataset",
     "replay": "simulate an episode again and compare its rows",
     "video": "film a stored vehicle or arm episode",
     "release": "pack datasets into the published Hub layout",

@@ -18,6 +18,13 @@ from drivers.policy import RobotScenario
 START_CLEARANCE_M = 0.3
 START_INSIDE_LIMITS_RAD = 0.06
 _PUBLISHED_SEED = 2026062900
+# Row 0 of every published episode. The arm still swings from the landing of the vehicle that carries it, and
+# that is then fixed in mid-bounce. Its speed is not recorded, so the jolt is the one that leads to one episode's row 1.
+_PUBLISHED_FIRST_ROW = {
+    "q": [0.00042, -0.0683, 0.036, 0.00979],
+    "qd": [-0.01124, 0.14872, -0.06287, -0.02132],
+    "jolt_radps": [-0.0053, 0.3289, 0.8639, -0.9521],
+}
 
 
 def _within_limits(angles_rad: list[float]) -> list[float]:
@@ -27,7 +34,18 @@ def _within_limits(angles_rad: list[float]) -> list[float]:
 
 
 Pose = Annotated[list[Number], Field(min_length=JOINTS, max_length=JOINTS), AfterValidator(_within_limits)]
+Rates = Annotated[list[Annotated[Number, Field(ge=-5, le=5)]], Field(min_length=JOINTS, max_length=JOINTS)]
 Steps = Annotated[Count, Field(le=180_000)]
+
+
+class FirstRow(BaseModel):
+    """The joints' angles and rates in row 0, in place of those that settling leaves. `start_q` is then the command."""
+
+    model_config = CHECKED
+    q: Pose
+    qd: Rates
+    # What is added to the rates just after, when the base stops dead
+    jolt_radps: Rates = [0.0] * JOINTS
 
 
 class ArmScenario(BaseModel):
@@ -36,6 +54,7 @@ class ArmScenario(BaseModel):
     model_config = CHECKED
     name: str
     start_q: Pose = [0.0] * JOINTS
+    first_row: FirstRow | None = None
     targets: list[Pose] = Field(min_length=1)
     target_steps: Steps = 50
     max_steps: Steps = 500
@@ -56,6 +75,7 @@ class ArmScenario(BaseModel):
 
 class ArmPolicyScenario(RobotScenario):
     start_q: Pose = [0.0] * JOINTS
+    first_row: FirstRow | None = None
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -97,6 +117,7 @@ class ArmRecipe(Recipe):
         driver = UniformTargets()
         return [
             driver.draw(f"arm{shard_suffix(shard, seed)}_ep_{number:04d}", random.Random(_seed(shard, number, seed)))
+            | {"first_row": _PUBLISHED_FIRST_ROW}
             for number in range(self.episodes_per_shard)
         ]
 

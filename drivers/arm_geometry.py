@@ -36,7 +36,8 @@ LINK_BOXES = {
     "finger_1": Box((3.1134, -0.0302, 1.050311), (0.41148, 0.2286, 0.04572), 3),
     "finger_2": Box((3.1134, 0.0302, 1.050311), (0.41148, 0.2286, 0.04572), 3),
 }
-TRACK_BOXES = [Box((-1.985, side_m, -0.22), (4.57, 0.38, 0.94)) for side_m in (1.0795, -1.0795)]
+# These enclose the shoes. The hull has swayed 7 mm to the left of where the tracks landed, within the wheels' play.
+TRACK_BOXES = [Box((-1.995, side_m - 0.007, -0.205), (4.57, 0.38, 0.97)) for side_m in (1.0795, -1.0795)]
 
 
 def turn(axis: Floats, angles_rad: Floats) -> Floats:

@@ -7,13 +7,18 @@ import operator
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Self
 
-from collectors.errors import InputError
+import pyarrow as pa
+
+from collectors.errors import InputError, suggestion
 from collectors.read.episode import Source, StoredEpisode, checked_columns
+from collectors.read.fields import Fields, chosen_fields, natural_preset
+from collectors.read.transitions import Normalization, Transitions, finite_numbers, normalization_of
 from collectors.read.windows import Windows
+from collectors.store.urls import Place
 from scenarios.health.endings import counted
 
 
@@ -21,7 +26,7 @@ from scenarios.health.endings import counted
 class Dataset:
     """A sequence of episodes, which an id indexes too. `complete` says whether the collection has finished."""
 
-    path: Path
+    path: Place
     config: str
     columns: list[str]
     record_step_s: float | None
@@ -49,6 +54,18 @@ class Dataset:
         """The scene's, as its record has it: hmmwv, m113, arm or tabletop. None for a plugin's own."""
         return self._source.kind
 
+    @cached_property
+    def schema(self) -> pa.Schema:
+        """Empty without an episode."""
+        return self._source.schema(self[0]) if self._episodes else pa.schema([])
+
+    @property
+    def folder(self) -> Path:
+        """For what needs its record and its other files."""
+        if not (isinstance(self.path, Path) and self.path.is_dir()):
+            raise InputError(f"{self.path} is no folder; give the dataset or release that it came from")
+        return self.path
+
     @property
     def ids(self) -> list[str]:
         return [episode.id for episode in self]
@@ -75,6 +92,54 @@ class Dataset:
             chosen = [each for each in chosen if each.broke_down == broke_down]
         return dataclasses.replace(self, _episodes=list(filter(where, chosen)))
 
+    def hold_out(self, key: str, low: float, high: float) -> Self:
+        """Split anew: `val` has all episodes that drew a value from `low` to `high`, and `train` loses them.
+
+        The other `val` episodes are left out, so they can still test within the range that was trained on.
+        """
+        name, episodes = f"drawn_{key.removeprefix('drawn_').replace('.', '_')}", []
+        for episode in self:
+            if not isinstance(value := (metadata := episode.metadata).get(name), int | float):
+                drawn = [each for each in metadata if each.startswith("drawn_") and each != name]
+                hint = suggestion(name, drawn) if drawn else "choose a key of randomize= that has a range of numbers"
+                raise InputError(f"{episode.id} drew no number for {key}; {hint}")
+            if low <= value <= high or episode.split == "train":
+                episodes.append(dataclasses.replace(episode, split="val" if low <= value <= high else "train"))
+        for split in {"train", "val"} - {each.split for each in episodes}:
+            raise InputError(f"holding out {key} from {low} to {high} leaves no {split} episode; choose another range")
+        return dataclasses.replace(self, _episodes=episodes)
+
+    def fields(
+        self, preset: str | None = None, *, state: Sequence[str] | None = None, action: Sequence[str] | None = None
+    ) -> Fields:
+        """The columns of a preset, by default the scene's, but for those that are given."""
+        fields = chosen_fields(
+            preset or natural_preset(self.kind, self.columns), self.columns, state=state, action=action
+        )
+        for names in (fields.state, fields.action):
+            checked_columns(names, self.columns)
+        return fields
+
+    def normalization(self, fields: Fields | None = None) -> Normalization:
+        """Of the `train` episodes among these."""
+        fields, episodes = fields or self.fields(), [each for each in self.filter(split="train") if each.rows > 1]
+        if not episodes:
+            raise InputError("there is no train episode to take statistics from; do not filter them out first")
+        warn_of_breakdowns(episodes, "this normalisation", "filter(broke_down=False)")
+        width, columns = self._width(fields.state), [*fields.state, *fields.action]
+        return normalization_of(Transitions.of(finite_numbers(each, columns), width) for each in episodes)
+
+    def transitions(
+        self, length: int, fields: Fields | None = None, *, stride: int = 1, cache_bytes: int = 2**29
+    ) -> Windows:
+        """Windows of `length` transitions. An item has `states`, `actions` and `targets`."""
+        if min(length, stride) < 1:
+            raise InputError(f"length={length} and stride={stride} should both be 1 or more")
+        fields = fields or self.fields()
+        form, columns = partial(Transitions.of, state_width=self._width(fields.state)), [*fields.state, *fields.action]
+        warn_of_breakdowns((each for each in self if each.rows > length), "these windows", "filter(broke_down=False)")
+        return Windows(self._episodes, self._source.block, range(length + 1), columns, stride, cache_bytes, form)
+
     def windows(
         self, length: int, columns: Sequence[str], *, stride: int = 1, frame_skip: int = 1, cache_bytes: int = 2**29
     ) -> Windows:
@@ -90,6 +155,10 @@ class Dataset:
         windows = Windows(self._episodes, self._source.block, range(0, span, frame_skip), columns, stride, cache_bytes)
         warn_of_breakdowns((each for each in self if each.rows >= span), "these windows", "filter(broke_down=False)")
         return windows
+
+    def _width(self, columns: list[str]) -> int:
+        """A terrain patch is many numbers."""
+        return self[0].numpy(columns).shape[1] if self._episodes else len(columns)
 
     @cached_property
     def _by_id(self) -> dict[str, StoredEpisode]:

@@ -27,6 +27,8 @@ class Source(Protocol):
 
     def table(self, episode: "StoredEpisode", columns: list[str]) -> pa.Table: ...
 
+    def schema(self, episode: "StoredEpisode") -> pa.Schema: ...
+
     def block(self, episode: "StoredEpisode") -> Hashable:
         """Episodes of one block are decoded together, and are cheap to read one after the other."""
 
@@ -61,6 +63,14 @@ class StoredEpisode:
     def broke_down(self) -> bool:
         """Whether it ends because its model stopped being true."""
         return self.end_reason in BREAKDOWNS
+
+    @property
+    def group(self) -> Hashable:
+        """Episodes of one group are no independent draws: a parent and its branches, or routes between two places."""
+        metadata = self.metadata
+        if (parent := metadata.get("parent")) or not (waypoints := metadata.get("route_waypoints")):
+            return str(parent or self.id)
+        return metadata.get("height_map"), *waypoints[0][:2], *waypoints[-1][:2]
 
     def file(self, name: str) -> bytes:
         """One of the files that were saved with it, such as `rut_map.npz`."""
@@ -111,7 +121,12 @@ class StoredEpisode:
 
     def table(self, columns: Sequence[str] | None = None) -> pa.Table:
         names = self._source.columns if columns is None else checked_columns(columns, self._source.columns)
-        return self._source.table(self, list(dict.fromkeys(names))).select(names)
+        table = self._source.table(self, list(dict.fromkeys(names)))
+        if self.split != self.entry["split"] and "split" in names:  # it is held out
+            field = table.schema.field("split")
+            splits = pa.repeat(self.split, self.rows).cast(field.type)
+            table = table.set_column(table.column_names.index("split"), field, splits)
+        return table.select(names)
 
     def numpy(self, columns: Sequence[str]) -> NDArray[Any]:
         """An array of shape (rows, columns): float32, unless a column such as `time_s` needs more.

@@ -1,14 +1,11 @@
-"""The two places that episodes are read from: a collector's folder and a release."""
+"""Episodes that come with a record: a collector's folder and a release."""
 
-from bisect import bisect_right
 from collections.abc import Hashable
 from contextlib import suppress
 from functools import cached_property
-from itertools import accumulate
-from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from collect_base.names import class_named, is_ours
 from collect_base.text import stored_json
@@ -16,12 +13,14 @@ from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.read.dataset import Dataset
 from collectors.read.episode import Source, StoredEpisode
+from collectors.read.row_groups import RowGroups, checked_rows
 from collectors.store.files import checked_content
 from collectors.store.folder import DatasetFolder
 from collectors.store.names import check_episode, check_notes
-from collectors.store.release_folder import REDO, ReleaseFolder
+from collectors.store.release_folder import REDO, Release
 from collectors.store.shard import REPAIR, Shard, is_from
-from collectors.store.tables import readable
+from collectors.store.tables import parquet_file, readable
+from collectors.store.urls import Place
 
 # The published release records no scene, but its configs start with these names.
 _PUBLISHED_KINDS = {"hmmwv": "hmmwv", "tracked": "m113", "arm": "arm"}
@@ -39,7 +38,7 @@ def folder_dataset(folder: DatasetFolder) -> Dataset:
     return Dataset(folder.path, config, source.columns, folder.record_step_s, complete, episodes, source)
 
 
-def release_dataset(release: ReleaseFolder, config: str) -> Dataset:
+def release_dataset(release: Release[Any], config: str) -> Dataset:
     source, listed = _ReleaseSource(release, config), release.configs[config]
     episodes = [_episode(entry | {"row": row}, source) for row, entry in enumerate(release.entries(config))]
     return Dataset(
@@ -57,7 +56,10 @@ def record_step_s(dataset: Dataset) -> float:
     """As recorded, or where the manifest is silent as the first rows show it."""
     if dataset.record_step_s:
         return dataset.record_step_s
-    times_s = next(episode for episode in dataset if episode.rows > 1).numpy(["time_s"])
+    episode = next((each for each in dataset if each.rows > 1), None)
+    if episode is None or "time_s" not in dataset.columns:
+        raise InputError(f"{dataset.path} does not show the time between its rows; give it with --record-step-s")
+    times_s = episode.numpy(["time_s"])
     return round(float(times_s[1, 0] - times_s[0, 0]), 9)
 
 
@@ -88,11 +90,15 @@ class _FolderSource:
 
     def table(self, episode: StoredEpisode, columns: list[str]) -> pa.Table:
         with readable(self._shard(episode).rows_path(episode.id), REPAIR) as path:
-            with pq.ParquetFile(path, page_checksum_verification=True) as file:
+            with parquet_file(path) as file:
                 if not is_from(file.metadata, self._manifest["fingerprint"]):
                     raise InputError(f"{path} is from another dataset; {REPAIR}")
                 table = file.read(list(dict.fromkeys(["episode_id", *columns])), use_threads=False)
-            return _checked(table, episode, path, REPAIR)
+            return checked_rows(table, episode, path, REPAIR)
+
+    def schema(self, episode: StoredEpisode) -> pa.Schema:
+        with readable(self._shard(episode).rows_path(episode.id), REPAIR) as path, parquet_file(path) as file:
+            return file.schema_arrow
 
     def block(self, episode: StoredEpisode) -> Hashable:
         return episode.id
@@ -118,13 +124,10 @@ class _FolderSource:
 
 
 class _ReleaseSource:
-    """It keeps the last row group of each split, so that reading episodes in order decodes each group once."""
-
-    def __init__(self, release: ReleaseFolder, config: str) -> None:
+    def __init__(self, release: Release[Any], config: str) -> None:
         self._release, self._config = release, config
         self.columns = release.configs[config]["columns"]
-        self._last: dict[str, tuple[object, int, pa.Table]] = {}
-        self._group_starts: dict[str, list[int]] = {}
+        self._groups = RowGroups(REDO)
 
     @cached_property
     def kind(self) -> str | None:
@@ -136,20 +139,13 @@ class _ReleaseSource:
         return _PUBLISHED_KINDS.get(self._config.partition("_")[0])
 
     def table(self, episode: StoredEpisode, columns: list[str]) -> pa.Table:
-        start = episode.entry["first_row"]
-        with readable(self._release.raw_path(self._config, episode.entry["parquet_file"]), REDO) as path:
-            key = path, list(dict.fromkeys(["episode_id", *columns]))
-            last_key, first, rows = self._last.get(episode.split, (None, 0, pa.table({})))
-            if last_key != key or not first <= start <= start + episode.rows <= first + len(rows):
-                first, rows = _row_groups(*key, start, start + episode.rows)
-                self._last[episode.split] = key, first, rows
-            return _checked(rows.slice(start - first, episode.rows), episode, path, REDO)
+        return self._groups.table(self._rows_path(episode), episode, columns)
+
+    def schema(self, episode: StoredEpisode) -> pa.Schema:
+        return self._groups.schema(self._rows_path(episode))
 
     def block(self, episode: StoredEpisode) -> Hashable:
-        if (name := episode.entry["parquet_file"]) not in self._group_starts:
-            with readable(self._release.raw_path(self._config, name), REDO) as path:
-                self._group_starts[name] = _group_starts(pq.read_metadata(path))
-        return name, bisect_right(self._group_starts[name], episode.entry["first_row"])
+        return self._groups.block(self._rows_path(episode), episode)
 
     def metadata(self, episode: StoredEpisode) -> Json:
         [row] = self._episode_table.slice(episode.entry["row"], 1).to_pylist()
@@ -167,27 +163,9 @@ class _ReleaseSource:
     def file(self, episode: StoredEpisode, listed: Json) -> bytes:
         return checked_content(self._release.episode_file(self._config, listed), listed["sha256"], REDO)
 
+    def _rows_path(self, episode: StoredEpisode) -> Place:
+        return self._release.raw_path(self._config, episode.entry["parquet_file"])
+
     @cached_property
     def _episode_table(self) -> pa.Table:
         return self._release.episode_table(self._config)
-
-
-def _group_starts(metadata: pq.FileMetaData) -> list[int]:
-    return list(accumulate((metadata.row_group(group).num_rows for group in range(metadata.num_row_groups)), initial=0))
-
-
-def _row_groups(path: Path, columns: list[str], start: int, stop: int) -> tuple[int, pa.Table]:
-    """The row groups that hold these rows, and the number of their first row."""
-    with pq.ParquetFile(path, page_checksum_verification=True) as file:
-        groups, firsts = range(file.num_row_groups), _group_starts(file.metadata)
-        if start == stop:
-            return start, file.schema_arrow.empty_table().select(columns)
-        chosen = groups[bisect_right(firsts, start) - 1 : bisect_right(firsts, stop - 1)]
-        return firsts[chosen.start], file.read_row_groups(list(chosen), columns, use_threads=False)
-
-
-def _checked(table: pa.Table, episode: StoredEpisode, path: Path, remedy: str) -> pa.Table:
-    ids = table["episode_id"]
-    if len(ids) != episode.rows or (episode.rows and {ids[0].as_py(), ids[-1].as_py()} != {episode.id}):
-        raise InputError(f"{path} does not hold the {episode.rows} rows of {episode.id}; {remedy}")
-    return table

@@ -37,7 +37,7 @@ type Rows = Any
 class Windows:
     """A map-style dataset for PyTorch's DataLoader. An item is an array of shape (length, columns).
 
-    With pictures or lists among the columns, it is a dict with an entry for each.
+    With pictures or lists among the columns, it is a dict with an entry for each. `form` makes it something else.
 
     Each process keeps the episodes that it used last in memory, up to `cache_bytes`.
     """
@@ -50,7 +50,9 @@ class Windows:
         columns: list[str],
         stride: int,
         cache_bytes: int,
+        form: Callable[[NDArray[Any]], Any] = np.ndarray.copy,
     ) -> None:
+        self._form = form
         length, self._skip = offsets[-1] + 1, offsets.step
         self._episodes, self._block = [each for each in episodes if each.rows >= length], block
         self._length, self._columns, self._stride, self._cache_bytes = length, columns, stride, cache_bytes
@@ -90,7 +92,7 @@ class Windows:
     def _window(self, rows: Rows, first: int) -> Any:
         if self._as_dicts:
             return arrays_of(rows, range(first, first + self._length, self._skip), self._longest)
-        return rows[first : first + self._length : self._skip].copy()
+        return self._form(rows[first : first + self._length : self._skip])
 
     def _read(self, number: int, span: range | None = None) -> Rows:
         """Pictures stay encoded."""
@@ -235,9 +237,9 @@ class ShuffledWindows:
                 part = bisect_right(ends, first)
                 yield windows._window(parts[part], first - starts[part])
             return
-        rows, length, skip = self._joined(pool, starts, ends), windows._length, windows._skip
+        rows, length, skip, form = self._joined(pool, starts, ends), windows._length, windows._skip, windows._form
         for first in firsts:
-            yield rows[first : first + length : skip].copy()
+            yield form(rows[first : first + length : skip])
 
     def _joined(self, pool: _Pool, starts: list[int], ends: list[int]) -> NDArray[Any]:
         """Filled an episode at a time, so that nothing is held twice."""

@@ -12,11 +12,12 @@ from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO, Any, cast
 
 from collect_base.text import stored_json
 from collectors.errors import InputError
 from collectors.store.locks import alone_in
+from collectors.store.urls import Place
 
 _DRAFT = re.compile(r"\.(?P<target>.+)\.[0-9a-f]{12}\.tmp")
 _NO_HARD_LINKS = (errno.EPERM, errno.EOPNOTSUPP, errno.ENOSYS)
@@ -121,11 +122,11 @@ def visible_names(folder: Path) -> set[str]:
     return {name for name in list_names(folder) if not name.startswith(".")}
 
 
-def inside(root: Path, relative: str) -> Path:
+def inside[P: Place](root: P, relative: str) -> P:
     """For paths that come from a file, which may have been downloaded."""
     if PurePosixPath(relative).is_absolute() or ".." in PurePosixPath(relative).parts:
         raise InputError(f"the path {relative!r} leads out of {root}; do not trust the data that names it")
-    return root / relative
+    return cast(P, root / relative)
 
 
 def sweep_drafts(folder: Path, *, only_superseded: bool = False) -> None:
@@ -142,7 +143,7 @@ def list_names(folder: Path) -> set[str]:
         return set()
 
 
-def read_file(path: Path) -> bytes:
+def read_file(path: Place) -> bytes:
     """One that a run on another machine may just be replacing."""
     return _retried(path.read_bytes, _STALE)
 
@@ -167,7 +168,7 @@ def json_bytes(value: Any, *, sort_keys: bool = False) -> bytes:
     return (json.dumps(value, indent=2, sort_keys=sort_keys, allow_nan=False) + "\n").encode()
 
 
-def read_json(path: Path, remedy: str, *keys: str) -> dict[str, Any]:
+def read_json(path: Place, remedy: str, *keys: str) -> dict[str, Any]:
     """A JSON object that has at least these keys."""
     try:
         value = stored_json(read_file(path))
@@ -183,7 +184,7 @@ def file_sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def checked_content(path: Path, sha256: str, remedy: str) -> bytes:
+def checked_content(path: Place, sha256: str, remedy: str) -> bytes:
     if not path.is_file() or hashlib.sha256(content := path.read_bytes()).hexdigest() != sha256:
         raise InputError(f"{path} is missing or does not match its checksum; {remedy}")
     return content

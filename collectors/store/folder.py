@@ -14,6 +14,7 @@ from collectors.errors import InputError
 from collectors.store.files import json_bytes, list_names, moved, read_json, sweep_drafts, write_file
 from collectors.store.names import check_names, check_paths
 from collectors.store.shard import Shard
+from collectors.store.urls import Place
 
 FORMAT_VERSION = 1
 MANIFEST = "dataset.json"
@@ -33,7 +34,7 @@ def fingerprint(settings: Json) -> str:
     return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()
 
 
-def check_format_version(path: Path, version: object) -> None:
+def check_format_version(path: Place, version: object) -> None:
     if version != FORMAT_VERSION:
         raise InputError(
             f"{path} has format_version {version} and this release reads {FORMAT_VERSION}; upgrade chrono-collect"

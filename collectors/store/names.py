@@ -8,6 +8,7 @@ from pathlib import Path
 from collect_base.types import Json
 from collectors.errors import InputError
 from collectors.store.spec import SPLITS
+from collectors.store.urls import Place
 
 # Its start keeps it from being `..`, a hidden file, or a spreadsheet's formula.
 _NAME = re.compile(r"\w[^/\\\x00-\x1f]*")
@@ -17,21 +18,21 @@ _PART = re.compile(r"(?!\.\.?$)[^/\\\x00-\x1f]+")
 class UnsafeError(InputError):
     """Data that would lead a tool out of its folder."""
 
-    def __init__(self, file: Path, problem: str) -> None:
+    def __init__(self, file: Place, problem: str) -> None:
         super().__init__(file, problem)
-        self.file, self.problem = file, problem
+        self.file, self.problem = Path(str(file)), problem
 
     def __str__(self) -> str:
-        return f"{self.file} {self.problem}"
+        return f"{self.args[0]} {self.problem}"
 
 
-def check_names(file: Path, what: str, names: Iterable[object]) -> None:
+def check_names(file: Place, what: str, names: Iterable[object]) -> None:
     for name in names:
         if not (isinstance(name, str) and _NAME.fullmatch(name)):
             raise UnsafeError(file, f"has the {what} {name!r}, which is no plain name; do not trust it")
 
 
-def check_paths(file: Path, what: str, paths: Iterable[object], *folders: str) -> None:
+def check_paths(file: Place, what: str, paths: Iterable[object], *folders: str) -> None:
     """Each must lie in one of the `folders`, if there are any."""
     for path in paths:
         parts = path.split("/") if isinstance(path, str) else [""]
@@ -39,7 +40,7 @@ def check_paths(file: Path, what: str, paths: Iterable[object], *folders: str) -
             raise UnsafeError(file, f"has the {what} {path!r}, which leads out of its place; do not trust it")
 
 
-def check_episode(file: Path, episode: Json) -> None:
+def check_episode(file: Place, episode: Json) -> None:
     """A sidecar, an index's entry, or a row of a release's episode table. Each has some of these keys."""
     check_names(file, "episode_id", [episode.get("episode_id")])
     if episode.get("split", SPLITS[0]) not in SPLITS:
@@ -48,7 +49,7 @@ def check_episode(file: Path, episode: Json) -> None:
         check_paths(file, "file", (isinstance(each, dict) and each.get("path") for each in files.values()), "files")
 
 
-def check_notes(file: Path, kind: str | None, sidecar: Json) -> None:
+def check_notes(file: Place, kind: str | None, sidecar: Json) -> None:
     """Those that tools name files after. Another kind of scene may use these keys as it likes."""
     if kind == "tabletop":
         check_names(file, "scene", [sidecar.get("scene")])

@@ -13,6 +13,7 @@ from collectors.store.files import file_sha256, inside, json_bytes, read_json, w
 from collectors.store.folder import check_format_version
 from collectors.store.names import check_episode, check_names, check_paths
 from collectors.store.tables import read_parquet, readable
+from collectors.store.urls import Place
 
 RELEASE_MANIFEST = "release_manifest.json"
 REDO = "download or release it again"
@@ -53,17 +54,19 @@ def tree_of(config: str, shards: int) -> Tree:
     return _PUBLISHED_TREES.get(config, Tree(f"{config}_shards"))
 
 
-def is_release(path: Path) -> bool:
+def is_release(path: Place) -> bool:
     return (path / RELEASE_MANIFEST).is_file()
 
 
 @dataclass(frozen=True)
-class ReleaseFolder:
-    path: Path
+class Release[P: Place]:
+    """For reading, wherever it lies."""
+
+    path: P
     manifest: Json
 
     @classmethod
-    def open(cls, path: Path, *, may_be_empty: bool = False) -> Self:
+    def open(cls, path: P, *, may_be_empty: bool = False) -> Self:
         if not is_release(path):
             raise InputError(f"{path} has no {RELEASE_MANIFEST}; make a release with python -m collectors release")
         manifest = read_json(path / RELEASE_MANIFEST, REDO, "datasets", "files")
@@ -92,10 +95,10 @@ class ReleaseFolder:
             raise InputError(f"{self.path} holds {what}; {suggestion(config or '', self.configs)}")
         return config
 
-    def raw_path(self, config: str, name: str) -> Path:
+    def raw_path(self, config: str, name: str) -> P:
         return inside(self.path, f"raw/{config}/{name}")
 
-    def episode_file(self, config: str, listed: Json) -> Path:
+    def episode_file(self, config: str, listed: Json) -> P:
         """One of those under a sidecar's `files`. Releases up to 0.2.0 have them all in one folder."""
         is_flat = f"raw/{config}/{listed['path']}" in self.manifest["files"]
         return self.raw_path(config, listed["path"] if is_flat else episode_file_name(listed))
@@ -117,6 +120,8 @@ class ReleaseFolder:
             filled[entry["parquet_file"]] += entry["rows"]
         return entries
 
+
+class ReleaseFolder(Release[Path]):
     def file_problem(self, name: str) -> str | None:
         """How one of the manifest's files differs from its record."""
         path, listed = inside(self.path, name), self.manifest["files"][name]
@@ -146,7 +151,7 @@ def rows_file_names(shards: list[str], split: str) -> dict[str, str]:
     return {shard: f"{split}/{number // MOST_ENTRIES}/{shard}.parquet" for number, shard in enumerate(shards)}
 
 
-def _check_names(path: Path, manifest: Json) -> None:
+def _check_names(path: Place, manifest: Json) -> None:
     configs, unfinished = manifest["datasets"], manifest.get(UNFINISHED, {})
     check_paths(path, "file", manifest["files"])
     check_names(path, "config", [*configs, *unfinished])

@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ import pyarrow.parquet as pq
 
 from collect_base.spool import release_pages
 from collectors.errors import InputError
+from collectors.store.urls import Place, Url
 
 COMPRESSION = "zstd"
 COMPRESSION_LEVEL = 3
@@ -43,14 +43,24 @@ def write_rows(writer: pq.ParquetWriter, table: pa.Table) -> None:
         release_pages()
 
 
+@contextmanager
+def parquet_file(source: Any) -> Iterator[pq.ParquetFile]:
+    """It raises OSError or ArrowException on a damaged page, where a plain read would return wrong numbers."""
+    is_far = isinstance(source, Url)
+    with (
+        source.opened() if is_far else nullcontext(source) as content,
+        pq.ParquetFile(content, page_checksum_verification=True, pre_buffer=is_far) as file,
+    ):
+        yield file
+
+
 def read_parquet(source: Any, columns: list[str] | None = None) -> pa.Table:
-    """Raises OSError or ArrowException on a damaged page, where a plain read would return wrong numbers."""
-    with pq.ParquetFile(source, page_checksum_verification=True) as file:
+    with parquet_file(source) as file:
         return file.read(columns and list(dict.fromkeys(columns)), use_threads=False)
 
 
 @contextmanager
-def readable(path: Path, remedy: str) -> Iterator[Path]:
+def readable[P: Place](path: P, remedy: str) -> Iterator[P]:
     """Turn Arrow's ways of failing on this file into one line."""
     try:
         yield path

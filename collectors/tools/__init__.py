@@ -7,10 +7,13 @@ from pathlib import Path
 from tqdm import tqdm
 
 from collectors.errors import InputError
+from collectors.store.urls import Place, place_of
 
 
 def user_path(text: str) -> Path:
-    return Path(text).expanduser()
+    if isinstance(place := place_of(text), Path):
+        return place
+    raise ArgumentTypeError(f"{place} is a URL, where this takes a path; download it, or choose a folder")
 
 
 def count(text: str) -> int:
@@ -33,13 +36,13 @@ def add_incomplete_option(parser: ArgumentParser) -> None:
     )
 
 
-def require_complete(path: Path, complete: bool, allowed: bool) -> None:
+def require_complete(path: Place, complete: bool, allowed: bool) -> None:
     if not (complete or allowed):
         raise InputError(f"{path} is incomplete (see status); finish collecting it, or add --allow-incomplete")
 
 
-def require_unique(episode_ids: Iterable[tuple[Path, Iterable[str]]]) -> None:
-    homes: dict[str, Path] = {}
+def require_unique(episode_ids: Iterable[tuple[Place, Iterable[str]]]) -> None:
+    homes: dict[str, Place] = {}
     for path, ids in episode_ids:
         for episode_id in ids:
             if episode_id in homes:

@@ -3,12 +3,13 @@
 import json
 import logging
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from statistics import fmean
 
 import numpy as np
 
 from collect_base.types import Floats, Json
+from collectors.scoring.ranking import Ranking
 from collectors.tools import add_json_option, user_path
 from collectors.tools.scores import UNSURE, mean_scores, read_labels
 
@@ -49,20 +50,6 @@ def run(arguments: Namespace) -> int:
     for name, result in results.items():
         print(*[f"{name}:"] * (len(results) > 1), *_lines(result), sep="\n")
     return 0
-
-
-class Ranking:
-    """Scores in order, for their AUC under any weights."""
-
-    def __init__(self, scores: Sequence[float], positive: Sequence[bool]) -> None:
-        self.scores, self.positive = np.array(scores, float), np.array(positive, bool)
-        self._levels = np.unique(self.scores.round(9), return_inverse=True)[1]
-
-    def auc(self, weights: Floats | float = 1.0) -> float | None:
-        """The share of pairs in which the positive scores higher, with a tie as half."""
-        positive, negative = (np.bincount(self._levels, weights * each) for each in (self.positive, ~self.positive))
-        pairs = positive.sum() * negative.sum()
-        return float(positive @ (negative.cumsum() - negative / 2) / pairs) if pairs else None
 
 
 def _ranking(scores: Scores, names: list[str], labels: Json) -> Ranking:

@@ -55,7 +55,7 @@ def run(arguments: Namespace) -> int:
         )
     with blaming(episode.id):
         trust(sorted(plugins))
-    scene = rebuild_scene(sidecar["spec"]["scene"], dataset.path)
+    scene = rebuild_scene(sidecar["spec"]["scene"], dataset.folder)
     with blaming(""):
         scene.check_installation()
         sources = data_sources(scene) | plugin_sources(plugins) | file_sources(sidecar["spec"])

@@ -11,7 +11,7 @@ from drivers.arm_geometry import LINK_BOXES, TRACK_BOXES
 from scenarios.arm.parameters import ADJACENT, BASE, LINKS
 from scenarios.multibody.exchange import Exchange, angular_velocity, point_state, rotation, velocity
 
-# A row for each link's box, and then for each track's
+# A row for each link's box, and then for the one around each track
 _BOXES = [(1 + row, LINKS[name], LINK_BOXES[name]) for row, name in enumerate(LINKS)]
 _BOXES += [(0, BASE, box) for box in TRACK_BOXES]
 _BODIES = np.array([body for body, _, _ in _BOXES])

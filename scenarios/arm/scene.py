@@ -28,7 +28,7 @@ from scenarios.stepped import SteppedScene
 if TYPE_CHECKING:  # it loads PyChrono
     from scenarios.arm.world import ArmWorld
 
-_MODEL_VERSION = 1
+_MODEL_VERSION = 2
 _STILL_RADPS = 0.01
 # The PD law and the contact are explicit.
 _LARGEST_STEP_S = 0.001
@@ -76,8 +76,8 @@ class Arm(SteppedScene["ArmWorld"]):
     def start(self, scenario: Json, progress: Progress) -> "ArmWorld":
         from scenarios.arm.world import ArmWorld
 
-        start_q, step_s = np.array(_parsed(scenario).start_q), self.simulation.step_size_s
-        return ArmWorld(start_q, self._gains, step_s, self.engine.chosen_solver, self.sensors)
+        checked, step_s, solver = _parsed(scenario), self.simulation.step_size_s, self.engine.chosen_solver
+        return ArmWorld(np.array(checked.start_q), checked.first_row, self._gains, step_s, solver, self.sensors)
 
     def pilot(self, scenario: Json, world: "ArmWorld") -> Pilot:
         checked = _parsed(scenario)
@@ -86,8 +86,9 @@ class Arm(SteppedScene["ArmWorld"]):
         return self._robot_feedback(checked, self.ticks(scenario))
 
     def retimed(self, scenario: Json, duration_s: float | None, warm_up: bool) -> Json:
-        start_q, steps = _parsed(scenario).start_q, _steps(duration_s) if duration_s else len(self.ticks(scenario))
-        return {"name": scenario["name"], "start_q": start_q, "targets": [start_q], "max_steps": steps}
+        start = _parsed(scenario).model_dump(include={"name", "start_q", "first_row"}, exclude_none=True)
+        steps = _steps(duration_s) if duration_s else len(self.ticks(scenario))
+        return start | {"targets": [start["start_q"]], "max_steps": steps}
 
     def check_installation(self) -> None:
         self.engine.check_installation()
@@ -138,6 +139,8 @@ class Arm(SteppedScene["ArmWorld"]):
             raise ValueError(
                 f"start_q is within {START_INSIDE_LIMITS_RAD} rad of a joint limit, and may sag past it; move it in"
             )
+        if checked.first_row and clearances_m(np.array([checked.first_row.q])) <= GROUND_MARGIN_M:
+            raise ValueError("first_row.q touches the ground or a track; raise it")
         if isinstance(checked, ArmPolicyScenario):
             if checked.warmup_s:
                 raise ValueError("the arm settles by itself; set warmup_s=0")

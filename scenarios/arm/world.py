@@ -7,6 +7,7 @@ import numpy as np
 
 from collect_base.jit import with_fixed_types
 from collect_base.types import Floats, Json
+from drivers.arm import FirstRow
 from drivers.arm_geometry import JOINT_LIMITS_RAD, JOINTS
 from scenarios.arm.collisions import Collision, find_collision
 from scenarios.arm.columns import collision_columns, state_columns, step_columns
@@ -45,13 +46,16 @@ class ArmWorld(World):
     def __init__(
         self,
         start_q: Floats,
+        first_row: FirstRow | None,
         gains: Floats,
         step_s: float,
         solver: Solver,
         sensors: JointSensors | None,
     ) -> None:
         super().__init__(CONTROL_STEP_S, JOINTS)
-        self._model, self._readings, self._ledger = Model(start_q), Readings(q=start_q), Ledger()
+        start = first_row or FirstRow(q=start_q.tolist(), qd=[0.0] * JOINTS)
+        q, qd, jolt_radps = np.array([start.q, start.qd, start.jolt_radps], float)
+        self._model, self._readings, self._ledger = Model(q, qd + jolt_radps), Readings(q=q, qd=qd), Ledger()
         self._stepper, self._step_s, self._sensors = self._model.stepper(step_s, solver), step_s, sensors
         self._without_contacts = solver == "compiled"
         controller = Controller(step_s=step_s, stiffness_nm=gains[0], damping_nms=gains[1])
@@ -61,7 +65,7 @@ class ArmWorld(World):
         self._moments: list[_Moment] = []
         self._present: dict[str, Any] = {}
         self.collision: Collision | None = None
-        self._hold(start_q, np.zeros(JOINTS), SETTLING_S)
+        self._hold(start_q, np.zeros(JOINTS), 0 if first_row else SETTLING_S)
         if self.collision:
             raise ValueError(f"the arm settles into a collision: {self.collision}")
         if self.end:

@@ -1,11 +1,15 @@
+import itertools
+
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
 from collectors import open_dataset
+from drivers.arm_geometry import TRACK_BOXES
 from scenarios import Core, Simulation
 from scenarios.arm import Arm
 from scenarios.arm.collisions import find_collision
+from scenarios.arm.tracks import shoes
 from tests.support import REFERENCE, collect, contents, needs_reference, read_json
 
 FIRST = "+dataset=arm", "shard=0", "limit=40"
@@ -84,6 +88,24 @@ def test_it_sags_as_far_as_gravity_and_the_gains_say():
     assert [episode.columns[name][-1] for name in joints("q")[1:]] == pytest.approx([-0.0255, 0.0114, 0.0024], abs=2e-4)
 
 
+def test_a_first_row_is_the_state_that_the_joints_go_on_from():
+    first = {"q": [0.5, 0.6, -0.3, 0.2], "qd": [1.0, -0.5, 0.4, 0.3]}
+    columns = move(first["q"], start_q=first["q"], first_row=first, max_steps=1).columns
+    state = {name: np.array([columns[each][0] for each in joints(name)]) for name in ("q", "qd", "q_next", "qd_next")}
+    assert {name: state[name].tolist() for name in first} == first
+    # The lighter joints are stopped by their dampers within the step.
+    assert (state["q_next"] - state["q"])[0] == pytest.approx(0.01 * (state["qd"] + state["qd_next"])[0], rel=0.02)
+    assert state["qd_next"][0] == pytest.approx(1, abs=0.1)
+
+
+def test_the_boxes_that_say_when_a_contact_is_near_enclose_the_shoes():
+    corners = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
+    for box, rotation in shoes():
+        track = TRACK_BOXES[int(box.centre_m[1] < 0)]
+        offsets_m = (corners * box.size_m) @ rotation.T + box.centre_m - track.centre_m
+        assert (np.abs(offsets_m) <= np.array(track.size_m) / 2 + 1e-9).all()
+
+
 def test_a_track_stops_the_arm():
     """With the forearm up, the upper arm comes down across the left track."""
     episode = move([-0.6, -0.9, -1.4, 0], start_q=[-0.6, 0.2, -1.4, 0])
@@ -126,13 +148,11 @@ def test_the_first_episodes_follow_the_reference(published):
         rows = min(len(ours), len(theirs))
         for names, part, limit in (
             (joints("qcmd_next"), slice(rows), 1e-6),
-            (joints("q_next"), slice(40, rows - 1), 0.008),
+            (joints("q_next"), slice(rows - 1), 0.008),
         ):
             for name in names:
                 assert ours[name].to_numpy()[part] == pytest.approx(theirs[name].to_numpy()[part], abs=limit)
         for name in ("ee_x", "ee_y", "ee_z"):
-            assert ours[name].to_numpy()[40 : rows - 1] == pytest.approx(
-                theirs[name].to_numpy()[40 : rows - 1], abs=0.03
-            )
-        compared += max(rows - 41, 0)
-    assert compared > 100
+            assert ours[name].to_numpy()[: rows - 1] == pytest.approx(theirs[name].to_numpy()[: rows - 1], abs=0.003)
+        compared += rows - 1
+    assert compared > 300

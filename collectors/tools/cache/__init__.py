@@ -9,9 +9,9 @@ from pathlib import Path
 
 from collect_base.types import Json
 from collectors.errors import InputError
-from collectors.read import open_dataset
 from collectors.read.dataset import Dataset, warn_of_breakdowns
 from collectors.read.episode import StoredEpisode, checked_columns
+from collectors.read.fields import PRESETS, Fields, chosen_fields, natural_preset
 from collectors.read.sources import record_step_s
 from collectors.store.files import json_bytes, publish_file, staging_folder, visible_names
 from collectors.store.locks import alone_in
@@ -19,10 +19,10 @@ from collectors.store.names import check_links
 from collectors.store.release_folder import ReleaseFolder, file_record, is_release, tree_of
 from collectors.store.spec import SPLITS
 from collectors.store.tables import spread
+from collectors.store.urls import place_of
 from collectors.tools import add_config_option, add_incomplete_option, require_complete, require_unique, user_path
 from collectors.tools.cache.arrays import normalization, write_split
-from collectors.tools.cache.presets import PRESETS, Fields, natural_preset
-from scenarios.vehicles.columns import REVERSE_COLUMN
+from collectors.tools.reading import add_reading_options, column_names, opened
 
 _METADATA = "metadata.json"
 _SPLIT_FILES = "states.npy actions.npy targets.npy rollout.npy episode_starts.npy episode_lengths.npy episodes.json"
@@ -31,15 +31,18 @@ _FILES = [*(f"{split}_{name}" for split in SPLITS for name in _SPLIT_FILES.split
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("datasets", type=user_path, nargs="+", help="datasets or releases")
+    parser.add_argument("datasets", type=place_of, nargs="+", help="datasets, releases or Parquet files")
     parser.add_argument(
         "--out", type=user_path, required=True, help="RELEASE/processed/NAME also lists it in the release"
     )
     parser.add_argument("--preset", choices=PRESETS, help="a published set of columns (default: the scene's)")
     for kind in Fields._fields:
-        parser.add_argument(f"--{kind}", metavar="A,B,...", help=f"your own {kind} columns, in place of the preset's")
+        parser.add_argument(
+            f"--{kind}", type=column_names, metavar="A,B,...", help=f"your own {kind} columns, in place of the preset's"
+        )
     parser.add_argument("--skip-broken", action="store_true", help="leave out the episodes that broke down")
     add_config_option(parser)
+    add_reading_options(parser)
     add_incomplete_option(parser)
 
 
@@ -57,12 +60,10 @@ def _release_around(out: Path) -> Path | None:
 
 
 def _cache(arguments: Namespace) -> int:
-    datasets = [open_dataset(path, arguments.config) for path in arguments.datasets]
-    preset = arguments.preset or natural_preset(datasets[0].kind, [name for each in datasets for name in each.columns])
-    own = {kind: text.split(",") for kind in Fields._fields if (text := getattr(arguments, kind)) is not None}
-    fields = PRESETS[preset]._replace(**own)
-    if "action" not in own and any(REVERSE_COLUMN in dataset.columns for dataset in datasets):
-        fields = fields._replace(action=[*fields.action, REVERSE_COLUMN])
+    datasets = [opened(place, arguments.config, arguments) for place in arguments.datasets]
+    columns = [name for each in datasets for name in each.columns]
+    preset = arguments.preset or natural_preset(datasets[0].kind, columns)
+    fields = chosen_fields(preset, columns, **{kind: getattr(arguments, kind) for kind in Fields._fields})
     for dataset in datasets:
         require_complete(dataset.path, dataset.complete or is_release(dataset.path), arguments.allow_incomplete)
         checked_columns([*fields.state, *fields.action, *fields.rollout], dataset.columns)
@@ -91,7 +92,7 @@ def _cache(arguments: Namespace) -> int:
         "processed_at_utc": datetime.now(UTC).isoformat(),
         "dt_s": steps_s.pop(),
         # The published preprocessor lists the arm's and the M113's columns one by one, and then says "default".
-        "state_field_preset": preset if preset.startswith("tire_") and "state" not in own else "default",
+        "state_field_preset": preset if preset.startswith("tire_") and not arguments.state else "default",
         "state_fields": names.state,
         "action_fields": names.action,
         "target_fields": [f"delta_{name}" for name in names.state],

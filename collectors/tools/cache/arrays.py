@@ -6,14 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from collectors.errors import InputError
 from collectors.read.episode import StoredEpisode
+from collectors.read.fields import Fields
+from collectors.read.transitions import Singles, Transitions, finite_numbers, normalization_of
 from collectors.store.files import blamed_on
 from collectors.tools import with_bar
-from collectors.tools.cache.presets import Fields
 
-_STATISTICS_ROWS = 1_000_000
-_LEAST_STD = 1e-6
+_STATISTICS_ROWS = 250_000
 
 
 def write_split(folder: Path, split: str, episodes: list[StoredEpisode], fields: Fields, names: Fields) -> None:
@@ -38,39 +37,23 @@ def write_split(folder: Path, split: str, episodes: list[StoredEpisode], fields:
         for name, shape in shapes.items():
             np.lib.format.write_array_header_1_0(files[name], {"descr": "<f4", "fortran_order": False, "shape": shape})
         for episode in with_bar(episodes, f"Caching {split}"):
-            rows = episode.numpy([*fields.state, *fields.action, *fields.rollout]).astype("<f4")
-            if not np.isfinite(rows).all():
-                raise InputError(f"{episode.id} holds a non-finite value; run python -m collectors verify on its data")
-            states, actions, rollout = np.hsplit(rows, np.cumsum([len(names.state), len(names.action)]))
-            arrays = {
-                "states": states[:-1],
-                "actions": actions[:-1],
-                "targets": np.diff(states, axis=0),
-                "rollout": rollout,
-            }
+            rows = finite_numbers(episode, [*fields.state, *fields.action, *fields.rollout]).astype("<f4")
+            own, rollout = np.hsplit(rows, [len(names.state) + len(names.action)])
+            arrays = Transitions.of(own, len(names.state))._asdict() | {"rollout": rollout}
             for name, array in arrays.items():
                 with blamed_on(Path(files[name].name)):
                     files[name].write(array.tobytes())
 
 
 def normalization(folder: Path) -> dict[str, list[float]]:
-    """Means and standard deviations of the train split, computed as the published ones are."""
-    statistics = {}
-    for kind in ("state", "action", "target"):
-        count, total, squares = 0, np.zeros(1), np.zeros(1)
-        for chunk in _chunks(folder / f"train_{kind}s.npy"):
-            count, total = count + len(chunk), total + chunk.sum(axis=0)
-            squares = squares + np.square(chunk, out=chunk).sum(axis=0)
-        mean = total / count
-        std = np.sqrt(np.maximum(squares / count - mean**2, 0)).astype(np.float32)
-        statistics[f"{kind}_mean"] = mean.astype(np.float32).tolist()
-        statistics[f"{kind}_std"] = np.maximum(std, np.float32(_LEAST_STD)).tolist()
-    return statistics
+    """Of the train split."""
+    parts = zip(*(_chunks(folder / f"train_{kind}.npy") for kind in Transitions._fields), strict=True)
+    return {name: values.tolist() for name, values in normalization_of(map(Transitions._make, parts))._asdict().items()}
 
 
-def _chunks(path: Path) -> Iterable[np.typing.NDArray[np.float64]]:
+def _chunks(path: Path) -> Iterable[Singles]:
     with path.open("rb") as file:
         np.lib.format.read_magic(file)
         (_, width), _, dtype = np.lib.format.read_array_header_1_0(file)
         while len(values := np.fromfile(file, dtype, _STATISTICS_ROWS * width)):
-            yield values.reshape(-1, width).astype(np.float64)
+            yield values.reshape(-1, width)

@@ -56,7 +56,7 @@ def run(arguments: Namespace) -> int:
 def _content(dataset: Dataset) -> Json:
     groups: dict[str, list[str]] = {"Family": [], "Split": [], "End reason": []}
     by_map: dict[str | None, list[StoredEpisode]] = {}
-    health, inspector = Health(), Inspector(dataset.path)
+    health, inspector = Health(), Inspector(dataset.folder)
     for episode in with_bar(dataset, "Counting"):
         metadata = episode.metadata
         health.add(metadata.get("end_reason"), episode.rows, metadata.get("standstill_rows"), metadata.get("tallies"))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from collectors.read.episode import StoredEpisode
-from collectors.tools.cache.presets import PRESETS, natural_preset
+from collectors.read.fields import PRESETS, natural_preset
 from scenarios.vehicles.wheeled.columns import TIRES
 
 _MOST_EPISODES = 200

@@ -88,20 +88,20 @@ def _cast_and_set(dataset: Dataset, episode: StoredEpisode) -> tuple[Figure, Sce
     if not all(map(is_ours, targets_in(record))):
         raise InputError("its ground is a plugin's, and a dataset is not trusted to run code; film one of our terrains")
     if "obstacles" in record:  # it has the keys of this release
-        scene: Any = rebuild(_at_any_version(record), "scene", dataset.path).composed()
+        scene: Any = rebuild(_at_any_version(record), "scene", dataset.folder).composed()
         return (
             scene.vehicle.figure(),
             scene.scenery(spec["scenario"] | {"name": origin}),
             draw_looks(scene.looks, origin),
         )
-    ground: Ground | None = Inspector(dataset.path).ground(metadata)
+    ground: Ground | None = Inspector(dataset.folder).ground(metadata)
     if ground is None and (record or metadata.get("height_map")):
         raise InputError("its ground cannot be made again; film it from the dataset that has its maps")
     is_soil = metadata.get("terrain_type") == "crm"
     scenery = Scenery(ground or flat.ground, np.zeros((1, 1), np.int8) if is_soil else None)
     if kind == "m113":
         return TrackedFigure(), scenery, draw_looks(None, origin)
-    parts = rebuild(record["vehicle"], "vehicle", dataset.path).parts if kind == "wheeled" else hmmwv_parts(False)
+    parts = rebuild(record["vehicle"], "vehicle", dataset.folder).parts if kind == "wheeled" else hmmwv_parts(False)
     return WheeledFigure(parts), scenery, draw_looks(None, origin)
 
 

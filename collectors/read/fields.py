@@ -1,9 +1,14 @@
-"""The column sets of the published caches."""
+"""Which columns are the state, the action and the pose. The presets are those of the published caches."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from collect_base.types import Floats
+from collectors.errors import InputError, suggestion
 from scenarios.tabletop.columns import GRIPPER_STATE, action_columns
+from scenarios.vehicles.columns import REVERSE_COLUMN
 
 
 class Fields(NamedTuple):
@@ -48,3 +53,21 @@ def natural_preset(kind: str | None, columns: Collection[str]) -> str:
     if kind == "tabletop" and GRIPPER_STATE[0] in columns:
         return "gripper"
     return {"m113": "tracked", "arm": "arm", "tabletop": "tabletop"}.get(kind or "", "default")
+
+
+def chosen_fields(preset: str, columns: Collection[str], **own: Sequence[str] | None) -> Fields:
+    """The preset's, but for those that are given."""
+    if preset not in PRESETS:
+        raise InputError(f"there is no preset {preset}; {suggestion(preset, PRESETS)}")
+    fields = PRESETS[preset]
+    if REVERSE_COLUMN in columns:
+        fields = fields._replace(action=[*fields.action, REVERSE_COLUMN])
+    given = {
+        kind: [names] if isinstance(names, str) else list(names) for kind, names in own.items() if names is not None
+    }
+    return fields._replace(**given)
+
+
+def wrapped(column: str, differences: Floats) -> Floats:
+    """Those of an angle that jumps at half a turn go the short way round."""
+    return (differences + np.pi) % (2 * np.pi) - np.pi if column in ("yaw_rad", "roll_rad") else differences

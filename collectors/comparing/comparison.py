@@ -1,0 +1,85 @@
+"""The result of a comparison, as text, JSON and a page."""
+
+import os
+from dataclasses import dataclass
+from importlib import resources
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+import jinja2
+
+from collect_base.text import aligned
+from collect_base.types import Json
+from collectors.comparing.curves import panels
+from collectors.store.files import write_file
+
+# Pairs show the least bias for certain. One of under 1% is no finding.
+SMALLEST = 0.01
+_PRINTED_CHANNELS = 15
+
+
+class Finding(NamedTuple):
+    """What differs by more than sampling error. Without a channel, it is of the episodes.
+
+    `size` is the logarithm of a ratio, a gap in standard deviations, or for an end the gap between its shares.
+    """
+
+    channel: str | None
+    aspect: str
+    where: str | None
+    a: float
+    b: float
+    size: float
+
+    def __str__(self) -> str:
+        if self.aspect in ("end", "distribution"):
+            return f"share {'that ends as ' * (self.aspect == 'end')}{self.where}: {self.a:.1%} → {self.b:.1%}"
+        times = f" (× {self.b / self.a:.3g})" if self.aspect != "mean" and self.a > 0 else ""  # noqa: RUF001
+        name = " ".join(filter(None, [self.aspect.replace("t_", "t "), self.where]))
+        return f"{name}: {self.a:.3g} → {self.b:.3g}{times}"
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    findings: list[Finding]
+    a: Json
+    b: Json
+    is_paired: bool
+    channels: Json
+    pairs: Json | None
+
+    def as_json(self) -> Json:
+        return vars(self) | {"findings": [each._asdict() for each in self.findings]}
+
+    def save_page(self, path: str | os.PathLike[str]) -> None:
+        template = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
+        by_channel = self._by_channel()
+        names = [*filter(None, by_channel), *(name for name in self.channels if name not in by_channel)]
+        page = jinja2.Template(template, autoescape=True, undefined=jinja2.StrictUndefined).render(
+            vars(self), by_channel=by_channel, panels={name: panels(self.channels[name]) for name in names}
+        )
+        write_file(Path(path), page.encode(errors="replace"))
+
+    def _by_channel(self) -> dict[str | None, list[Finding]]:
+        return {channel: list(own) for channel, own in groupby(self.findings, lambda each: each.channel)}
+
+    def __repr__(self) -> str:
+        by_channel = self._by_channel()
+        differing = len(by_channel.keys() - {None})
+        lines = [f"{differing} of {len(self.channels)} channels differ by more than sampling error, from A to B."]
+        rows = [["  episodes", str(each)] for each in by_channel.pop(None, [])]
+        for channel, own in list(by_channel.items())[:_PRINTED_CHANNELS]:
+            rows += [[f"  {channel}" * (each is own[0]), str(each)] for each in own]
+        lines += aligned(rows) + [f"  and {differing - _PRINTED_CHANNELS} more"] * (differing > _PRINTED_CHANNELS)
+        for label, side in (("A", self.a), ("B", self.b)):
+            lines.append(
+                f"{label} is {side['name']}, with {side['sampled']:,} of its {side['episodes']:,} episodes read."
+            )
+        if self.pairs:
+            count, worst = len(self.pairs["episodes"]), self.pairs["episodes"][0]
+            lines.append(
+                f"Of {count:,} pairs, {self.pairs['same_rows']:,} are equally long and {self.pairs['same_end']:,} end "
+                f"alike. The largest difference is {worst['difference']:.2g} spreads, in {worst['episode_id']}."
+            )
+        return "\n".join(lines)
