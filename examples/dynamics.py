@@ -9,10 +9,11 @@ from torch.utils.data import DataLoader
 
 from collectors import collect, make_env, score
 
+PRESET, EPISODES, EPOCHS = "tire_normal_force_omega", 400, 40
 ROW_S, DECISION_ROWS, PLANNED_DECISIONS = 0.01, 20, 10
 GOALS_M, ARRIVED_M = (30 + 10j, 25 - 20j, 10 + 30j), 2.5
 # In standard deviations. A model that has only seen true states drifts once it runs on its own.
-INPUT_NOISE = 0.02
+INPUT_NOISE = 0.1
 
 
 class Dynamics(torch.nn.Module):
@@ -39,7 +40,11 @@ class Dynamics(torch.nn.Module):
         return self(*(torch.as_tensor(each[:, -1], dtype=torch.float32) for each in (states, actions))).numpy()
 
 
-def trained(dataset, fields, epochs: int) -> Dynamics:
+def collected(out: Path, episodes: int = EPISODES):
+    return collect("hmmwv", "driver.duration_s_range=[10,12]", episodes=episodes, out=out)
+
+
+def trained(dataset, fields, epochs: int = EPOCHS) -> Dynamics:
     train = dataset.filter(split="train", broke_down=False)
     model = Dynamics(train.normalization(fields)._asdict())
     # All of it fits in memory. For more, give the loader transitions(...).shuffled(seed), and train on its batches.
@@ -93,13 +98,13 @@ def drive(model: Dynamics, names: list[str], goal_m: complex) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=Path("datasets/example_dynamics"))
-    parser.add_argument("--episodes", type=int, default=120)
-    parser.add_argument("--epochs", type=int, default=15)
+    parser.add_argument("--episodes", type=int, default=EPISODES)
+    parser.add_argument("--epochs", type=int, default=EPOCHS)
     arguments = parser.parse_args()
     torch.manual_seed(0)
     torch.set_num_threads(1)  # a network this small only loses by more
-    dataset = collect("hmmwv", episodes=arguments.episodes, out=arguments.out / "data")
-    fields = dataset.fields("tire_normal_force_omega")
+    dataset = collected(arguments.out / "data", arguments.episodes)
+    fields = dataset.fields(PRESET)
     model = trained(dataset, fields, arguments.epochs)
     print(scores := score(dataset, model.predict, fields=fields))
     scores.plot(arguments.out / "score.png")

@@ -17,7 +17,7 @@ _SKETCH = (np.arange(100) + 0.5) / 100
 _SHARES = np.array([0.01, 0.1, 0.25, 0.5, 0.75, 0.9, 0.99])
 _DRAWN_SHARES = np.linspace(0.005, 0.995, 67)
 # In a channel's own unit, less than this is rounding.
-_NOTHING = 1e-6
+NOTHING = 1e-6
 # A gap between two normal distributions' shares is this many standard deviations between their means.
 _DEVIATIONS_PER_SHARE = 2.5
 
@@ -81,7 +81,7 @@ def _sums(each: Summary, centre: Floats, edges: Floats) -> Floats:
     moments = [each.rows * off, each.rows * (each.variance + off**2), each.change_squares]
     shares = each.rows * (each.values[None] <= edges[:, None]).mean(axis=1)
     octaves = np.add.reduceat(each.power, [2**octave - 1 for octave in _octaves(len(each.power))])
-    return np.vstack([*counts, *moments, np.log(each.largest_change + _NOTHING), shares, octaves])
+    return np.vstack([*counts, *moments, np.log(each.largest_change + NOTHING), shares, octaves])
 
 
 def _figures(sums: Floats) -> Floats:
@@ -92,24 +92,22 @@ def _figures(sums: Floats) -> Floats:
     shares = [each / rows for each in rest[: len(_SHARES)]]
     amplitudes = [np.sqrt(np.maximum(each, 0) / np.maximum(segments, 1)) for each in rest[len(_SHARES) :]]
     change = np.sqrt(np.maximum(change_squares, 0) / changes)
-    return np.stack([mean, spread, change, np.exp(largest / episodes) - _NOTHING, *shares, *amplitudes], axis=-2)
+    return np.stack([mean, spread, change, np.exp(largest / episodes) - NOTHING, *shares, *amplitudes], axis=-2)
 
 
-def channel_findings(
-    summaries: tuple[list[Summary], list[Summary]], sample: Sample, names: list[str], step_s: float
-) -> list[Finding]:
+def channel_findings(summaries: list[list[Summary]], sample: Sample, names: list[str], step_s: float) -> list[Finding]:
     """Those of the channel that differs most come first."""
     both = [*summaries[0], *summaries[1]]
     centre, edges = _mean(both), _quantiles(both, "values", _SHARES)
     sums = [np.array([_sums(each, centre, edges) for each in own]) for own in summaries]
     pooled = _figures(sums[0].sum(axis=0) + sums[1].sum(axis=0))
-    shares, floors = slice(4, 4 + len(_SHARES)), 1e-3 * pooled + _NOTHING
+    shares, floors = slice(4, 4 + len(_SHARES)), 1e-3 * pooled + NOTHING
 
     def difference(first: Floats, second: Floats) -> Floats:
         a, b = _figures(first), _figures(second)
         sizes = np.log((b + floors) / (a + floors))
-        sizes[:, 0] = (b - a)[:, 0] / (pooled[1] + _NOTHING)
-        sizes[:, shares] = _DEVIATIONS_PER_SHARE * (b - a)[:, shares] * (pooled[1] > _NOTHING)
+        sizes[:, 0] = (b - a)[:, 0] / (pooled[1] + NOTHING)
+        sizes[:, shares] = _DEVIATIONS_PER_SHARE * (b - a)[:, shares] * (pooled[1] > NOTHING)
         return sizes
 
     sizes, (a, b) = np.abs(sample.beyond_chance(sums, difference)), (_figures(each.sum(axis=0)) for each in sums)
@@ -131,7 +129,7 @@ def channel_findings(
     return findings
 
 
-def described(summaries: tuple[list[Summary], list[Summary]], names: list[str], step_s: float) -> Json:
+def described(summaries: list[list[Summary]], names: list[str], step_s: float) -> Json:
     """For each channel and side, its figures and the curves that the page draws."""
     found: Json = {name: {} for name in names}
     for side, own in zip("ab", summaries, strict=True):

@@ -1,16 +1,17 @@
-"""The differences between episodes of the same id, row by row from the first."""
+"""The differences between episodes of the same id, at the moments that both have."""
 
 import numpy as np
 
 from collect_base.types import Json
+from collectors.comparing.channels import NOTHING
 from collectors.comparing.ends import end_of
 from collectors.read.episode import StoredEpisode
 from collectors.read.fields import wrapped
 from collectors.read.transitions import Singles
 
 
-def pair_difference(a: StoredEpisode, b: StoredEpisode, a_rows: Singles, b_rows: Singles, names: list[str]) -> Json:
-    gaps = (b_rows[: len(a_rows)].astype(float) - a_rows[: len(b_rows)]).T
+def pair_difference(a: StoredEpisode, b: StoredEpisode, rows: list[Singles], names: list[str]) -> Json:
+    gaps = (rows[1].astype(float) - rows[0]).T
     rms = {name: float(np.sqrt(np.mean(wrapped(name, each) ** 2))) for name, each in zip(names, gaps, strict=True)}
     return {"episode_id": a.id, "rows": [a.rows, b.rows], "ends": [end_of(a), end_of(b)], "rms_difference": rms}
 
@@ -19,15 +20,10 @@ def pairs_summary(pairs: list[Json], channels: Json) -> Json | None:
     """The pair that differs most comes first. Its `difference` is the mean over the channels, in their spreads."""
     if not pairs:
         return None
-    spreads = {
-        name: spread
-        for name, sides in channels.items()
-        if (spread := max(each["spread"] for each in sides.values())) > 1e-6
-    }
+    spreads = {name: max(each["spread"] for each in sides.values()) for name, sides in channels.items()}
     for pair in pairs:
-        pair["difference"] = sum(pair["rms_difference"][name] / each for name, each in spreads.items()) / max(
-            len(spreads), 1
-        )
+        shares = [pair["rms_difference"][name] / spread for name, spread in spreads.items() if spread > NOTHING]
+        pair["difference"] = sum(shares) / max(len(shares), 1)
     return {
         "same_rows": sum(pair["rows"][0] == pair["rows"][1] for pair in pairs),
         "same_end": sum(pair["ends"][0] == pair["ends"][1] for pair in pairs),

@@ -32,9 +32,11 @@ def file_dataset(path: Place) -> Dataset:
         table = file.read([name for name in (*_LABELS, *_CLOCKS) if name in columns], use_threads=False)
     for name in table.column_names:
         if table[name].null_count:
-            raise InputError(f"{path} has rows without a {name}; fill them in, or drop them")
+            raise InputError(f"{path} has rows with no {name}; fill them in, or drop them")
     source = _FileSource(path, columns)
     firsts = _first_rows(path, table["episode_id"])
+    for row in np.setdiff1d(_changes(table["split"]), firsts) if "split" in columns else ():
+        raise InputError(f"{path} has more than one split in {table['episode_id'][row]}; split it by episodes")
     steps = {name: _even_step(path, table, name, firsts) for name in _CLOCKS if name in columns}
     labels = table.select([name for name in _LABELS if name in columns]).take(firsts).to_pylist()
     episodes = []
@@ -57,11 +59,16 @@ def _stem(path: Place) -> str:
 def _first_rows(path: Place, ids: pa.ChunkedArray) -> NDArray[np.int64]:
     if not len(ids):
         raise InputError(f"{path} has no rows; {_REMEDY}")
-    numbers = pc.dictionary_encode(ids).unify_dictionaries().combine_chunks().indices.to_numpy()
-    firsts = np.flatnonzero(np.diff(numbers, prepend=-1))
-    if len(np.unique(numbers[firsts])) < len(firsts):
+    firsts = _changes(ids)
+    if len(set(ids.take(firsts).to_pylist())) < len(firsts):
         raise InputError(f"{path} mixes the rows of its episodes; sort it by episode_id, and then by time")
     return firsts
+
+
+def _changes(labels: pa.ChunkedArray) -> NDArray[np.int64]:
+    """The first row, and each whose label is not that of the row before."""
+    numbers = pc.dictionary_encode(labels).unify_dictionaries().combine_chunks().indices.to_numpy()
+    return np.flatnonzero(np.diff(numbers, prepend=-1))
 
 
 def _even_step(path: Place, table: pa.Table, name: str, firsts: NDArray[Any]) -> float | None:

@@ -1,10 +1,11 @@
 """Measure a model's predictions against a dataset."""
 
 import logging
-import math
 import os
 from collections.abc import Sequence
 from typing import Any
+
+import numpy as np
 
 from collectors.errors import InputError, suggestion
 from collectors.read import open_dataset
@@ -20,6 +21,7 @@ from collectors.scoring.scores import Scores
 _TASKS = "dynamics", "frames", "risk"
 _HORIZONS_S = {"arm": (0.5, 1.0, 2.0), "tabletop": (0.2, 1.0, 5.0)}
 _VEHICLE_HORIZONS_S = 1.0, 2.0, 5.0
+_LONGEST_HORIZON_S = 3601
 # NeDM's rollouts start after a context of 128 rows for the HMMWV, and of 16 for the M113 and the arm.
 _FIRST_STARTS = {"m113": 15, "arm": 15, "tabletop": 15}
 _WHEELED_FIRST_START = 127
@@ -44,8 +46,9 @@ def score(
     scored = dataset.filter(split=None if split == "all" else split, broke_down=False if skip_broken else None)
     if not len(scored):
         raise InputError(f"{dataset.path} has no {split} episode; collect more, or score the split all")
-    if horizons_s is not None and not (len(horizons_s) and all(0 < each < math.inf for each in horizons_s)):
-        raise InputError(f"the horizons {list(horizons_s)} should be seconds, such as 1 and 5")
+    horizons_s = None if horizons_s is None else np.ravel(horizons_s).tolist()
+    if horizons_s is not None and not (horizons_s and all(0 < each < _LONGEST_HORIZON_S for each in horizons_s)):
+        raise InputError(f"the horizons {horizons_s} should be seconds, up to an hour's")
     if not callable(predictions):
         return _of_table(Predictions.read(predictions, dataset), scored, split, horizons_s)
 
@@ -71,18 +74,20 @@ def _of_table(table: Predictions, scored: Dataset, split: str, horizons_s: Seque
     covered, log = scored.filter(where=lambda episode: episode.id in table.rows), logging.getLogger(__name__)
     if not len(covered):
         raise InputError(f"{table.name} has no {split} episode; predict those, or score the split all")
+    if RISK in table.columns:
+        scores = ranked(covered, table.risk)
+    else:
+        step_s = record_step_s(scored)
+        horizons, longest = _in_steps(horizons_s or _usual_horizons_s(scored), step_s), table.longest_step
+        if horizons_s is None and longest < min(horizons):
+            horizons = [longest]
+        scores = measured(table.forecasts(covered), horizons, step_s, warns=horizons_s is not None)
+        warn_of_breakdowns(covered, "these scores", "--skip-broken")
     if others := len(table.rows) - len(covered):
         log.warning("%s has %d episodes that are not scored here; left out", table.name, others)
     if missing := len(scored) - len(covered):
         log.warning("%s lacks %d of the %d episodes to score", table.name, missing, len(scored))
-    if RISK in table.columns:
-        return ranked(covered, table.risk)
-    step_s = record_step_s(scored)
-    horizons, longest = _in_steps(horizons_s or _usual_horizons_s(scored), step_s), table.longest_step
-    if horizons_s is None and longest < min(horizons):
-        horizons = [longest]
-    warn_of_breakdowns(covered, "these scores", "--skip-broken")
-    return measured(table.forecasts(covered), horizons, step_s, warns=horizons_s is not None)
+    return scores
 
 
 def _usual_horizons_s(dataset: Dataset) -> Sequence[float]:

@@ -19,6 +19,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--out", type=user_path, help="the page to write (default: compare.html, but none with --json)")
     parser.add_argument("--columns", type=column_names, metavar="A,B,...", help="default: all numbers that both have")
     parser.add_argument("--episodes", type=count, default=200, help="how many of each side to read (default: 200)")
+    parser.add_argument(
+        "--shared-rows", action="store_true", help="of paired episodes, only the moments that both have"
+    )
     parser.add_argument("--split", choices=SPLITS, help="default: both")
     add_config_option(parser)
     parser.add_argument("--config-b", help="that of B, where it is another")
@@ -34,7 +37,9 @@ def run(arguments: Namespace) -> int:
     for place, config in ((arguments.a, arguments.config), (arguments.b, arguments.config_b or arguments.config)):
         own = config if config and not place.name.lower().endswith(".parquet") and is_release(place) else None
         sides.append(open_dataset(place, own, record_step_s=arguments.record_step_s).filter(split=arguments.split))
-    comparison = compare(*sides, columns=arguments.columns, episodes=arguments.episodes)
+    comparison = compare(
+        *sides, columns=arguments.columns, episodes=arguments.episodes, shared_rows=arguments.shared_rows
+    )
     if out:
         comparison.save_page(out)
     print(
