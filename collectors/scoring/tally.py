@@ -24,11 +24,11 @@ def resamples(units: int) -> Floats:
 
 
 def interval(resampled: Floats) -> tuple[float, float] | None:
-    """95%. None where the figure is undefined in over a tenth of the resamples."""
+    """95%. None where the figure is undefined in over a tenth of the resamples, or they show no spread to go by."""
     if len(defined := resampled[np.isfinite(resampled)]) < 0.9 * _RESAMPLES:
         return None
     low, high = np.percentile(defined, [2.5, 97.5]).tolist()
-    return low, high
+    return (low, high) if low < high else None
 
 
 class Tally:
