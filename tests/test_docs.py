@@ -134,6 +134,15 @@ def test_the_tools_page_works_from_top_to_bottom(quick_start):
 
 
 @pytest.mark.slow
+def test_the_training_page_scores_its_model(tmp_path):
+    pytest.importorskip("torch")
+    python(*commands(PAGES[0])[0], cwd=tmp_path)
+    [program] = blocks(ROOT / "docs/training.md", "python")
+    assert 0.01 < float(python("-c", program, cwd=tmp_path).stdout) < 1
+    assert (tmp_path / "score.png").is_file()
+
+
+@pytest.mark.slow
 def test_the_environments_snippets_run():
     program = "\n".join([*blocks(ENVIRONMENTS, "python")[:-2], "env.reset()", "print(env.step([0, 0, 1])[1:3])"])
     reward, done = ast.literal_eval(python("-c", program).stdout)

@@ -41,7 +41,8 @@ OUTDATED = {
 } | dict.fromkeys(["202ab71/tabletop", "202ab71/beams"], ("tabletop", "rolling objects speed up by themselves"))
 OUTDATED |= dict.fromkeys(["202ab71/m113", "18e218e/m113"], ("tracked", "neither a real M113 nor the published one"))
 OUTDATED["18e218e/tabletop"] = "tabletop", "a face resists turning 1.8 times as much"
-UNROUNDED = ["202ab71/arm"]
+# Its model is gone too, but its rows have no defect.
+ARMS = ["202ab71/arm", "18e218e/arm"]
 
 
 def quick_only(names, *quick):
@@ -76,9 +77,7 @@ def test_it_opens_verifies_releases_and_reports(name, tmp_path):
         assert not in_process("cache", data, "--out", tmp_path / "cache")
 
 
-@pytest.mark.parametrize(
-    "name", quick_only([name for name in SOUND if name not in (*OUTDATED, *UNROUNDED)], "18e218e/arm")
-)
+@pytest.mark.parametrize("name", [name for name in SOUND if name not in (*OUTDATED, *ARMS)])
 def test_its_own_command_resumes_it_and_it_replays(name, tmp_path):
     data, released = copy(name, tmp_path), open_dataset(RELEASES / name)
     lost = sidecars(data)[1]
@@ -94,12 +93,13 @@ def test_its_own_command_resumes_it_and_it_replays(name, tmp_path):
     tool("replay", data, kept, "--trust", "--tolerance", max(tolerance * np.abs(floats(released[kept])).max(), 1.0))
 
 
-@pytest.mark.parametrize("name", UNROUNDED)
-def test_commands_in_double_precision_name_the_release_to_use(name, tmp_path):
+@pytest.mark.parametrize("name", ARMS)
+def test_an_arm_of_the_earlier_model_is_sound_and_names_the_release_to_use(name, tmp_path):
     (collector, *overrides), data = COMMANDS[name], copy(name, tmp_path)
-    with pytest.raises(ValueError, match=r"in double precision.*commit 202ab71"):
+    assert in_process("verify", data) == 0
+    with pytest.raises(ValueError, match=f"version 1 of the arm model.*commit {name[:7]}"):
         resumed(Collection(compose(collector, [*overrides, f"out={data}"])))
-    with pytest.raises(ValueError, match=r"in double precision.*commit 202ab71"):
+    with pytest.raises(ValueError, match=f"version 1 of the arm model.*commit {name[:7]}"):
         in_process("replay", data, sidecars(data)[0].stem)
 
 
@@ -201,10 +201,11 @@ def test_its_episodes_without_a_start_are_found():
 
 
 @pytest.mark.slow
-def test_it_replays_from_a_release_that_it_shares_with_new_episodes(tmp_path):
+def test_new_episodes_replay_from_a_release_that_they_share_with_it(tmp_path):
     rerun("18e218e/arm", tmp_path / "new", "seed=1")
     in_process("release", RELEASES / "18e218e/arm", tmp_path / "new", "--out", tmp_path / "release")
-    assert in_process("replay", tmp_path / "release", "arm_seed0_000000", "--tolerance", 1e-3) == 0
+    assert in_process("replay", tmp_path / "release", "arm_seed1_000000") == 0
+    assert "commit 18e218e" in error_line(tool("replay", tmp_path / "release", "arm_seed0_000000", status=2))
 
 
 def test_the_soil_of_a_method_that_is_gone_is_still_checked_against_its_ground():

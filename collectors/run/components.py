@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import PydanticUndefined, to_jsonable_python
 
-from collect_base.names import class_named, is_ours, recorded_name, targets_in, trust
+from collect_base.names import class_named, recorded_name, targets_in, trust
 from collect_base.types import Json
 from collectors.errors import InputError, suggestion
 from drivers import Driver, Recipe
@@ -19,8 +19,6 @@ from scenarios.scene import SceneSettings, Simulation
 from scenarios.vehicles.wheeled.files.choice import VehicleFiles
 from terrain.base import Terrain
 
-# In the record of our own scenes: commands were applied as their columns store them. The first release's lack it.
-ROUNDED = "round_actions"
 _COMPONENTS = (SceneSettings, Simulation, Backend, Terrain, VehicleFiles, Driver, Recipe)
 
 
@@ -89,8 +87,6 @@ def _import_plugins(settings: Any, key: str) -> None:
 def recorded(component: Any, settings: Json, key: str) -> Json:
     """The settings with defaults filled in and loose ends pinned: `build` makes the same component from them later."""
     record: Json = {"_target_": recorded_name(settings["_target_"])}
-    if isinstance(component, SceneSettings) and is_ours(settings["_target_"]):
-        record[ROUNDED] = True
     for field in dataclasses.fields(component):
         value = getattr(component, field.name)
         nested = isinstance(settings.get(field.name), dict) and "_target_" in settings[field.name]

@@ -7,7 +7,7 @@ from typing import Any
 from collect_base.names import class_named, is_ours, is_trusted_plugin, stable_name
 from collect_base.types import Json
 from collectors.errors import InputError
-from collectors.run.components import ROUNDED, build, defaults_of
+from collectors.run.components import build, defaults_of
 from collectors.store.assets import own_maps
 from collectors.store.files import inside
 from collectors.store.names import UnsafeError
@@ -77,7 +77,7 @@ def as_settings(record: Json, dataset: Path) -> Json:
         if part.get("path") == DATASET_FOLDER + ASSETS and "sha256" in part:
             part["files"] = own_maps(dataset, part["sha256"])
     if is_ours(record.get("_target_")):
-        record.pop(ROUNDED, None)
+        record.pop("round_actions", None)  # 0.2.0 recorded it
     return _located(record, dataset)
 
 
@@ -92,8 +92,6 @@ def check_models(scene: Json, what: Path | str, versions: Json) -> None:
                     f"{what} has version {part['model_version']} of the {kind.MODEL} model, and this release computes "
                     f"version {kind.model_version}; {remedy}"
                 )
-    if is_ours(scene.get("_target_")) and not scene.get(ROUNDED):
-        raise InputError(f"{what} was driven by commands in double precision, which this release rounds; {remedy}")
 
 
 def _located(value: Any, dataset: Path) -> Any:

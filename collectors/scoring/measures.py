@@ -9,10 +9,11 @@ import numpy as np
 from collect_base.types import Floats, Integers
 from collectors.errors import InputError
 from collectors.read.fields import PRESETS, wrapped
+from collectors.scoring.figure import Key
 from collectors.scoring.forecast import Forecast
 from collectors.scoring.paths import tracks
 from collectors.scoring.pictures import SMALLEST_PIXELS, squared_error, ssim
-from collectors.scoring.scores import Key, Scores
+from collectors.scoring.scores import Scores
 from collectors.scoring.tally import Tally, ratio
 from scenarios.tabletop.columns import WRENCH
 

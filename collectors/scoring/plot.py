@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib import rc_context
 
 from collectors.errors import InputError
-from collectors.scoring.scores import Figure
+from collectors.scoring.figure import Figure
 from collectors.store.files import write_file
 
 SUFFIXES = ".png", ".svg", ".pdf"

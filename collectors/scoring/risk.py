@@ -10,8 +10,9 @@ from collect_base.types import Floats, Integers
 from collectors.errors import InputError
 from collectors.read.dataset import Dataset
 from collectors.read.episode import StoredEpisode
+from collectors.scoring.figure import Figure, Key, finite
 from collectors.scoring.ranking import Ranking
-from collectors.scoring.scores import Figure, Key, Scores, finite
+from collectors.scoring.scores import Scores
 from collectors.scoring.tally import Tally, by_family, interval, ratio, resamples
 from scenarios.health.endings import GOAL
 

@@ -1,44 +1,17 @@
 """The result of scoring: its figures, as text, JSON and a plot."""
 
-import math
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
 
 from collect_base.text import aligned
 from collect_base.types import Json
 from collectors.errors import InputError
+from collectors.scoring.figure import Figure
 
 # Also printed for each family
 _HEADLINES = "path_error", "ssim", "joint_rmse_rad", "force_rmse_n", "onset_f1", "mode_f1", "auc"
 _MOST_FAMILIES = 12
-
-
-class Key(NamedTuple):
-    measure: str
-    channel: str | None
-    horizon_s: float | None
-
-
-class Figure(NamedTuple):
-    """Without a family, it is of all. A value is None where it is undefined or infinite.
-
-    `interval` has 95%, from resampling its `units`.
-    """
-
-    measure: str
-    channel: str | None
-    horizon_s: float | None
-    family: str | None
-    value: float | None
-    interval: tuple[float, float] | None
-    baselines: dict[str, float | None]
-    units: int
-
-
-def finite(value: Any) -> float | None:
-    return float(value) if value is not None and math.isfinite(value) else None
 
 
 @dataclass(frozen=True, repr=False)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from collect_base.types import Floats
-from collectors.scoring.scores import Figure, Key, finite
+from collectors.scoring.figure import Figure, Key, finite
 
 _RESAMPLES = 1000
 _FEWEST_UNITS = 5

@@ -170,8 +170,9 @@ def json_bytes(value: Any, *, sort_keys: bool = False) -> bytes:
 
 def read_json(path: Place, remedy: str, *keys: str) -> dict[str, Any]:
     """A JSON object that has at least these keys."""
+    content = read_file(path)
     try:
-        value = stored_json(read_file(path))
+        value = stored_json(content)
     except ValueError:
         value = None
     if not isinstance(value, dict) or not value.keys() >= set(keys):

@@ -165,7 +165,8 @@ def test_a_path_that_passes_stays_in_its_folder(parts):
 
 @pytest.mark.parametrize("link", ["assets", "quarantine", "shard_000/failures", "shard_000/episodes"])
 def test_nothing_is_moved_or_deleted_through_a_linked_folder(link, tmp_path, capsys):
-    data = downloaded("arm", tmp_path)
+    keys = {"episodes": 2, "driver.max_steps": 20, "out": (data := tmp_path / "download")}
+    collect_here("arm", **keys)
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine/thesis.tex").write_text("mine")
     edit_json(data / "dataset.json", assets={"assets/thesis.tex": "0"})
@@ -173,9 +174,8 @@ def test_nothing_is_moved_or_deleted_through_a_linked_folder(link, tmp_path, cap
     (data / link).symlink_to(tmp_path / "mine")
     assert in_process("verify", data, "--repair") == 1
     assert f"{link}: is a link to a folder" in capsys.readouterr().out
-    collector, *overrides = read_json(RELEASED / "commands.json")["arm"]
     with pytest.raises(InputError, match="is a link to a folder"):
-        collect_here(collector, *overrides, out=data)
+        collect_here("arm", **keys)
     assert contents(tmp_path / "mine") == {"thesis.tex": b"mine"}
 
 

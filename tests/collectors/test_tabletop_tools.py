@@ -20,6 +20,8 @@ from collectors.read.frames import decoded
 from collectors.run.collection import Collection
 from collectors.run.config import compose
 from collectors.tools.auc import Ranking
+from collectors.tools.frames import robot_peaks_n
+from scenarios.tabletop.contacts import FOREARM
 from scenarios.tabletop.filming.cameras import STREAMS
 from tests.support import collect, contents, error_line, read_json, tool, tool_json, write_scenarios
 
@@ -180,6 +182,16 @@ def test_tokens_are_laid_out_as_the_loader_reads_them(data, tmp_path):
         tool("tokenize", data, "--encoder", folder / "video.bin", "--out", tmp_path / "none", status=2)
     )
     assert not (tmp_path / "none").exists()
+
+
+def test_a_hit_of_the_forearm_counts_where_contact_mode_has_it(tmp_path):
+    post = "scene.objects=[{kind:box,size_m:[0.1,0.1,0.5],mass_kg:1,x_m:0.12,y_m:0.45}]"
+    sweep = {"name": "d", "seed": 0, "frames": 30, "settling_frames": 0, "actions": [[1, 0, 0]] * 30}
+    [episode] = open_dataset(film(tmp_path / "data", "cameras=none", post, episodes=[sweep]))
+    assert {pair["body_a"] for row in episode.table()["pairs"].to_pylist() for pair in row} == {0, FOREARM}
+    peaks_n = robot_peaks_n(episode)[:, 0]
+    assert peaks_n.max() > 10
+    assert np.array_equal(peaks_n > 0, np.isin(episode.numpy(["contact_mode"])[:, 0], (1, 2)))
 
 
 @pytest.mark.slow

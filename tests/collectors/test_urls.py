@@ -1,12 +1,15 @@
-"""Releases that lie on a server: MinIO's S3, on loopback."""
+"""Releases that lie on a server, on loopback: MinIO's S3, and a stand-in for the Hub."""
 
 import json
 import os
 import shutil
 import socket
 import subprocess
+import threading
 import urllib.request
 from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote, urlsplit
 
 import numpy as np
 import pytest
@@ -117,3 +120,43 @@ def test_a_tool_that_needs_the_files_says_so():
 
 def test_a_password_in_a_url_is_never_shown():
     assert str(Url("https://me:secret@host/data?signature=1") / "raw") == "https://host/data/raw"
+
+
+def hub_of(release, sent):
+    """What the Hub's client asks of a dataset named lab/data, and no more. `sent` gets the size of each answer."""
+
+    def entry(name):
+        return {"type": "file", "path": name, "size": (release / name).stat().st_size, "oid": "0"}
+
+    class Hub(BaseHTTPRequestHandler):
+        def do_GET(self):
+            path = unquote(urlsplit(self.path).path)
+            if "/resolve/main/" in path:
+                first, last = map(int, self.headers.get("Range", "0-9999999").removeprefix("bytes=").split("-"))
+                self.answer((release / path.partition("/resolve/main/")[2]).read_bytes()[first : last + 1], 206)
+            elif "/tree/main" in path:
+                files = (release / path.partition("/tree/main")[2].strip("/")).iterdir()
+                names = [str(each.relative_to(release)) for each in files if each.is_file()]
+                self.answer(json.dumps(list(map(entry, names))).encode())
+            else:
+                self.answer(b'{"id": "lab/data"}')
+
+        def answer(self, content, status=200):
+            sent.append(len(content))
+            self.send_response(status)
+            self.send_header("Content-Length", str(len(content)))
+            self.end_headers()
+            self.wfile.write(content)
+
+    return ThreadingHTTPServer(("127.0.0.1", 0), Hub)
+
+
+def test_a_release_on_a_stand_in_for_the_hub(release):
+    with hub_of(release, sent := []) as hub:
+        threading.Thread(target=hub.serve_forever, daemon=True).start()
+        own = environment(HF_ENDPOINT=f"http://127.0.0.1:{hub.server_port}", NO_PROXY="127.0.0.1", HF_TOKEN="none")
+        options = "--columns", "level_m", "--episodes", 20, "--json"
+        found = json.loads(tool("compare", "hf://datasets/lab/data", release, *options, env=own).stdout)
+        hub.shutdown()
+    assert (found["findings"], found["pairs"]["same_rows"]) == ([], 20)
+    assert sum(sent) < 0.3 * sum(path.stat().st_size for path in release.glob("raw/*/*/*.parquet"))

@@ -267,6 +267,7 @@ def test_broken_physics_ends_the_episode(monkeypatch, first, values, reason):
     monkeypatch.setattr(Model, "advance", advance_and_break)
     episode = play(scene_of("flashlight_box"), settling_frames=0, frames=5)
     assert (episode.end_reason, len(episode.columns["time_s"])) == (reason, 1)
+    assert episode.columns["q_0"][0].as_py() == pytest.approx(math.pi / 2, abs=0.05)  # from the very first frame
 
 
 def test_the_reward_is_the_distance_to_the_goal():

@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from collect_base.vectors import look_up, look_up_with_area
 from collectors import open_dataset, simulate
 from scenarios.arm import parameters as arm_parameters
-from scenarios.tabletop.model import Model as TabletopModel
 from scenarios.vehicles.wheeled.world import WheeledWorld
 from terrain import Ground
 from terrain.surface import surface
@@ -122,22 +121,6 @@ def test_an_arm_that_something_unseen_lifts_gains_energy(monkeypatch):
     table, notes = simulate("arm", "engine.solver=sparse_lu", scenario={"targets": [[0, 0, 0, 0]]})
     assert (notes["end_reason"], notes["terminated_collision"]) == ("energy_gain", False)
     assert 5 <= len(table) <= 7
-
-
-def test_a_tabletop_robot_that_comes_apart_ends_an_episode(monkeypatch):
-    from scenarios.multibody.assembly import ch_vector
-
-    advance = TabletopModel.advance
-
-    def advance_and_pull_off_the_hand(model, *arguments):
-        advance(model, *arguments)
-        if model.system.GetChTime() > 0.1:
-            model._hand.SetPos(model._hand.GetPos() + ch_vector((0, 0, 0.05)))
-
-    monkeypatch.setattr(TabletopModel, "advance", advance_and_pull_off_the_hand)
-    table, notes = simulate("tabletop", "cameras=none", scenario={"seed": 0, "frames": 9, "settling_frames": 0})
-    assert (notes["end_reason"], len(table)) == ("joint_opened", 3)
-    assert table["q_0"].to_numpy() == pytest.approx(math.pi / 2, abs=0.05)  # from the very first frame
 
 
 def test_a_payload_that_statics_shows_to_tip_it_is_refused_at_once(tmp_path):
