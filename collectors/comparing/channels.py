@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from collect_base.types import Floats, Json
-from collectors.comparing.comparison import SMALLEST, Finding
+from collectors.comparing.comparison import SMALLEST, Finding, rounded
 from collectors.comparing.sample import Sample
 from collectors.read.fields import wrapped
 from collectors.read.transitions import Singles
@@ -121,7 +121,7 @@ def channel_findings(summaries: list[list[Summary]], sample: Sample, names: list
             if sizes[row := rows[sizes[rows, channel].argmax()], channel] >= SMALLEST:
                 where = None
                 if aspect == "distribution":
-                    where = f"up to {edges[row - shares.start, channel]:.3g}"
+                    where = f"up to {rounded(edges[row - shares.start, channel])}"
                 elif aspect == "spectrum":
                     where = f"at {(low_hz := bin_hz * 2 ** (row - shares.stop)):.2g} to {2 * low_hz:.2g} Hz"
                 values = (float(each[row, channel]) for each in (a, b, sizes))

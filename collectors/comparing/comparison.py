@@ -17,6 +17,12 @@ from collectors.store.files import write_file
 # Pairs show the least bias for certain. One of under 1% is no finding.
 SMALLEST = 0.01
 _PRINTED_CHANNELS = 15
+_SHARES = {"end": "share that ends as", "distribution": "share"}
+
+
+def rounded(value: float) -> str:
+    """To three digits, with thousands written out."""
+    return f"{float(f'{value:.3g}'):,g}"
 
 
 class Finding(NamedTuple):
@@ -32,12 +38,16 @@ class Finding(NamedTuple):
     b: float
     size: float
 
-    def __str__(self) -> str:
-        if self.aspect in ("end", "distribution"):
-            return f"share {'that ends as ' * (self.aspect == 'end')}{self.where}: {self.a:.1%} → {self.b:.1%}"
+    @property
+    def values(self) -> str:
+        if self.aspect in _SHARES:
+            return f"{self.a:.1%} → {self.b:.1%}"
         times = f" (× {self.b / self.a:.3g})" if self.aspect != "mean" and self.a > 0 else ""  # noqa: RUF001
-        name = " ".join(filter(None, [self.aspect.replace("t_", "t "), self.where]))
-        return f"{name}: {self.a:.3g} → {self.b:.3g}{times}"
+        return f"{rounded(self.a)} → {rounded(self.b)}{times}"
+
+    def __str__(self) -> str:
+        name = _SHARES.get(self.aspect) or self.aspect.replace("t_", "t ")
+        return f"{' '.join(filter(None, [name, self.where]))}: {self.values}"
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,7 +67,10 @@ class Comparison:
         by_channel = self._by_channel()
         names = [*filter(None, by_channel), *(name for name in self.channels if name not in by_channel)]
         page = jinja2.Template(template, autoescape=True, undefined=jinja2.StrictUndefined).render(
-            vars(self), by_channel=by_channel, panels={name: panels(self.channels[name]) for name in names}
+            vars(self),
+            rounded=rounded,
+            by_channel=by_channel,
+            panels={name: panels(self.channels[name]) for name in names},
         )
         write_file(Path(path), page.encode(errors="replace"))
 
@@ -80,6 +93,6 @@ class Comparison:
             count, worst = len(self.pairs["episodes"]), self.pairs["episodes"][0]
             lines.append(
                 f"Of {count:,} pairs, {self.pairs['same_rows']:,} are equally long and {self.pairs['same_end']:,} end "
-                f"alike. The largest difference is {worst['difference']:.2g} spreads, in {worst['episode_id']}."
+                f"alike. {worst['episode_id']} differs most, by {worst['difference']:.2f} of a channel's spread."
             )
         return "\n".join(lines)

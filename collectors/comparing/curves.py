@@ -7,8 +7,8 @@ import numpy as np
 from collect_base.types import Floats, Json
 
 _WIDTH, _HEIGHT = 300, 90
-# A logarithmic axis shows this share of its largest value at least.
-_DEPTH = 1e-9
+# A logarithmic axis goes down to this share of its largest value. A power is a square.
+_CHANGE_DEPTH, _POWER_DEPTH = 1e-4, 1e-8
 
 
 class Panel(NamedTuple):
@@ -27,16 +27,17 @@ def panels(channel: Json) -> list[Panel]:
     )
     shares, hz = np.linspace(0, 1, values.shape[1]), channel["a"]["bin_hz"] * np.arange(1, power.shape[1] + 1)
     return [
-        _panel("values", shares, values, ("lowest", "highest"), False),
-        _panel("row-to-row changes, log", shares, changes, ("smallest", "largest"), True),
-        _panel("power per Hz, log", np.log(hz), power, (f"{hz[0]:.2g} Hz", f"{hz[-1]:.3g} Hz"), True),
+        _panel("values", shares, values, ("lowest", "highest")),
+        _panel("row-to-row changes, log", shares, changes, ("smallest", "largest"), _CHANGE_DEPTH),
+        _panel("power per Hz, log", np.log(hz), power, (f"{hz[0]:.2g} Hz", f"{hz[-1]:.3g} Hz"), _POWER_DEPTH),
     ]
 
 
-def _panel(title: str, across: Floats, values: Floats, ends: tuple[str, str], is_logarithmic: bool) -> Panel:
-    if is_logarithmic and values.max() > 0:
-        values = np.maximum(values, max(values[values > 0].min(), _DEPTH * values.max()))
-    up = np.log(values) if is_logarithmic and values.max() > 0 else values
+def _panel(title: str, across: Floats, values: Floats, ends: tuple[str, str], log_depth: float = 0.0) -> Panel:
+    up = values
+    if log_depth and values.max() > 0:
+        values = np.maximum(values, max(values[values > 0].min(), log_depth * values.max()))
+        up = np.log(values)
     x, y = ((each - each.min()) / (np.ptp(each) or 1) for each in (across, up))
     lines = [" ".join(map("{:.0f},{:.1f}".format, _WIDTH * x, _HEIGHT * (1 - each))) for each in y]
     return Panel(title, lines, (values.min(), values.max()), ends)

@@ -43,11 +43,10 @@ class Predictions:
     @classmethod
     def read(cls, source: Any, dataset: Dataset) -> Self:
         path = Path(source).expanduser() if isinstance(source, str | os.PathLike) else None
-        name, pictured = (
-            str(path or "the table of predictions"),
-            [each.name for each in dataset.schema if is_picture(each.type)],
-        )
-        table = _checked(_from_file(path, pictured) if path else pa.table(source), name, dataset)
+        name = str(path or "the table of predictions")
+        pictured = [each.name for each in dataset.schema if is_picture(each.type)]
+        numeric = {_START, _STEP, RISK, *dataset.columns} - {_ID, *_IGNORED, *pictured}
+        table = _checked(_from_file(path, numeric) if path else pa.table(source), name, dataset)
         ids = pc.dictionary_encode(table[_ID].cast(pa.string())).combine_chunks()
         for each in ids.dictionary.to_pylist():
             if each not in dataset:
@@ -112,19 +111,19 @@ class _Pictures:
             ) from None
 
 
-def _from_file(path: Path, pictures: list[str]) -> pa.Table:
+def _from_file(path: Path, numeric: set[str]) -> pa.Table:
     with readable(path, _FORM):
         if path.suffix.lower() in (".parquet", ".pq"):
             return read_parquet(path)
         content = path.read_bytes()
     try:
         sheet = parse_csv(decoded(content, "replace"))
-        is_text = [name.lower() in (_ID, *_IGNORED, *pictures) for name in sheet.names]
+        is_text = [not numeric & {name, name.lower()} for name in sheet.names]
         columns: list[list[Any]] = [[] for _ in sheet.names]
         for line, cells in sheet.rows if _ID in map(str.lower, sheet.names) else ():
             try:
                 for column, cell, as_it_is in zip(columns, cells, is_text, strict=True):
-                    column.append(cell if as_it_is else sheet.number(cell or "nan"))
+                    column.append((cell or None) if as_it_is else sheet.number(cell or "nan"))
             except ValueError as error:
                 raise ValueError(f"line {line}: {error}") from None
     except (ValueError, csv.Error) as error:

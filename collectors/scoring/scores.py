@@ -63,8 +63,8 @@ class Scores:
             within = " to ".join(_number(each.measure, end) for end in each.interval or ())
             baselines = ", ".join(f"{who} {_number(each.measure, value)}" for who, value in each.baselines.items())
             rows.append([name, _number(each.measure, each.value), within or "-", baselines])
-        diverged = f" In {self.diverged:,} the model diverged, which leaves figures undefined." * bool(self.diverged)
-        return "\n".join([f"{self.episodes:,} episodes are scored.{diverged}", *aligned(rows)])
+        diverged = f" In {self.diverged:,} the model diverged or left a blank, which leaves figures undefined."
+        return "\n".join([f"{self.episodes:,} episodes are scored.{diverged * bool(self.diverged)}", *aligned(rows)])
 
 
 def _title(figure: Figure) -> str:
