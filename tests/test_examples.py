@@ -29,7 +29,7 @@ def test_the_dynamics_model_follows_paths_and_drives_to_its_goals(tmp_path):
 
 
 def test_the_risk_model_ranks_routes(tmp_path):
-    model, chance = model_and_baseline(output_of("route_risk", tmp_path, "--groups", 6), "auc unsafe", "chance")
+    model, chance = model_and_baseline(output_of("route_risk", tmp_path, "--groups", 20), "auc unsafe", "chance")
     assert model > chance + 0.1
 
 

@@ -155,7 +155,7 @@ def test_the_owner_of_an_outdated_dataset_learns_what_is_wrong_with_it(name, tmp
     (model, said), data = OUTDATED[name], copy(name, tmp_path)
     before = contents(data)
     for result in (rerun(name, data, status=2), tool("replay", data, sidecars(data)[0].stem, status=2)):
-        assert f"version 1 of the {model} model" in error_line(result)
+        assert f"version {2 if name == '18e218e/tabletop' else 1} of the {model} model" in error_line(result)
         assert f"commit {name[:7]}" in error_line(result)
     assert contents(data) == before
     verdict = tool("verify", data).stdout

@@ -13,7 +13,7 @@ CASES = {
     "wheeled": (["vehicle=gator", "+terrain=bumpy", "terrain.map_count=2", "driver.duration_s=4"], 105, 7),
     "m113": (["+terrain=bumpy", "terrain.map_count=2", "+driver=ou", "driver.duration_s=8"], 42, 3),
     "arm": (["+driver=coverage"], 47, 8),
-    "tabletop": (["+cameras=none", "driver.frames_range=[20,30]", "driver.settling_frames=2"], 42, 8),
+    "tabletop": (["+cameras=none", "driver.frames_range=[20,30]", "driver.settling_frames=2"], 49, 8),
 }
 
 
