@@ -12,7 +12,6 @@ from benchmarks.measure import print_header, print_row
 from collectors import make_env
 
 _MEMBERS, _SAMPLES, _HORIZON = 64, 64, 40
-_ROUNDS = 3
 _SENSORS = ["imu_accel_x_mps2", "gnss_x_m", "encoder_fl_radps"]
 CASES = {
     "64 HMMWVs": ("steps", "Hmmwv", [], None),
@@ -81,10 +80,12 @@ def main() -> None:
         "--release", type=Path, required=True, help="a checkout of another release, to time beside this one"
     )
     parser.add_argument("--avx2", action="store_true", help="compile both as for a processor without AVX-512")
+    parser.add_argument("--rounds", type=int, default=3, help="a figure is the median of so many runs")
     arguments = parser.parse_args()
     print_header("work", "for each CPU second", "the release", "x release")
     for case in arguments.cases or CASES:
-        pairs = [[measured(case, each, arguments.avx2) for each in (None, arguments.release)] for _ in range(_ROUNDS)]
+        checkouts = None, arguments.release
+        pairs = [[measured(case, each, arguments.avx2) for each in checkouts] for _ in range(arguments.rounds)]
         ours, theirs = np.median(pairs, axis=0)
         print_row(case, f"{ours:,.0f}", f"{theirs:,.0f}", f"{median(first / second for first, second in pairs):.1f}")
 
