@@ -66,9 +66,9 @@ def batch_of(rows: Sequence[dict[str, Any]], names: list[str], schema: pa.Schema
         values = [row[field.name] for row in rows if field.name in row]
         if field.name in _LISTS:
             offsets = pa.array(np.cumsum([0, *map(len, values)]), pa.int32())
-            columns[field.name] = pa.ListArray.from_arrays(
-                offsets, _array(np.concatenate(values), field.type.value_type), field.type
-            )
+            # Of records, np.concatenate would compare every field's type for every row.
+            items = np.frombuffer(b"".join(values), values[0].dtype)
+            columns[field.name] = pa.ListArray.from_arrays(offsets, _array(items, field.type.value_type), field.type)
         elif values:
             columns[field.name] = pa.array(
                 [{"bytes": each} for each in values] if field.type == PICTURE else values, field.type

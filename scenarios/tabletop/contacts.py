@@ -32,7 +32,8 @@ def labelled(points: Structured, parts: NDArray[np.int64]) -> Structured:
     """`points` are the kernels', and `parts` each solid's. Unloaded points and the floor's are left out."""
     normal_n = (points["force_n"] * points["normal"]).sum(axis=1)
     kept = (points["body_a"] > 0) & ~(normal_n < LEAST_FORCE_N)
-    points, normal_n, contacts = points[kept], normal_n[kept], np.empty(kept.sum(), CONTACT)
+    # An index would copy records field by field, which `compress` and `take` do not.
+    points, normal_n, contacts = points.compress(kept), normal_n[kept], np.empty(np.count_nonzero(kept), CONTACT)
     for name in ("friction", "static_friction", "gap_m", "point_m", "normal", "force_n"):
         contacts[name] = points[name]
     contacts["friction_point_m"] = points["rubbing_m"]
@@ -54,19 +55,22 @@ def labelled(points: Structured, parts: NDArray[np.int64]) -> Structured:
     patches = np.ravel_multi_index(
         (points["body_a"], points["body_b"], parts[points["a"]], parts[points["b"]]), (len(parts),) * 4
     )
-    contacts["patch"] = np.unique(patches, return_inverse=True)[1]
-    return contacts[np.argsort(patches, kind="stable")]
+    order = patches.argsort(kind="stable")
+    contacts, patches = contacts.take(order), patches[order]
+    contacts["patch"][:1], contacts["patch"][1:] = 0, (patches[1:] != patches[:-1]).cumsum()
+    return contacts
 
 
 def pairs_of(contacts: Structured, earlier: Structured, sums: Structured, steps: int, step_s: float) -> Structured:
     """Each pair that was loaded in the frame, or at its start. `earlier` are the last frame's pairs."""
-    sums = sums[1:, 1:]
-    now_n, touched = np.zeros(sums.shape), sums["last_loaded_step"] >= 0
+    touched = sums["last_loaded_step"][1:, 1:] >= 0
+    now_n = np.zeros(touched.shape)
     np.add.at(now_n, (contacts["body_a"], contacts["body_b"]), contacts["normal_force_n"])
-    held = earlier[earlier["mode"] != SEPARATING]
+    held = earlier.compress(earlier["mode"] != SEPARATING)
     touched[held["body_a"], held["body_b"]] = True
-    own, pairs = sums[touched], np.empty(touched.sum(), PAIR)
-    pairs["body_a"], pairs["body_b"] = np.nonzero(touched)
+    firsts, seconds = touched.nonzero()
+    own, pairs = sums.take((firsts + 1) * len(sums) + seconds + 1), np.empty(len(firsts), PAIR)
+    pairs["body_a"], pairs["body_b"] = firsts, seconds
     pairs["normal_force_n"], pairs["peak_force_n"] = now_n[touched], own["peak_force_n"]
     pairs["impulse_ns"], pairs["mean_slip_mps"] = step_s * own["force_n"], own["slipping_w"] / own["load_n"].clip(1e-30)
     pairs["mode"] = np.where(pairs["mean_slip_mps"] > _SLIDING_MPS, SLIDING, STICKING)
@@ -85,5 +89,5 @@ def touched_objects(pairs: Structured) -> list[int]:
 
 def frame_mode(pairs: Structured) -> int:
     """That of the pair of robot and object with the largest impulse."""
-    own = pairs[robot_on_object(pairs)]
+    own = pairs.compress(robot_on_object(pairs))
     return int(own["mode"][np.linalg.norm(own["impulse_ns"], axis=1).argmax()]) if len(own) else NO_CONTACT

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from collect_base.rotations import heading
 from collect_base.types import Floats, Json
 from drivers.joystick import FRAME_S
 from scenarios.channels.channel import Channel
@@ -207,8 +208,10 @@ class TabletopWorld(World):
     def _robots_numbers(self, state: State) -> Floats:
         posture, servo = state.posture, self._model.servo
         heading_rad, pitch_rad = posture.hand_angles_rad
-        tip = *(self.target_m + robot.COMMAND_ORIGIN_M), *robot.attitude(heading_rad, pitch_rad)
-        ego = *EGO.at(posture).position_m, *robot.attitude(posture.q[0], pitch_rad + EGO_PITCH_RAD)
+        tip_m = self.target_m + robot.COMMAND_ORIGIN_M
+        tip = *tip_m, *robot.attitude(heading_rad, pitch_rad)
+        ego_m = tip_m + heading(posture.q[0], pitch_rad) @ EGO.camera.position_m
+        ego = *ego_m, *robot.attitude(posture.q[0], pitch_rad + EGO_PITCH_RAD)
         grip = posture.yaw_rad, servo.rates[YAW], posture.opening_m, servo.squeeze_sum_n / self._steps
         wrench = servo.wrench_sum / self._steps
         return np.concatenate([posture.q, state.qd, posture.q, tip, ego, wrench, grip * posture.is_gripper])
@@ -233,8 +236,9 @@ class TabletopWorld(World):
 
     def _energy_gain_jpkg(self, state: State) -> float:
         """Beyond the robot's work. What goes missing is lost, unless a beam or a squeezed object may hold it."""
-        energy_j, budget_j = self._inertias.energies_j(state.objects).sum(), self._budget_j + self._model.servo.work_j
-        presses = any(self._model.servo.force_n) or any(self._model.servo.efforts)
+        servo = self._model.servo
+        energy_j, budget_j = self._inertias.energies_j(state.objects).sum(), self._budget_j + servo.work_j
+        presses = servo.force_n.any() or servo.efforts.any()
         stores = math.isfinite(budget_j) and (state.beam_nodes_m or presses)
         self._budget_j = budget_j if stores else min(budget_j, energy_j)
         return float((energy_j - budget_j) / self._inertias.masses_kg.sum())
