@@ -39,6 +39,7 @@ _HMMWV = {
 CASES = {
     "hmmwv_flat": Case("hmmwv", (4, 96), _HMMWV),
     "hmmwv_bumpy": Case("hmmwv", (4, 64), _HMMWV),
+    "traverse": Case("hmmwv", (48, 48), {"core (default)": ""}),
     "tracked": Case(
         "m113",
         (36, 120),
@@ -119,7 +120,7 @@ def main() -> None:
             factors, gains, is_default = [], [], not overrides or name == _REAL_M113
             for _ in range(_ROUNDS if is_default else 1):
                 factors.append(measured(case.collector, plan + overrides.split(), avx2=name == _AVX2))
-                if arguments.release and is_default:
+                if arguments.release and is_default and dataset != "traverse":  # 0.2.0 has no routes
                     gains.append(factors[-1] / measured(case.collector, plan, arguments.release, name == _AVX2))
             baseline = baseline or median(factors)
             gain = f"{median(gains):.1f}" if gains else ""
