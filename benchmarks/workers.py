@@ -24,10 +24,10 @@ def main() -> None:
     print_row("`+terrain=bumpy seed=3`", f"{default.wall_s:.0f}", f"{default.peak_mb:.0f}", "")
     single_s = 0.0
     for jobs in sorted({1, 2, usable_cpus()}):
-        cost = collect("episodes=96", f"jobs={jobs}")
+        cost = collect("episodes=768", f"jobs={jobs}")
         single_s = single_s or cost.wall_s
         print_row(
-            f"`episodes=96 jobs={jobs}`", f"{cost.wall_s:.0f}", f"{cost.peak_mb:.0f}", f"{single_s / cost.wall_s:.2f}"
+            f"`episodes=768 jobs={jobs}`", f"{cost.wall_s:.0f}", f"{cost.peak_mb:.0f}", f"{single_s / cost.wall_s:.2f}"
         )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from collect_base.types import Floats, Integers
 from collectors.errors import InputError
-from collectors.read.dataset import Dataset
+from collectors.read.dataset import Dataset, group_numbers
 from collectors.read.episode import StoredEpisode
 from collectors.store.urls import Url
 
@@ -30,11 +30,7 @@ class Sample:
     @cached_property
     def units(self) -> list[Integers]:
         """For each side, the number of each episode's group."""
-        found = []
-        for own in (self.sides[0], self.sides[not self.is_paired]):
-            numbers: dict[object, int] = {}
-            found.append(np.array([numbers.setdefault(each.group, len(numbers)) for each in own]))
-        return found
+        return [group_numbers(own) for own in (self.sides[0], self.sides[not self.is_paired])]
 
     def beyond_chance(self, sums: list[Floats], difference: Callable[[Floats, Floats], Floats]) -> Floats:
         """Each difference where it is beyond the largest that shuffling the sides gives to any, and else 0.

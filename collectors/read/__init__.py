@@ -33,8 +33,12 @@ def open_dataset(
     return dataclasses.replace(dataset, record_step_s=record_step_s)
 
 
+def is_bare_file(place: Place) -> bool:
+    return place.name.lower().endswith(".parquet") if isinstance(place, Url) else place.is_file()
+
+
 def _opened(place: Place, config: str | None) -> Dataset:
-    if place.name.lower().endswith(".parquet") if isinstance(place, Url) else place.is_file():
+    if is_bare_file(place):
         return file_dataset(place)
     if isinstance(place, Path) and not is_release(place):
         return folder_dataset(DatasetFolder.open(place))

@@ -11,8 +11,10 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Self
 
+import numpy as np
 import pyarrow as pa
 
+from collect_base.types import Integers
 from collectors.errors import InputError, suggestion
 from collectors.read.episode import Source, StoredEpisode, checked_columns
 from collectors.read.fields import Fields, chosen_fields, natural_preset
@@ -93,9 +95,10 @@ class Dataset:
         return dataclasses.replace(self, _episodes=list(filter(where, chosen)))
 
     def hold_out(self, key: str, low: float, high: float) -> Self:
-        """Split anew: `val` has all episodes that drew a value from `low` to `high`, and `train` loses them.
+        """Split anew: `val` has the episodes that drew a value from `low` to `high`, and `train` loses them.
 
-        The other `val` episodes are left out, so they can still test within the range that was trained on.
+        The other `val` episodes are left out, so they can still test within the range that was trained on. So is an
+        episode whose group stays in `train`.
         """
         name, episodes = f"drawn_{key.removeprefix('drawn_').replace('.', '_')}", []
         for episode in self:
@@ -105,6 +108,8 @@ class Dataset:
                 raise InputError(f"{episode.id} drew no number for {key}; {hint}")
             if low <= value <= high or episode.split == "train":
                 episodes.append(dataclasses.replace(episode, split="val" if low <= value <= high else "train"))
+        trained = {each.group for each in episodes if each.split == "train"}
+        episodes = [each for each in episodes if each.split == "train" or each.group not in trained]
         for split in {"train", "val"} - {each.split for each in episodes}:
             raise InputError(f"holding out {key} from {low} to {high} leaves no {split} episode; choose another range")
         return dataclasses.replace(self, _episodes=episodes)
@@ -163,6 +168,12 @@ class Dataset:
     @cached_property
     def _by_id(self) -> dict[str, StoredEpisode]:
         return {episode.id: episode for episode in self}
+
+
+def group_numbers(episodes: Iterable[StoredEpisode]) -> Integers:
+    """Of each episode's group, counted as they appear."""
+    numbers: dict[object, int] = {}
+    return np.array([numbers.setdefault(each.group, len(numbers)) for each in episodes])
 
 
 def warn_of_breakdowns(episodes: Iterable[StoredEpisode], where: str, remedy: str) -> None:

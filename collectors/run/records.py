@@ -21,7 +21,6 @@ from terrain.heightmap import ASSETS
 _ABSENT: dict[str, Json] = {
     "drivers.HmmwvManeuvers": {"suit_vehicle": False},
     "drivers.OrnsteinUhlenbeck": {"suit_vehicle": False},
-    "scenarios.m113.M113": {"end_at": ["rollover"], "obstacles": None},
     "terrain.Bumpy": {"roughness": 1.0, "path": None, "sha256": None},
     "terrain.Crm": {
         "method": "midpoint",

@@ -118,9 +118,11 @@ def _from_file(path: Path, numeric: set[str]) -> pa.Table:
         content = path.read_bytes()
     try:
         sheet = parse_csv(decoded(content, "replace"))
+        if _ID not in map(str.lower, sheet.names):
+            raise ValueError(f"its first line does not name the column {_ID}; remove any title above the names")
         is_text = [not numeric & {name, name.lower()} for name in sheet.names]
         columns: list[list[Any]] = [[] for _ in sheet.names]
-        for line, cells in sheet.rows if _ID in map(str.lower, sheet.names) else ():
+        for line, cells in sheet.rows:
             try:
                 for column, cell, as_it_is in zip(columns, cells, is_text, strict=True):
                     column.append((cell or None) if as_it_is else sheet.number(cell or "nan"))

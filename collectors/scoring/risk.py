@@ -8,7 +8,7 @@ import numpy as np
 
 from collect_base.types import Floats, Integers
 from collectors.errors import InputError
-from collectors.read.dataset import Dataset
+from collectors.read.dataset import Dataset, group_numbers
 from collectors.read.episode import StoredEpisode
 from collectors.scoring.figure import Figure, Key, finite
 from collectors.scoring.ranking import Ranking
@@ -29,9 +29,7 @@ def ranked(dataset: Dataset, risk_of: Callable[[StoredEpisode], Any]) -> Scores:
     risks |= {"longer": lengths_m, "slower": -speeds_mps}
     # Only the order counts, and probabilities may differ in their last digits.
     risks = {who: np.unique(each, return_inverse=True)[1].astype(float) for who, each in risks.items()}
-    numbers: dict[object, int] = {}
-    groups = np.array([numbers.setdefault(each.group, len(numbers)) for each in episodes])
-    families = [each.family for each in episodes]
+    groups, families = group_numbers(episodes), [each.family for each in episodes]
     figures: list[Figure] = []
     for outcome, failed in {"missed": missed > 0, "unsafe": missed + rolled_back > 0}.items():
         figures += _areas(outcome, failed, risks, groups, families)

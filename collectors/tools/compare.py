@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from collectors.comparing import compare
-from collectors.read import open_dataset
+from collectors.read import is_bare_file, open_dataset
 from collectors.store.release_folder import is_release
 from collectors.store.spec import SPLITS
 from collectors.store.urls import place_of
@@ -35,7 +35,7 @@ def run(arguments: Namespace) -> int:
         check_output("--out", out, ".html", ".htm")
     sides = []
     for place, config in ((arguments.a, arguments.config), (arguments.b, arguments.config_b or arguments.config)):
-        own = config if config and not place.name.lower().endswith(".parquet") and is_release(place) else None
+        own = config if config and not is_bare_file(place) and is_release(place) else None
         sides.append(open_dataset(place, own, record_step_s=arguments.record_step_s).filter(split=arguments.split))
     comparison = compare(
         *sides, columns=arguments.columns, episodes=arguments.episodes, shared_rows=arguments.shared_rows

@@ -4,11 +4,10 @@ import logging
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import av
 import numpy as np
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from collectors.errors import InputError
@@ -18,7 +17,7 @@ from collectors.read.episode import StoredEpisode
 from collectors.store.release_folder import ReleaseFolder, is_release
 from collectors.tools import require_complete, require_unique
 from scenarios.channels.sight.scan import LIDAR_COLUMNS
-from scenarios.tabletop.contacts import SEPARATING, robot_on_object
+from scenarios.tabletop.audit import touches_in
 from scenarios.tabletop.filming.cameras import STREAMS
 from scenarios.tabletop.objects.shapes import FIRST_OBJECT
 
@@ -39,12 +38,10 @@ def picture_columns(dataset: Dataset) -> list[str]:
 
 def robot_peaks_n(episode: StoredEpisode) -> NDArray[np.float64]:
     """For each frame and object, the largest force between it and the hand or the forearm since the frame before."""
-    lists, objects = episode.table(["pairs"])["pairs"].combine_chunks(), len(episode.metadata["bodies"]) - FIRST_OBJECT
-    names = "body_a", "body_b", "mode", "normal_force_n", "peak_force_n"
-    pairs: Any = {name: lists.flatten().field(name).to_numpy() for name in names}
-    peaks_n, own = np.zeros((episode.rows, objects)), robot_on_object(pairs) & (pairs["mode"] != SEPARATING)
-    places = pc.list_parent_indices(lists).to_numpy()[own], pairs["body_b"][own] - FIRST_OBJECT
-    np.maximum.at(peaks_n, places, np.maximum(pairs["normal_force_n"], pairs["peak_force_n"])[own])
+    touches = touches_in(episode.table(["pairs"]), "normal_force_n", "peak_force_n")
+    peaks_n = np.zeros((episode.rows, len(episode.metadata["bodies"]) - FIRST_OBJECT))
+    places = touches["frame"], touches["body_b"] - FIRST_OBJECT
+    np.maximum.at(peaks_n, places, np.maximum(touches["normal_force_n"], touches["peak_force_n"]))
     return peaks_n
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from collect_base.types import Floats
 from scenarios.health.audit import Impossible, Rows, absurd_values, bad_rotations, flagged, motion_mismatch, stacked
 from scenarios.health.endings import EXPLODED, TUNNELLED
-from scenarios.tabletop.contacts import QUIET_FRAMES, SEPARATING, robot_on_object
+from scenarios.tabletop.contacts import QUIET_FRAMES, is_touch
 from scenarios.tabletop.objects.shapes import FLOOR_M
 from scenarios.tabletop.robot.kinematics import JOINTS
 
@@ -25,14 +25,20 @@ def is_still(rows: Rows) -> NDArray[np.bool_]:
     return robot & (np.linalg.norm(_of_objects(rows, "velocity_mps"), axis=2) < _STILL_MPS).all(axis=1)
 
 
+def touches_in(table: pa.Table, *fields: str) -> dict[str, NDArray[Any]]:
+    """The `pairs` in which the robot has loaded an object: the `frame`, the bodies, the mode and these fields."""
+    lists = table["pairs"].combine_chunks()
+    pairs: Any = {name: lists.flatten().field(name).to_numpy() for name in ("body_a", "body_b", "mode", *fields)}
+    pairs["frame"], chosen = pc.list_parent_indices(lists).to_numpy(), is_touch(pairs)
+    return {name: values[chosen] for name, values in pairs.items()}
+
+
 def touch_tallies(table: pa.Table) -> dict[str, int]:
     """Of the robot on the objects. A touch is a new one after some frames without any."""
     if not len(table):
         return {}
-    lists = table["pairs"].combine_chunks()
-    pairs: Any = {name: lists.flatten().field(name).to_numpy() for name in ("body_a", "body_b", "mode")}
-    is_own = robot_on_object(pairs) & (pairs["mode"] != SEPARATING)
-    frames = np.unique(pc.list_parent_indices(lists).to_numpy()[is_own])
+    touches = touches_in(table)
+    frames = np.unique(touches["frame"])
     limits = table["action_limits"].to_numpy() if "action_limits" in table.column_names else ()
     return {
         "frames": len(table),
@@ -40,7 +46,7 @@ def touch_tallies(table: pa.Table) -> dict[str, int]:
         "limited_frames": int(np.count_nonzero(limits)),
         "touches": int((np.diff(frames, prepend=-QUIET_FRAMES - 1) > QUIET_FRAMES).sum()),
         "objects": len(table["objects"][0]),
-        "touched_objects": len(set(pairs["body_b"][is_own])),
+        "touched_objects": len(set(touches["body_b"])),
     }
 
 

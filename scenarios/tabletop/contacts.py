@@ -82,9 +82,14 @@ def robot_on_object(pairs: Structured) -> NDArray[np.bool_]:
     return ((pairs["body_a"] == FOREARM) | (pairs["body_a"] == GRIPPER)) & (pairs["body_b"] >= FIRST_OBJECT)
 
 
+def is_touch(pairs: Structured) -> NDArray[np.bool_]:
+    """Whether the robot has loaded an object in the frame."""
+    return robot_on_object(pairs) & (pairs["mode"] != SEPARATING)
+
+
 def touched_objects(pairs: Structured) -> list[int]:
-    """Those that the robot has loaded in the frame, counted from 0."""
-    return (pairs["body_b"][robot_on_object(pairs) & (pairs["mode"] != SEPARATING)] - FIRST_OBJECT).tolist()
+    """Counted from 0."""
+    return (pairs["body_b"][is_touch(pairs)] - FIRST_OBJECT).tolist()
 
 
 def frame_mode(pairs: Structured) -> int:

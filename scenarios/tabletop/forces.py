@@ -79,6 +79,7 @@ def take_steps(
 
     `wrist` is what a gripper is asked for: the rate of its yaw, and its opening.
     """
+    # Inlined code counts no references, which a kernel's own loop would at every call.
     return _take_steps(steps, step_s, wanted_mps, wrist, contacts, rigid, soft)
 
 

@@ -152,6 +152,8 @@ def test_a_file_of_predictions_scores_as_its_model_does(drives, tmp_path, form):
         ("episode_id,start,step,pos_x_m\ndrive_99,0,1,2", "has the episode drive_99"),
         ("episode_id,start,step,pos_x_m\ndrive_13,0,1,2", "has no val episode"),
         ("episode_id,risk\ndrive_0,0.3", "has no route to rank"),
+        ("Run 3,,\nepisode_id,risk\ndrive_0,0.3", "remove any title"),
+        ("sep=;\nepisode_id;risk\ndrive_0;0,3", "remove any title"),
         ("", "cannot parse"),
     ],
 )

@@ -11,7 +11,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from collectors import open_dataset, simulate
-from tests.support import TOY, collect, error_line, in_process, read_json, scenario, tool
+from collectors.store.spec import name_in_split
+from tests.support import TOY, collect, error_line, in_process, read_json, scenario, tool, write_scenarios
 from tests.tables import file_of, table_of
 
 OWN = {"state": ["pos_x_m", "level_m"], "action": ["action_push"]}
@@ -63,6 +64,24 @@ def test_a_held_out_range_is_val_and_in_no_train_episode(drawn, tmp_path):
         assert any(each.split != dataset[each.id].split for each in held)
     in_process("cache", drawn, "--out", tmp_path / "cache", "--hold-out", "terrain.friction=0.3:0.5", *AS_OPTIONS)
     assert set(read_json(tmp_path / "cache/val_episodes.json")["episode_ids"]) == slippery
+
+
+def test_a_held_out_route_shares_its_start_and_goal_with_no_trained_one(tmp_path):
+    def route(goal, split, number):
+        driver = {"route": {"waypoints": [[0, 0, 2], [9 + goal, 0, 2]]}}
+        name = name_in_split(f"to_{goal}_{number}", split, 0.5)
+        return {"name": name, "duration_s": 0.05, "warmup_s": 0, "driver": driver}
+
+    routes = [route(goal, split, number) for goal, split in enumerate(("train", "val")) for number in range(8)]
+    file = write_scenarios(tmp_path / "routes.json", *routes)
+    keys = f"scenario_file={file}", "terrain.friction={uniform:[0.3,1.0]}", "validation_ratio=0.5", "jobs=1"
+    collect(tmp_path / "data", *keys)
+    dataset = open_dataset(tmp_path / "data")
+    slippery = dataset.filter(where=lambda each: each.metadata["drawn_terrain_friction"] <= 0.65)
+    assert {each.split for each in slippery} == {"train", "val"}
+    held = dataset.hold_out("terrain.friction", 0.3, 0.65)
+    assert held.filter(split="val").ids == slippery.filter(split="val").ids
+    assert set(held.filter(split="train").ids) == set(dataset.filter(split="train").ids) - set(slippery.ids)
 
 
 @pytest.mark.parametrize(

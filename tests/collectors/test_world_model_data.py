@@ -63,6 +63,15 @@ def in_body(objects, row, number, points_m):
     return rotated(attitude, points_m - objects["position_m"][row, number], inverse=True)
 
 
+def test_the_sidecar_places_the_ego_camera_against_the_tip(data):
+    recorded = data["d"].metadata["cameras"]["ego"]
+    assert recorded["mount"] == "tip"
+    assert np.array(recorded["camera_to_mount"])[:3, 3] == pytest.approx([-0.567, 0, 0.5])
+    assert data["d"].camera("ego").camera_to_world[:, :3, 3] == pytest.approx(
+        data["d"].numpy([f"ego_{axis}_m" for axis in "xyz"]), abs=1e-6
+    )
+
+
 @pytest.mark.parametrize("view", VIEWS)
 def test_a_depth_pixel_lies_on_its_bodys_surface(data, view):
     seen = frames(data, view, "objects")

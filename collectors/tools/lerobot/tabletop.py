@@ -9,15 +9,15 @@ from collect_base.types import Json
 from collectors.read.cameras import TIP_COLUMNS
 from collectors.read.dataset import Dataset
 from collectors.read.episode import StoredEpisode
+from collectors.read.fields import PRESETS, natural_preset
 from collectors.read.frames import arrays_of
 from collectors.tools.frames import robot_peaks_n
 from collectors.tools.lerobot.features import Feature, Take, ending_of
 from drivers.joystick import FRAME_S
-from scenarios.tabletop.columns import GRIPPER_STATE, WRENCH, action_columns
+from scenarios.tabletop.columns import WRENCH
 from scenarios.tabletop.filming.cameras import SPLAT, STREAMS
 from scenarios.tabletop.objects.shapes import BEAM_PLACES, FIRST_OBJECT
 
-_JOINTS = [f"{kind}_{joint}" for kind in ("q", "qd") for joint in range(4)]
 _POSE = "x_m", "y_m", "z_m", "quat_e0", "quat_e1", "quat_e2", "quat_e3"
 
 
@@ -30,12 +30,12 @@ def tabletop_take(dataset: Dataset, episode: StoredEpisode, with_splat: bool) ->
 
 
 def _of_columns(episode: StoredEpisode, columns: list[str]) -> dict[str, Feature]:
-    actions = action_columns(is_gripper := GRIPPER_STATE[0] in columns)
+    fields = PRESETS[natural_preset("tabletop", columns)]
     named = {
-        "observation.state": [*_JOINTS, *GRIPPER_STATE * is_gripper],
+        "observation.state": fields.state,
         "observation.tip_pose": TIP_COLUMNS,
-        "action": actions,
-        "applied_action": [f"applied_{name}" for name in actions],
+        "action": fields.action,
+        "applied_action": [f"applied_{name}" for name in fields.action],
         **({"contact.wrench": WRENCH} if WRENCH[0] in columns else {}),
     }
     labels = {name.replace("_", "."): name for name in ("contact_mode", "contact_onset") if name in columns}

@@ -31,7 +31,7 @@ EGO_PITCH_RAD = -0.5
 
 
 class Mounted(NamedTuple):
-    """A camera in the world's frame, or in the tip's. The `ego` camera's is the tip's without a gripper's yaw."""
+    """A camera in the world's frame, or in the tip's. The `ego` mount is the tip without a gripper's yaw."""
 
     camera: Camera
     mount: Literal["world", "tip", "ego"] = "world"
@@ -40,7 +40,7 @@ class Mounted(NamedTuple):
         return self.camera if self.mount == "world" else self.camera.carried_by(posture.tip(self.mount == "tip"))
 
     def calibration(self, size_px: int) -> Json:
-        """The rows have the ego camera's own pose."""
+        """No columns place the `ego` mount, so its calibration counts from the camera's own, `ego_*`."""
         placed = (
             self.camera._replace(position_m=np.zeros(3), rotation=np.eye(3)) if self.mount == "ego" else self.camera
         )
@@ -98,7 +98,8 @@ class Cameras:
                 raise ValueError(f"views.{name} cannot be a column; name it in small letters and digits, such as top")
 
     def mounted(self, hand: Hand = PUBLISHED_HAND) -> dict[str, Mounted]:
-        published = dict(zip(STREAMS, [EGO, *map(Mounted, SIDE_CAMERAS)], strict=False))
+        ego = EGO if hand.is_gripper else EGO._replace(mount="tip")
+        published = dict(zip(STREAMS, [ego, *map(Mounted, SIDE_CAMERAS)], strict=False))
         return published | {name: view.mounted(hand) for name, view in (self.views or {}).items()}
 
     def shapes(self, channels: Collection[Channel]) -> dict[str, tuple[int, ...]]:
