@@ -13,7 +13,7 @@ from collectors.comparing.comparison import Comparison
 from collectors.comparing.ends import end_findings, ends_of
 from collectors.comparing.pairs import pair_difference, pairs_summary
 from collectors.comparing.reading import Both
-from collectors.comparing.sample import Sample, draw
+from collectors.comparing.sample import Sample, draw, mostly_pair_up
 from collectors.errors import InputError
 from collectors.read import open_dataset
 from collectors.read.dataset import Dataset
@@ -30,10 +30,12 @@ def compare(
     columns: Sequence[str] | None = None,
     episodes: int = 200,
     shared_rows: bool = False,
+    unpaired: bool = False,
 ) -> Comparison:
     """It reads a sample of so many `episodes` of each. `columns` are by default all numbers that both have.
 
-    With `shared_rows`, pairs of episodes count only where both have rows.
+    Where nearly all of one side's ids are on the other, only those pairs count, unless `unpaired`. With `shared_rows`,
+    only pairs count, and only where both have rows.
     """
     first, second = (each if isinstance(each, Dataset) else open_dataset(each) for each in (a, b))
     if episodes < 1:
@@ -41,18 +43,25 @@ def compare(
     for empty in (each for each in (first, second) if not each.rows):
         raise InputError(f"{empty.path} has no rows to compare; collect more, or choose another split")
     both = Both(first, second, columns)
-    sample = draw(first, second, episodes, max(both.skips) + 1)
+    if shared_rows and unpaired:
+        raise InputError("shared rows are those of pairs, so they cannot be unpaired; leave one option out")
+    paired = shared_rows or (mostly_pair_up(first, second) and not unpaired)
+    sample = draw(first, second, episodes, max(both.skips) + 1, paired)
     if shared_rows and not sample.is_paired:
-        raise InputError("the two share too few ids to have shared rows; leave that option out")
+        raise InputError("the two share no id, and so no rows; leave that option out")
     summaries, pairs = _read(both, sample, shared_rows)
     if (fewest := min(len(np.unique(each)) for each in sample.units)) < _FEW_EPISODES:
         message = "a side has only %d independent episodes, so even a large difference may pass for sampling error"
         logging.getLogger(__name__).warning(message, fewest)
 
-    findings = [] if shared_rows else end_findings(draw(first, second, _MOST_ENDS, 0, in_runs=False), both.steps_s)
+    findings = (
+        [] if shared_rows else end_findings(draw(first, second, _MOST_ENDS, 0, paired, in_runs=False), both.steps_s)
+    )
     findings += channel_findings(summaries, sample, both.names, both.step_s)
     channels, sides = described(summaries, both.names, both.step_s), [_about(both, sample, side) for side in (0, 1)]
-    return Comparison(findings, sides[0], sides[1], sample.is_paired, channels, pairs_summary(pairs, channels))
+    return Comparison(
+        findings, sides[0], sides[1], sample.is_paired, channels, pairs_summary(pairs, channels, both.skips)
+    )
 
 
 def _read(both: Both, sample: Sample, shared_rows: bool) -> tuple[list[list[Summary]], list[Json]]:
@@ -81,6 +90,7 @@ def _about(both: Both, sample: Sample, side: int) -> Json:
         "episodes": len(own),
         "rows": own.rows,
         "sampled": len(sample.sides[side]),
+        "without_partner": sum(each.id not in other for each in own),
         "record_step_s": both.steps_s[side],
         "own_columns": [name for name in own.columns if name not in other.columns],
         "ends": ends_of(own),

@@ -89,10 +89,13 @@ class Comparison:
             lines.append(
                 f"{label} is {side['name']}, with {side['sampled']:,} of its {side['episodes']:,} episodes read."
             )
+            if self.is_paired and side["without_partner"]:
+                lines[-1] += f" The {side['without_partner']:,} without a partner are left out; --unpaired takes them."
         if self.pairs:
             count, worst = len(self.pairs["episodes"]), self.pairs["episodes"][0]
+            ends = "" if self.pairs["same_end"] is None else f" and {self.pairs['same_end']:,} end alike"
             lines.append(
-                f"Of {count:,} pairs, {self.pairs['same_rows']:,} are equally long and {self.pairs['same_end']:,} end "
-                f"alike. {worst['episode_id']} differs most, by {worst['difference']:.2f} of a channel's spread."
+                f"Of {count:,} pairs, {self.pairs['same_rows']:,} are equally long{ends}. "
+                f"{worst['episode_id']} differs most, by {worst['difference']:.2f} of a channel's spread."
             )
         return "\n".join(lines)

@@ -11,14 +11,14 @@ from collectors.read.dataset import Dataset
 from collectors.read.episode import StoredEpisode
 from scenarios.health.endings import TIME_LIMIT
 
-_UNKNOWN = "not recorded"
+UNKNOWN = "not recorded"
 
 
 def end_of(episode: StoredEpisode) -> str:
     """The published arm set names only what an episode ran into."""
     if episode.end_reason is None and "collision_kind" in episode.entry:
         return episode.entry["collision_kind"] or TIME_LIMIT
-    return episode.end_reason or _UNKNOWN
+    return episode.end_reason or UNKNOWN
 
 
 def ends_of(dataset: Dataset) -> dict[str, int]:
@@ -27,7 +27,7 @@ def ends_of(dataset: Dataset) -> dict[str, int]:
 
 def end_findings(sample: Sample, steps_s: tuple[float, float]) -> list[Finding]:
     ends = [list(map(end_of, own)) for own in sample.sides]
-    reasons = [] if _UNKNOWN in ends[0] + ends[1] else sorted({*ends[0], *ends[1]})
+    reasons = [] if UNKNOWN in ends[0] + ends[1] else sorted({*ends[0], *ends[1]})
     sums = [
         np.array(
             [[1, each.rows * step_s, *(end == reason for reason in reasons)] for each, end in zip(*own, strict=True)]

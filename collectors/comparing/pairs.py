@@ -4,7 +4,7 @@ import numpy as np
 
 from collect_base.types import Json
 from collectors.comparing.channels import NOTHING
-from collectors.comparing.ends import end_of
+from collectors.comparing.ends import UNKNOWN, end_of
 from collectors.read.episode import StoredEpisode
 from collectors.read.fields import wrapped
 from collectors.read.transitions import Singles
@@ -16,7 +16,7 @@ def pair_difference(a: StoredEpisode, b: StoredEpisode, rows: list[Singles], nam
     return {"episode_id": a.id, "rows": [a.rows, b.rows], "ends": [end_of(a), end_of(b)], "rms_difference": rms}
 
 
-def pairs_summary(pairs: list[Json], channels: Json) -> Json | None:
+def pairs_summary(pairs: list[Json], channels: Json, skips: list[int]) -> Json | None:
     """The pair that differs most comes first. Its `difference` is the mean over the channels, in their spreads."""
     if not pairs:
         return None
@@ -24,9 +24,11 @@ def pairs_summary(pairs: list[Json], channels: Json) -> Json | None:
     for pair in pairs:
         shares = [pair["rms_difference"][name] / spread for name, spread in spreads.items() if spread > NOTHING]
         pair["difference"] = sum(shares) / max(len(shares), 1)
+    thinned = np.ceil(np.divide([pair["rows"] for pair in pairs], skips))
+    has_ends = all(UNKNOWN not in pair["ends"] for pair in pairs)
     return {
-        "same_rows": sum(pair["rows"][0] == pair["rows"][1] for pair in pairs),
-        "same_end": sum(pair["ends"][0] == pair["ends"][1] for pair in pairs),
+        "same_rows": int((thinned[:, 0] == thinned[:, 1]).sum()),
+        "same_end": sum(pair["ends"][0] == pair["ends"][1] for pair in pairs) if has_ends else None,
         "median_rms_difference": {
             name: float(np.median([pair["rms_difference"][name] for pair in pairs])) for name in channels
         },

@@ -42,10 +42,10 @@ class Both:
         for dataset, skip in zip(self.datasets, self.skips, strict=True):
             numbers = finite_numbers(dataset[episode_id], [*self.names, *self._clock])
             whole.append(numbers[:, : len(self.names)])
-            if not self._clock:
-                ticks.append(np.arange(len(numbers)) * max(self.skips) // skip)
+            if "time_s" in self._clock:
+                ticks.append(np.rint(numbers[:, -1] / min(self.steps_s)))
             else:
-                ticks.append(np.rint(numbers[:, -1] / (min(self.steps_s) if "time_s" in self._clock else 1)))
+                ticks.append((numbers[:, -1] if self._clock else np.arange(len(numbers))) * (max(self.skips) // skip))
         _, *shared = np.intersect1d(ticks[0], ticks[1], return_indices=True)
         return (
             [rows[::skip] for rows, skip in zip(whole, self.skips, strict=True)],

@@ -14,6 +14,8 @@ from collectors.read.episode import StoredEpisode
 from collectors.store.urls import Url
 
 _RUNS = 10
+# Of the smaller side's episodes, the share that must have a partner for the rest to be left out
+_MOSTLY = 0.9
 _SHUFFLES, _SHUFFLES_AT_ONCE = 1000, 100
 # Channels and ends are tested apart, so two like datasets get any finding at all one time in twenty.
 _FALSE_ALARMS = 0.025
@@ -62,8 +64,12 @@ class Sample:
                 yield dealt[:, np.concatenate([own, own.max() + 1 + other])]
 
 
-def draw(first: Dataset, second: Dataset, most: int, fewest_rows: int, in_runs: bool = True) -> Sample:
-    """The same every time. Where half of the smaller side's ids are on the other too, only those are compared."""
+def mostly_pair_up(first: Dataset, second: Dataset) -> bool:
+    return sum(each.id in second for each in first) >= _MOSTLY * min(len(first), len(second))
+
+
+def draw(first: Dataset, second: Dataset, most: int, fewest_rows: int, paired: bool, in_runs: bool = True) -> Sample:
+    """The same every time. If `paired`, only the ids that both have are compared."""
     sides = [[each for each in dataset if each.rows >= fewest_rows] for dataset in (first, second)]
     for dataset, own in zip((first, second), sides, strict=True):
         if not own:
@@ -72,7 +78,7 @@ def draw(first: Dataset, second: Dataset, most: int, fewest_rows: int, in_runs: 
     ordered, other = sides[far[1]], {each.id for each in sides[not far[1]]}
     shared = [each.id for each in ordered if each.id in other]
     pairs = _some(shared, most, any(far))
-    if 2 * len(shared) >= min(map(len, sides)):
+    if paired and pairs:
         return Sample(([first[each] for each in pairs], [second[each] for each in pairs]), pairs, True)
     return Sample((_some(sides[0], most, far[0]), _some(sides[1], most, far[1])), pairs, False)
 

@@ -24,7 +24,7 @@ _LABELS, _CLOCKS = ("episode_id", "split", "scenario_family"), ("sample_index", 
 _UNEVENNESS = 0.05
 
 
-def file_dataset(path: Place) -> Dataset:
+def file_dataset(path: Place, kind: str | None) -> Dataset:
     with readable(path, _REMEDY), parquet_file(path) as file:
         columns = file.schema_arrow.names
         if "episode_id" not in columns:
@@ -33,7 +33,7 @@ def file_dataset(path: Place) -> Dataset:
     for name in table.column_names:
         if table[name].null_count:
             raise InputError(f"{path} has rows with no {name}; fill them in, or drop them")
-    source = _FileSource(path, columns)
+    source = _FileSource(path, columns, kind)
     firsts = _first_rows(path, table["episode_id"])
     for row in np.setdiff1d(_changes(table["split"]), firsts) if "split" in columns else ():
         raise InputError(f"{path} has more than one split in {table['episode_id'][row]}; split it by episodes")
@@ -88,10 +88,8 @@ def _even_step(path: Place, table: pa.Table, name: str, firsts: NDArray[Any]) ->
 
 
 class _FileSource:
-    kind = None
-
-    def __init__(self, path: Place, columns: list[str]) -> None:
-        self._path, self.columns, self._groups = path, columns, RowGroups(_REMEDY)
+    def __init__(self, path: Place, columns: list[str], kind: str | None) -> None:
+        self._path, self.columns, self.kind, self._groups = path, columns, kind, RowGroups(_REMEDY)
 
     def table(self, episode: StoredEpisode, columns: list[str]) -> pa.Table:
         return self._groups.table(self._path, episode, columns)

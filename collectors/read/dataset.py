@@ -20,6 +20,7 @@ from collectors.read.episode import Source, StoredEpisode, checked_columns
 from collectors.read.fields import Fields, chosen_fields, natural_preset
 from collectors.read.transitions import Normalization, Transitions, finite_numbers, normalization_of
 from collectors.read.windows import Windows
+from collectors.store.tables import spread
 from collectors.store.urls import Place
 from scenarios.health.endings import counted
 
@@ -53,7 +54,7 @@ class Dataset:
 
     @property
     def kind(self) -> str | None:
-        """The scene's, as its record has it: hmmwv, m113, arm or tabletop. None for a plugin's own."""
+        """The scene's, as its record has it: hmmwv, wheeled, m113, arm or tabletop. None for a plugin's own."""
         return self._source.kind
 
     @cached_property
@@ -121,6 +122,10 @@ class Dataset:
         fields = chosen_fields(
             preset or natural_preset(self.kind, self.columns), self.columns, state=state, action=action
         )
+        if not (preset or state or self.kind or fields.state[0] in self.columns):
+            raise InputError(
+                f"{self.path} has no column {fields.state[0]}; name its fields, or the kind of a bare file"
+            )
         for names in (fields.state, fields.action):
             checked_columns(names, self.columns)
         return fields
@@ -131,8 +136,8 @@ class Dataset:
         if not episodes:
             raise InputError("there is no train episode to take statistics from; do not filter them out first")
         warn_of_breakdowns(episodes, "this normalisation", "filter(broke_down=False)")
-        width, columns = self._width(fields.state), [*fields.state, *fields.action]
-        return normalization_of(Transitions.of(finite_numbers(each, columns), width) for each in episodes)
+        state, columns = self._spread(fields.state), [*fields.state, *fields.action]
+        return normalization_of(Transitions.of(finite_numbers(each, columns), state) for each in episodes)
 
     def transitions(
         self, length: int, fields: Fields | None = None, *, stride: int = 1, cache_bytes: int = 2**29
@@ -141,7 +146,7 @@ class Dataset:
         if min(length, stride) < 1:
             raise InputError(f"length={length} and stride={stride} should both be 1 or more")
         fields = fields or self.fields()
-        form, columns = partial(Transitions.of, state_width=self._width(fields.state)), [*fields.state, *fields.action]
+        form, columns = partial(Transitions.of, state=self._spread(fields.state)), [*fields.state, *fields.action]
         warn_of_breakdowns((each for each in self if each.rows > length), "these windows", "filter(broke_down=False)")
         return Windows(self._episodes, self._source.block, range(length + 1), columns, stride, cache_bytes, form)
 
@@ -161,9 +166,9 @@ class Dataset:
         warn_of_breakdowns((each for each in self if each.rows >= span), "these windows", "filter(broke_down=False)")
         return windows
 
-    def _width(self, columns: list[str]) -> int:
-        """A terrain patch is many numbers."""
-        return self[0].numpy(columns).shape[1] if self._episodes else len(columns)
+    def _spread(self, columns: list[str]) -> list[str]:
+        """A name for each number, of which a terrain patch has many."""
+        return spread(self[0].table(columns)).column_names if self._episodes else columns
 
     @cached_property
     def _by_id(self) -> dict[str, StoredEpisode]:

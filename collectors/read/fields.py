@@ -10,6 +10,9 @@ from collectors.errors import InputError, suggestion
 from scenarios.tabletop.columns import GRIPPER_STATE, action_columns
 from scenarios.vehicles.columns import REVERSE_COLUMN
 
+# They jump at half a turn.
+ANGLES = "yaw_rad", "roll_rad"
+
 
 class Fields(NamedTuple):
     state: list[str]
@@ -69,5 +72,5 @@ def chosen_fields(preset: str, columns: Collection[str], **own: Sequence[str] | 
 
 
 def wrapped(column: str, differences: Floats) -> Floats:
-    """Those of an angle that jumps at half a turn go the short way round."""
-    return (differences + np.pi) % (2 * np.pi) - np.pi if column in ("yaw_rad", "roll_rad") else differences
+    """Those of an angle go the short way round."""
+    return (differences + np.pi) % (2 * np.pi) - np.pi if column in ANGLES else differences

@@ -58,7 +58,9 @@ def record_step_s(dataset: Dataset) -> float:
         return dataset.record_step_s
     episode = next((each for each in dataset if each.rows > 1), None)
     if episode is None or "time_s" not in dataset.columns:
-        raise InputError(f"{dataset.path} does not show the time between its rows; give it with --record-step-s")
+        raise InputError(
+            f"{dataset.path} does not show the time between its rows; give --record-step-s, or in Python record_step_s="
+        )
     times_s = episode.numpy(["time_s"])
     return round(float(times_s[1, 0] - times_s[0, 0]), 9)
 

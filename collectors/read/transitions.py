@@ -1,5 +1,6 @@
 """States, actions and targets, as a dynamics model takes them. A target is the next state less this one."""
 
+import math
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 from collectors.errors import InputError
 from collectors.read.episode import StoredEpisode
+from collectors.read.fields import ANGLES
 
 _LEAST_STD = 1e-6
 
@@ -22,10 +24,13 @@ class Transitions(NamedTuple):
     targets: Singles
 
     @classmethod
-    def of(cls, rows: NDArray[Any], state_width: int) -> "Transitions":
-        """`rows` has the state, and then the action."""
-        states, actions = np.hsplit(rows.astype(np.float32), [state_width])
-        return cls(states[:-1], actions[:-1], np.diff(states, axis=0))
+    def of(cls, rows: NDArray[Any], state: list[str]) -> "Transitions":
+        """`rows` has a number for each name in `state`, and then the action."""
+        states, actions = np.hsplit(rows.astype(np.float32), [len(state)])
+        targets = np.diff(states, axis=0)
+        for changes in (targets[:, state.index(name)] for name in ANGLES if name in state):
+            changes -= math.tau * np.rint(changes / math.tau)  # the short way round, and else to the bit as it was
+        return cls(states[:-1], actions[:-1], targets)
 
 
 class Normalization(NamedTuple):
@@ -40,8 +45,14 @@ class Normalization(NamedTuple):
 def finite_numbers(episode: StoredEpisode, columns: list[str]) -> NDArray[Any]:
     rows = episode.numpy(columns)
     if not np.isfinite(rows).all():
-        raise InputError(f"{episode.id} holds a non-finite value; run python -m collectors verify on its data")
+        raise non_finite(episode, next(name for name in columns if not np.isfinite(episode.numpy([name])).all()))
     return rows
+
+
+def non_finite(episode: StoredEpisode, column: str) -> InputError:
+    return InputError(
+        f"{episode.id} holds a non-finite value in {column}; leave it out, or check its dataset with verify"
+    )
 
 
 def normalization_of(parts: Iterable[Transitions]) -> Normalization:

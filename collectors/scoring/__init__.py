@@ -35,7 +35,7 @@ def score(
     split: str = "val",
     horizons_s: Sequence[float] | None = None,
     skip_broken: bool = False,
-    fields: Fields | None = None,
+    fields: Fields | str | None = None,
     context: int = 1,
     start: int | None = None,
     stride: int | None = None,
@@ -63,8 +63,19 @@ def score(
     start = max(_FIRST_STARTS.get(dataset.kind or "", _WHEELED_FIRST_START), earliest) if start is None else start
     if start < earliest:
         raise InputError(f"start={start} has too few rows before it for context={context}; make it {earliest} or more")
-    horizons = _in_steps(horizons_s or _usual_horizons_s(dataset), step_s)
-    trial = Trial(fields or dataset.fields(), context, start, stride, max(horizons), frame_skip)
+    horizons = _in_steps(horizons_s or _usual_horizons_s(dataset), step_s, frame_skip)
+    if short := sum(each.rows <= start + frame_skip for each in scored):
+        logging.getLogger(__name__).warning(
+            "%d episodes end before row %d, so are left out; start= moves that", short, start + frame_skip
+        )
+    trial = Trial(
+        fields if isinstance(fields, Fields) else dataset.fields(fields),
+        context,
+        start,
+        stride,
+        max(horizons),
+        frame_skip,
+    )
     warn_of_breakdowns(scored, "these scores", "skip_broken=True")
     forecasts = (state_forecasts if task == "dynamics" else frame_forecasts)(scored, predictions, trial)
     return measured(forecasts, horizons, step_s, warns=horizons_s is not None)
@@ -78,9 +89,9 @@ def _of_table(table: Predictions, scored: Dataset, split: str, horizons_s: Seque
         scores = ranked(covered, table.risk)
     else:
         step_s = record_step_s(scored)
-        horizons, longest = _in_steps(horizons_s or _usual_horizons_s(scored), step_s), table.longest_step
-        if horizons_s is None and longest < min(horizons):
-            horizons = [longest]
+        horizons = _in_steps(horizons_s or _usual_horizons_s(scored), step_s, table.skip)
+        if horizons_s is None and table.longest_step < min(horizons):
+            horizons = [table.longest_step]
         scores = measured(table.forecasts(covered), horizons, step_s, warns=horizons_s is not None)
         warn_of_breakdowns(covered, "these scores", "--skip-broken")
     if others := len(table.rows) - len(covered):
@@ -94,5 +105,6 @@ def _usual_horizons_s(dataset: Dataset) -> Sequence[float]:
     return _HORIZONS_S.get(dataset.kind or "", _VEHICLE_HORIZONS_S)
 
 
-def _in_steps(horizons_s: Sequence[float], step_s: float) -> list[int]:
-    return sorted({max(round(each / step_s), 1) for each in horizons_s})
+def _in_steps(horizons_s: Sequence[float], step_s: float, skip: int) -> list[int]:
+    """With frames skipped, each is that of the last predicted one within it."""
+    return sorted({max(round(each / step_s) // skip, 1) * skip for each in horizons_s})

@@ -13,6 +13,7 @@ from collectors.read.dataset import Dataset
 from collectors.read.episode import StoredEpisode
 from collectors.read.fields import PRESETS
 from collectors.read.frames import Arrays, arrays_of, decoded, is_picture, longest_list
+from collectors.read.transitions import non_finite
 from collectors.store.tables import spread
 
 POSE = PRESETS["default"].rollout
@@ -36,8 +37,8 @@ class Truth:
             if not (pa.types.is_floating(column.type) or pa.types.is_integer(column.type)):
                 raise InputError(f"the column {name} is neither a number nor a picture, so it has no score; drop it")
         numbers = np.column_stack([each.to_numpy() for each in columns.values()]).astype(float)
-        if not np.isfinite(numbers).all():
-            raise InputError(f"{self.episode.id} holds a non-finite value; run python -m collectors verify on its data")
+        if not (is_finite := np.isfinite(numbers).all(axis=0)).all():
+            raise non_finite(self.episode, list(columns)[is_finite.argmin()])
         return numbers
 
     def picture(self, name: str, row: int) -> NDArray[Any]:

@@ -1,6 +1,7 @@
 """A forecast's errors. Each measure is a function of sums, so that a bootstrap has only those to add up."""
 
 import logging
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -53,6 +54,7 @@ _REDUCERS: dict[str, Callable[[Floats], Floats]] = {
 def measured(forecasts: Iterable[Forecast], horizons: list[int], step_s: float, warns: bool) -> Scores:
     """`horizons` are in rows. One that no rollout reaches has no figures, and `warns` asks to be told of it."""
     tally, reached, episodes, diverged = Tally(_REDUCERS), set[int](), set[str](), set[str]()
+    stopped = Counter[int]()
     for forecast in forecasts:
         episode = forecast.truth.episode
         episodes.add(episode.id)
@@ -67,8 +69,12 @@ def measured(forecasts: Iterable[Forecast], horizons: list[int], step_s: float, 
             ):
                 tally.add(unit, Key(measure, channel, None), who, sums)
         for entries, counted in _rollouts(forecast, horizons):
+            if forecast.steps[entries[-1]] > 1:
+                stopped.update(set(horizons) - set(counted))
+            if not counted:
+                continue
             rollout = _Rollout(forecast, entries[forecast.steps[entries] <= max(counted)], step_s)
-            reached.update(horizon for horizon, in_full in counted.items() if in_full)
+            reached.update(horizon for horizon in counted if horizon <= rollout.steps[-1])
             unit = episode.family, (group, stretches[entries[0]])
             for horizon in counted:
                 for measure, channel, who, sums in rollout.terms(int((rollout.steps <= horizon).sum())):
@@ -78,7 +84,8 @@ def measured(forecasts: Iterable[Forecast], horizons: list[int], step_s: float, 
         logging.getLogger(__name__).warning("no rollout reaches %s s, so that has no figures", unreached_s[0])
     if not (figures := [each for each in tally.figures() if each.horizon_s not in unreached_s]):
         raise InputError("no prediction lies within its episode and a horizon; start earlier, or shorten the horizons")
-    return Scores(len(episodes), len(diverged), figures)
+    left_out = {round(each * step_s, 9): stopped[each] for each in sorted(reached) if stopped[each]}
+    return Scores(len(episodes), len(diverged), figures, left_out)
 
 
 def _one_step_terms(forecast: Forecast, chosen: Any) -> Iterator[Term]:
@@ -94,8 +101,8 @@ def _one_step_terms(forecast: Forecast, chosen: Any) -> Iterator[Term]:
             yield "one_step_rmse", name, who, _squares(wrapped(name, guess - true[starts + 1]))
 
 
-def _rollouts(forecast: Forecast, horizons: list[int]) -> Iterator[tuple[Integers, dict[int, bool]]]:
-    """Each one's entries, the horizons that it counts for, and whether it reaches them in full.
+def _rollouts(forecast: Forecast, horizons: list[int]) -> Iterator[tuple[Integers, list[int]]]:
+    """Each one's entries, and the horizons that it counts for.
 
     As in NeDM, one that its episode's end cuts short counts too. A lone step is no rollout.
     """
@@ -104,10 +111,16 @@ def _rollouts(forecast: Forecast, horizons: list[int]) -> Iterator[tuple[Integer
     is_long = forecast.steps[stops - 1] >= min(*horizons, 2)
     for first, stop in zip(firsts[is_long], stops[is_long], strict=True):
         steps, left = forecast.steps[first:stop], forecast.truth.episode.rows - 1 - forecast.starts[first]
-        reach = steps[-1] + np.diff(steps, prepend=0)[-1] - 1  # with frames skipped, up to the next
-        counted = {each: reach >= each for each in horizons if steps[0] <= each and reach >= min(each, left)}
-        if counted := {each: in_full for each, in_full in counted.items() if in_full or steps[-1] > 1}:
-            yield np.arange(first, stop), counted
+        if (np.diff(steps) != (skip := steps[0])).any():
+            raise InputError(
+                f"the rollout of {forecast.truth.episode.id} from row {forecast.starts[first]} leaves out steps; "
+                "give every step from 1, or every N-th from N"
+            )
+        is_cut_short = steps[-1] > max(left - skip, 1)
+        yield (
+            np.arange(first, stop),
+            [each for each in horizons if each % skip == 0 and (each <= steps[-1] or is_cut_short)],
+        )
 
 
 def _squares(errors: Floats) -> tuple[float, int]:
@@ -161,16 +174,18 @@ class _Rollout:
         return {who: wrapped(name, guess - true[self._rows]) for who, guess in guesses.items()}
 
     def _path_terms(self, count: int) -> Iterator[Term]:
-        if self._tracks is None or count < 2:
+        steps = self.steps[:count]
+        if self._tracks is None or steps[-1] < 2:
             return
         true, guesses = self._tracks
-        distance_m = np.linalg.norm(np.diff(true.places_m[:count], axis=0), axis=1).sum()
+        distance_m = np.linalg.norm(np.diff(true.places_m[: steps[-1]], axis=0), axis=1).sum()
         for who, guess in guesses.items():
-            squares = _squares((guess.places_m - true.places_m)[:count])
+            squares = _squares(guess.places_m[:count] - true.places_m[steps - 1])
             yield "path_error", None, who, (*squares, distance_m, 1)
             yield "path_rmse_m", None, who, squares
             if true.yaws_rad is not None and guess.yaws_rad is not None:
-                yield "yaw_rmse_rad", None, who, _squares(wrapped("yaw_rad", guess.yaws_rad - true.yaws_rad)[:count])
+                errors_rad = wrapped("yaw_rad", guess.yaws_rad[:count] - true.yaws_rad[steps - 1])
+                yield "yaw_rmse_rad", None, who, _squares(errors_rad)
 
     def _label_terms(self, count: int) -> Iterator[Term]:
         if _ONSET in self._numbers:

@@ -119,7 +119,7 @@ class _Past(Mapping[str, Arrays]):
 def frame_forecasts(dataset: Dataset, model: Callable[..., Any], trial: Trial) -> Iterator[Forecast]:
     """Whole rollouts, one for each call."""
     skip = trial.frame_skip
-    steps = np.arange(skip, max(trial.steps, skip) + 1, skip)
+    steps = np.arange(skip, trial.steps + 1, skip)
     for episode in dataset:
         truth = Truth(dataset, episode, trial.fields.action)
         actions = truth.numbers(trial.fields.action).astype(np.float32)

@@ -31,8 +31,8 @@ def integrated(pose: Floats, planar: Floats, steps_s: Floats) -> Track:
 def tracks(
     truth: Truth, start: int, steps: Integers, predicted: dict[str, Floats], step_s: float
 ) -> tuple[Track, dict[str, Track]] | None:
-    """The true one, and the model's with the baselines'. None if these columns give no path."""
-    rows = start + steps
+    """The true one for every step, and the model's with the baselines' for these. None if the columns give no path."""
+    rows = slice(start + 1, start + steps[-1] + 1)
 
     def states(names: list[str]) -> Iterator[tuple[str, Floats]]:
         yield "model", np.column_stack([predicted[name] for name in names])
@@ -41,15 +41,21 @@ def tracks(
     if truth.kind == "arm" and predicted.keys() >= set(_JOINTS):
         true = Track(end_effector_m(truth.numbers(_JOINTS)[rows]))
         return true, {name: Track(end_effector_m(angles_rad)) for name, angles_rad in states(_JOINTS)}
-    if predicted.keys() >= set(place := POSE[:2]):
-        return Track(truth.numbers(place)[rows]), {name: Track(places_m) for name, places_m in states(place)}
-    if not predicted.keys() >= set(_PLANAR):
-        return None
-    steps_s, pose = step_s * np.diff(steps, prepend=0), truth.numbers(POSE) if truth.has_pose else None
-    first = np.zeros(3) if pose is None else pose[start]
-    found = {name: integrated(first, planar, steps_s) for name, planar in states(_PLANAR)}
-    if pose is None:
-        true = integrated(first, truth.numbers(_PLANAR)[start + 1 : rows[-1] + 1], np.full(steps[-1], step_s))
-        return Track(true.places_m[steps - 1], np.asarray(true.yaws_rad)[steps - 1]), found
-    found["true_states"] = integrated(first, truth.numbers(_PLANAR)[rows], steps_s)
-    return Track(pose[rows, :2], pose[rows, 2]), found
+    if predicted.keys() >= set(_PLANAR):
+        steps_s, pose = step_s * np.diff(steps, prepend=0), truth.numbers(POSE) if truth.has_pose else None
+        first = np.zeros(3) if pose is None else pose[start]
+        found = {name: integrated(first, planar, steps_s) for name, planar in states(_PLANAR)}
+        if pose is None:
+            return integrated(first, truth.numbers(_PLANAR)[rows], np.full(steps[-1], step_s)), found
+        return _of_poses(pose[rows]), found | {
+            "true_states": integrated(first, truth.numbers(_PLANAR)[start + steps], steps_s)
+        }
+    if predicted.keys() >= set(POSE[:2]):
+        names = [name for name in POSE if name in predicted]
+        return _of_poses(truth.numbers(names)[rows]), {name: _of_poses(poses) for name, poses in states(names)}
+    return None
+
+
+def _of_poses(poses: Floats) -> Track:
+    """Their yaw may be missing."""
+    return Track(poses[:, :2], *poses[:, 2:].T)

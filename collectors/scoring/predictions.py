@@ -64,6 +64,11 @@ class Predictions:
     def longest_step(self) -> int:
         return int(min(self.columns[_STEP].max(), 2**31))
 
+    @property
+    def skip(self) -> int:
+        """Every step is a multiple of it."""
+        return int(np.gcd.reduce(self.columns[_STEP].clip(max=2**31).astype(int)))
+
     def risk(self, episode: StoredEpisode) -> float:
         if len(rows := self.rows[episode.id]) > 1:
             raise InputError(f"{self.name} has {len(rows)} risks for {episode.id}; keep one")

@@ -1,7 +1,7 @@
 """The result of scoring: its figures, as text, JSON and a plot."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from collect_base.text import aligned
@@ -16,11 +16,15 @@ _MOST_FAMILIES = 12
 
 @dataclass(frozen=True, repr=False)
 class Scores:
-    """`diverged` counts the episodes with a prediction that is not finite."""
+    """`diverged` counts the episodes with a prediction that is not finite.
+
+    `stopped` counts for each horizon in seconds the rollouts that stop before it, though their episodes go on.
+    """
 
     episodes: int
     diverged: int
     figures: list[Figure]
+    stopped: dict[float, int] = field(default_factory=dict)
 
     def figure(
         self, measure: str, channel: str | None = None, *, horizon_s: float | None = None, family: str | None = None
@@ -36,6 +40,7 @@ class Scores:
         return {
             "episodes": self.episodes,
             "diverged": self.diverged,
+            "stopped": [{"horizon_s": horizon_s, "rollouts": count} for horizon_s, count in self.stopped.items()],
             "figures": [each._asdict() for each in self.figures],
         }
 
@@ -64,7 +69,12 @@ class Scores:
             baselines = ", ".join(f"{who} {_number(each.measure, value)}" for who, value in each.baselines.items())
             rows.append([name, _number(each.measure, each.value), within or "-", baselines])
         diverged = f" In {self.diverged:,} the model diverged or left a blank, which leaves figures undefined."
-        return "\n".join([f"{self.episodes:,} episodes are scored.{diverged * bool(self.diverged)}", *aligned(rows)])
+        stopped = [
+            f"{count:,} rollouts stop before {horizon_s:g} s, though their episodes go on. Its figures leave them out."
+            for horizon_s, count in self.stopped.items()
+        ]
+        first = f"{self.episodes:,} episodes are scored.{diverged * bool(self.diverged)}"
+        return "\n".join([first, *stopped, *aligned(rows)])
 
 
 def _title(figure: Figure) -> str:

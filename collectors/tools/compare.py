@@ -22,6 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--shared-rows", action="store_true", help="of paired episodes, only the moments that both have"
     )
+    parser.add_argument("--unpaired", action="store_true", help="sample each side whole, even where ids pair up")
     parser.add_argument("--split", choices=SPLITS, help="default: both")
     add_config_option(parser)
     parser.add_argument("--config-b", help="that of B, where it is another")
@@ -38,7 +39,11 @@ def run(arguments: Namespace) -> int:
         own = config if config and not is_bare_file(place) and is_release(place) else None
         sides.append(open_dataset(place, own, record_step_s=arguments.record_step_s).filter(split=arguments.split))
     comparison = compare(
-        *sides, columns=arguments.columns, episodes=arguments.episodes, shared_rows=arguments.shared_rows
+        *sides,
+        columns=arguments.columns,
+        episodes=arguments.episodes,
+        shared_rows=arguments.shared_rows,
+        unpaired=arguments.unpaired,
     )
     if out:
         comparison.save_page(out)

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 
 from collectors.errors import InputError
-from collectors.read import open_dataset
+from collectors.read import KINDS, open_dataset
 from collectors.read.dataset import Dataset
 from collectors.store.urls import Place
 
@@ -17,6 +17,7 @@ def add_reading_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--hold-out", type=_drawn_range, metavar="KEY=LOW:HIGH", help="make val of the episodes that drew such a value"
     )
+    parser.add_argument("--kind", choices=KINDS, help="the scene of a bare Parquet file (default: a wheeled vehicle)")
     add_step_option(parser)
 
 
@@ -25,7 +26,7 @@ def add_step_option(parser: ArgumentParser) -> None:
 
 
 def opened(place: Place, config: str | None, arguments: Namespace) -> Dataset:
-    dataset = open_dataset(place, config, record_step_s=arguments.record_step_s)
+    dataset = open_dataset(place, config, record_step_s=arguments.record_step_s, kind=arguments.kind)
     return dataset.hold_out(*arguments.hold_out) if arguments.hold_out else dataset
 
 

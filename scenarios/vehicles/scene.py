@@ -261,6 +261,8 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
         return scenario | {"warmup_s": warmup_s, "duration_s": end_s} | ({} if profiles or has_goal else {"driver": {}})
 
     def scenario_doubts(self, scenario: Json) -> Iterable[str]:
+        if "takeover" in scenario:  # its profiles only warm up
+            return ()
         return doubts_about(DrivingScenario.model_validate(split_continuation(scenario)[0]))
 
     @classmethod

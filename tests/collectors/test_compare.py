@@ -71,6 +71,31 @@ def test_a_channels_figures_are_numpys_and_scipys(tmp_path):
     assert (found.findings, found.pairs["same_rows"], found.pairs["median_rms_difference"]) == ([], 12, {"a": 0})
 
 
+def test_episodes_without_a_partner_count_or_are_said_not_to(tmp_path):
+    shared, others = wandering(1, 20, "a"), changed(wandering(2, 20, "a"), a=lambda values: values + 10)
+    few, both, unlike = (
+        file_of(tmp_path / f"{number}.parquet", each)
+        for number, each in enumerate([shared, shared | others, shared | wandering(3, 20, "a")])
+    )
+    assert "mean" in {each.aspect for each in compare(unlike, both).findings}
+    assert "The 20 without a partner are left out" in str(paired := compare(few, both))
+    assert not paired.findings
+    assert "mean" in {each["aspect"] for each in tool_json("compare", few.path, both.path, "--unpaired")["findings"]}
+
+
+@pytest.mark.parametrize("clock", ["time_s", "sample_index", None])
+def test_pairs_of_other_record_steps_meet_at_the_same_moments(tmp_path, clock):
+    sides = []
+    for skip in (1, 5):
+        episodes = changed(wandering(1, 12, "a", rows=298), a=lambda values, skip=skip: values[::skip])
+        index = {"sample_index": np.arange(len(episodes["1_0"]["a"]))} if clock == "sample_index" else {}
+        episodes = {name: own | index for name, own in episodes.items()}
+        file_of(path := tmp_path / f"{skip}.parquet", episodes, 0.01 * skip * (clock == "time_s"))
+        sides.append(open_dataset(path, record_step_s=0.01 * skip))
+    pairs = compare(*sides).pairs
+    assert (pairs["median_rms_difference"], pairs["same_rows"], pairs["same_end"]) == ({"a": 0}, 12, None)
+
+
 def test_pairs_show_a_bias_that_is_lost_among_unpaired_episodes(tmp_path):
     episodes = wandering(1)
     biased = changed(episodes, e=lambda values: values + 0.05)

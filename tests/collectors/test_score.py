@@ -137,6 +137,52 @@ def test_a_file_of_predictions_scores_as_its_model_does(drives, tmp_path, form):
     assert Image.open(tmp_path / "mine_score.png").width > 1000
 
 
+def off_by(drives, offsets, steps_of):
+    """One rollout from row 10 of each `val` episode."""
+    tables = []
+    for number, episode in enumerate(drives.filter(split="val")):
+        steps = np.array(steps_of(number))
+        values = episode.numpy(list(offsets))[10 + steps] + list(offsets.values())
+        places = {"episode_id": [episode.id] * len(steps), "start": np.full(len(steps), 10), "step": steps}
+        tables.append(pa.table(places | dict(zip(offsets, values.T, strict=True))))
+    return pa.concat_tables(tables)
+
+
+def test_rollouts_that_stop_early_are_counted_aloud(drives):
+    scores = score(
+        drives, off_by(drives, {"pos_x_m": 1, "pos_y_m": 0}, lambda number: range(1, 151 if number < 5 else 201))
+    )
+    assert scores.as_json()["stopped"] == [{"horizon_s": 2, "rollouts": 5}]
+    assert "5 rollouts stop before 2 s" in str(scores).splitlines()[1]
+    assert [scores.figure("path_error", horizon_s=each).units for each in (1, 2)] == [12, 7]
+
+
+def test_skipped_steps_give_the_horizons_that_they_reach_over_the_whole_distance(drives):
+    offsets = {"pos_x_m": 1, "pos_y_m": 0, "yaw_rad": 0.3}
+    sparse = score(drives, off_by(drives, offsets, lambda _: [80, 160, 240]))
+    dense = score(drives, off_by(drives, offsets, lambda _: range(1, 241)), horizons_s=[0.8, 1.6])
+    assert {each.horizon_s for each in sparse.figures} == {0.8, 1.6}
+    for horizon_s in (0.8, 1.6):
+        found, expected = (each.figure("path_error", horizon_s=horizon_s).value for each in (sparse, dense))
+        assert (found, sparse.figure("yaw_rmse_rad", horizon_s=horizon_s).value) == pytest.approx((expected, 0.3))
+
+
+def test_true_places_beside_predicted_velocities_do_not_flatter_the_path(drives):
+    wrong = dict(zip(PLANAR, [0.5, 0, 0], strict=True))
+    alone, beside = (
+        score(drives, off_by(drives, offsets, lambda _: range(1, 101))).figure("path_error", horizon_s=1)
+        for offsets in (wrong, wrong | {"pos_x_m": 0, "pos_y_m": 0})
+    )
+    assert alone == beside
+    assert alone.value > 0.05
+
+
+def test_episodes_that_end_before_the_start_are_counted_aloud(tmp_path, caplog):
+    dataset = file_of(tmp_path / "two.parquet", {"long": straight(1), "short": straight(1, rows=100)})
+    assert score(dataset, perfect, fields="tracked", split="all").episodes == 1
+    assert "1 episodes end before row 128" in caplog.text
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -152,6 +198,7 @@ def test_a_file_of_predictions_scores_as_its_model_does(drives, tmp_path, form):
         ("episode_id,start,step,pos_x_m\ndrive_99,0,1,2", "has the episode drive_99"),
         ("episode_id,start,step,pos_x_m\ndrive_13,0,1,2", "has no val episode"),
         ("episode_id,risk\ndrive_0,0.3", "has no route to rank"),
+        ("episode_id,start,step,pos_x_m\ndrive_0,0,100,2\ndrive_0,0,300,2", "from row 0 leaves out steps"),
         ("Run 3,,\nepisode_id,risk\ndrive_0,0.3", "remove any title"),
         ("sep=;\nepisode_id;risk\ndrive_0;0,3", "remove any title"),
         ("", "cannot parse"),
@@ -176,6 +223,13 @@ def test_the_arms_path_is_its_hands(tmp_path):
     hand_m = episode.numpy([f"ee_base_{axis}" for axis in "xyz"])[15:66]
     error_m = np.sqrt(np.mean(np.sum((hand_m[1:] - hand_m[0]) ** 2, axis=1)))
     assert scores.figure("path_rmse_m", horizon_s=1).value == pytest.approx(error_m, rel=1e-3)
+    pq.write_table(episode.table(), bare := tmp_path / "bare.parquet")
+    again = score(open_dataset(bare, kind="arm"), lambda states, _: 0 * states[:, -1], split="all", horizons_s=[1])
+    assert again.figure("path_rmse_m", horizon_s=1).value == pytest.approx(error_m, rel=1e-3)
+    with pytest.raises(ValueError, match="or the kind of a bare file"):
+        open_dataset(bare).fields()
+    with pytest.raises(ValueError, match="is of the kind arm, not m113"):
+        open_dataset(tmp_path, kind="m113")
 
 
 @pytest.mark.parametrize("noise", [3, 40, 250])

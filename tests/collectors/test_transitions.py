@@ -35,6 +35,18 @@ def test_transitions_and_their_normalisation_are_the_caches_and_numpys(pristine,
         dataset.filter(split="val").normalization(fields)
 
 
+def test_a_headings_target_goes_the_short_way_round(tmp_path):
+    turning = {"yaw_rad": np.angle(np.exp(0.1j * np.arange(100))), "far_m": 7.0 * np.arange(100), "push": np.zeros(100)}
+    dataset = file_of(tmp_path / "turning.parquet", {"a": turning})
+    fields = dataset.fields(state=["far_m", "yaw_rad"], action=["push"])
+    in_process(
+        "cache", dataset.path, "--out", tmp_path / "c", "--state=far_m,yaw_rad", "--action=push", "--rollout=push"
+    )
+    for targets in (dataset.transitions(99, fields)[0].targets, np.load(tmp_path / "c/train_targets.npy")):
+        assert targets == pytest.approx(np.tile([7, 0.1], (99, 1)), abs=1e-5)
+    assert dataset.normalization(fields).target_std.max() < 1e-4
+
+
 def test_a_loader_batches_shuffled_transitions(pristine):
     data = pytest.importorskip("torch.utils.data")
     dataset = open_dataset(pristine)
@@ -64,6 +76,11 @@ def test_a_held_out_range_is_val_and_in_no_train_episode(drawn, tmp_path):
         assert any(each.split != dataset[each.id].split for each in held)
     in_process("cache", drawn, "--out", tmp_path / "cache", "--hold-out", "terrain.friction=0.3:0.5", *AS_OPTIONS)
     assert set(read_json(tmp_path / "cache/val_episodes.json")["episode_ids"]) == slippery
+    assert read_json(tmp_path / "cache/metadata.json")["held_out"] == {
+        "key": "terrain.friction",
+        "low": 0.3,
+        "high": 0.5,
+    }
 
 
 def test_a_held_out_route_shares_its_start_and_goal_with_no_trained_one(tmp_path):
@@ -146,7 +163,7 @@ def test_a_file_whose_windows_would_be_wrong_is_refused(tmp_path, spoil, message
 def test_a_file_without_times_takes_its_step_from_the_caller(tmp_path):
     path = file_of(tmp_path / "rows.parquet", {"a": {"x": np.arange(9.0)}}, step_s=None).path
     assert open_dataset(path, record_step_s=0.05).record_step_s == 0.05
-    assert "give it with --record-step-s" in error_line(tool("compare", path, path, "--json", status=2))
+    assert "give --record-step-s" in error_line(tool("compare", path, path, "--json", status=2))
 
 
 @pytest.mark.parametrize(
@@ -162,6 +179,11 @@ def test_an_episodes_own_commands_drive_it_again(collector, keys, actions, state
     again = simulate(collector, *keys, number=1, commands=commands).table.slice(0, 150)
     assert again.select([*actions, "time_s"]) == table.select([*actions, "time_s"])
     assert again[state].to_numpy() == pytest.approx(table[state].to_numpy(), abs=0.01)
+
+
+def test_a_few_commands_raise_no_doubt_about_the_profiles_that_they_replace(caplog):
+    assert len(simulate("hmmwv", commands=np.tile([0, 0.4, 0], (10, 1))).table) == 11
+    assert "after the end" not in caplog.text
 
 
 def test_commands_hold_for_their_step():

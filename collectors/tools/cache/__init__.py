@@ -97,6 +97,11 @@ def _cache(arguments: Namespace) -> int:
         "action_fields": names.action,
         "target_fields": [f"delta_{name}" for name in names.state],
         "rollout_fields": names.rollout,
+        **(
+            {"held_out": dict(zip(("key", "low", "high"), arguments.hold_out, strict=True))}
+            if arguments.hold_out
+            else {}
+        ),
     }
     with staging_folder(out) as staging:
         metadata["splits"] = {split: _write(staging, split, located, fields, names) for split in SPLITS}

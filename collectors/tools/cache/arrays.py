@@ -39,7 +39,7 @@ def write_split(folder: Path, split: str, episodes: list[StoredEpisode], fields:
         for episode in with_bar(episodes, f"Caching {split}"):
             rows = finite_numbers(episode, [*fields.state, *fields.action, *fields.rollout]).astype("<f4")
             own, rollout = np.hsplit(rows, [len(names.state) + len(names.action)])
-            arrays = Transitions.of(own, len(names.state))._asdict() | {"rollout": rollout}
+            arrays = Transitions.of(own, names.state)._asdict() | {"rollout": rollout}
             for name, array in arrays.items():
                 with blamed_on(Path(files[name].name)):
                     files[name].write(array.tobytes())
