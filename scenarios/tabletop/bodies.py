@@ -10,7 +10,7 @@ from collect_base.records import array_of
 from collect_base.rotations import axes
 from collect_base.types import Floats, Json
 from scenarios.multibody.contact import memory
-from scenarios.multibody.contact.hulls import hull_solid
+from scenarios.multibody.contact.hulls import hull_solid, rounded_core
 from scenarios.multibody.contact.memory import FIXED, LINK, RIGID, SOFT, Body, Contacts
 from scenarios.multibody.contact.placing import find_points_at
 from scenarios.multibody.contact.search import MOST_CORNERS
@@ -148,13 +148,14 @@ def _of_object(part: shapes.Part, centre_m: Floats) -> Json:
 
 def _fixed(fixture: Fixture) -> Json:
     """A ramp goes on into the table, so that its foot is no step."""
-    corners_m = fixture.corners_m
     if fixture.kind == "wall":
-        return _box(fixture.size_m, corners_m.mean(axis=0)) | {"axes": fixture.rotation.T}
-    rise = fixture.rotation @ (fixture.size_m[0], 0, fixture.size_m[2]) / fixture.size_m[2]
-    feet_m = corners_m[corners_m[:, 2] == shapes.TABLE_TOP_M]
-    buried_m = np.vstack([feet_m[:2] - 4 * _ROUNDING_M * rise, feet_m[2:] - (0, 0, 4 * _ROUNDING_M)])
-    return hull_solid(np.vstack([corners_m, buried_m]), fixture.rotation.T, _ROUNDING_M)
+        return _box(fixture.size_m, fixture.corners_m.mean(axis=0)) | {"axes": fixture.rotation.T}
+    length_m, width_m, height_m = fixture.size_m
+    slope, floor_m, back_m = height_m / length_m, -4 * _ROUNDING_M, length_m / 2 - _ROUNDING_M
+    middle_m = height_m / 2 - _ROUNDING_M * np.hypot(1, slope)  # the height of its core's slope at x = 0
+    profile_m = ((floor_m - middle_m) / slope, floor_m), (back_m, floor_m), (back_m, middle_m + slope * back_m)
+    core_m = np.array([(x_m, side * (width_m / 2 - _ROUNDING_M), z_m) for x_m, z_m in profile_m for side in (-1, 1)])
+    return rounded_core(core_m @ fixture.rotation.T + (fixture.x_m, fixture.y_m, shapes.TABLE_TOP_M), _ROUNDING_M)
 
 
 @lru_cache(maxsize=64)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from collect_base.types import Structured
-from scenarios.tabletop.objects.shapes import FIRST_OBJECT, FLOOR, FOREARM, GRIPPER
+from scenarios.tabletop.objects.shapes import FIRST_OBJECT, FLOOR, FOREARM, GRIPPER, TABLE
 
 NO_CONTACT, STICKING, SLIDING, SEPARATING = range(4)
 LEAST_FORCE_N = 1e-3
@@ -85,6 +85,10 @@ def robot_on_object(pairs: Structured) -> NDArray[np.bool_]:
 def is_touch(pairs: Structured) -> NDArray[np.bool_]:
     """Whether the robot has loaded an object in the frame."""
     return robot_on_object(pairs) & (pairs["mode"] != SEPARATING)
+
+
+def is_on_table(pairs: Structured, body: int) -> bool:
+    return bool(((pairs["body_a"] == TABLE) & (pairs["body_b"] == body)).any())
 
 
 def touched_objects(pairs: Structured) -> list[int]:

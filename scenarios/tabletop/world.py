@@ -58,7 +58,7 @@ class TabletopWorld(World):
     # All that changes beside the model. A frame replaces these, or adds to a list.
     _REMEMBERED = (
         *("tick", "end", "last_command", "target_m", "state", "worst", "touched", "touching", "_quiet_frames"),
-        *("_applied", "limits", "_angles_rad", "_batches", "_waiting", "_row", "_pictures", "_budget_j"),
+        *("_applied", "limits", "_angles_rad", "_batches", "_waiting", "_row", "_pictures", "_budget_j", "has_lifted"),
     )
 
     def __init__(self, setup: Setup) -> None:
@@ -70,6 +70,8 @@ class TabletopWorld(World):
         self.target_m, self._applied, self.limits = robot.HOME_M, np.zeros(actions), 0
         # The objects that the robot has loaded in the last frame, and for how many frames before it loaded none
         self.touching, self._quiet_frames = list[int](), labels.QUIET_FRAMES
+        # Whether the robot has had the task's object off the table
+        self.has_lifted = False
         self.worst = dict.fromkeys(_WORST, 0.0)
         # For every frame so far
         self.touched: list[bool] = []
@@ -190,6 +192,8 @@ class TabletopWorld(World):
         pairs = labels.pairs_of(contacts, self._row["pairs"], sums, self._steps, self.setup.step_s)
         objects, task = state.objects.astype(np.float32).view(OBJECT)[:, 0], self.setup.task
         self.state, self._pictures, self.touching = state, {}, labels.touched_objects(pairs)
+        if task["body"] - FIRST_OBJECT in self.touching:
+            self.has_lifted |= not labels.is_on_table(pairs, task["body"])
         is_onset = bool(self.touching) and self._quiet_frames >= labels.QUIET_FRAMES
         self._quiet_frames = 0 if self.touching else self._quiet_frames + 1
         self._angles_rad.append(state.posture.q.astype(np.float32))

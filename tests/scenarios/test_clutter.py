@@ -1,6 +1,7 @@
 """Clutter, fixtures, frictions, the gripper, and the scripts that drive the robot."""
 
 import math
+import re
 from collections import Counter
 
 import numpy as np
@@ -9,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from collect_base.quaternions import rotated
-from collectors import make_env, simulate
+from collectors import collect, make_env, simulate
 from scenarios.tabletop import contacts as labels
 from scenarios.tabletop.bodies import deepest_overlap
 from scenarios.tabletop.objects.shapes import TABLE_TOP_M
@@ -192,6 +193,40 @@ def test_the_experts_succeed_in_clutter(expert, count):
             assert expert == "push_to_goal" or np.array(others_m)[:, 2].max() > first_m[2] + 0.02
             successes += 1
     assert successes >= 0.9 * count
+
+
+@pytest.mark.slow
+def test_a_branch_of_a_demonstration_drops_nothing_and_succeeds_wherever_it_begins(tmp_path):
+    keys = "scene=clutter", "driver=pick_and_place", "cameras=none"
+    rows = len(simulate("tabletop", *keys).table)
+    held = 0
+    for row in (*range(10, rows - 8, 12), rows - 8):
+        after_s = f"branch_after_s={round(0.04 * row, 2)}"
+        dataset = collect("tabletop", *keys, after_s, episodes=1, branches=1, jobs=1, out=tmp_path / str(row))
+        [branch] = (each for each in dataset if each.metadata.get("parent"))
+        number, table = branch.metadata["task"]["body"] - 3, branch.table()
+        assert branch.end_reason == "success"
+        assert min(each[number]["velocity_mps"][2] for each in table["objects"].to_pylist()) > -0.4
+        held += table["grip_force_n"][0].as_py() > 20
+    assert held > 2
+
+
+def test_a_task_says_which_of_several_like_objects_is_meant():
+    table, notes = simulate("tabletop", "driver=push_to_goal", "cameras=none", "driver.frames=2")
+    x_m, y_m, _ = table["objects"][0][notes["task"]["body"] - 3]["position_m"].as_py()
+    said_m = re.fullmatch(r"Push the \w+ at x = (\S+) m, y = (\S+) m to x = .*", notes["task"]["sentence"]).groups()
+    assert list(map(float, said_m)) == pytest.approx([x_m, y_m], abs=0.01)
+
+
+@pytest.mark.parametrize("height_m", [0.02, 0.08])
+def test_a_ramp_has_the_slope_of_its_size(height_m):
+    ramp = f"scene.fixtures=[{{kind:ramp,x_m:0.25,y_m:0.7,size_m:[0.2,0.15,{height_m}]}}]"
+    scene = scene_of("flashlight_box", ramp, "scene.objects=[{kind:sphere,x_m:0,y_m:0.8}]", *EXACT)
+    normal = np.array([-height_m, 0, 0.2]) / math.hypot(height_m, 0.2)
+    start = {"position_m": ((0.25, 0.7, TABLE_TOP_M + height_m / 2) + 0.0325 * normal).tolist()}
+    [contact] = play(scene, 0, 0, frames=2, start=[start], actions=[[0, 0, 0]] * 2).columns["contacts"][1].as_py()
+    assert contact["normal"] == pytest.approx(normal, abs=1e-5)
+    assert abs(contact["gap_m"]) < 2e-5
 
 
 def test_a_grasp_is_restored_to_the_bit_and_clutter_fits_its_spaces():

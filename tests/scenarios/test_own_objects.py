@@ -222,7 +222,7 @@ def test_shipped_hulls_are_what_touches(tmp_path):
         drawn_of(file)
 
 
-def test_a_folders_objects_are_told_from_their_hulls_and_copies(tmp_path):
+def test_a_folders_objects_are_told_from_their_hulls_and_copies(tmp_path, caplog):
     files = {
         "003_cracker_box/google_16k/textured.obj": "cracker box",
         "003_cracker_box/google_16k/nontextured.stl": None,
@@ -238,13 +238,42 @@ def test_a_folders_objects_are_told_from_their_hulls_and_copies(tmp_path):
         "mug_big.obj": "mug big",
         "mug_big_vhacd.obj": None,
         "notes.txt": None,
+        "ycb/004_sugar_box/google_16k/textured.obj": "sugar box",
+        "ycb/005_soup_can/google_16k/textured.obj": "soup can",
+        "ycb/005_soup_can/poisson/textured.obj": None,
+        "gso/Shoe_A/meshes/model.obj": "shoe a",
+        "gso/Mug_B/meshes/model.obj": "mug b",
+        "toys/duck.obj": "duck",
+        "toys/dice.stl": "dice",
+        "kitchen/textured_cup.obj": "textured cup",
+        "kitchen/textured_plate.obj": "textured plate",
+        "bowl/model.obj": "bowl",
+        "bowl/model_vis.obj": None,
+        "bowl/convex_hull.obj": None,
+        "vase/scan.01.ply": "vase",
+        "vase/collision/part_0.stl": None,
+        "boats/boat_hull.obj": "boat hull",
+        "boats/oar.obj": "oar",
+        "convex_lens.obj": "convex lens",
     }
     for name in files:
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).touch()
     assert objects_in(tmp_path) == {tmp_path / file: name for file, name in files.items() if name}
     assert hull_files(tmp_path / "mug.obj") == [tmp_path / "mug_vhacd.obj"]
-    assert hull_files(tmp_path / "fruit/Apple.glb") == []
+    assert hull_files(tmp_path / "fruit/Apple.glb") == hull_files(tmp_path / "boats/oar.obj") == []
+    assert hull_files(tmp_path / "bowl/model.obj") == [tmp_path / "bowl/convex_hull.obj"]
+    assert "other versions or hulls are left out (5, " in caplog.text
+    assert list(objects_in(tmp_path / "003_cracker_box").values()) == ["cracker box"]
+
+
+def test_an_object_stands_on_hulls_that_reach_below_its_mesh(tmp_path):
+    trimesh.creation.box((0.1, 0.08, 0.2)).export(tmp_path / "tall.stl")
+    trimesh.creation.box((0.1, 0.08, 0.24)).export(tmp_path / "tall_collision.stl")
+    keys = f"scene.objects=[{{file:'{tmp_path / 'tall.stl'}',mass_kg:0.3,x_m:0.2,y_m:0.8}}]", "cameras=none"
+    table, notes = simulate("tabletop", *keys, "driver.frames_range=[2,2]")
+    assert table["objects"][0][0]["position_m"][2].as_py() == pytest.approx(TABLE_TOP_M + 0.12, abs=1e-4)
+    assert notes["deepest_overlap_m"] < 1e-3
 
 
 @pytest.mark.slow

@@ -17,6 +17,7 @@ from drivers.joystick import FRAME_S
 from scenarios.tabletop.columns import WRENCH
 from scenarios.tabletop.filming.cameras import SPLAT, STREAMS
 from scenarios.tabletop.objects.shapes import BEAM_PLACES, FIRST_OBJECT
+from scenarios.tabletop.pilots.tasks import task_sentence
 
 _POSE = "x_m", "y_m", "z_m", "quat_e0", "quat_e1", "quat_e2", "quat_e3"
 
@@ -82,7 +83,9 @@ def _task_of(episode: StoredEpisode) -> str:
     bodies, goal = episode.metadata["bodies"], episode.metadata.get("goal") or {}
     if goal.get("reward") == "Push":
         task = episode.metadata["task"] if goal["body"] is None else goal
-        return "Push the {} to x = {:.2f} m, y = {:.2f} m.".format(_name_of(bodies[task["body"]]), *task["goal_m"])
+        names, number = list(map(_name_of, bodies[FIRST_OBJECT:])), task["body"] - FIRST_OBJECT
+        start_m = episode.table(["objects"])["objects"][0][number]["position_m"].as_py()
+        return task_sentence("push_to_goal", names, number, complex(*start_m[:2]), complex(*task["goal_m"]))
     if sentence := (episode.metadata.get("task") or {}).get("sentence"):
         return sentence
     touched = robot_peaks_n(episode) > 0

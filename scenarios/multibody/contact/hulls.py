@@ -11,11 +11,18 @@ from scenarios.multibody.contact.solids import FACE_CORNERS, HULL, HULL_FACES
 
 def hull_solid(points_m: Floats, standing: Floats, rounding_m: float) -> Json:
     """The fields of a `Solid`. Its core is shrunk by the rounding, along the axes in which it stands."""
-    from scipy.spatial import ConvexHull
-
     upright_m = points_m @ standing.T
     middle_m, half_m = (upright_m.max(axis=0) + upright_m.min(axis=0)) / 2, np.ptp(upright_m, axis=0) / 2
-    corners_m = few_corners((middle_m + (upright_m - middle_m) * (1 - rounding_m / half_m).clip(0.2)) @ standing)
+    return rounded_core(
+        (middle_m + (upright_m - middle_m) * (1 - rounding_m / half_m).clip(0.2)) @ standing, rounding_m
+    )
+
+
+def rounded_core(core_m: Floats, rounding_m: float) -> Json:
+    """The fields of the `Solid` that lies within the rounding of these points' hull."""
+    from scipy.spatial import ConvexHull
+
+    corners_m = few_corners(core_m)
     centre_m = corners_m.mean(axis=0)
     hull, corners_m = ConvexHull(corners_m - centre_m), corners_m - centre_m
 

@@ -13,14 +13,14 @@ from pydantic.dataclasses import dataclass
 
 from collect_base.fields import CHECKED, Number, Positive, ordered
 from collect_base.types import Json
-from scenarios.tabletop.objects.mesh_folders import objects_in
+from scenarios.tabletop.objects.mesh_folders import MOST_MESHES, objects_in
 from scenarios.tabletop.objects.own_shapes import OwnShape, load_shape
 from scenarios.tabletop.objects.placed import Item, Mass
 from scenarios.tabletop.objects.shapes import SHAPES, Friction, Kind, Name
 from terrain.base import DATASET_FOLDER
 from terrain.meshes.files import Up
 
-MOST_OBJECTS, _MOST_MESHES = 40, 200
+MOST_OBJECTS = 40
 _TRIES, _PLACES_TRIED = 20, 200
 _LIGHTEST_KG = 0.01
 _COLOURS = {
@@ -75,8 +75,8 @@ class Clutter:
     mesh_density_kgpm3: Annotated[Number, Field(ge=20, le=10_000)] = 500.0
 
     def __post_init__(self) -> None:
-        if len(self.all_meshes) > _MOST_MESHES:
-            raise ValueError(f"it has {len(self.all_meshes):,} meshes; choose up to {_MOST_MESHES}")
+        if len(self.all_meshes) > MOST_MESHES:
+            raise ValueError(f"it has {len(self.all_meshes):,} meshes; choose up to {MOST_MESHES}")
         if not (self.kinds or self.all_meshes):
             raise ValueError("it has nothing to draw from; give kinds, or a folder of meshes")
 

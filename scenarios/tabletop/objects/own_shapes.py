@@ -41,8 +41,11 @@ class OwnShape:
         self.standing: Floats = arrays["standing"]
         self.texture: NDArray[np.uint8] | None = arrays.get("texture")
         points_m = scale * arrays["vertices"][:, :3] @ self.standing.T
+        self.size_m = np.ptp(points_m, axis=0)
+        if "ships_hulls" in arrays:  # they may stick out
+            points_m = np.vstack([points_m, scale * arrays["pieces_m"] @ self.standing.T])
         self.reach_m, self.centre_m = float(np.hypot(*points_m.T[:2]).max()), -float(points_m[:, 2].min())
-        self.radius_m, self.size_m = float(np.linalg.norm(points_m, axis=1).max()), np.ptp(points_m, axis=0)
+        self.radius_m = float(np.linalg.norm(points_m, axis=1).max())
         self._whole = self
 
     @property
@@ -119,6 +122,7 @@ def _load(file: Version, hulls: tuple[Version, ...], scale: float, up: Up | None
     arrays = _in_body_frame(path, mesh, to_upright)
     if hulls:
         arrays |= _joined(_shipped_pieces([each.path for each in hulls], mesh, arrays["file_to_body"]))
+        arrays["ships_hulls"] = True
     given = mesh.vertices, mesh.faces, to_upright, arrays["vertices"][:, 6:]
     how = [np.asarray(each).tobytes() for each in (*given, *(arrays.get(name, ()) for name in ("texture", "pieces_m")))]
     name = copy_name(path, hashlib.sha256(b"".join(how)).hexdigest())

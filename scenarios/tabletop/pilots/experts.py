@@ -11,7 +11,7 @@ from scenarios.tabletop.objects.shapes import FIRST_OBJECT, TABLE_TOP_M
 from scenarios.tabletop.pilots.mover import Mover, Moves
 from scenarios.tabletop.pilots.steering import stream
 from scenarios.tabletop.pilots.survey import LOWEST_M, WAYS, inside_m, outline_m, supports_m
-from scenarios.tabletop.pilots.tasks import best_grasp
+from scenarios.tabletop.pilots.tasks import FINGERS_ROOM_M, best_grasp
 from scenarios.tabletop.robot.kinematics import WIDEST_OPENING_M
 
 if TYPE_CHECKING:  # it loads PyChrono
@@ -31,6 +31,8 @@ class _Expert(Mover):
         self._speed_mps = self._rng.uniform(0.25, 0.35)
 
     def script(self) -> Moves[None]:
+        if self._task["kind"] == "pick_and_place" and self.grip == 1 and self._number in self.world.touching:
+            yield from self._carry_on()
         while True:
             for _ in range(25):
                 yield from self.wait(1)
@@ -104,6 +106,17 @@ class _Expert(Mover):
             self.grip = opened
             yield from self.wait(6)
         yield from self.go(self.place_m, top_m + 0.03, self._speed_mps)
+
+    def _carry_on(self) -> Moves[None]:
+        """In a branch that begins with the object in the hand."""
+        self.acceleration_mps2 = _CARRYING_MPS2
+        yield from self.wait(8)
+        corners_m = outline_m(self.world.setup.drawn[self._number], self.world.state.objects[self._number])
+        height_m = self.height_m - (corners_m[:, 2].min() - TABLE_TOP_M)
+        yield from self._bring(height_m, float(self.survey().backs_m(self._number).max()))
+        self.grip = max(1 - (self.world.state.posture.opening_m + 4 * FINGERS_ROOM_M) / WIDEST_OPENING_M, 0)
+        yield from self.wait(6)
+        yield from self.go(self.place_m, self.survey().tops_m[self._number] + 0.03, self._speed_mps)
 
     def _bring(self, height_m: float, reach_m: float) -> Moves[None]:
         self.acceleration_mps2 = _CARRYING_MPS2

@@ -30,7 +30,9 @@ class Mover:
 
     def __init__(self, world: "TabletopWorld", acceleration_mps2: float) -> None:
         self.world, self.hand, self.acceleration_mps2 = world, world.setup.rig.hand, acceleration_mps2
-        self.yaw_rad, self.grip, self._velocity_mps = world.state.posture.yaw_rad, 0.0, np.zeros(3)
+        # A branch takes over a hand that moves and holds.
+        self.yaw_rad, self.grip = world.state.posture.yaw_rad, world.last_command[4] if self.hand.is_gripper else 0.0
+        self._velocity_mps = world.last_command[:3] * robot.STEP_PER_ACTION_M / FRAME_S
 
     @property
     def place_m(self) -> complex:

@@ -9,7 +9,8 @@ from collect_base.types import Floats, Json
 from drivers.joystick import Expert
 from scenarios.health.endings import SUCCESS
 from scenarios.rollout import Pilot
-from scenarios.tabletop.objects.shapes import FIRST_OBJECT, GOAL_TOLERANCE_M, TABLE
+from scenarios.tabletop.contacts import is_on_table
+from scenarios.tabletop.objects.shapes import FIRST_OBJECT, GOAL_TOLERANCE_M
 from scenarios.tabletop.pilots.survey import LOWEST_M, WAYS, Survey, inside_m, supports_m
 from scenarios.tabletop.rig import Rig
 from scenarios.tabletop.robot.kinematics import WIDEST_OPENING_M
@@ -22,7 +23,7 @@ _DRAWS, _DISTANCES_M = 300, (0.12, 0.35)
 _SENTENCES = {"push_to_goal": "Push the {} to", "pick_and_place": "Pick up the {} and put it down at"}
 _AT_REST_MPS, _HELD_FRAMES = 0.005, 5
 # A grasp takes so much of an object's top, and the fingers open so much wider than it is.
-_GRASPED_M, _FINGERS_ROOM_M = 0.06, 0.006
+_GRASPED_M, FINGERS_ROOM_M = 0.06, 0.006
 _CLOSINGS = np.exp(1j * np.radians(np.arange(-90, 90, 2)))
 
 
@@ -62,9 +63,16 @@ def task_for(expert: Expert, drawn: list[Json], states: Floats, rig: Rig, seed: 
         if tried[-1][0] > 0:
             break
     _, number, goal_m = max(tried, key=lambda each: each[0])
-    sentence = f"{_SENTENCES[expert].format(drawn[number]['name'])} x = {goal_m.real:.2f} m, y = {goal_m.imag:.2f} m."
+    sentence = task_sentence(expert, [each["name"] for each in drawn], number, survey.centres_m[number], goal_m)
     place = {"body": FIRST_OBJECT + number, "goal_m": [goal_m.real, goal_m.imag], "tolerance_m": GOAL_TOLERANCE_M}
     return {"kind": expert, **place, "sentence": sentence}
+
+
+def task_sentence(expert: Expert, names: list[str], number: int, start_m: complex, goal_m: complex) -> str:
+    """An object that shares its name is told apart by where it starts."""
+    start, goal = (f"x = {each.real:z.2f} m, y = {each.imag:z.2f} m" for each in (start_m, goal_m))
+    which = names[number] if names.count(names[number]) == 1 else f"{names[number]} at {start}"
+    return f"{_SENTENCES[expert].format(which)} {goal}."
 
 
 def _room_to_push_m(survey: Survey, number: int, goal_m: complex, reach_m: float, rig: Rig) -> float:
@@ -85,14 +93,14 @@ def best_grasp(survey: Survey, number: int) -> Grasp:
     widths_m, places_m = ahead_m + behind_m, centre_m + _CLOSINGS * (ahead_m - behind_m) / 2
     height_m, openings_m = (
         max(top_m - _GRASPED_M, LOWEST_M),
-        (widths_m + 4 * _FINGERS_ROOM_M).clip(max=WIDEST_OPENING_M),
+        (widths_m + 4 * FINGERS_ROOM_M).clip(max=WIDEST_OPENING_M),
     )
     fingers_m = places_m + np.outer((1, -1), _CLOSINGS * (openings_m / 2 + 0.005))
     rail_m = places_m + np.outer((1, 0, -1), 0.045 * _CLOSINGS)
     rooms_m = [
         survey.room_m(fingers_m, height_m, number).min(axis=0) - 0.015,
         survey.room_m(rail_m, height_m + 0.085, number).min(axis=0) - 0.028,
-        WIDEST_OPENING_M - _FINGERS_ROOM_M - widths_m,
+        WIDEST_OPENING_M - FINGERS_ROOM_M - widths_m,
         np.minimum(inside_m(places_m), top_m - 1.5 * LOWEST_M),
     ]
     nearby_m = np.min([np.roll(widths_m, shift) for shift in range(-5, 6)], axis=0)
@@ -106,7 +114,6 @@ class Judged:
 
     def __init__(self, pilot: Pilot, task: Json) -> None:
         self._pilot, self._task, self._frames = pilot, task, 0
-        self._was_lifted = task["kind"] != "pick_and_place"
 
     def commands(self, tick: int, most: int, world: Any) -> Floats:
         self._judge(world)
@@ -115,10 +122,10 @@ class Judged:
     def _judge(self, world: "TabletopWorld") -> None:
         number, pairs = self._task["body"] - FIRST_OBJECT, world.value("pairs")
         state, is_touched = world.state.objects[number], number in world.touching
-        is_on_table = ((pairs["body_a"] == TABLE) & (pairs["body_b"] == self._task["body"])).any()
-        self._was_lifted |= is_touched and not is_on_table
-        is_there = np.hypot(*(state[:2] - self._task["goal_m"])) < self._task["tolerance_m"] and is_on_table
+        is_placed = world.has_lifted or self._task["kind"] != "pick_and_place"
+        is_there = np.hypot(*(state[:2] - self._task["goal_m"])) < self._task["tolerance_m"]
+        is_there = is_there and is_on_table(pairs, self._task["body"])
         lies = is_there and not is_touched and np.linalg.norm(state[7:10]) < _AT_REST_MPS
-        self._frames = self._frames + 1 if lies and self._was_lifted else 0
+        self._frames = self._frames + 1 if lies and is_placed else 0
         if self._frames > _HELD_FRAMES:
             world.finish(SUCCESS)
