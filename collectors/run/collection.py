@@ -179,7 +179,7 @@ class Collection:
         """How the user's files were understood: the vehicle, the maps and the drives."""
         with blaming(""):
             vehicle = self.scene.survey_lines(self.config.dry_run)
-        return [*vehicle, *(self.terrain.survey_lines() if self.terrain else ()), *self._readings]
+            return [*vehicle, *(self.terrain.survey_lines() if self.terrain else ()), *self._readings]
 
     def check_installation(self) -> None:
         with blaming(""):

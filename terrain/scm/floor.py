@@ -1,16 +1,12 @@
 """The rigid ground under the soil, and between its patches."""
 
 import dataclasses
-import math
 
 import numpy as np
 
 from terrain.base import FrictionMap, Ground
 from terrain.grids import new_grid, raised
-from terrain.scm.settings import RIGID, SoilMap
-
-# At a patch's edge the floor drops within one cell of this size, unless it would then have too many vertices.
-_CELL_M, _MOST_VERTICES = 0.25, 3000**2
+from terrain.scm.settings import RIGID, SoilMap, floor_divisions
 
 
 def floor_of(top: Ground, soils: SoilMap) -> Ground:
@@ -19,7 +15,7 @@ def floor_of(top: Ground, soils: SoilMap) -> Ground:
     from scipy.ndimage import binary_dilation
 
     # Cells that are divided evenly keep their triangles' planes.
-    finer = max(min(math.ceil(max(top.cell_m) / _CELL_M), math.isqrt(_MOST_VERTICES // top.heights_m.size)), 1)
+    finer = floor_divisions(top)
     rows, columns = ((count - 1) * finer + 1 for count in top.heights_m.shape)
     x_m, heights_m = np.linspace(-0.5, 0.5, columns) * top.length_m, new_grid(rows, columns)
     is_rigid, classes = np.empty((rows, columns), bool), FrictionMap(soils.numbers, soils.cell_m)  # type: ignore[arg-type]

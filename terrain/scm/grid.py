@@ -70,12 +70,18 @@ def node_at(grid: Grid, i: int, j: int) -> Any:
     return node
 
 
-@subroutine
-def _fetch(grid: Grid, node: Any, i: int, j: int) -> None:
-    x_m, y_m, (rows, columns) = i * grid.spacing_m, j * grid.spacing_m, grid.soil_numbers.shape
+@inline
+def soil_at(grid: Grid, x_m: float, y_m: float) -> int:
+    rows, columns = grid.soil_numbers.shape
     row = min(max(math.floor(y_m / grid.soil_cell_m[1] + rows / 2), 0), rows - 1)
     column = min(max(math.floor(x_m / grid.soil_cell_m[0] + columns / 2), 0), columns - 1)
-    node.key, node.soil, node.touch = key_of(i, j), grid.soil_numbers[row, column], 0
+    return grid.soil_numbers[row, column]
+
+
+@subroutine
+def _fetch(grid: Grid, node: Any, i: int, j: int) -> None:
+    x_m, y_m = i * grid.spacing_m, j * grid.spacing_m
+    node.key, node.soil, node.touch = key_of(i, j), soil_at(grid, x_m, y_m), 0
     node.untouched_m = surface(grid.top[0], grid.top[1], grid.top[2], x_m, y_m)[0]
     node.raised_m, node.pressed_m = _kept_m(grid, i, j)
     node.surface_m = -math.inf if node.soil == RIGID else node.untouched_m + node.raised_m - node.pressed_m

@@ -21,6 +21,8 @@ RIGID = -1
 _MODEL_VERSION = 2
 _NARROWEST_M = 0.1
 _MOST_SOILS = 100
+# At a patch's edge the floor drops within one cell. With coarser cells, a road could lie between two vertices.
+_FLOOR_CELL_M, _COARSEST_FLOOR_CELL_M, _MOST_FLOOR_VERTICES = 0.25, 0.5, 3000**2
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -99,6 +101,11 @@ class Scm(BekkerSoil, SoilTerrain):  # type: ignore[override]
         ground = (self.under or Flat()).ground(episode_id)
         return dataclasses.replace(ground, friction=_floor_friction(self), soil_depth_m=self.depth_m)
 
+    def survey_lines(self) -> list[str]:
+        if self.soils and (self.soil_map((top := self.ground("any")).frictions).numbers == RIGID).any():
+            floor_divisions(top)
+        return super().survey_lines()
+
     def soil_map(self, frictions: FrictionMap) -> SoilMap:
         """`frictions` are those of an episode's `ground`."""
         if not self.soils or frictions.classes is None:
@@ -121,6 +128,18 @@ class Scm(BekkerSoil, SoilTerrain):  # type: ignore[override]
     @functools.cached_property
     def class_soils(self) -> dict[int, BekkerSoil]:
         return {number: BekkerSoil(**self._own_keys | keys) for number, keys in (self.soils or {}).items()}
+
+
+def floor_divisions(top: Ground) -> int:
+    """Into how many the floor under rigid ground and soil divides each side of the surface's cells."""
+    most = max(math.isqrt(_MOST_FLOOR_VERTICES // top.heights_m.size), 1)
+    divisions = min(math.ceil(max(top.cell_m) / _FLOOR_CELL_M), most)
+    if max(top.cell_m) / divisions > _COARSEST_FLOOR_CELL_M * (1 + 1e-9):
+        raise ValueError(
+            f"a map of {top.length_m:g} x {top.width_m:g} m is too large to mix rigid ground and soil; "
+            "cut out a square kilometre or less with terrain.under.window, or name every class in terrain.soils"
+        )
+    return divisions
 
 
 def _floor_friction(soil: BekkerSoil) -> float:

@@ -21,6 +21,7 @@ from tests.support import (
     REFERENCE,
     collect,
     constant,
+    error_line,
     linear,
     needs_reference,
     python,
@@ -129,6 +130,32 @@ def test_a_class_map_mixes_road_and_soils(tmp_path):
     assert rows["terrain_friction_fl"][at][[0, 2, 3]] == pytest.approx([0.9, math.tan(math.radians(30)), 0.9])
     assert rows["speed_mps"][at[0]] == pytest.approx(road["speed_mps"][at[0]].as_py(), rel=0.01)
     assert notes["largest_energy_gain_jpkg"] < 0.1
+
+
+@pytest.mark.parametrize(("soil_class", "deepest_m"), [(1, 0), (0, 0.06)])
+def test_the_lip_of_a_step_is_no_sinkage(tmp_path, soil_class, deepest_m):
+    x_m = np.linspace(-20, 20, 801)
+    np.save(tmp_path / "step.npy", np.tile(-0.2 * (x_m > 3), (201, 1)))
+    np.save(tmp_path / "classes.npy", np.tile((x_m < -12).astype(int), (201, 1)))
+    under = f"path={tmp_path / 'step.npy'}", f"friction_path={tmp_path / 'classes.npy'}", "length_m=40"
+    keys = *(f"terrain.under.{key}" for key in under), f"terrain.under.friction_classes={{{1 - soil_class}:0.9}}"
+    crawl = scenario(duration_s=7.0) | {"driver": {"route": {"waypoints": [[0, 0, 1], [16, 0, 1]]}}}
+    soil = "soil=gravel", f"terrain.soils={{{soil_class}:gravel}}"
+    rows, notes = run("hmmwv", crawl, "under=heightmap", *keys, *soil)
+    assert (notes["end_reason"], rows["pos_x_m"][-1] > 5) == ("time_limit", True)
+    assert deepest_m / 4 <= of_wheels(rows, "terrain_sinkage").max() <= 2 * deepest_m
+
+
+def test_a_map_too_large_for_a_fine_floor_is_refused_unless_all_of_it_is_soil(tmp_path):
+    np.save(tmp_path / "wide.npy", np.zeros((201, 201)))
+    np.save(tmp_path / "classes.npy", np.eye(8, dtype=int))
+    under = f"path={tmp_path / 'wide.npy'}", f"friction_path={tmp_path / 'classes.npy'}", "length_m=8000"
+    keys = ["terrain=scm", "under=heightmap", *(f"terrain.under.{key}" for key in under)]
+    road = "terrain.under.friction_classes={0:0.9}", "terrain.soils={1:sand}"
+    refused = collect(tmp_path / "data", *keys, *road, status=2)
+    assert "too large to mix rigid ground and soil" in error_line(refused)
+    assert not (tmp_path / "data").exists()
+    assert Collection(compose("hmmwv", [*keys, "terrain.soils={0:clay,1:sand}"])).survey_lines()
 
 
 def test_a_preset_varies_each_soil_of_a_class_map_around_its_own_values(tmp_path):

@@ -8,7 +8,7 @@ import numpy as np
 
 from collect_base.jit import inline
 from collect_base.types import Floats, Places
-from collect_base.vectors import Vector, dot
+from collect_base.vectors import Vector, across, along, norm
 from scenarios.health.statuses import DUG_THROUGH, RUNNING
 from scenarios.multibody.exchange import Exchange
 from scenarios.vehicles.running.journey import Journey
@@ -20,7 +20,9 @@ from terrain.obstacles.field import ObstacleField
 from terrain.ruts import Ruts
 from terrain.scm.field import Field
 from terrain.scm.floor import floor_of
+from terrain.scm.grid import soil_at
 from terrain.scm.law import Bed
+from terrain.scm.settings import RIGID
 from terrain.soil import RUT_MAP
 
 # In the bed, the body's number follows those of four wheels, or of two tracks.
@@ -91,12 +93,20 @@ class SoilSupport(Support):
 
 
 @inline
-def sinkage_m(site: Site, centre_m: Vector, axis: Vector, radius_m: float) -> tuple[float, float]:
-    """How far a wheel's lowest point is below the untouched surface: square to that, and upright."""
-    top_m, up = ground_at(site, centre_m[0], centre_m[1])
-    sine = dot(axis, up)
-    square_m = radius_m * math.sqrt(max(1.0 - sine * sine, 0.0)) - (centre_m[2] - top_m) * up[2]
-    return max(square_m, 0.0), square_m / up[2]
+def sinkage_m(footing: Soil, site: Site, centre_m: Vector, axis: Vector, radius_m: float) -> tuple[float, float]:
+    """How far a wheel's lowest point is below the untouched surface of soil: square to that, and upright.
+
+    At an edge, the ground under the hub is no plane that the wheel meets, so each depth is that of a point of its rim.
+    """
+    normal = ground_at(site, centre_m[0], centre_m[1])[1]
+    square_m, upright_m = 0.0, -math.inf
+    for up in (normal, (0.0, 0.0, 1.0)):
+        spoke = across(up, axis)
+        x_m, y_m, z_m = along(centre_m, -radius_m / max(norm(spoke), 1e-9), spoke)
+        top_m, its_normal = ground_at(site, x_m, y_m)
+        if soil_at(footing.bed.grid, x_m, y_m) != RIGID:
+            square_m, upright_m = max(square_m, (top_m - z_m) * its_normal[2]), max(upright_m, top_m - z_m)
+    return square_m, upright_m
 
 
 @inline

@@ -57,7 +57,7 @@ def _on_soil(footing: Soil, machine: TrackedMachine, site: Site, step: int) -> t
         band_mps = state.sprockets_radps[side] * vehicle.band.sprocket_radius_m
         press_band(footing.bed, side, vehicle.band, work.soil, work.touch, work.pulleys, band_mps, exchange)
         for station in range(STATIONS):
-            deepest_m = max(deepest_m, _sinkage_m(machine, site, side, 1 + station)[1])
+            deepest_m = max(deepest_m, _sinkage_m(footing, machine, site, side, 1 + station)[1])
     watch_floor(footing, site, state.journey, step, deepest_m)
     body = sink_body(footing.bed, BODY, vehicle.hull, state.wading, body, exchange, HULL, step)
     return stored_j + soil_stored_j(footing), body
@@ -77,11 +77,11 @@ def _record_soil(footing: Soil, machine: TrackedMachine, site: Site, row: M113Ro
     record_footing(footing.rigid, machine, site, row)
     row.contact_left.load_n += machine.work.soil.loads_n[0]
     row.contact_right.load_n += machine.work.soil.loads_n[1]
-    row.terrain_sinkage_l1_m, row.terrain_sinkage_r1_m = _sinkages_m(machine, site, 1)
-    row.terrain_sinkage_l2_m, row.terrain_sinkage_r2_m = _sinkages_m(machine, site, 2)
-    row.terrain_sinkage_l3_m, row.terrain_sinkage_r3_m = _sinkages_m(machine, site, 3)
-    row.terrain_sinkage_l4_m, row.terrain_sinkage_r4_m = _sinkages_m(machine, site, 4)
-    row.terrain_sinkage_l5_m, row.terrain_sinkage_r5_m = _sinkages_m(machine, site, 5)
+    row.terrain_sinkage_l1_m, row.terrain_sinkage_r1_m = _sinkages_m(footing, machine, site, 1)
+    row.terrain_sinkage_l2_m, row.terrain_sinkage_r2_m = _sinkages_m(footing, machine, site, 2)
+    row.terrain_sinkage_l3_m, row.terrain_sinkage_r3_m = _sinkages_m(footing, machine, site, 3)
+    row.terrain_sinkage_l4_m, row.terrain_sinkage_r4_m = _sinkages_m(footing, machine, site, 4)
+    row.terrain_sinkage_l5_m, row.terrain_sinkage_r5_m = _sinkages_m(footing, machine, site, 5)
 
 
 @inline
@@ -94,11 +94,11 @@ def _frictions(footing: RigidSurfaces, machine: TrackedMachine, pulley: int) -> 
 
 
 @inline
-def _sinkages_m(machine: TrackedMachine, site: Site, pulley: int) -> tuple[float, float]:
-    return _sinkage_m(machine, site, 0, pulley)[0], _sinkage_m(machine, site, 1, pulley)[0]
+def _sinkages_m(footing: Soil, machine: TrackedMachine, site: Site, pulley: int) -> tuple[float, float]:
+    return _sinkage_m(footing, machine, site, 0, pulley)[0], _sinkage_m(footing, machine, site, 1, pulley)[0]
 
 
 @inline
-def _sinkage_m(machine: TrackedMachine, site: Site, side: int, pulley: int) -> tuple[float, float]:
+def _sinkage_m(footing: Soil, machine: TrackedMachine, site: Site, side: int, pulley: int) -> tuple[float, float]:
     pulleys, radius_m = machine.work.pulleys, machine.vehicle.band.tires[pulley].radius_m
-    return sinkage_m(site, vector(pulleys.centres_m[side, pulley]), vector(pulleys.left), radius_m)
+    return sinkage_m(footing, site, vector(pulleys.centres_m[side, pulley]), vector(pulleys.left), radius_m)

@@ -39,7 +39,7 @@ def _find_contacts(footing: Soil, machine: WheeledMachine, site: Site, step: int
         else:
             _press(footing, machine, wheel)
         square_m, upright_m = sinkage_m(
-            site, position(exchange, SPINDLE + wheel), wheel_axis(exchange, wheel), radius_m
+            footing, site, position(exchange, SPINDLE + wheel), wheel_axis(exchange, wheel), radius_m
         )
         sunk.sinkage_m, deepest_m = square_m, max(deepest_m, upright_m)
     watch_floor(footing, site, state.journey, step, deepest_m)
