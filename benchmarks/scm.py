@@ -11,13 +11,29 @@ import numpy as np
 
 from benchmarks.measure import command_cost, print_header, print_row
 from benchmarks.speed import measured
+from collect_base.types import Floats, Json
 from collectors import collect, simulate
 from collectors.tools.report import figures
 from tests.support import constant, linear, scenario
 from tests.terrain import measured_rigs
 
 _SOILS = "published", "sand", "gravel", "loam", "clay"
-_DRIVE = scenario(duration_s=5.0, throttle=linear((0.3, 0), (1.3, 0.45)), steering=linear((2, 0), (3, 0.3)))
+_TURN = scenario(duration_s=5.0, throttle=linear((0.3, 0), (1.3, 0.45)), steering=linear((2, 0), (3, 0.3)))
+_FULL_THROTTLE = scenario(duration_s=4.0, throttle=linear((0.2, 0), (0.5, 1)))
+_BRAKING = scenario(duration_s=2.5, braking=linear((0.5, 0), (1, 0.5))) | {"start": {"speed_mps": 8}}
+_SLALOM = scenario(
+    duration_s=4.0, throttle=constant(0.4), steering=linear((0, 0), (1, 0.5), (2, -0.5), (3, 0.5), (4, 0))
+) | {"start": {"speed_mps": 5}}
+_DRIVES = {
+    "HMMWV, launch into a turn": ("hmmwv", _TURN),
+    "HMMWV, coasting from 12 m/s": ("hmmwv", scenario(duration_s=2.0) | {"start": {"speed_mps": 12}}),
+    "Gator, launch into a turn": ("wheeled vehicle=gator", _TURN),
+    "Polaris, launch into a turn": ("wheeled vehicle=polaris", _TURN),
+    "HMMWV, full throttle": ("hmmwv", _FULL_THROTTLE),
+    "HMMWV, braking from 8 m/s": ("hmmwv", _BRAKING),
+    "Patrol, launch into a turn": ("wheeled vehicle=patrol", _TURN),
+    "Polaris, slalom from 5 m/s": ("wheeled vehicle=polaris", _SLALOM),
+}
 _ROUNDS = 3
 
 
@@ -37,14 +53,20 @@ def wheels(_: argparse.Namespace) -> None:
 
 
 def agreement(_: argparse.Namespace) -> None:
-    print_header("soil", "mean speed (m/s): SPH, SCM", "mean sinkage (mm): SPH, SCM")
-    for soil in _SOILS:
-        found = []
-        for model in "terrain=crm", "terrain=scm terrain.rigid_tires=true":
-            table = simulate("hmmwv", *model.split(), f"soil={soil}", "channels=[terrain]", scenario=_DRIVE).table
-            sinkages_m = [table[name].to_numpy() for name in table.column_names if name.startswith("terrain_sinkage")]
-            found.append((table["speed_mps"].to_numpy().mean(), 1e3 * np.mean(sinkages_m)))
-        print_row(soil, *(f"{sph:.3g}, {scm:.3g} ({scm / sph - 1:+.0%})" for sph, scm in zip(*found, strict=True)))
+    print_header("mean speed and sinkage, against SPH soil", *_SOILS)
+    for name, (vehicle, drive) in _DRIVES.items():
+        cells = []
+        for soil in _SOILS:
+            sph = _speed_and_sinkage(f"{vehicle} terrain=crm soil={soil}", drive)
+            scm = _speed_and_sinkage(f"{vehicle} terrain=scm terrain.rigid_tires=true soil={soil}", drive)
+            cells.append(", ".join(f"{share:+.0%}" for share in scm / sph - 1))
+        print_row(name, *cells)
+
+
+def _speed_and_sinkage(command: str, drive: Json) -> Floats:
+    table = simulate(*command.split(), "channels=[terrain]", scenario=drive).table
+    sinkages_m = [table[name].to_numpy() for name in table.column_names if name.startswith("terrain_sinkage")]
+    return np.array([table["speed_mps"].to_numpy().mean(), np.mean(sinkages_m)])
 
 
 def speed(arguments: argparse.Namespace) -> None:
@@ -85,7 +107,7 @@ def ruts(arguments: argparse.Namespace) -> None:
 def main() -> None:
     parts = {part.__name__: part for part in (wheels, agreement, speed, memory, ruts)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", choices=list(parts), help="default: all, in about 10 minutes")
+    parser.add_argument("parts", nargs="*", choices=list(parts), help="default: all, in about 20 minutes")
     parser.add_argument("--release", type=Path, help="a checkout of another release, whose flat ground is the baseline")
     parser.add_argument("--images", type=Path, default=Path("docs/images"))
     arguments = parser.parse_args()

@@ -21,29 +21,43 @@ from terrain.scm import rigs as scm_rigs
 # The plate is about as large as a tire's patch.
 _PLATE_RADIUS_M, _SINKAGES_M = 0.16, np.array([0.02, 0.04, 0.06, 0.08])
 _SHEAR_PRESSURES_PA, _SLIDES_M = (25e3, 60e3), np.array([0.01, 0.02, 0.04, 0.08])
-# Each is run twice in the same rut, as a vehicle's two axles would.
-_WHEELS = (
+_SMALL = {"load_n": 2200.0, "radius_m": 0.3, "width_m": 0.24}
+# A HMMWV's wheel, and a small vehicle's. Each is run twice in the same rut, as two axles would.
+_ROLLING = (
     *(WheelTest.at_slip(slip, duration_s=1.2) for slip in (0.0, 0.1, 0.3, 0.6)),
     *(WheelTest.at_slip(slip, 5.0, duration_s=0.9) for slip in (0.0, 0.1)),
+    *(WheelTest.at_slip(slip, 10.0, duration_s=0.8) for slip in (0.0, 0.1)),
     *(WheelTest.at_slip(0.1, load_n=load_n, duration_s=1.2) for load_n in (3500.0, 9000.0)),
+    *(WheelTest.at_slip(slip, duration_s=1.2, **_SMALL) for slip in (0.0, 0.1, 0.3)),
+    *(WheelTest.at_slip(slip, 4.0, duration_s=0.9, **_SMALL) for slip in (0.0, 0.1)),
 )
-# What counts as one unit of misfit. A wheel's is small, since plates alone do not fix traction.
-_PLATE_SHARE, _LOAD_SHARE, _SINKAGE_SHARE = 0.4, 0.03, 0.12
-# Each key's first guess, and its bounds
+_STANDING = WheelTest(0.0, 0.0, duration_s=0.6), WheelTest(0.0, 0.0, duration_s=0.6, **_SMALL)
+# A wheel that slips or speeds throws soil into its own rut, which is then no measure of the rebound.
+_HAS_CLEAN_RUT = np.repeat([0.89 * test.rim_mps < test.speed_mps < 6 for test in _ROLLING], 2)
+# What counts as one unit of misfit: of the load in pull and in resistance, and of the mean sinkage in sinkage and rut
+_ROLLING_UNITS, _STANDING_UNIT, _PLATE_UNIT = (0.08, 0.015, 0.1, 0.1), 0.03, 0.4
+# Each key's first guess, and its bounds. Under a small vehicle, the step could follow no more damping.
 _KEYS = {
-    "k_phi": (2e6, 1e4, 1e10),
-    "n": (1.0, 0.3, 1.5),
-    "elastic_pa_per_m": (1e7, 1e5, 1e10),
+    "k_phi": (1e6, 1e4, 1e10),
+    "n": (0.7, 0.3, 1.5),
+    "hysteresis": (0.5, 0.01, 0.95),
     "friction_angle_deg": (25.0, 1.0, 60.0),
     "shear_modulus_m": (0.01, 0.001, 0.1),
-    "damping_pa_s_per_m": (1e4, 100.0, 1e6),
+    "damping_pa_s_per_m": (5e3, 100.0, 1.5e4),
 }
 
 
 class _Runs(NamedTuple):
+    """`passes` has a row from `_measures` for each pass of each of `_ROLLING`."""
+
     plate_pa: Floats
     shear_pa: Floats
-    wheels: list[WheelResult]
+    passes: Floats
+    standing_m: Floats
+
+    @property
+    def sinkages_m(self) -> Floats:
+        return self.passes[:, 2]
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -57,60 +71,84 @@ def run(arguments: Namespace) -> int:
     if not isinstance(soil, Crm) or soil.under:
         raise InputError("the runs are in level SPH soil; leave terrain and under out")
     runs = _in_sph(soil)
-    if not max(each.sinkage_m for each in runs.wheels) < 0.8 * soil.thickness_m:
+    if not runs.sinkages_m.max() < 0.8 * soil.thickness_m:
         raise InputError("a HMMWV's wheel sinks to the floor of this soil; raise terrain.depth_m, or make it firmer")
     keys = _fitted(soil, runs)
     print("# @package terrain")
     print(" ".join(["# From python -m collectors derive_soil", *arguments.overrides]))
     print(*(f"{key}: {float(f'{value:.3g}')}" for key, value in keys.items()), sep="\n")
-    pull, _, sinkage = np.sqrt(np.square(_wheel_errors(Scm(**keys), runs)).mean(axis=0))
+    pull, _, sinkage, _ = np.sqrt(np.square(_rolling_errors(Scm(**keys), runs)).mean(axis=0))
     print(f"The wheels' RMS errors: {pull:.1%} of the load in pull, and {sinkage:.0%} in sinkage.", file=sys.stderr)
     return 0
 
 
 def _in_sph(soil: Crm) -> _Runs:
-    wheels = []
-    for test in with_bar(_WHEELS, "wheels in SPH soil", "run"):
+    passes = []
+    for test in with_bar(_ROLLING, "wheels in SPH soil", "run"):
         bed = sph_rigs.wheel_bed(soil, test)
-        wheels += [sph_rigs.roll_wheel(soil, test, bed) for _ in range(2)]
+        for _ in range(2):
+            result = sph_rigs.roll_wheel(soil, test, bed)
+            passes.append(_measures(test, result, sph_rigs.rut_depth_m(bed, test)))
+    standing_m = [sph_rigs.roll_wheel(soil, test).sinkage_m for test in _STANDING]
+    plate_pa = sph_rigs.press_plate(soil, _PLATE_RADIUS_M, _SINKAGES_M)
     shear_pa = [sph_rigs.shear_plate(soil, _PLATE_RADIUS_M, each_pa, _SLIDES_M) for each_pa in _SHEAR_PRESSURES_PA]
-    return _Runs(sph_rigs.press_plate(soil, _PLATE_RADIUS_M, _SINKAGES_M), np.array(shear_pa), wheels)
+    return _Runs(plate_pa, np.array(shear_pa), np.array(passes), np.array(standing_m))
 
 
 def _fitted(soil: Crm, runs: _Runs) -> Json:
     shared = {"density_kgpm3": soil.density_kgpm3, "dragged_layer_m": soil.dragged_layer_m, "depth_m": soil.thickness_m}
 
+    # The bed springs back no further than a free column of it would.
+    column_pa_per_m = np.clip(soil.young_modulus_pa / soil.thickness_m, 1e5, 1e10)
+    # More cohesion would suit these wheels too, and be far too strong under a track or a belly.
+    most_pa = max(soil.cohesion_pa, 100.0)
+    keys = _KEYS | {
+        "elastic_pa_per_m": (2 * column_pa_per_m, column_pa_per_m, 1e11),
+        "cohesion_pa": (most_pa / 2, 10.0, most_pa),
+    }
+
     def keys_of(logarithms: Floats) -> Json:
-        return {"k_c": 0.0} | dict(zip([*_KEYS, "cohesion_pa"], np.exp(logarithms).tolist(), strict=True)) | shared
+        return {"k_c": 0.0} | dict(zip(keys, np.exp(logarithms).tolist(), strict=True)) | shared
 
     def misfits(logarithms: Floats) -> Floats:
         scm = Scm(**keys_of(logarithms))
-        wheels = _wheel_errors(scm, runs) / (_LOAD_SHARE, _LOAD_SHARE, _SINKAGE_SHARE)
-        return np.concatenate([wheels.ravel(), _plate_errors(scm, runs) / _PLATE_SHARE])
+        rolling, standing = _rolling_errors(scm, runs) / _ROLLING_UNITS, _standing_errors(scm, runs) / _STANDING_UNIT
+        return np.concatenate([rolling.ravel(), standing, _plate_errors(scm, runs) / _PLATE_UNIT])
 
-    # More cohesion would suit these wheels too, and be far too strong under a track or a belly.
-    most_pa = max(soil.cohesion_pa, 100.0)
-    first, lowest, highest = np.log(list((_KEYS | {"cohesion_pa": (most_pa / 2, 10.0, most_pa)}).values())).T
+    first, lowest, highest = np.log(list(keys.values())).T
     return keys_of(
         least_squares(misfits, first, bounds=(lowest + 1e-9, highest - 1e-9), diff_step=0.003, ftol=1e-3, max_nfev=25).x
     )
 
 
-def _wheel_errors(soil: Scm, runs: _Runs) -> Floats:
-    """For each run: those of the pull and of the thrust as shares of the load, and that of the sinkage as a share."""
-    errors, theirs = [], iter(runs.wheels)
-    for test in _WHEELS:
+def _measures(test: WheelTest, result: WheelResult, rut_m: float) -> tuple[float, float, float, float]:
+    """The pull and the resistance as shares of the load, the sinkage and the rut's depth."""
+    resistance_n = result.torque_nm / test.radius_m - result.pull_n
+    return result.pull_n / test.load_n, resistance_n / test.load_n, result.sinkage_m, rut_m
+
+
+def _rolling_errors(soil: Scm, runs: _Runs) -> Floats:
+    """Of each pass's `_measures`, with the lengths as shares of the mean sinkage."""
+    passes = []
+    for test in _ROLLING:
         field = scm_rigs.new_field(soil)
         for _ in range(2):
-            ours, sph = scm_rigs.roll_wheel(soil, test, field), next(theirs)
-            forces_n = ours.pull_n - sph.pull_n, (ours.torque_nm - sph.torque_nm) / test.radius_m
-            errors.append((*np.divide(forces_n, test.load_n), ours.sinkage_m / sph.sinkage_m - 1))
-    return np.array(errors)
+            result = scm_rigs.roll_wheel(soil, test, field)
+            passes.append(_measures(test, result, scm_rigs.rut_depth_m(field, test)))
+    errors = np.array(passes) - runs.passes
+    errors[:, 2:] /= runs.sinkages_m.mean()
+    errors[~_HAS_CLEAN_RUT, 3] = 0
+    return errors
+
+
+def _standing_errors(soil: Scm, runs: _Runs) -> Floats:
+    sinkages_m = np.array([scm_rigs.roll_wheel(soil, test).sinkage_m for test in _STANDING])
+    return (sinkages_m - runs.standing_m) / runs.sinkages_m.mean()
 
 
 def _plate_errors(soil: Scm, runs: _Runs) -> Floats:
     """Of the closed forms, as shares of the largest measured value."""
-    plate_pa = np.minimum(soil.k_phi * _SINKAGES_M**soil.n, soil.elastic_pa_per_m * _SINKAGES_M)
+    plate_pa = soil.k_phi * _SINKAGES_M**soil.n
     strengths_pa = soil.cohesion_pa + math.tan(math.radians(soil.friction_angle_deg)) * np.array(_SHEAR_PRESSURES_PA)
     shear_pa = np.outer(strengths_pa, -np.expm1(-_SLIDES_M / soil.shear_modulus_m))
     plate, shear = (plate_pa - runs.plate_pa) / runs.plate_pa.max(), (shear_pa - runs.shear_pa) / runs.shear_pa.max()

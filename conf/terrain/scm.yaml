@@ -17,6 +17,7 @@ terrain:
   friction_angle_deg: 30.0
   shear_modulus_m: 0.01
   elastic_pa_per_m: 2.0e+8
+  hysteresis: 0.0  # the share of its pressure that the soil loses as it springs back
   damping_pa_s_per_m: 3.0e+4
   density_kgpm3: 1700.0
   dragged_layer_m: 0.01  # what a sliding tread takes along, so that a spinning wheel digs

@@ -1,9 +1,11 @@
 """What one node does to a body that presses it.
 
-Pressure follows Bekker's curve when the node is pressed deeper than before, and is elastic otherwise. What presses may
-give way too, as a bed of springs in series with the soil. With the sliding speed v and the shear modulus J, the shear z
-obeys dz/dt = v - |v| z / J from the first touch on, and gives z / J of the strength. Under a steady slip that is Janosi
-and Hanamoto's 1 - exp(-j / J), and at rest it is a spring.
+Pressure follows Bekker's curve when the node is pressed deeper than before, and is elastic otherwise. A node that has
+sunk by less than its rebound has not yielded, and comes back along that curve. On the way back it loses a share of its
+pressure, at any speed. What presses may give way too, as a bed of springs in series with the soil.
+
+With the sliding speed v and the shear modulus J, the shear z obeys dz/dt = v - |v| z / J from the first touch on, and
+gives z / J of the strength. Under a steady slip that is Janosi and Hanamoto's 1 - exp(-j / J), and at rest a spring.
 
 Nothing changes the grid here. Each touch is listed, and `begin_soil_step` carries the list out at the next step.
 """
@@ -43,14 +45,14 @@ SOIL = np.dtype(
         (name, float)
         for name in (
             *("k_phi", "k_c", "n", "cohesion_pa", "friction", "shear_modulus_m"),
-            *("elastic_pa_per_m", "damping_pa_s_per_m", "density_kgpm3", "dragged_layer_m"),
+            *("elastic_pa_per_m", "hysteresis", "damping_pa_s_per_m", "density_kgpm3", "dragged_layer_m"),
         )
     ]
 )
 TOUCH = np.dtype(
     [
         *(("i", np.int32), ("j", np.int32), ("body", np.int32), ("covered", np.float32)),
-        *(("pressed_m", float), ("pressure_pa", float), ("shear_m", float, 3)),
+        *(("sunk_m", float), ("pressed_m", float), ("pressure_pa", float), ("shear_m", float, 3)),
     ]
 )
 # Of one body. The first five are sums over its nodes' areas in this step. In this step it digs `dug_m` from each, and
@@ -125,20 +127,28 @@ class Push(NamedTuple):
 @inline
 def press(bed: Bed, presser: Presser, i: int, j: int, node: Any, point: Point) -> Push:
     tally, soil, spoil, step_s = bed.tally[0], bed.soils[node.soil], bed.spoils[presser.body], bed.step_s
-    last, last_pa, shear_m = bed.touches[1 - tally.pending, node.touch], 0.0, ZERO
+    last, last_m, last_pa, shear_m = bed.touches[1 - tally.pending, node.touch], 0.0, 0.0, ZERO
     if node.touch < tally.counts[1 - tally.pending] and last.i == i and last.j == j and last.body == presser.body:
-        last_pa, shear_m = last.pressure_pa, vector(last.shear_m)
+        last_m, last_pa, shear_m = last.sunk_m, last.pressure_pa, vector(last.shear_m)
+    cell_m2 = point.covered * bed.grid.spacing_m**2
 
     # Pressure
     cosine, per_upwards, own_m_per_pa = presser.up[2], 1.0 / point.normal[2], point.compliance_m_per_pa
-    soil_m_per_pa = max(1.0 / soil.elastic_pa_per_m, 2.0 * step_s * step_s / presser.normal_kgpm2)
+    least_m_per_pa, has_yielded = 2.0 * step_s * step_s / presser.normal_kgpm2, node.pressed_m > 0.0
+    rebound_m_per_pa = max(1.0 / soil.elastic_pa_per_m, least_m_per_pa)
+    soil_m_per_pa = rebound_m_per_pa if has_yielded else least_m_per_pa
     both_m_per_pa, sunk_m = soil_m_per_pa + own_m_per_pa, cosine * (point.depth_m + node.pressed_m)
     pressure_pa, soils_share, pressed_m = cosine * point.depth_m / both_m_per_pa, soil_m_per_pa / both_m_per_pa, 0.0
-    if pressure_pa > last_pa:
-        virgin_pa, virgin_share = _virgin_pa(soil, presser.width_m, sunk_m, own_m_per_pa, last_pa)
+    if pressure_pa > last_pa or not has_yielded:
+        virgin_pa, virgin_share = _virgin_pa(soil, presser.width_m, sunk_m, own_m_per_pa, min(last_pa, pressure_pa))
         if virgin_pa < pressure_pa:
             pressure_pa, soils_share = virgin_pa, virgin_share
-            pressed_m = (sunk_m - pressure_pa * both_m_per_pa) / cosine
+            pressed_m = max(sunk_m - pressure_pa * (rebound_m_per_pa + own_m_per_pa), 0.0) / cosine
+    spoil.stored_j += cell_m2 * (point.depth_m - max(pressed_m - node.pressed_m, 0.0)) * pressure_pa / 2
+    if soil.hysteresis:
+        returning_pa = pressure_pa * (1.0 - soil.hysteresis) / (1.0 - soil.hysteresis * (1.0 - soils_share))
+        turning_pa = last_pa + (sunk_m - last_m) / (least_m_per_pa + own_m_per_pa)
+        pressure_pa = min(max(turning_pa, returning_pa), pressure_pa)
     nearing_mps = -dot(point.velocity_mps, point.normal)
     damping_pa_s_per_m = min(soils_share * soil.damping_pa_s_per_m, presser.normal_kgpm2 / (4.0 * step_s))
     damped_pa = pressure_pa + damping_pa_s_per_m * nearing_mps * per_upwards * cosine
@@ -156,7 +166,6 @@ def press(bed: Bed, presser: Presser, i: int, j: int, node: Any, point: Point) -
         shear_pa = along(shear_pa, -damping_pa_s_per_m / step_s, subtract(shear_m, before_m))
         shear_pa = scale(strength_pa / max(norm(shear_pa), strength_pa, 1e-300), shear_pa)
 
-    cell_m2 = point.covered * bed.grid.spacing_m**2
     rubbing_n = scale(cell_m2 * per_upwards, shear_pa)
     mobilised = dot(shear_m, point.outwards) * per_modulus if point.covered < 1.0 and not bed.upright else 0.0
     if mobilised > 0.0:
@@ -171,12 +180,11 @@ def press(bed: Bed, presser: Presser, i: int, j: int, node: Any, point: Point) -
         spoil.sliding_m3ps[axis] += cell_m2 * sliding_mps[axis]
     spoil.area_m2 += cell_m2
     spoil.compacted_m3 += bed.grid.spacing_m**2 * max(pressed_m - node.pressed_m, 0.0)
-    spoil.stored_j += cell_m2 / cosine * both_m_per_pa * pressure_pa * pressure_pa / 2
     count = tally.counts[tally.pending]
     if count < bed.touches.shape[1]:
         touch, tally.counts[tally.pending] = bed.touches[tally.pending, count], count + 1
         touch.i, touch.j, touch.body, touch.covered = i, j, presser.body, point.covered
-        touch.pressed_m, touch.pressure_pa = pressed_m, pressure_pa
+        touch.sunk_m, touch.pressed_m, touch.pressure_pa = sunk_m, pressed_m, pressure_pa
         store(touch.shear_m, shear_m)
     return Push(cell_m2 * per_upwards * damped_pa, rubbing_n, own_m_per_pa * pressure_pa, pressure_pa)
 

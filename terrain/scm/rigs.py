@@ -35,6 +35,12 @@ def roll_wheel(soil: Scm, test: WheelTest, field: Field | None = None) -> WheelR
     return WheelResult.of(records)
 
 
+def rut_depth_m(field: Field, test: WheelTest) -> float:
+    corner_m, step_m, changes_m = test.rut_floor()
+    field.add_changes(corner_m, step_m, changes_m)
+    return -float(changes_m.mean())
+
+
 @kernel
 def _roll(
     bed: Bed,

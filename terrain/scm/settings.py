@@ -18,7 +18,7 @@ from terrain.heightmap import Heightmap
 from terrain.soil import DRAGGED_LAYER_M, DraggedLayer, SoilTerrain
 
 RIGID = -1
-_MODEL_VERSION = 2
+_MODEL_VERSION = 3
 _NARROWEST_M = 0.1
 _MOST_SOILS = 100
 # At a patch's edge the floor drops within one cell. With coarser cells, a road could lie between two vertices.
@@ -39,6 +39,7 @@ class BekkerSoil:
     friction_angle_deg: Annotated[Number, Field(ge=0, le=64)] = 30.0
     shear_modulus_m: Annotated[Number, Field(ge=0.001, le=0.1)] = 0.01
     elastic_pa_per_m: Annotated[Number, Field(ge=1e5, le=1e11)] = 2e8
+    hysteresis: Annotated[Number, Field(ge=0, le=0.95)] = 0.0
     damping_pa_s_per_m: Annotated[Number, Field(ge=0, le=1e6)] = 3e4
     density_kgpm3: Annotated[Number, Field(ge=100, le=4000)] = 1700.0
     dragged_layer_m: DraggedLayer = DRAGGED_LAYER_M

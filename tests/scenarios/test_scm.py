@@ -1,5 +1,6 @@
 """Vehicles on Bekker-Wong soil."""
 
+import dataclasses
 import io
 import math
 
@@ -176,6 +177,14 @@ def test_a_tire_that_flattens_meets_no_wall_on_soil_that_is_as_hard_as_a_road():
     rows, _ = run("hmmwv", skid, "terrain.k_phi=1e10", "terrain.elastic_pa_per_m=1e11", "terrain.dragged_layer_m=0")
     x_n, y_n, z_n = (sum(rows[f"{tire}_force_world_{axis}_n"][-20:].mean() for tire in TIRES[:2]) for axis in "xyz")
     assert math.hypot(x_n, y_n) / z_n == pytest.approx(Scm().friction, rel=0.02)
+
+
+@pytest.mark.parametrize("name", ["published", "sand", "gravel", "loam", "clay"])
+def test_each_named_soil_keeps_a_rut_and_feels_its_k_phi(name):
+    soil, test = Collection(compose("hmmwv", ["terrain=scm", f"soil={name}"])).terrain, WheelTest.at_slip(0.05)
+    sinkage_m = scm_rigs.roll_wheel(soil, test, field := scm_rigs.new_field(soil)).sinkage_m
+    assert 0.001 < scm_rigs.rut_depth_m(field, test) < sinkage_m
+    assert scm_rigs.roll_wheel(dataclasses.replace(soil, k_phi=1.5 * soil.k_phi), test).sinkage_m < 0.9 * sinkage_m
 
 
 def test_the_published_soil_is_not_the_default_one_and_has_other_ids():

@@ -11,7 +11,7 @@ from scipy.optimize import brentq
 
 from terrain import Scm
 from terrain.rigs import WheelTest
-from terrain.scm.rigs import new_field, roll_wheel
+from terrain.scm.rigs import new_field, roll_wheel, rut_depth_m
 from tests.support import needs_reference
 from tests.terrain import measured_rigs
 from tests.terrain.scm_rigs import push_plate
@@ -28,6 +28,8 @@ CLAYEY = {
 }
 # The closed forms have no rebound, no damping and no digging.
 PLAIN = {"elastic_pa_per_m": 1e11, "damping_pa_s_per_m": 0, "dragged_layer_m": 0}
+# It is so springy that no wheel here makes it yield.
+SPRINGY = {"elastic_pa_per_m": 1e5, "hysteresis": 0.6}
 each_soil = pytest.mark.parametrize("keys", [FIRM, SOFT, CLAYEY])
 
 
@@ -82,6 +84,22 @@ def test_a_wheel_without_grip_meets_bekkers_compaction_resistance(keys):
     assert -ours.pull_n == pytest.approx(work_npm, rel=0.05)
 
 
+def test_a_plate_bears_bekkers_pressure_however_far_the_soil_springs_back():
+    soil, radius_m, sinkage_m = Scm(**PLAIN | SPRINGY, spacing_m=0.02), 0.3, 0.04
+    loads_n, _ = push_plate(soil, radius_m, sinkage_m, 0.001)
+    assert loads_n[0] == pytest.approx(soil.k_phi * sinkage_m**soil.n * math.pi * radius_m**2, rel=0.02)
+
+
+@pytest.mark.parametrize("speed_mps", [0.5, 5.0])
+def test_at_any_speed_a_wheel_loses_the_hysteresis_share_of_its_work_on_soil_that_springs_back(speed_mps):
+    soil = Scm(**PLAIN | SPRINGY, friction_angle_deg=0, spacing_m=0.025)
+    field, test = new_field(soil), WheelTest.at_slip(0.0, speed_mps, duration_s=4)
+    ours = roll_wheel(soil, test, field)
+    work_npm = soil.k_phi * test.width_m * ours.sinkage_m ** (soil.n + 1) / (soil.n + 1)
+    assert -ours.pull_n == pytest.approx(soil.hysteresis * work_npm, rel=0.1)
+    assert abs(rut_depth_m(field, test)) < 1e-4
+
+
 def test_a_later_wheel_rolls_more_easily_in_the_rut_and_builds_its_own_shear():
     soil, test = Scm(dragged_layer_m=0), WheelTest.at_slip(0.02, 0.5, duration_s=4)
     field = new_field(soil)
@@ -123,7 +141,9 @@ def test_a_sliding_wheel_bulldozes(angle_deg):
     assert change_m[:, x_m < -0.5].max(initial=0) == 0
 
 
-@given(st.floats(0.2, 15), st.floats(-15, 15), st.floats(-math.pi, math.pi), st.sampled_from([FIRM, SOFT, CLAYEY]))
+@given(
+    st.floats(0.2, 15), st.floats(-15, 15), st.floats(-math.pi, math.pi), st.sampled_from([FIRM, SOFT, CLAYEY, SPRINGY])
+)
 @settings(max_examples=25)
 def test_the_soil_takes_work_and_gives_none(speed_mps, rim_mps, angle_rad, keys):
     test = WheelTest(speed_mps, rim_mps, duration_s=1.0, slip_angle_rad=angle_rad)

@@ -1,13 +1,14 @@
 # @package terrain
 # From python -m collectors derive_soil soil=gravel
 k_c: 0.0
-k_phi: 2670000.0
-n: 0.878
-elastic_pa_per_m: 4170000.0
-friction_angle_deg: 33.5
-shear_modulus_m: 0.00545
-damping_pa_s_per_m: 19200.0
-cohesion_pa: 337.0
+k_phi: 2970000.0
+n: 0.812
+hysteresis: 0.698
+friction_angle_deg: 36.6
+shear_modulus_m: 0.00411
+damping_pa_s_per_m: 15000.0
+elastic_pa_per_m: 6290000.0
+cohesion_pa: 499.0
 density_kgpm3: 1900.0
 dragged_layer_m: 0.01
 depth_m: 0.32
