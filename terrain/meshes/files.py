@@ -24,7 +24,12 @@ def existing(file: str) -> Path:
 
 
 def read_mesh(
-    path: Path, scale: float, up: Up | None, sizes_m: tuple[float, float], resolver: Any = None
+    path: Path,
+    scale: float,
+    up: Up | None,
+    sizes_m: tuple[float, float],
+    resolver: Any = None,
+    scale_key: str = "scale",
 ) -> tuple[Any, Floats]:
     """A `Trimesh` as it was saved, and the matrix that makes it upright and gives it a length within `sizes_m`."""
     import trimesh
@@ -45,7 +50,7 @@ def read_mesh(
         raise ValueError(f"{path} has {len(mesh.faces):,} triangles; save a solid of 4 to {_MOST_TRIANGLES:,}")
     if not sizes_m[0] <= scale * mesh.extents.max() <= sizes_m[1]:
         raise ValueError(
-            f"{path} would be {scale * mesh.extents.max():.3g} m long; give it a scale that makes that "
+            f"{path} would be {scale * mesh.extents.max():.3g} m long; give it a {scale_key} that makes that "
             f"{sizes_m[0]} to {sizes_m[1]}, such as 0.001 for millimetres"
         )
     if np.linalg.svd(scale * (mesh.vertices - mesh.vertices.mean(axis=0)), compute_uv=False)[2] < 1e-6:

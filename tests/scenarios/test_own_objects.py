@@ -15,6 +15,7 @@ from collectors import collect, simulate
 from collectors.read.frames import decoded
 from scenarios.multibody.installation import vehicle_data_file
 from scenarios.tabletop.model import Model
+from scenarios.tabletop.objects.clutter import Clutter
 from scenarios.tabletop.objects.energy import Inertias
 from scenarios.tabletop.objects.layout import Variation, draw_objects
 from scenarios.tabletop.objects.mesh_folders import hull_files, objects_in
@@ -220,6 +221,13 @@ def test_shipped_hulls_are_what_touches(tmp_path):
     halves[1].apply_scale(10).export(tmp_path / "textured_collision_1.stl")
     with pytest.raises(ValueError, match="do not fit their object"):
         drawn_of(file)
+
+
+def test_a_folder_in_millimetres_is_refused_with_the_key_that_mends_it(tmp_path):
+    trimesh.creation.box(1000 * SIDES_M).export(tmp_path / "brick.stl")
+    with pytest.raises(ValueError, match=r"brick\.stl would be 120 m long; give it a folder_scale"):
+        Clutter(folder=str(tmp_path)).recorded()
+    assert len(Clutter(folder=str(tmp_path), folder_scale=0.001).recorded()["meshes"]) == 1
 
 
 def test_a_folders_objects_are_told_from_their_hulls_and_copies(tmp_path, caplog):

@@ -5,7 +5,7 @@ import random
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import numpy as np
 from pydantic import AfterValidator, Field
@@ -49,14 +49,19 @@ class MeshFile:
     scale: Positive = 1.0
     up: Up | None = None
     friction: Friction | None = None
+    SCALE_KEY: ClassVar[str] = "scale"
 
     @property
     def shape(self) -> OwnShape:
-        return load_shape(self.file, self.scale, self.up)
+        return load_shape(self.file, self.scale, self.up, self.SCALE_KEY)
 
     def recorded(self) -> Json:
         own = {"name": self.name, "mass_kg": self.mass_kg, "friction": self.friction}
         return {"file": DATASET_FOLDER + self.shape.asset} | own
+
+
+class _InFolder(MeshFile):
+    SCALE_KEY = "folder_scale"
 
 
 @dataclass(frozen=True, config=CHECKED)
@@ -85,7 +90,7 @@ class Clutter:
         found = objects_in(Path(self.folder).expanduser()) if self.folder else {}
         if self.folder and not found:
             raise ValueError(f"the folder {self.folder} has no OBJ, STL, GLB or PLY file; correct its name")
-        return *self.meshes, *(MeshFile(str(path), name, scale=self.folder_scale) for path, name in found.items())
+        return *self.meshes, *(_InFolder(str(path), name, scale=self.folder_scale) for path, name in found.items())
 
     @property
     def names(self) -> set[str]:

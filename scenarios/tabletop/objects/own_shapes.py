@@ -99,14 +99,14 @@ class OwnShape:
         return file.getvalue()
 
 
-def load_shape(file: str, scale: float, up: Up | None) -> OwnShape:
+def load_shape(file: str, scale: float, up: Up | None, scale_key: str = "scale") -> OwnShape:
     path = existing(file)
     hulls = () if path.suffix.lower() == ".npz" else tuple(map(Version.of, hull_files(path)))
-    return _load(Version.of(path), hulls, scale, up)
+    return _load(Version.of(path), hulls, scale, up, scale_key)
 
 
 @lru_cache(maxsize=64)
-def _load(file: Version, hulls: tuple[Version, ...], scale: float, up: Up | None) -> OwnShape:
+def _load(file: Version, hulls: tuple[Version, ...], scale: float, up: Up | None, scale_key: str) -> OwnShape:
     from scenarios.tabletop.objects.surfaces import Companions
 
     path = file.path
@@ -115,7 +115,7 @@ def _load(file: Version, hulls: tuple[Version, ...], scale: float, up: Up | None
             return OwnShape(path.stem, dict(np.load(path)))
         except Exception as error:
             raise unreadable(path, error) from None
-    mesh, to_upright = read_mesh(path, scale, up, _SIZES_M, companions := Companions(path))
+    mesh, to_upright = read_mesh(path, scale, up, _SIZES_M, companions := Companions(path), scale_key)
     materials = [name for name in companions.lost if name.lower().endswith(".mtl")]
     for name in materials:
         logging.getLogger(__name__).warning("%s names %s, which is missing, so it is drawn grey", path, name)
