@@ -45,7 +45,9 @@ class Both:
             if "time_s" in self._clock:
                 ticks.append(np.rint(numbers[:, -1] / min(self.steps_s)))
             else:
-                ticks.append((numbers[:, -1] if self._clock else np.arange(len(numbers))) * (max(self.skips) // skip))
+                index = numbers[:, -1].astype(int) if self._clock else np.arange(len(numbers))
+                # A thinned file may keep its rows' old numbers.
+                ticks.append(index * (max(self.skips) // skip) / max(np.gcd.reduce(np.diff(index)), 1))
         _, *shared = np.intersect1d(ticks[0], ticks[1], return_indices=True)
         return (
             [rows[::skip] for rows, skip in zip(whole, self.skips, strict=True)],

@@ -83,12 +83,13 @@ def test_episodes_without_a_partner_count_or_are_said_not_to(tmp_path):
     assert "mean" in {each["aspect"] for each in tool_json("compare", few.path, both.path, "--unpaired")["findings"]}
 
 
-@pytest.mark.parametrize("clock", ["time_s", "sample_index", None])
+@pytest.mark.parametrize("clock", ["time_s", "sample_index", "old sample_index", None])
 def test_pairs_of_other_record_steps_meet_at_the_same_moments(tmp_path, clock):
     sides = []
     for skip in (1, 5):
         episodes = changed(wandering(1, 12, "a", rows=298), a=lambda values, skip=skip: values[::skip])
-        index = {"sample_index": np.arange(len(episodes["1_0"]["a"]))} if clock == "sample_index" else {}
+        numbers = {"sample_index": np.arange(len(episodes["1_0"]["a"])), "old sample_index": np.arange(0, 298, skip)}
+        index = {"sample_index": numbers[clock]} if clock in numbers else {}
         episodes = {name: own | index for name, own in episodes.items()}
         file_of(path := tmp_path / f"{skip}.parquet", episodes, 0.01 * skip * (clock == "time_s"))
         sides.append(open_dataset(path, record_step_s=0.01 * skip))
