@@ -33,6 +33,9 @@ _DRIVES = {
     "HMMWV, braking from 8 m/s": ("hmmwv", _BRAKING),
     "Patrol, launch into a turn": ("wheeled vehicle=patrol", _TURN),
     "Polaris, slalom from 5 m/s": ("wheeled vehicle=polaris", _SLALOM),
+    "Sedan, launch into a turn": ("wheeled vehicle=sedan", _TURN),
+    "Patrol, slalom from 5 m/s": ("wheeled vehicle=patrol", _SLALOM),
+    "Polaris, full throttle": ("wheeled vehicle=polaris", _FULL_THROTTLE),
 }
 _ROUNDS = 3
 

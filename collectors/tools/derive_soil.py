@@ -32,10 +32,13 @@ _ROLLING = (
     *(WheelTest.at_slip(slip, 4.0, duration_s=0.9, **_SMALL) for slip in (0.0, 0.1)),
 )
 _STANDING = WheelTest(0.0, 0.0, duration_s=0.6), WheelTest(0.0, 0.0, duration_s=0.6, **_SMALL)
+_SLIPS = np.repeat([1 - test.speed_mps / test.rim_mps for test in _ROLLING], 2)
 # A wheel that slips or speeds throws soil into its own rut, which is then no measure of the rebound.
-_HAS_CLEAN_RUT = np.repeat([0.89 * test.rim_mps < test.speed_mps < 6 for test in _ROLLING], 2)
-# What counts as one unit of misfit: of the load in pull and in resistance, and of the mean sinkage in sinkage and rut
-_ROLLING_UNITS, _STANDING_UNIT, _PLATE_UNIT = (0.08, 0.015, 0.1, 0.1), 0.03, 0.4
+_HAS_CLEAN_RUT = (_SLIPS < 0.2) & np.repeat([test.speed_mps < 6 for test in _ROLLING], 2)
+# What counts as one unit of misfit in each of `_rolling_errors`. A driven wheel finds the slip that its pull needs, so
+# the most that it can pull matters far more than its pull at a low slip.
+_ROLLING_UNITS = np.array([(0.015 if slip > 0.2 else 0.2, 0.015, 0.1, 0.1) for slip in _SLIPS])
+_STANDING_UNIT, _PLATE_UNIT = 0.03, 0.4
 # Each key's first guess, and its bounds. Under a small vehicle, the step could follow no more damping.
 _KEYS = {
     "k_phi": (1e6, 1e4, 1e10),

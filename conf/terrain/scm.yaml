@@ -5,7 +5,8 @@ defaults:
   - optional scm: ${physics}
 
 simulation:
-  step_size_s: 0.002
+  # Under a rigid tire, a longer step would soften the hysteresis.
+  step_size_s: ${collectors.if:${terrain.rigid_tires},0.001,0.002}
 
 terrain:
   _target_: terrain.Scm

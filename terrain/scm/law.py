@@ -39,6 +39,8 @@ LEAST_UPWARDS = 0.2
 _LAG_S, _CRAWL_MPS = 0.02, 0.2
 # Of the soil that a skidding body presses out of its way, this share is heaped up and not compacted.
 _BULLDOZED_SHARE = 0.5
+# Hysteresis sets in this much more stiffly than a spring may. It is bounded, so it needs less margin at the step.
+_TURNING_GAIN = 4.0
 
 SOIL = np.dtype(
     [
@@ -147,7 +149,7 @@ def press(bed: Bed, presser: Presser, i: int, j: int, node: Any, point: Point) -
     spoil.stored_j += cell_m2 * (point.depth_m - max(pressed_m - node.pressed_m, 0.0)) * pressure_pa / 2
     if soil.hysteresis:
         returning_pa = pressure_pa * (1.0 - soil.hysteresis) / (1.0 - soil.hysteresis * (1.0 - soils_share))
-        turning_pa = last_pa + (sunk_m - last_m) / (least_m_per_pa + own_m_per_pa)
+        turning_pa = last_pa + (sunk_m - last_m) / (least_m_per_pa / _TURNING_GAIN + own_m_per_pa)
         pressure_pa = min(max(turning_pa, returning_pa), pressure_pa)
     nearing_mps = -dot(point.velocity_mps, point.normal)
     damping_pa_s_per_m = min(soils_share * soil.damping_pa_s_per_m, presser.normal_kgpm2 / (4.0 * step_s))
