@@ -6,7 +6,7 @@ defaults:
 
 simulation:
   # Under a rigid tire, a longer step would soften the hysteresis.
-  step_size_s: ${collectors.if:${terrain.rigid_tires},0.001,0.002}
+  step_size_s: ${collectors.if:${oc.select:terrain.rigid_tires,false},0.001,0.002}
 
 terrain:
   _target_: terrain.Scm
