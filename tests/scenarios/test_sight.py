@@ -112,7 +112,7 @@ def test_pixels_and_points_lie_in_the_ruts(tmp_path, collector, soil):
     course = scenario("rut", 3.0 if soil == "scm" else 2.0, throttle=constant(0.7)) | {"start": {"speed_mps": 4.0}}
     rear = REAR.replace("-2.5,0,2.5", "-6,0,2.5").replace("-5,0,0", "-6.5,0,0") if collector == "m113" else REAR
     low = "lidar.elevations_deg=[-50,-5]", "+lidar.position_m=[-5,0,3]"
-    keys = f"terrain={soil}", "soil=sand", "terrain.rut_map=true", *["resolution=coarse"] * (soil == "crm")
+    keys = f"terrain={soil}", "terrain.rut_map=true", *["soil=sand", "resolution=coarse"] * (soil == "crm")
     dataset = drive(tmp_path, course, *SEEING, *EXACT, rear, *low, *keys, collector=collector)
     [episode], ground = dataset, Inspector(dataset.path).ground(dataset[0].metadata)
     ruts, row = np.load(io.BytesIO(episode.file("rut_map.npz"))), (episode.rows - 1) // 50 * 50
