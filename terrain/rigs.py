@@ -27,11 +27,11 @@ class WheelTest(NamedTuple):
         """The slip is 1 - v / (R w)."""
         return cls(speed_mps, speed_mps / (1 - slip), **keys)
 
-    def rut_floor(self) -> tuple[complex, complex, Floats]:
-        """A grid's corner, step and zeros, on the middle half of the rut and clear of its ends."""
+    def rut_floor(self) -> tuple[complex, complex, tuple[int, int]]:
+        """A grid's corner, step and shape, on the middle half of the rut and clear of its ends."""
         way_m, step_m = self.speed_mps * (self.duration_s - RAMP_S / 2), self.width_m / 4
         count = int((0.75 * way_m - 1.2 * self.radius_m) / step_m)
-        return complex(way_m / 4, -step_m), complex(step_m), np.zeros((max(count, 1), 3))
+        return complex(way_m / 4, -step_m), complex(step_m), (max(count, 1), 3)
 
 
 class WheelResult(NamedTuple):

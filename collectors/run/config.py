@@ -61,8 +61,6 @@ _LAYERED = "ours_then_the_users"
 _HYDRAS_GROUPS = "output", "launcher", "sweeper", "help", "hydra_help", "hydra_logging", "job_logging", "env"
 _WITHOUT_HYDRAS_OPTIONS = [f"~hydra/{group}" for group in _HYDRAS_GROUPS]
 
-OmegaConf.register_new_resolver("collectors.if", lambda condition, then, otherwise: then if condition else otherwise)
-
 
 @dataclass(frozen=True)
 class Request:

@@ -5,8 +5,7 @@ defaults:
   - optional scm: ${physics}
 
 simulation:
-  # Under a rigid tire, a longer step would soften the hysteresis.
-  step_size_s: ${collectors.if:${oc.select:terrain.rigid_tires,false},0.001,0.002}
+  step_size_s: 0.002
 
 terrain:
   _target_: terrain.Scm

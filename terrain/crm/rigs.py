@@ -8,13 +8,11 @@ from collect_base.types import Floats
 from collect_base.units import GRAVITY_MPS2
 from terrain.crm.bed import Bed
 from terrain.crm.beds import new_bed
-from terrain.crm.ruts import sample_ruts
+from terrain.crm.ruts import changes_m
 from terrain.crm.settings import Crm
 from terrain.crm.solver import ACCELERATION, AXES, CENTRE, SPEED, SPIN, WHEEL_ROW, Tread
 from terrain.crm.tire_markers import ring
 from terrain.rigs import DAMPING_PER_S, RAMP_S, WheelResult, WheelTest
-from terrain.scm.rigs import new_field
-from terrain.scm.settings import Scm
 
 _STEP_SHARE, _RIM_SHARE = 0.9, 0.58
 _PLATE_MPS, _SMOOTHING_M = 0.2, 0.003
@@ -49,9 +47,7 @@ def roll_wheel(soil: Crm, test: WheelTest, bed: Bed | None = None, start_m: floa
 
 
 def rut_depth_m(bed: Bed, test: WheelTest) -> float:
-    corner_m, step_m, heights_m = test.rut_floor()
-    sample_ruts(bed, new_field(Scm()), corner_m, step_m, heights_m)
-    return float(bed.soil.surface_m - heights_m.mean())
+    return -float(changes_m(bed, *test.rut_floor()).mean())
 
 
 def turned(angle_rad: float) -> tuple[float, ...]:

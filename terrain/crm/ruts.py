@@ -36,28 +36,36 @@ def rut_map(bed: Bed, belly: Field) -> bytes:
 
 def sample_ruts(bed: Bed, belly: Field, corner_m: complex, step_m: complex, grid_m: Rows) -> None:
     """As `terrain.surface.sample_grid`, for the soil as it lies now. It only reads the bed."""
-    soil, (i, j) = bed.soil, np.indices(grid_m.shape)
-    points_m = (corner_m + (i + 1j * j) * step_m).ravel()
-    centre_m, tops_m = points_m.mean(), np.full(grid_m.shape, -np.inf)
-    reach_m = abs(corner_m - centre_m) + soil.spacing_m
-    for particles_m in bed.resting_soil(np.array([centre_m.real, centre_m.imag]), reach_m):
+    change_m = _with_belly(changes_m(bed, corner_m, step_m, grid_m.shape), belly, corner_m, step_m)
+    floor_m = bed.floor.heights_m(_places_m(corner_m, step_m, grid_m.shape)).reshape(grid_m.shape)
+    grid_m[:] = floor_m + bed.soil.surface_m + change_m
+
+
+def changes_m(bed: Bed, corner_m: complex, step_m: complex, shape: tuple[int, ...]) -> Rows:
+    """How far the particles' surface has risen, on such a grid."""
+    soil, places_m, tops_m = bed.soil, _places_m(corner_m, step_m, shape), np.full(shape, -np.inf)
+    centre_m = places_m.mean(axis=0)
+    reach_m = abs(corner_m - complex(*centre_m)) + soil.spacing_m
+    for particles_m in bed.resting_soil(centre_m, reach_m):
         _raise_to(_above_floor(bed, particles_m), corner_m, step_m, _COVER * soil.spacing_m, tops_m)
-    change_m = np.maximum(tops_m, -soil.spacing_m) - bed.top_layer_m
-    places_m = np.column_stack([points_m.real, points_m.imag])
-    touched = bed.tiles.touched(places_m).reshape(grid_m.shape)
-    inside = (np.abs(points_m.real) < soil.length_m / 2) & (np.abs(points_m.imag) < soil.width_m / 2)
-    change_m = _with_belly(np.where(touched & inside.reshape(grid_m.shape), change_m, 0.0), belly, corner_m, step_m)
-    grid_m[:] = bed.floor.heights_m(places_m).reshape(grid_m.shape) + soil.surface_m + change_m
+    is_inside = (np.abs(places_m) < (soil.length_m / 2, soil.width_m / 2)).all(axis=1)
+    is_touched = (bed.tiles.touched(places_m) & is_inside).reshape(shape)
+    return np.where(is_touched, np.maximum(tops_m, -soil.spacing_m) - bed.top_layer_m, 0.0)
 
 
 def ruts_of(bed: Bed, belly: Field) -> Ruts:
     """At the particles' spacing."""
     (low_m, high_m), spacing_m = bed.tiles.extent_m(), bed.soil.spacing_m
     counts, corner_m = np.rint((high_m - low_m) / spacing_m).astype(int), complex(*low_m)
-    sample_ruts(bed, belly, corner_m, complex(spacing_m), heights_m := np.empty(counts))
-    places_m = low_m + spacing_m * np.indices(counts).reshape(2, -1).T
-    change_m = heights_m - bed.floor.heights_m(places_m).reshape(counts) - bed.soil.surface_m
+    step_m = complex(spacing_m)
+    change_m = _with_belly(changes_m(bed, corner_m, step_m, tuple(counts)), belly, corner_m, step_m)
     return ruts_of_grid(spacing_m, corner_m, change_m.T.round(4))
+
+
+def _places_m(corner_m: complex, step_m: complex, shape: tuple[int, ...]) -> Rows:
+    i, j = np.indices(shape)
+    points_m = (corner_m + (i + 1j * j) * step_m).ravel()
+    return np.column_stack([points_m.real, points_m.imag])
 
 
 def _with_belly(change_m: NDArray[Any], belly: Field, corner_m: complex, step_m: complex) -> Rows:

@@ -39,8 +39,10 @@ LEAST_UPWARDS = 0.2
 _LAG_S, _CRAWL_MPS = 0.02, 0.2
 # Of the soil that a skidding body presses out of its way, this share is heaped up and not compacted.
 _BULLDOZED_SHARE = 0.5
-# Hysteresis sets in this much more stiffly than a spring may. It is bounded, so it needs less margin at the step.
-_TURNING_GAIN = 4.0
+# Hysteresis sets in within this share of the rebound, and so it does at any step as a wheel passes over a node.
+_TURNING_SHARE = 1 / 64
+# Against a bounce it may be only this much stiffer than a spring may. It is bounded, so it needs less margin.
+_BOUNCING_GAIN = 4.0
 
 SOIL = np.dtype(
     [
@@ -105,6 +107,7 @@ class Point(NamedTuple):
     """Of a body's underside, upright over a node and `depth_m` below its surface. `normal` leads into the body.
 
     The body covers a share of the node's cell. If that is not all of it, `outwards` leads to the wall beside the body.
+    `passing_mps` is how fast a wheel's travel along the ground adds to the depth.
     """
 
     depth_m: float
@@ -113,6 +116,7 @@ class Point(NamedTuple):
     covered: float
     outwards: Vector
     compliance_m_per_pa: float
+    passing_mps: float
 
 
 class Push(NamedTuple):
@@ -149,7 +153,11 @@ def press(bed: Bed, presser: Presser, i: int, j: int, node: Any, point: Point) -
     spoil.stored_j += cell_m2 * (point.depth_m - max(pressed_m - node.pressed_m, 0.0)) * pressure_pa / 2
     if soil.hysteresis:
         returning_pa = pressure_pa * (1.0 - soil.hysteresis) / (1.0 - soil.hysteresis * (1.0 - soils_share))
-        turning_pa = last_pa + (sunk_m - last_m) / (least_m_per_pa / _TURNING_GAIN + own_m_per_pa)
+        passed_m = step_s * cosine * point.passing_mps * min(presser.rolling_mps / _CRAWL_MPS, 1.0)
+        turning_m_per_pa = _TURNING_SHARE * rebound_m_per_pa
+        bouncing_m_per_pa = max(turning_m_per_pa, least_m_per_pa / _BOUNCING_GAIN)
+        turning_pa = last_pa + passed_m / (turning_m_per_pa + own_m_per_pa)
+        turning_pa += (sunk_m - last_m - passed_m) / (bouncing_m_per_pa + own_m_per_pa)
         pressure_pa = min(max(turning_pa, returning_pa), pressure_pa)
     nearing_mps = -dot(point.velocity_mps, point.normal)
     damping_pa_s_per_m = min(soils_share * soil.damping_pa_s_per_m, presser.normal_kgpm2 / (4.0 * step_s))

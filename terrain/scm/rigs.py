@@ -36,8 +36,8 @@ def roll_wheel(soil: Scm, test: WheelTest, field: Field | None = None) -> WheelR
 
 
 def rut_depth_m(field: Field, test: WheelTest) -> float:
-    corner_m, step_m, changes_m = test.rut_floor()
-    field.add_changes(corner_m, step_m, changes_m)
+    corner_m, step_m, shape = test.rut_floor()
+    field.add_changes(corner_m, step_m, changes_m := np.zeros(shape))
     return -float(changes_m.mean())
 
 

@@ -104,7 +104,7 @@ class Scm(BekkerSoil, SoilTerrain):  # type: ignore[override]
 
     def survey_lines(self) -> list[str]:
         if self.soils and (self.soil_map((top := self.ground("any")).frictions).numbers == RIGID).any():
-            floor_divisions(top)
+            floor_divisions(top)  # to refuse a map that is too large before anything is written
         return super().survey_lines()
 
     def soil_map(self, frictions: FrictionMap) -> SoilMap:

@@ -51,7 +51,8 @@ def press_wheel(
 ) -> WheelLoad:
     grid, spacing_m, radius_m, half_m = bed.grid, bed.grid.spacing_m, tire.radius_m, tire.width_m / 2
     top_m, up = surface(grid.top[0], grid.top[1], grid.top[2], centre_m[0], centre_m[1])
-    rolling_mps, damping_pa = norm(across(velocity_mps, up)), -tire.damping_pa_s_per_m * dot(velocity_mps, up)
+    travel_mps = across(velocity_mps, up)
+    rolling_mps, damping_pa = norm(travel_mps), -tire.damping_pa_s_per_m * dot(velocity_mps, up)
     presser = Presser(body, tire.width_m, up, math.inf, tire.normal_kgpm2, tire.shear_kgpm2, rolling_mps, damping_pa)
     edge_m, per_m, level = half_m + spacing_m / 2, 1.0 / spacing_m, max(1.0 - axis[2] * axis[2], 1e-9)
     force_n = moment_nm = ZERO
@@ -78,16 +79,18 @@ def press_wheel(
                 covered = 1.0 if (level * z_m - 2.0 * lean_m) * z_m + outside_m2 < 0.0 else 0.0
             arm_m, depth_m = (x_m, y_m, z_m), node.surface_m - centre_m[2] - z_m
             if covered > 0.0 and depth_m > 0.0 and normal[2] > LEAST_UPWARDS:
-                short_m = radius_m * max(most_upwards - dot(normal, up), 0.0)
-                normal, point_mps = up if bed.upright else normal, add(velocity_mps, cross(spin_radps, arm_m))
-                point = Point(depth_m, normal, point_mps, covered, outwards, tire.compliance_m_per_pa)
+                passing_mps = -dot(travel_mps, normal) / normal[2]
+                bearing, point_mps = up if bed.upright else normal, add(velocity_mps, cross(spin_radps, arm_m))
+                point = Point(depth_m, bearing, point_mps, covered, outwards, tire.compliance_m_per_pa, passing_mps)
                 push = press(bed, presser, i, j, node, point)
-                push_n = along(push.rubbing_n, push.load_n, normal)
+                push_n = along(push.rubbing_n, push.load_n, bearing)
                 force_n, moment_nm = add(force_n, push_n), add(moment_nm, cross(arm_m, push_n))
-                # The lowest point may lie between two nodes, and gives way in the same proportion.
-                between_m = min(short_m, spacing_m * spacing_m / (8.0 * radius_m))
-                given_m = push.given_m * (1.0 + between_m / depth_m)
-                load_n, deflection_m = load_n + push.load_n, max(deflection_m, given_m)
+                load_n += push.load_n
+                if push.given_m:
+                    # The lowest point may lie between two nodes, and gives way in the same proportion.
+                    short_m = radius_m * max(most_upwards - dot(normal, up), 0.0)
+                    between_m = min(short_m, spacing_m * spacing_m / (8.0 * radius_m))
+                    deflection_m = max(deflection_m, push.given_m * (1.0 + between_m / depth_m))
     sunk_m = min(max(radius_m - (centre_m[2] - top_m) * up[2], spacing_m), radius_m)
     throw(bed, body, centre_m, velocity_mps, axis, (math.sqrt(sunk_m * (2.0 * radius_m - sunk_m)), half_m))
     return WheelLoad(force_n, moment_nm, load_n, deflection_m)

@@ -124,7 +124,7 @@ def _load(bed: Bed, number: int, hull: Hull, state: Wading, exchange: Exchange, 
             if not depth_m > 0.0:
                 continue
             normal, arm_m = rotate(attitude, scale(-1.0, vector(hull.planes_m[plane]))), along(arm_m, -depth_m, Z)
-            point = Point(depth_m, normal, add(centre_mps, cross(spin_radps, arm_m)), 1.0, ZERO, 0.0)
+            point = Point(depth_m, normal, add(centre_mps, cross(spin_radps, arm_m)), 1.0, ZERO, 0.0, 0.0)
             push = press(bed, presser, i, j, node, point)
             push_n = along(push.rubbing_n, push.load_n, normal)
             # Where the underside ends, or rises too steeply for the grid, the body pushes a wall of soil.

@@ -93,6 +93,7 @@ def press_band(
                 min((edge_m - abs(y_m)) / spacing_m, 1.0),
                 scale(math.copysign(1.0, y_m), left),
                 _WHEEL_M_PER_PA + 4.0 * share * (1.0 - share) * _SPAN_M_PER_PA,
+                0.0,
             )
             push = press(bed, presser, i, j, node, point)
             store(work.pushes_n[pulley], along(vector(work.pushes_n[pulley]), (1.0 - share) * push.load_n, normal))
