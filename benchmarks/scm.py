@@ -36,6 +36,11 @@ _DRIVES = {
     "Sedan, launch into a turn": ("wheeled vehicle=sedan", _TURN),
     "Patrol, slalom from 5 m/s": ("wheeled vehicle=patrol", _SLALOM),
     "Polaris, full throttle": ("wheeled vehicle=polaris", _FULL_THROTTLE),
+    "Gator, full throttle": ("wheeled vehicle=gator", _FULL_THROTTLE),
+    "Patrol, full throttle": ("wheeled vehicle=patrol", _FULL_THROTTLE),
+    "HMMWV, slalom from 5 m/s": ("hmmwv", _SLALOM),
+    "Sedan, slalom from 5 m/s": ("wheeled vehicle=sedan", _SLALOM),
+    "Polaris, braking from 8 m/s": ("wheeled vehicle=polaris", _BRAKING),
 }
 _ROUNDS = 3
 

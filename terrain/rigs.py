@@ -2,8 +2,6 @@
 
 from typing import NamedTuple, Self
 
-import numpy as np
-
 from collect_base.types import Floats
 
 # The wheel gets up to speed in this time. A damper on its rise stands in for a suspension.

@@ -3,10 +3,11 @@
 import math
 import sys
 from argparse import ArgumentParser, Namespace
+from types import ModuleType
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import least_squares
+from scipy.optimize import approx_fprime, least_squares
 
 from collect_base.types import Floats, Json
 from collectors.errors import InputError
@@ -15,7 +16,7 @@ from collectors.run.config import compose
 from collectors.tools import user_path, with_bar
 from terrain import Crm, Scm
 from terrain.crm import rigs as sph_rigs
-from terrain.rigs import WheelResult, WheelTest
+from terrain.rigs import WheelTest
 from terrain.scm import rigs as scm_rigs
 
 # The plate is about as large as a tire's patch.
@@ -24,11 +25,11 @@ _SHEAR_PRESSURES_PA, _SLIDES_M = (25e3, 60e3), np.array([0.01, 0.02, 0.04, 0.08]
 _SMALL = {"load_n": 2200.0, "radius_m": 0.3, "width_m": 0.24}
 # A HMMWV's wheel, and a small vehicle's. Each is run twice in the same rut, as two axles would.
 _ROLLING = (
-    *(WheelTest.at_slip(slip, duration_s=1.2) for slip in (0.0, 0.1, 0.3, 0.6)),
+    *(WheelTest.at_slip(slip, duration_s=1.2) for slip in (0.0, 0.1, 0.3, 0.6, 0.85)),
     *(WheelTest.at_slip(slip, 5.0, duration_s=0.9) for slip in (0.0, 0.1)),
     *(WheelTest.at_slip(slip, 10.0, duration_s=0.8) for slip in (0.0, 0.1)),
     *(WheelTest.at_slip(0.1, load_n=load_n, duration_s=1.2) for load_n in (3500.0, 9000.0)),
-    *(WheelTest.at_slip(slip, duration_s=1.2, **_SMALL) for slip in (0.0, 0.1, 0.3)),
+    *(WheelTest.at_slip(slip, duration_s=1.2, **_SMALL) for slip in (0.0, 0.1, 0.3, 0.6, 0.85)),
     *(WheelTest.at_slip(slip, 4.0, duration_s=0.9, **_SMALL) for slip in (0.0, 0.1)),
 )
 _STANDING = WheelTest(0.0, 0.0, duration_s=0.6), WheelTest(0.0, 0.0, duration_s=0.6, **_SMALL)
@@ -37,8 +38,12 @@ _SLIPS = np.repeat([1 - test.speed_mps / test.rim_mps for test in _ROLLING], 2)
 _HAS_CLEAN_RUT = (_SLIPS < 0.2) & np.repeat([test.speed_mps < 6 for test in _ROLLING], 2)
 # What counts as one unit of misfit in each of `_rolling_errors`. A driven wheel finds the slip that its pull needs, so
 # the most that it can pull matters far more than its pull at a low slip.
-_ROLLING_UNITS = np.array([(0.015 if slip > 0.2 else 0.2, 0.015, 0.1, 0.1) for slip in _SLIPS])
+_ROLLING_UNITS = np.array([(0.015 if slip > 0.2 else 0.2, 0.015, 0.1, 0.05) for slip in _SLIPS])
 _STANDING_UNIT, _PLATE_UNIT = 0.03, 0.4
+# A misfit of more units counts less than its square. A second pass in SPH soil may climb onto what the first threw up.
+_OUTLYING_UNITS = 2.0
+# Each key is varied by this share for the misfits' slopes. Any less would follow the grid's noise.
+_NUDGE = 0.06
 # Each key's first guess, and its bounds. Under a small vehicle, the step could follow no more damping.
 _KEYS = {
     "k_phi": (1e6, 1e4, 1e10),
@@ -51,7 +56,7 @@ _KEYS = {
 
 
 class _Runs(NamedTuple):
-    """`passes` has a row from `_measures` for each pass of each of `_ROLLING`."""
+    """`passes` has the rows of `_two_passes` for each of `_ROLLING`."""
 
     plate_pa: Floats
     shear_pa: Floats
@@ -88,10 +93,7 @@ def run(arguments: Namespace) -> int:
 def _in_sph(soil: Crm) -> _Runs:
     passes = []
     for test in with_bar(_ROLLING, "wheels in SPH soil", "run"):
-        bed = sph_rigs.wheel_bed(soil, test)
-        for _ in range(2):
-            result = sph_rigs.roll_wheel(soil, test, bed)
-            passes.append(_measures(test, result, sph_rigs.rut_depth_m(bed, test)))
+        passes += _two_passes(sph_rigs, soil, test, sph_rigs.wheel_bed(soil, test))
     standing_m = [sph_rigs.roll_wheel(soil, test).sinkage_m for test in _STANDING]
     plate_pa = sph_rigs.press_plate(soil, _PLATE_RADIUS_M, _SINKAGES_M)
     shear_pa = [sph_rigs.shear_plate(soil, _PLATE_RADIUS_M, each_pa, _SLIDES_M) for each_pa in _SHEAR_PRESSURES_PA]
@@ -99,15 +101,18 @@ def _in_sph(soil: Crm) -> _Runs:
 
 
 def _fitted(soil: Crm, runs: _Runs) -> Json:
-    shared = {"density_kgpm3": soil.density_kgpm3, "dragged_layer_m": soil.dragged_layer_m, "depth_m": soil.thickness_m}
+    shared = {"density_kgpm3": soil.density_kgpm3, "depth_m": soil.thickness_m}
 
     # The bed springs back no further than a free column of it would.
     column_pa_per_m = np.clip(soil.young_modulus_pa / soil.thickness_m, 1e5, 1e10)
     # More cohesion would suit these wheels too, and be far too strong under a track or a belly.
     most_pa = max(soil.cohesion_pa, 100.0)
+    # In SPH soil, some of what a tread drags flows back under the wheel.
+    thickest_m = max(soil.dragged_layer_m, 1e-5)
     keys = _KEYS | {
         "elastic_pa_per_m": (2 * column_pa_per_m, column_pa_per_m, 1e11),
         "cohesion_pa": (most_pa / 2, 10.0, most_pa),
+        "dragged_layer_m": (thickest_m / 2, thickest_m / 10, thickest_m),
     }
 
     def keys_of(logarithms: Floats) -> Json:
@@ -119,26 +124,37 @@ def _fitted(soil: Crm, runs: _Runs) -> Json:
         return np.concatenate([rolling.ravel(), standing, _plate_errors(scm, runs) / _PLATE_UNIT])
 
     first, lowest, highest = np.log(list(keys.values())).T
-    return keys_of(
-        least_squares(misfits, first, bounds=(lowest + 1e-9, highest - 1e-9), diff_step=0.003, ftol=1e-3, max_nfev=25).x
+
+    def slopes(logarithms: Floats) -> Floats:
+        return approx_fprime(logarithms, misfits, np.where(logarithms + _NUDGE < highest, _NUDGE, -_NUDGE))
+
+    fit = least_squares(
+        misfits,
+        first,
+        slopes,
+        bounds=(lowest + 1e-9, highest - 1e-9),
+        loss="soft_l1",
+        f_scale=_OUTLYING_UNITS,
+        ftol=1e-3,
+        max_nfev=25,
     )
+    return keys_of(fit.x)
 
 
-def _measures(test: WheelTest, result: WheelResult, rut_m: float) -> tuple[float, float, float, float]:
-    """The pull and the resistance as shares of the load, the sinkage and the rut's depth."""
-    resistance_n = result.torque_nm / test.radius_m - result.pull_n
-    return result.pull_n / test.load_n, resistance_n / test.load_n, result.sinkage_m, rut_m
+def _two_passes(rigs: ModuleType, soil: Crm | Scm, test: WheelTest, bed: object) -> list[tuple[float, ...]]:
+    """Of each: the pull and the resistance as shares of the load, the sinkage and the rut's depth."""
+    passes: list[tuple[float, ...]] = []
+    for _ in range(2):
+        pull_n, sinkage_m, _, torque_nm, _ = rigs.roll_wheel(soil, test, bed)
+        resistance_n = torque_nm / test.radius_m - pull_n
+        passes.append((pull_n / test.load_n, resistance_n / test.load_n, sinkage_m, rigs.rut_depth_m(bed, test)))
+    return passes
 
 
 def _rolling_errors(soil: Scm, runs: _Runs) -> Floats:
-    """Of each pass's `_measures`, with the lengths as shares of the mean sinkage."""
-    passes = []
-    for test in _ROLLING:
-        field = scm_rigs.new_field(soil)
-        for _ in range(2):
-            result = scm_rigs.roll_wheel(soil, test, field)
-            passes.append(_measures(test, result, scm_rigs.rut_depth_m(field, test)))
-    errors = np.array(passes) - runs.passes
+    """Of the `passes`, with the lengths as shares of the mean sinkage."""
+    passes = [_two_passes(scm_rigs, soil, test, scm_rigs.new_field(soil)) for test in _ROLLING]
+    errors = np.concatenate(passes) - runs.passes
     errors[:, 2:] /= runs.sinkages_m.mean()
     errors[~_HAS_CLEAN_RUT, 3] = 0
     return errors

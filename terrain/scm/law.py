@@ -37,6 +37,8 @@ from terrain.scm.grid import Grid, node_at
 LEAST_UPWARDS = 0.2
 # At a crawl the shear is damped with this lag behind its spring. Any faster, that would add to the traction.
 _LAG_S, _CRAWL_MPS = 0.02, 0.2
+# Below this speed a body hardly travels, so it digs evenly and does not bulldoze.
+_STILL_MPS = 0.02
 # Of the soil that a skidding body presses out of its way, this share is heaped up and not compacted.
 _BULLDOZED_SHARE = 0.5
 # Hysteresis sets in within this share of the rebound, and so it does at any step as a wheel passes over a node.
@@ -55,17 +57,24 @@ SOIL = np.dtype(
 )
 TOUCH = np.dtype(
     [
-        *(("i", np.int32), ("j", np.int32), ("body", np.int32), ("covered", np.float32)),
+        *(("i", np.int32), ("j", np.int32), ("body", np.int32), ("cutting_mps", np.float32)),
         *(("sunk_m", float), ("pressed_m", float), ("pressure_pa", float), ("shear_m", float, 3)),
     ]
 )
-# Of one body. The first five are sums over its nodes' areas in this step. In this step it digs `dug_m` from each, and
-# throws `thrown_m3`, which joins what it has `carried_m3`. That lands along a line, about `landing_m`.
+# Of one body. The first six are sums over its nodes' areas in this step. It digs from each node in proportion to how
+# fast it cuts into that: for `digging_s` at the touch's `cutting_mps`.
+# It throws `thrown_m3`, which joins what it has `carried_m3`. That lands along a line, about `landing_m`.
 # `shoved` is to the whole body what z / J is to a node: how far, and which way, it has brought out a wall's thrust.
 SPOIL = np.dtype(
     [
         *(("area_m2", float), ("dragged_m4ps", float, 2), ("sliding_m3ps", float, 2), ("compacted_m3", float)),
-        *(("stored_j", float), ("dug_m", float), ("thrown_m3", float), ("carried_m3", float)),
+        *(
+            ("stored_j", float),
+            ("cutting_m3ps", float),
+            ("digging_s", float),
+            ("thrown_m3", float),
+            ("carried_m3", float),
+        ),
         *(("landing_m", float, 2), ("direction", float, 2), ("line_m", float), ("shoved", float, 2)),
     ]
 )
@@ -154,7 +163,7 @@ def press(bed: Bed, presser: Presser, i: int, j: int, node: Any, point: Point) -
     if soil.hysteresis:
         returning_pa = pressure_pa * (1.0 - soil.hysteresis) / (1.0 - soil.hysteresis * (1.0 - soils_share))
         passed_m = step_s * cosine * point.passing_mps * min(presser.rolling_mps / _CRAWL_MPS, 1.0)
-        turning_m_per_pa = _TURNING_SHARE * rebound_m_per_pa
+        turning_m_per_pa = _TURNING_SHARE * min(rebound_m_per_pa, sunk_m / pressure_pa)
         bouncing_m_per_pa = max(turning_m_per_pa, least_m_per_pa / _BOUNCING_GAIN)
         turning_pa = last_pa + passed_m / (turning_m_per_pa + own_m_per_pa)
         turning_pa += (sunk_m - last_m - passed_m) / (bouncing_m_per_pa + own_m_per_pa)
@@ -188,12 +197,14 @@ def press(bed: Bed, presser: Presser, i: int, j: int, node: Any, point: Point) -
     for axis in range(2):
         spoil.dragged_m4ps[axis] += dragged_m3 * sliding_mps[axis]
         spoil.sliding_m3ps[axis] += cell_m2 * sliding_mps[axis]
+    cutting_mps = max(point.passing_mps, 0.0) + _STILL_MPS
     spoil.area_m2 += cell_m2
+    spoil.cutting_m3ps += cell_m2 * cutting_mps
     spoil.compacted_m3 += bed.grid.spacing_m**2 * max(pressed_m - node.pressed_m, 0.0)
     count = tally.counts[tally.pending]
     if count < bed.touches.shape[1]:
         touch, tally.counts[tally.pending] = bed.touches[tally.pending, count], count + 1
-        touch.i, touch.j, touch.body, touch.covered = i, j, presser.body, point.covered
+        touch.i, touch.j, touch.body, touch.cutting_mps = i, j, presser.body, point.covered * cutting_mps
         touch.sunk_m, touch.pressed_m, touch.pressure_pa = sunk_m, pressed_m, pressure_pa
         store(touch.shear_m, shear_m)
     return Push(cell_m2 * per_upwards * damped_pa, rubbing_n, own_m_per_pa * pressure_pa, pressure_pa)
@@ -235,10 +246,11 @@ def throw(
     ahead, aside = abs(x * left[1] - y * left[0]) / level, abs(x * left[0] + y * left[1]) / level
     length_m, spacing_m = max(spoil.area_m2 / (2.0 * half_m[1]), 2.0 * bed.grid.spacing_m), bed.grid.spacing_m
     dragged_m2ps = planar_norm(spoil.dragged_m4ps[0], spoil.dragged_m4ps[1]) / spoil.area_m2
-    spoil.dug_m = bed.step_s * dragged_m2ps * (ahead / length_m + aside / (2.0 * half_m[1]))
+    dug_m3 = bed.step_s * dragged_m2ps * (ahead / length_m + aside / (2.0 * half_m[1])) * spoil.area_m2
+    spoil.digging_s = dug_m3 / spoil.cutting_m3ps
     skid = (x * velocity_mps[0] + y * velocity_mps[1]) * sliding_m3ps / spoil.area_m2
-    skid /= dot(velocity_mps, velocity_mps) + (_CRAWL_MPS / 10) ** 2
-    spoil.thrown_m3 = spoil.dug_m * spoil.area_m2 + _BULLDOZED_SHARE * min(max(skid, 0.0), 1.0) * spoil.compacted_m3
+    skid /= dot(velocity_mps, velocity_mps) + _STILL_MPS**2
+    spoil.thrown_m3 = dug_m3 + _BULLDOZED_SHARE * min(max(skid, 0.0), 1.0) * spoil.compacted_m3
     away_m = min(half_m[0] / (ahead + 1e-9), half_m[1] / (aside + 1e-9)) + 1.5 * spacing_m
     store(spoil.landing_m, (centre_m[0] + away_m * x, centre_m[1] + away_m * y))
     store(spoil.direction, (x, y))

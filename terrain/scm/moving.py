@@ -29,7 +29,8 @@ def begin_soil_step(bed: Bed, step: int) -> None:
         tally.pending = 1 - tally.pending
     tally.step, tally.counts[tally.pending] = step, 0
     for spoil in bed.spoils:
-        spoil.area_m2 = spoil.compacted_m3 = spoil.stored_j = spoil.dug_m = spoil.thrown_m3 = 0.0
+        spoil.area_m2 = spoil.compacted_m3 = spoil.stored_j = spoil.cutting_m3ps = 0.0
+        spoil.digging_s = spoil.thrown_m3 = 0.0
         store(spoil.dragged_m4ps, (0.0, 0.0))
         store(spoil.sliding_m3ps, (0.0, 0.0))
 
@@ -54,7 +55,7 @@ def _carry_out(bed: Bed) -> None:
     pending = bed.tally[0].pending
     for number in range(bed.tally[0].counts[pending]):
         touch = bed.touches[pending, number]
-        (i, j), dug_m = _place(touch), touch.covered * bed.spoils[touch.body].dug_m
+        (i, j), dug_m = _place(touch), touch.cutting_mps * bed.spoils[touch.body].digging_s
         node = node_at(bed.grid, i, j)
         node.touch = number
         if dug_m > 0.0 or touch.pressed_m > node.pressed_m:

@@ -18,7 +18,7 @@ from terrain.heightmap import Heightmap
 from terrain.soil import DRAGGED_LAYER_M, DraggedLayer, SoilTerrain
 
 RIGID = -1
-_MODEL_VERSION = 3
+_MODEL_VERSION = 4
 _NARROWEST_M = 0.1
 _MOST_SOILS = 100
 # At a patch's edge the floor drops within one cell. With coarser cells, a road could lie between two vertices.

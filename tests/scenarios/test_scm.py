@@ -183,7 +183,7 @@ def test_a_tire_that_flattens_meets_no_wall_on_soil_that_is_as_hard_as_a_road():
 def test_each_named_soil_keeps_a_rut_and_feels_its_k_phi(name):
     soil, test = Collection(compose("hmmwv", ["terrain=scm", f"soil={name}"])).terrain, WheelTest.at_slip(0.05)
     sinkage_m = scm_rigs.roll_wheel(soil, test, field := scm_rigs.new_field(soil)).sinkage_m
-    assert 0.0005 < scm_rigs.rut_depth_m(field, test) < sinkage_m
+    assert 0.001 < scm_rigs.rut_depth_m(field, test) < sinkage_m
     assert scm_rigs.roll_wheel(dataclasses.replace(soil, k_phi=1.5 * soil.k_phi), test).sinkage_m < 0.9 * sinkage_m
 
 
@@ -240,13 +240,16 @@ def test_it_carries_every_vehicle_and_half_the_step_or_the_spacing_changes_littl
 
 
 @pytest.mark.slow
-def test_the_step_hardly_changes_the_hysteresis_under_a_light_rigid_wheel():
-    launch, keys = scenario(duration_s=4.0, throttle=constant(0.45)), ("soil=sand", "terrain.rigid_tires=true")
+@pytest.mark.parametrize(
+    "keys", ["vehicle=polaris terrain.rigid_tires=true", "vehicle=patrol vehicle.tire=hmmwv/tire/HMMWV_RigidTire.json"]
+)
+def test_the_step_hardly_changes_the_hysteresis_under_a_rigid_wheel(keys):
+    launch = scenario(duration_s=4.0, throttle=constant(0.45))
     usual_mps, finer_mps = (
-        run("wheeled vehicle=polaris", launch, *keys, *step)[0]["speed_mps"].mean()
+        run(f"wheeled {keys} soil=sand", launch, *step)[0]["speed_mps"].mean()
         for step in ([], ["simulation.step_size_s=0.0005"])
     )
-    assert usual_mps == pytest.approx(finer_mps, rel=0.05)
+    assert usual_mps == pytest.approx(finer_mps, rel=0.03)
 
 
 @pytest.mark.slow

@@ -128,7 +128,18 @@ def test_a_spinning_wheel_digs_and_heaps_what_it_dug_behind_it():
 def test_a_slipping_wheel_sinks_by_what_it_drags_away():
     test = WheelTest.at_slip(0.7, 0.5, duration_s=4)
     dragging_m, plain_m = (roll_wheel(Scm(dragged_layer_m=each), test).sinkage_m for each in (0.01, 0))
-    assert dragging_m - plain_m == pytest.approx(0.01 * 0.7 / (1 - 0.7), rel=0.3)
+    # Bekker's wheel bears as much as zⁿ √z. The dug part of z adds to the arc, and not to the pressure.
+    dug_m, n = 0.01 * 0.7 / (1 - 0.7), Scm().n
+    sinkage_m = brentq(lambda z_m: (z_m - dug_m) ** n * z_m**0.5 - plain_m ** (n + 0.5), dug_m, 1)
+    assert dragging_m - plain_m == pytest.approx(sinkage_m - plain_m, rel=0.15)
+
+
+def test_a_wheel_that_spins_its_way_along_is_borne_from_its_entry_to_its_lowest_point():
+    """Wong's pressure, on a wheel that has sunk as far, acts less than halfway up that arc."""
+    test = WheelTest.at_slip(0.9, 0.5, duration_s=4)
+    pull_n, sinkage_m, support_n, _, _ = roll_wheel(Scm(), test)
+    pressure_rad = math.atan(Scm().friction) - math.atan2(pull_n, support_n)
+    assert 0 < pressure_rad < math.acos(1 - sinkage_m / test.radius_m) / 2
 
 
 @pytest.mark.parametrize("angle_deg", [0, 90])
