@@ -13,7 +13,12 @@ from benchmarks.measure import command_cost, print_header, print_row
 from benchmarks.speed import measured
 from collect_base.types import Floats, Json
 from collectors import collect, simulate
+from collectors.run.collection import Collection
+from collectors.run.config import compose
 from collectors.tools.report import figures
+from terrain.crm import rigs as sph_rigs
+from terrain.rigs import WheelTest
+from terrain.scm import rigs as scm_rigs
 from tests.support import constant, linear, scenario
 from tests.terrain import measured_rigs
 
@@ -42,6 +47,8 @@ _DRIVES = {
     "Sedan, slalom from 5 m/s": ("wheeled vehicle=sedan", _SLALOM),
     "Polaris, braking from 8 m/s": ("wheeled vehicle=polaris", _BRAKING),
 }
+_ON_THE_SPOT = WheelTest(0.0, 3.0, load_n=4000, duration_s=2.5)
+_STUCK_MPS = 0.5
 _ROUNDS = 3
 
 
@@ -67,8 +74,16 @@ def agreement(_: argparse.Namespace) -> None:
         for soil in _SOILS:
             sph = _speed_and_sinkage(f"{vehicle} terrain=crm soil={soil}", drive)
             scm = _speed_and_sinkage(f"{vehicle} terrain=scm terrain.rigid_tires=true soil={soil}", drive)
-            cells.append(", ".join(f"{share:+.0%}" for share in scm / sph - 1))
+            speed_share, sinkage_share = scm / sph - 1
+            speed = f"{speed_share:+.0%}" if sph[0] > _STUCK_MPS else f"{scm[0]:.2f} against {sph[0]:.2f} m/s"
+            cells.append(f"{speed}, {sinkage_share:+.0%}")
         print_row(name, *cells)
+    print_row("One wheel that spins on the spot: sinkage", *(f"{_dug_share(soil) - 1:+.0%}" for soil in _SOILS))
+
+
+def _dug_share(soil: str) -> float:
+    sph, scm = (Collection(compose("hmmwv", [f"terrain={model}", f"soil={soil}"])).terrain for model in ("crm", "scm"))
+    return scm_rigs.roll_wheel(scm, _ON_THE_SPOT).sinkage_m / sph_rigs.roll_wheel(sph, _ON_THE_SPOT).sinkage_m
 
 
 def _speed_and_sinkage(command: str, drive: Json) -> Floats:
@@ -115,7 +130,7 @@ def ruts(arguments: argparse.Namespace) -> None:
 def main() -> None:
     parts = {part.__name__: part for part in (wheels, agreement, speed, memory, ruts)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", choices=list(parts), help="default: all, in about 20 minutes")
+    parser.add_argument("parts", nargs="*", choices=list(parts), help="default: all, in about 30 minutes")
     parser.add_argument("--release", type=Path, help="a checkout of another release, whose flat ground is the baseline")
     parser.add_argument("--images", type=Path, default=Path("docs/images"))
     arguments = parser.parse_args()

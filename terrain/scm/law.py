@@ -41,9 +41,9 @@ _LAG_S, _CRAWL_MPS = 0.02, 0.2
 _STILL_MPS = 0.02
 # Of the soil that a skidding body presses out of its way, this share is heaped up and not compacted.
 _BULLDOZED_SHARE = 0.5
-# Hysteresis sets in within this share of the rebound, and so it does at any step as a wheel passes over a node.
+# Hysteresis sets in within this share of the rebound. A wheel's passing cannot make it unstable, at any step.
 _TURNING_SHARE = 1 / 64
-# Against a bounce it may be only this much stiffer than a spring may. It is bounded, so it needs less margin.
+# A bounce can, so it then sets in at most this much more stiffly than a spring may. Being bounded, it needs less margin.
 _BOUNCING_GAIN = 4.0
 
 SOIL = np.dtype(
@@ -61,20 +61,14 @@ TOUCH = np.dtype(
         *(("sunk_m", float), ("pressed_m", float), ("pressure_pa", float), ("shear_m", float, 3)),
     ]
 )
-# Of one body. The first six are sums over its nodes' areas in this step. It digs from each node in proportion to how
-# fast it cuts into that: for `digging_s` at the touch's `cutting_mps`.
+# Of one body. The first six are sums over its nodes' areas in this step. It digs `digging_s` times a touch's
+# `cutting_mps` from each node. A wheel that dug evenly would be borne by its front alone, and lose its pull.
 # It throws `thrown_m3`, which joins what it has `carried_m3`. That lands along a line, about `landing_m`.
 # `shoved` is to the whole body what z / J is to a node: how far, and which way, it has brought out a wall's thrust.
 SPOIL = np.dtype(
     [
         *(("area_m2", float), ("dragged_m4ps", float, 2), ("sliding_m3ps", float, 2), ("compacted_m3", float)),
-        *(
-            ("stored_j", float),
-            ("cutting_m3ps", float),
-            ("digging_s", float),
-            ("thrown_m3", float),
-            ("carried_m3", float),
-        ),
+        *((name, float) for name in ("stored_j", "cutting_m3ps", "digging_s", "thrown_m3", "carried_m3")),
         *(("landing_m", float, 2), ("direction", float, 2), ("line_m", float), ("shoved", float, 2)),
     ]
 )
