@@ -43,7 +43,7 @@ _STILL_MPS = 0.02
 _BULLDOZED_SHARE = 0.5
 # Hysteresis sets in within this share of the rebound. A wheel's passing cannot make it unstable, at any step.
 _TURNING_SHARE = 1 / 64
-# A bounce can, so it then sets in at most this much more stiffly than a spring may. Being bounded, it needs less margin.
+# A bounce can, so then it is at most this much stiffer than a spring may be. Being bounded, it needs less margin.
 _BOUNCING_GAIN = 4.0
 
 SOIL = np.dtype(
