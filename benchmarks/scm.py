@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from joblib import Parallel, delayed
 
 from benchmarks.measure import command_cost, print_header, print_row
 from benchmarks.speed import measured
@@ -25,13 +26,14 @@ from tests.terrain import measured_rigs
 _SOILS = "published", "sand", "gravel", "loam", "clay"
 _TURN = scenario(duration_s=5.0, throttle=linear((0.3, 0), (1.3, 0.45)), steering=linear((2, 0), (3, 0.3)))
 _FULL_THROTTLE = scenario(duration_s=4.0, throttle=linear((0.2, 0), (0.5, 1)))
+_COASTING = scenario(duration_s=2.0) | {"start": {"speed_mps": 12}}
 _BRAKING = scenario(duration_s=2.5, braking=linear((0.5, 0), (1, 0.5))) | {"start": {"speed_mps": 8}}
 _SLALOM = scenario(
     duration_s=4.0, throttle=constant(0.4), steering=linear((0, 0), (1, 0.5), (2, -0.5), (3, 0.5), (4, 0))
 ) | {"start": {"speed_mps": 5}}
 _DRIVES = {
     "HMMWV, launch into a turn": ("hmmwv", _TURN),
-    "HMMWV, coasting from 12 m/s": ("hmmwv", scenario(duration_s=2.0) | {"start": {"speed_mps": 12}}),
+    "HMMWV, coasting from 12 m/s": ("hmmwv", _COASTING),
     "Gator, launch into a turn": ("wheeled vehicle=gator", _TURN),
     "Polaris, launch into a turn": ("wheeled vehicle=polaris", _TURN),
     "HMMWV, full throttle": ("hmmwv", _FULL_THROTTLE),
@@ -46,7 +48,19 @@ _DRIVES = {
     "HMMWV, slalom from 5 m/s": ("hmmwv", _SLALOM),
     "Sedan, slalom from 5 m/s": ("wheeled vehicle=sedan", _SLALOM),
     "Polaris, braking from 8 m/s": ("wheeled vehicle=polaris", _BRAKING),
+    "Sedan, full throttle": ("wheeled vehicle=sedan", _FULL_THROTTLE),
+    "Gator, slalom from 5 m/s": ("wheeled vehicle=gator", _SLALOM),
+    "Patrol, coasting from 12 m/s": ("wheeled vehicle=patrol", _COASTING),
+    "Polaris, full throttle up 10°": ("wheeled vehicle=polaris under=slope terrain.under.slope_deg=10", _FULL_THROTTLE),
+    "Gator, braking from 8 m/s": ("wheeled vehicle=gator", _BRAKING),
 }
+_CLIMB = _FULL_THROTTLE | {"duration_s": 8.0}
+_CLIMBS = {
+    "HMMWV up 28°": "hmmwv under=slope terrain.under.slope_deg=28",
+    "Patrol up 25°": "wheeled vehicle=patrol under=slope terrain.under.slope_deg=25",
+    "Sedan up 12°": "wheeled vehicle=sedan under=slope terrain.under.slope_deg=12",
+}
+_MODELS = "terrain=crm", "terrain=scm terrain.rigid_tires=true"
 _ON_THE_SPOT = WheelTest(0.0, 3.0, load_n=4000, duration_s=2.5)
 _STUCK_MPS = 0.5
 _ROUNDS = 3
@@ -70,20 +84,39 @@ def wheels(_: argparse.Namespace) -> None:
 def agreement(_: argparse.Namespace) -> None:
     print_header("mean speed and sinkage, against SPH soil", *_SOILS)
     for name, (vehicle, drive) in _DRIVES.items():
-        cells = []
-        for soil in _SOILS:
-            sph = _speed_and_sinkage(f"{vehicle} terrain=crm soil={soil}", drive)
-            scm = _speed_and_sinkage(f"{vehicle} terrain=scm terrain.rigid_tires=true soil={soil}", drive)
-            speed_share, sinkage_share = scm / sph - 1
-            speed = f"{speed_share:+.0%}" if sph[0] > _STUCK_MPS else f"{scm[0]:.2f} against {sph[0]:.2f} m/s"
-            cells.append(f"{speed}, {sinkage_share:+.0%}")
-        print_row(name, *cells)
-    print_row("One wheel that spins on the spot: sinkage", *(f"{_dug_share(soil) - 1:+.0%}" for soil in _SOILS))
+        print_row(name, *Parallel(-1)(delayed(_difference)(vehicle, drive, soil) for soil in _SOILS))
 
 
-def _dug_share(soil: str) -> float:
+def digging(_: argparse.Namespace) -> None:
+    print_header("in SPH soil; in Bekker-Wong soil", *_SOILS)
+    print_row("One wheel that spins on the spot: sinkage", *map(_dug, _SOILS))
+    for name, vehicle in _CLIMBS.items():
+        print_row(name, *Parallel(-1)(delayed(_endings)(vehicle, soil) for soil in _SOILS))
+
+
+def _difference(vehicle: str, drive: Json, soil: str) -> str:
+    sph, scm = (_speed_and_sinkage(f"{vehicle} {model} soil={soil}", drive) for model in _MODELS)
+    speed_share, sinkage_share = scm / sph - 1
+    speed = f"{speed_share:+.0%}" if sph[0] > _STUCK_MPS else f"{scm[0]:.2f} against {sph[0]:.2f} m/s"
+    return f"{speed}, {sinkage_share:+.0%}"
+
+
+def _dug(soil: str) -> str:
     sph, scm = (Collection(compose("hmmwv", [f"terrain={model}", f"soil={soil}"])).terrain for model in ("crm", "scm"))
-    return scm_rigs.roll_wheel(scm, _ON_THE_SPOT).sinkage_m / sph_rigs.roll_wheel(sph, _ON_THE_SPOT).sinkage_m
+    results = sph_rigs.roll_wheel(sph, _ON_THE_SPOT), scm_rigs.roll_wheel(scm, _ON_THE_SPOT)
+    return "; ".join(f"{1e3 * each.sinkage_m:.0f} mm" for each in results)
+
+
+def _endings(vehicle: str, soil: str) -> str:
+    """How and when the climb ends early, or else how far it gets."""
+    cells = []
+    for model in _MODELS:
+        table, notes = simulate(*f"{vehicle} {model} soil={soil}".split(), scenario=_CLIMB)
+        end_s, way_m = table["time_s"][-1].as_py(), table["pos_x_m"][-1].as_py() - table["pos_x_m"][0].as_py()
+        cells.append(
+            f"{way_m:.1f} m" if notes["end_reason"] == "time_limit" else f"{notes['end_reason']} {end_s:.1f} s"
+        )
+    return "; ".join(cells)
 
 
 def _speed_and_sinkage(command: str, drive: Json) -> Floats:
@@ -128,7 +161,7 @@ def ruts(arguments: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (wheels, agreement, speed, memory, ruts)}
+    parts = {part.__name__: part for part in (wheels, agreement, digging, speed, memory, ruts)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", choices=list(parts), help="default: all, in about 30 minutes")
     parser.add_argument("--release", type=Path, help="a checkout of another release, whose flat ground is the baseline")

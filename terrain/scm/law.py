@@ -41,9 +41,15 @@ _LAG_S, _CRAWL_MPS = 0.02, 0.2
 _STILL_MPS = 0.02
 # Of the soil that a skidding body presses out of its way, this share is heaped up and not compacted.
 _BULLDOZED_SHARE = 0.5
-# Hysteresis sets in within this share of the rebound. A wheel's passing cannot make it unstable, at any step.
+# A hole's steep ends are dug faster than its floor, by this times their sine squared. A wheel that spins on the spot
+# would otherwise graze them all along, and get the cohesion of that whole arc.
+_STEEP_CUTTING = 6.0
+# At this sliding speed, a tread takes along half of the `dragged_sinkage_share`. SPH soil gives 6 to 22 m/s.
+_HALVING_MPS = 10.0
+# The pressure falls by its hysteresis over this share of the rebound, which is a very stiff spring.
 _TURNING_SHARE = 1 / 64
-# A bounce can, so then it is at most this much stiffer than a spring may be. Being bounded, it needs less margin.
+# A body could chatter on that spring. So against a bounce, it is at most this many times as stiff as the step lets
+# the rebound be.
 _BOUNCING_GAIN = 4.0
 
 SOIL = np.dtype(
@@ -51,24 +57,27 @@ SOIL = np.dtype(
         (name, float)
         for name in (
             *("k_phi", "k_c", "n", "cohesion_pa", "friction", "shear_modulus_m"),
-            *("elastic_pa_per_m", "hysteresis", "damping_pa_s_per_m", "density_kgpm3", "dragged_layer_m"),
+            *("elastic_pa_per_m", "hysteresis", "damping_pa_s_per_m", "density_kgpm3"),
+            *("dragged_layer_m", "dragged_sinkage_share"),
         )
     ]
 )
 TOUCH = np.dtype(
     [
-        *(("i", np.int32), ("j", np.int32), ("body", np.int32), ("cutting_mps", np.float32)),
+        *(("i", np.int32), ("j", np.int32), ("body", np.int32), ("cutting", np.float32)),
         *(("sunk_m", float), ("pressed_m", float), ("pressure_pa", float), ("shear_m", float, 3)),
     ]
 )
-# Of one body. The first six are sums over its nodes' areas in this step. It digs `digging_s` times a touch's
-# `cutting_mps` from each node. A wheel that dug evenly would be borne by its front alone, and lose its pull.
+# Of one body. The first eight are sums over its nodes in this step; `dragged_nm2ps` is weighted by their loads.
+# From each node it digs `digging_m` times that touch's `cutting`. A cell that it covers in part is dug as deep as the
+# others, or would come to bear the body, so `cut_m2` is `cutting_m2` with those cells whole.
 # It throws `thrown_m3`, which joins what it has `carried_m3`. That lands along a line, about `landing_m`.
 # `shoved` is to the whole body what z / J is to a node: how far, and which way, it has brought out a wall's thrust.
 SPOIL = np.dtype(
     [
-        *(("area_m2", float), ("dragged_m4ps", float, 2), ("sliding_m3ps", float, 2), ("compacted_m3", float)),
-        *((name, float) for name in ("stored_j", "cutting_m3ps", "digging_s", "thrown_m3", "carried_m3")),
+        *(("area_m2", float), ("dragged_nm2ps", float, 2), ("sliding_m3ps", float, 2), ("compacted_m3", float)),
+        *((name, float) for name in ("load_n", "stored_j", "cutting_m2", "cut_m2")),
+        *((name, float) for name in ("digging_m", "thrown_m3", "carried_m3")),
         *(("landing_m", float, 2), ("direction", float, 2), ("line_m", float), ("shoved", float, 2)),
     ]
 )
@@ -187,21 +196,38 @@ def press(bed: Bed, presser: Presser, i: int, j: int, node: Any, point: Point) -
             rubbing_n, -mobilised * wall_n(bed, i, j, point.outwards, bottom_m, pressure_pa), point.outwards
         )
 
-    dragged_m3 = cell_m2 * soil.dragged_layer_m * norm(shear_m) * per_modulus
+    # Digging
+    yielded_m = soil.dragged_sinkage_share * (sunk_m - own_m_per_pa * pressure_pa)
+    layer_m = soil.dragged_layer_m + yielded_m * _HALVING_MPS / (_HALVING_MPS + norm(sliding_mps))
+    dragged_nm = cell_m2 * pressure_pa * layer_m * norm(shear_m) * per_modulus
     for axis in range(2):
-        spoil.dragged_m4ps[axis] += dragged_m3 * sliding_mps[axis]
+        spoil.dragged_nm2ps[axis] += dragged_nm * sliding_mps[axis]
         spoil.sliding_m3ps[axis] += cell_m2 * sliding_mps[axis]
-    cutting_mps = max(point.passing_mps, 0.0) + _STILL_MPS
+    cutting = _cutting(point, sliding_mps, presser.up)
     spoil.area_m2 += cell_m2
-    spoil.cutting_m3ps += cell_m2 * cutting_mps
+    spoil.load_n += cell_m2 * pressure_pa
+    spoil.cutting_m2 += cell_m2 * cutting
+    spoil.cut_m2 += bed.grid.spacing_m**2 * cutting
     spoil.compacted_m3 += bed.grid.spacing_m**2 * max(pressed_m - node.pressed_m, 0.0)
     count = tally.counts[tally.pending]
     if count < bed.touches.shape[1]:
         touch, tally.counts[tally.pending] = bed.touches[tally.pending, count], count + 1
-        touch.i, touch.j, touch.body, touch.cutting_mps = i, j, presser.body, point.covered * cutting_mps
+        touch.i, touch.j, touch.body, touch.cutting = i, j, presser.body, cutting
         touch.sunk_m, touch.pressed_m, touch.pressure_pa = sunk_m, pressed_m, pressure_pa
         store(touch.shear_m, shear_m)
     return Push(cell_m2 * per_upwards * damped_pa, rubbing_n, own_m_per_pa * pressure_pa, pressure_pa)
+
+
+@inline
+def _cutting(point: Point, sliding_mps: Vector, up: Vector) -> float:
+    """How fast this point digs, against a level one.
+
+    A tread picks the layer up where it slides down into soil that the wheel is entering. A wheel that dug evenly would
+    be borne by its front alone, and lose its pull. Where the tread slides upwards it picks up no more, so a spinning
+    wheel that slips back is stopped by its own heap.
+    """
+    entering_mps = max(point.passing_mps, 0.0) if dot(sliding_mps, up) < 0.0 else 0.0
+    return (1.0 + entering_mps / _STILL_MPS) ** 2 + _STEEP_CUTTING * (1.0 - dot(point.normal, up) ** 2)
 
 
 @inline
@@ -234,17 +260,18 @@ def throw(
     """
     spoil = bed.spoils[body]
     sliding_m3ps, level = planar_norm(spoil.sliding_m3ps[0], spoil.sliding_m3ps[1]), planar_norm(left[0], left[1])
-    if not (sliding_m3ps > 0.0 and level > 0.0):
+    if not (sliding_m3ps > 0.0 and spoil.load_n > 0.0 and level > 0.0):
         return
     x, y = spoil.sliding_m3ps[0] / sliding_m3ps, spoil.sliding_m3ps[1] / sliding_m3ps
     ahead, aside = abs(x * left[1] - y * left[0]) / level, abs(x * left[0] + y * left[1]) / level
     length_m, spacing_m = max(spoil.area_m2 / (2.0 * half_m[1]), 2.0 * bed.grid.spacing_m), bed.grid.spacing_m
-    dragged_m2ps = planar_norm(spoil.dragged_m4ps[0], spoil.dragged_m4ps[1]) / spoil.area_m2
+    dragged_m2ps = planar_norm(spoil.dragged_nm2ps[0], spoil.dragged_nm2ps[1]) / spoil.load_n
     dug_m3 = bed.step_s * dragged_m2ps * (ahead / length_m + aside / (2.0 * half_m[1])) * spoil.area_m2
-    spoil.digging_s = dug_m3 / spoil.cutting_m3ps
+    spoil.digging_m = dug_m3 / spoil.cutting_m2
     skid = (x * velocity_mps[0] + y * velocity_mps[1]) * sliding_m3ps / spoil.area_m2
     skid /= dot(velocity_mps, velocity_mps) + _STILL_MPS**2
-    spoil.thrown_m3 = dug_m3 + _BULLDOZED_SHARE * min(max(skid, 0.0), 1.0) * spoil.compacted_m3
+    bulldozed_m3 = _BULLDOZED_SHARE * min(max(skid, 0.0), 1.0) * spoil.compacted_m3
+    spoil.thrown_m3 = spoil.digging_m * spoil.cut_m2 + bulldozed_m3
     away_m = min(half_m[0] / (ahead + 1e-9), half_m[1] / (aside + 1e-9)) + 1.5 * spacing_m
     store(spoil.landing_m, (centre_m[0] + away_m * x, centre_m[1] + away_m * y))
     store(spoil.direction, (x, y))

@@ -29,9 +29,9 @@ def begin_soil_step(bed: Bed, step: int) -> None:
         tally.pending = 1 - tally.pending
     tally.step, tally.counts[tally.pending] = step, 0
     for spoil in bed.spoils:
-        spoil.area_m2 = spoil.compacted_m3 = spoil.stored_j = spoil.cutting_m3ps = 0.0
-        spoil.digging_s = spoil.thrown_m3 = 0.0
-        store(spoil.dragged_m4ps, (0.0, 0.0))
+        spoil.area_m2 = spoil.load_n = spoil.compacted_m3 = spoil.stored_j = 0.0
+        spoil.cutting_m2 = spoil.cut_m2 = spoil.digging_m = spoil.thrown_m3 = 0.0
+        store(spoil.dragged_nm2ps, (0.0, 0.0))
         store(spoil.sliding_m3ps, (0.0, 0.0))
 
 
@@ -55,7 +55,7 @@ def _carry_out(bed: Bed) -> None:
     pending = bed.tally[0].pending
     for number in range(bed.tally[0].counts[pending]):
         touch = bed.touches[pending, number]
-        (i, j), dug_m = _place(touch), touch.cutting_mps * bed.spoils[touch.body].digging_s
+        (i, j), dug_m = _place(touch), touch.cutting * bed.spoils[touch.body].digging_m
         node = node_at(bed.grid, i, j)
         node.touch = number
         if dug_m > 0.0 or touch.pressed_m > node.pressed_m:
@@ -78,6 +78,13 @@ def _carry_out(bed: Bed) -> None:
 
 
 @inline
+def _is_touched(bed: Bed, i: int, j: int, node: Any) -> bool:
+    tally = bed.tally[0]
+    touch = bed.touches[tally.pending, node.touch]
+    return node.touch < tally.counts[tally.pending] and touch.i == i and touch.j == j
+
+
+@inline
 def _shove(spoil: Any, step_s: float) -> None:
     if not spoil.area_m2:
         store(spoil.shoved, (0.0, 0.0))
@@ -90,23 +97,30 @@ def _shove(spoil: Any, step_s: float) -> None:
 
 @subroutine
 def _drop(bed: Bed, i: int, j: int, direction: tuple[float, float], height_m: float) -> None:
-    """It slides down what is too steep, but not back against the body. Rigid ground keeps none."""
+    """It slides down what is too steep, but not back against the body. Rigid ground keeps none.
+
+    It is pushed out from under a body, which it would otherwise jack up and wedge forward.
+    """
     grid = bed.grid
     for _ in range(math.ceil(_LONGEST_SLIDE_M / grid.spacing_m)):
         node = node_at(grid, i, j)
         if node.soil == RIGID:
-            return
+            break
+        if _is_touched(bed, i, j, node):
+            i, j = i + round(direction[0]), j + round(direction[1])
+            continue
         steepest, to_i, to_j = max(bed.soils[node.soil].friction, _LEAST_REPOSE), i, j
         for by_i in range(-1, 2):
             for by_j in range(-1, 2):
                 if (by_i or by_j) and by_i * direction[0] + by_j * direction[1] > -0.3:
                     beside = node_at(grid, i + by_i, j + by_j)
                     slope = (node.surface_m - beside.surface_m) / (grid.spacing_m * math.hypot(by_i, by_j))
-                    if beside.soil != RIGID and slope > steepest:
+                    if beside.soil != RIGID and slope > steepest and not _is_touched(bed, i + by_i, j + by_j, beside):
                         steepest, to_i, to_j = slope, i + by_i, j + by_j
         if (to_i, to_j) == (i, j):
             break
         i, j = to_i, to_j
     node = node_at(grid, i, j)
-    refilled_m = min(height_m, node.pressed_m)  # loose soil in a rut is soft again
-    reshape(grid, i, j, node.raised_m + height_m - refilled_m, node.pressed_m - refilled_m)
+    if node.soil != RIGID:
+        refilled_m = min(height_m, node.pressed_m)  # loose soil in a rut is soft again
+        reshape(grid, i, j, node.raised_m + height_m - refilled_m, node.pressed_m - refilled_m)

@@ -95,6 +95,15 @@ def test_a_wheel_digs_down_to_the_floor_which_then_bears_it():
     assert 0.19 < of_wheels(ended, "terrain_sinkage")[:, -1].max() <= of_wheels(rows, "terrain_sinkage").max() < 0.24
 
 
+@pytest.mark.parametrize("name", ["loam", "clay"])
+def test_spinning_on_a_hill_too_steep_for_it_it_is_held_by_its_heaps_and_digs_in(name):
+    """As in SPH soil, where it bottoms out after 4 s."""
+    climb = scenario(duration_s=7.0, throttle=linear((0.2, 0), (0.5, 1)))
+    rows, notes = run("hmmwv", climb, f"soil={name}", "under=slope", "terrain.under.slope_deg=28")
+    assert notes["end_reason"] == "bottomed_out"
+    assert rows["pos_x_m"][0] - rows["pos_x_m"][-1] < 2
+
+
 @pytest.mark.slow
 def test_in_deep_mud_its_belly_bears_what_its_wheels_do_not():
     rows, notes = run("hmmwv", scenario(duration_s=2.0), "terrain.k_phi=2e4", "terrain.depth_m=1")
@@ -185,6 +194,16 @@ def test_each_named_soil_keeps_a_rut_and_feels_its_k_phi(name):
     sinkage_m = scm_rigs.roll_wheel(soil, test, field := scm_rigs.new_field(soil)).sinkage_m
     assert 0.001 < scm_rigs.rut_depth_m(field, test) < sinkage_m
     assert scm_rigs.roll_wheel(dataclasses.replace(soil, k_phi=1.5 * soil.k_phi), test).sinkage_m < 0.9 * sinkage_m
+
+
+@pytest.mark.slow
+def test_on_the_spot_a_wheel_digs_as_deep_into_the_published_soil_under_both_models():
+    sph, scm = (
+        Collection(compose("hmmwv", [f"terrain={model}", "soil=published"])).terrain for model in ("crm", "scm")
+    )
+    unfitted = WheelTest(0.0, 4.0, load_n=5000, duration_s=1.5)
+    theirs, ours = sph_rigs.roll_wheel(sph, unfitted), scm_rigs.roll_wheel(scm, unfitted)
+    assert (ours.sinkage_m, ours.pull_n) == pytest.approx((theirs.sinkage_m, theirs.pull_n), rel=0.25)
 
 
 def test_the_published_soil_is_not_the_default_one_and_has_other_ids():

@@ -125,6 +125,32 @@ def test_a_spinning_wheel_digs_and_heaps_what_it_dug_behind_it():
     assert change_m[:, x_m > 0].max() == 0
 
 
+@pytest.mark.parametrize("rim_mps", [2.0, 8.0])
+def test_a_wheel_that_spins_on_the_spot_is_not_wedged_forward_by_its_own_heap(rim_mps):
+    """In a hole that is alike at both ends, the pressure adds up to the support, and the shear to the pull."""
+    soil = Scm(friction_angle_deg=42, dragged_layer_m=0.004)
+    result = roll_wheel(soil, WheelTest(0.0, rim_mps, load_n=2200, duration_s=1.5, radius_m=0.3))
+    assert result.pull_n == pytest.approx(soil.friction * result.support_n, rel=0.15)
+
+
+def test_how_deep_a_wheel_digs_hardly_depends_on_how_its_edges_lie_on_the_grid():
+    test = WheelTest(0.0, 3.0, load_n=4000)
+    soils = (Scm(**SPRINGY, dragged_sinkage_share=0.7, spacing_m=spacing_m) for spacing_m in (0.05, 0.046, 0.042))
+    sinkages_m = [roll_wheel(soil, test).sinkage_m for soil in soils]
+    assert max(sinkages_m) < 1.1 * min(sinkages_m)
+
+
+@pytest.mark.parametrize("sliding_mps", [1.0, 10.0])
+def test_a_share_of_the_sinkage_is_dragged_as_a_layer_of_that_depth_would_be(sliding_mps):
+    test, n = WheelTest.at_slip(0.7, sliding_mps * 0.3 / 0.7, duration_s=4), Scm().n
+    plain_m = roll_wheel(Scm(dragged_layer_m=0), test).sinkage_m
+    # The mean depth under a parabola, weighted by Bekker's pressure
+    layer_m = 0.2 * plain_m * (2 * n + 2) / (2 * n + 3) / (1 + sliding_mps / 10)
+    sharing, layered = Scm(dragged_layer_m=0, dragged_sinkage_share=0.2), Scm(dragged_layer_m=layer_m)
+    dug_m, expected_m = (roll_wheel(soil, test).sinkage_m - plain_m for soil in (sharing, layered))
+    assert dug_m == pytest.approx(expected_m, rel=0.15)
+
+
 def test_a_slipping_wheel_sinks_by_what_it_drags_away():
     test = WheelTest.at_slip(0.7, 0.5, duration_s=4)
     dragging_m, plain_m = (roll_wheel(Scm(dragged_layer_m=each), test).sinkage_m for each in (0.01, 0))
