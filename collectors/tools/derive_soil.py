@@ -61,8 +61,10 @@ _KEYS = {
     "friction_angle_deg": (25.0, 1.0, 60.0),
     "shear_modulus_m": (0.01, 0.001, 0.1),
     "damping_pa_s_per_m": (5e3, 100.0, 1.5e4),
-    "dragged_sinkage_share": (0.8, 0.001, 2.0),
+    "dragged_sinkage_share": (0.4, 0.001, 2.0),
 }
+# That noise also stalls the solver, a few per cent from its best. So it starts again, with these keys twice as large.
+_DOUBLED = "dragged_sinkage_share", "damping_pa_s_per_m", "cohesion_pa"
 
 
 class _Runs(NamedTuple):
@@ -138,17 +140,10 @@ def _fitted(soil: Crm, runs: _Runs) -> Json:
     def slopes(logarithms: Floats) -> Floats:
         return approx_fprime(logarithms, misfits, np.where(logarithms + _NUDGE < highest, _NUDGE, -_NUDGE))
 
-    fit = least_squares(
-        misfits,
-        first,
-        slopes,
-        bounds=(lowest + 1e-9, highest - 1e-9),
-        loss="soft_l1",
-        f_scale=_OUTLYING_UNITS,
-        ftol=1e-3,
-        max_nfev=25,
-    )
-    return keys_of(fit.x)
+    solving = {"loss": "soft_l1", "f_scale": _OUTLYING_UNITS, "ftol": 1e-3, "max_nfev": 25}
+    bounds, second = (lowest + 1e-9, highest - 1e-9), first + math.log(2) * np.isin(list(keys), _DOUBLED)
+    fits = (least_squares(misfits, start.clip(*bounds), slopes, bounds, **solving) for start in (first, second))
+    return keys_of(min(fits, key=lambda fit: fit.cost).x)
 
 
 def _passes_in_sph(soil: Crm, test: WheelTest) -> Floats:

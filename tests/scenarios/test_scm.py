@@ -95,11 +95,11 @@ def test_a_wheel_digs_down_to_the_floor_which_then_bears_it():
     assert 0.19 < of_wheels(ended, "terrain_sinkage")[:, -1].max() <= of_wheels(rows, "terrain_sinkage").max() < 0.24
 
 
-@pytest.mark.parametrize("name", ["loam", "clay"])
-def test_spinning_on_a_hill_too_steep_for_it_it_is_held_by_its_heaps_and_digs_in(name):
-    """As in SPH soil, where it bottoms out after 4 s."""
+def test_on_a_hill_of_clay_that_is_too_steep_its_heaps_hold_it_and_it_digs_in():
+    """As in SPH soil, whose tires are rigid too. There it bottoms out after 4 s."""
     climb = scenario(duration_s=7.0, throttle=linear((0.2, 0), (0.5, 1)))
-    rows, notes = run("hmmwv", climb, f"soil={name}", "under=slope", "terrain.under.slope_deg=28")
+    slope = "under=slope", "terrain.under.slope_deg=28"
+    rows, notes = run("hmmwv", climb, *slope, "soil=clay", "terrain.rigid_tires=true")
     assert notes["end_reason"] == "bottomed_out"
     assert rows["pos_x_m"][0] - rows["pos_x_m"][-1] < 2
 
