@@ -14,8 +14,8 @@ from terrain.base import Ground, Terrain
 
 RUT_MAP = "rut_map.npz"
 # The thickness of soil that a sliding tread takes along. It is why a spinning wheel digs.
-DraggedLayer = Annotated[Number, Field(ge=0, le=0.05)]
-DRAGGED_LAYER_M = 0.01
+DRAGGED_LAYER_M, THICKEST_LAYER_M = 0.01, 0.05
+DraggedLayer = Annotated[Number, Field(ge=0, le=THICKEST_LAYER_M)]
 
 
 class SoilTerrain(Terrain):

@@ -20,7 +20,7 @@ from terrain.soil import DRAGGED_LAYER_M, DraggedLayer, SoilTerrain
 BOUNDARY_LAYERS = 3
 # Until then, Chrono's boxes have no bottom.
 ACTIVE_DELAY_S = 0.1
-_MODEL_VERSION = 3
+_MODEL_VERSION = 4
 # The Courant numbers of the largest steps
 _COURANT = {"staggered": 0.565, "chrono": 0.3}
 # Beyond it, the layers are so thin that a particle has too many neighbours above and below, and too few beside it.

@@ -32,6 +32,7 @@ from collect_base.vectors import (
     vector,
 )
 from terrain.scm.grid import Grid, node_at
+from terrain.soil import THICKEST_LAYER_M
 
 # A wall that is steeper than this is no contact, since the grid cannot show it.
 LEAST_UPWARDS = 0.2
@@ -68,16 +69,16 @@ TOUCH = np.dtype(
         *(("sunk_m", float), ("pressed_m", float), ("pressure_pa", float), ("shear_m", float, 3)),
     ]
 )
-# Of one body. The first eight are sums over its nodes in this step; `dragged_nm2ps` is weighted by their loads.
-# From each node it digs `digging_m` times that touch's `cutting`. A cell that it covers in part is dug as deep as the
-# others, or would come to bear the body, so `cut_m2` is `cutting_m2` with those cells whole.
+# Of one body. The first seven are sums over its nodes in this step; `dragged_nm2ps` is weighted by their loads.
+# From each node it digs `digging_m` times that touch's `cutting`, and at most `deepest_cut_m`, at which that one cell
+# supplies the whole layer. A cell that it covers in part is dug as deep as the others, or would come to bear the body.
 # It throws `thrown_m3`, which joins what it has `carried_m3`. That lands along a line, about `landing_m`.
 # `shoved` is to the whole body what z / J is to a node: how far, and which way, it has brought out a wall's thrust.
 SPOIL = np.dtype(
     [
         *(("area_m2", float), ("dragged_nm2ps", float, 2), ("sliding_m3ps", float, 2), ("compacted_m3", float)),
-        *((name, float) for name in ("load_n", "stored_j", "cutting_m2", "cut_m2")),
-        *((name, float) for name in ("digging_m", "thrown_m3", "carried_m3")),
+        *((name, float) for name in ("load_n", "stored_j", "cutting_m2")),
+        *((name, float) for name in ("digging_m", "deepest_cut_m", "thrown_m3", "carried_m3")),
         *(("landing_m", float, 2), ("direction", float, 2), ("line_m", float), ("shoved", float, 2)),
     ]
 )
@@ -198,7 +199,7 @@ def press(bed: Bed, presser: Presser, i: int, j: int, node: Any, point: Point) -
 
     # Digging
     yielded_m = soil.dragged_sinkage_share * (sunk_m - own_m_per_pa * pressure_pa)
-    layer_m = soil.dragged_layer_m + yielded_m * _HALVING_MPS / (_HALVING_MPS + norm(sliding_mps))
+    layer_m = min(soil.dragged_layer_m + yielded_m / (1.0 + norm(sliding_mps) / _HALVING_MPS), THICKEST_LAYER_M)
     dragged_nm = cell_m2 * pressure_pa * layer_m * norm(shear_m) * per_modulus
     for axis in range(2):
         spoil.dragged_nm2ps[axis] += dragged_nm * sliding_mps[axis]
@@ -207,7 +208,6 @@ def press(bed: Bed, presser: Presser, i: int, j: int, node: Any, point: Point) -
     spoil.area_m2 += cell_m2
     spoil.load_n += cell_m2 * pressure_pa
     spoil.cutting_m2 += cell_m2 * cutting
-    spoil.cut_m2 += bed.grid.spacing_m**2 * cutting
     spoil.compacted_m3 += bed.grid.spacing_m**2 * max(pressed_m - node.pressed_m, 0.0)
     count = tally.counts[tally.pending]
     if count < bed.touches.shape[1]:
@@ -267,11 +267,10 @@ def throw(
     length_m, spacing_m = max(spoil.area_m2 / (2.0 * half_m[1]), 2.0 * bed.grid.spacing_m), bed.grid.spacing_m
     dragged_m2ps = planar_norm(spoil.dragged_nm2ps[0], spoil.dragged_nm2ps[1]) / spoil.load_n
     dug_m3 = bed.step_s * dragged_m2ps * (ahead / length_m + aside / (2.0 * half_m[1])) * spoil.area_m2
-    spoil.digging_m = dug_m3 / spoil.cutting_m2
+    spoil.digging_m, spoil.deepest_cut_m = dug_m3 / spoil.cutting_m2, bed.step_s * dragged_m2ps / spacing_m
     skid = (x * velocity_mps[0] + y * velocity_mps[1]) * sliding_m3ps / spoil.area_m2
     skid /= dot(velocity_mps, velocity_mps) + _STILL_MPS**2
-    bulldozed_m3 = _BULLDOZED_SHARE * min(max(skid, 0.0), 1.0) * spoil.compacted_m3
-    spoil.thrown_m3 = spoil.digging_m * spoil.cut_m2 + bulldozed_m3
+    spoil.thrown_m3 = _BULLDOZED_SHARE * min(max(skid, 0.0), 1.0) * spoil.compacted_m3
     away_m = min(half_m[0] / (ahead + 1e-9), half_m[1] / (aside + 1e-9)) + 1.5 * spacing_m
     store(spoil.landing_m, (centre_m[0] + away_m * x, centre_m[1] + away_m * y))
     store(spoil.direction, (x, y))

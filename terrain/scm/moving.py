@@ -30,7 +30,7 @@ def begin_soil_step(bed: Bed, step: int) -> None:
     tally.step, tally.counts[tally.pending] = step, 0
     for spoil in bed.spoils:
         spoil.area_m2 = spoil.load_n = spoil.compacted_m3 = spoil.stored_j = 0.0
-        spoil.cutting_m2 = spoil.cut_m2 = spoil.digging_m = spoil.thrown_m3 = 0.0
+        spoil.cutting_m2 = spoil.digging_m = spoil.thrown_m3 = 0.0
         store(spoil.dragged_nm2ps, (0.0, 0.0))
         store(spoil.sliding_m3ps, (0.0, 0.0))
 
@@ -52,15 +52,16 @@ def _place(touch: Any) -> tuple[Any, Any]:
 
 @inline
 def _carry_out(bed: Bed) -> None:
-    pending = bed.tally[0].pending
+    pending, spacing_m = bed.tally[0].pending, bed.grid.spacing_m
     for number in range(bed.tally[0].counts[pending]):
         touch = bed.touches[pending, number]
-        (i, j), dug_m = _place(touch), touch.cutting * bed.spoils[touch.body].digging_m
+        (i, j), spoil = _place(touch), bed.spoils[touch.body]
+        dug_m = min(touch.cutting * spoil.digging_m, spoil.deepest_cut_m)
+        spoil.thrown_m3 += dug_m * spacing_m**2
         node = node_at(bed.grid, i, j)
         node.touch = number
         if dug_m > 0.0 or touch.pressed_m > node.pressed_m:
             reshape(bed.grid, i, j, node.raised_m - dug_m, max(node.pressed_m, touch.pressed_m))
-    spacing_m = bed.grid.spacing_m
     for spoil in bed.spoils:
         _shove(spoil, bed.step_s)
         spoil.carried_m3 += spoil.thrown_m3
