@@ -10,8 +10,9 @@ from terrain.scm.grid import node_at
 from terrain.scm.law import LEAST_UPWARDS, Bed, Point, Presser, press, throw
 from terrain.surface import surface
 
-# A wheel whose axle is steeper than this sine lies on its side.
-_LYING = 0.5
+# A wheel whose axle is steeper than the first sine bears on its side, and in full from the second. In a deep rut, a
+# side that bore all at once would kick it.
+_LYING, _LYING_FULLY = 0.5, 0.7
 
 
 class Cylinder(Parameters):
@@ -56,7 +57,7 @@ def press_wheel(
     presser = Presser(body, tire.width_m, up, math.inf, tire.normal_kgpm2, tire.shear_kgpm2, rolling_mps, damping_pa)
     edge_m, per_m, level = half_m + spacing_m / 2, 1.0 / spacing_m, max(1.0 - axis[2] * axis[2], 1e-9)
     force_n = moment_nm = ZERO
-    most_upwards = norm(across(up, axis))
+    most_upwards, lying = norm(across(up, axis)), min((abs(axis[2]) - _LYING) / (_LYING_FULLY - _LYING), 1.0)
     load_n = deflection_m = 0.0
     reach_m = radius_m * planar_norm(axis[1], axis[2]) + edge_m * abs(axis[0])
     for j in nodes_within(centre_m[1], radius_m * planar_norm(axis[0], axis[2]) + edge_m * abs(axis[1]), per_m):
@@ -74,9 +75,9 @@ def press_wheel(
             offset_m = aside_m + axis[2] * z_m
             normal = scale(-1.0 / radius_m, along((x_m, y_m, z_m), -offset_m, axis))
             covered, outwards = min((edge_m - abs(offset_m)) * per_m, 1.0), scale(math.copysign(1.0, offset_m), axis)
-            if abs(axis[2]) > _LYING and outwards[2] < 0.0 and abs(offset_m) > half_m:
+            if lying > 0.0 and outwards[2] < 0.0 and abs(offset_m) > half_m:
                 z_m, normal = (math.copysign(half_m, offset_m) - aside_m) / axis[2], scale(-1.0, outwards)
-                covered = 1.0 if (level * z_m - 2.0 * lean_m) * z_m + outside_m2 < 0.0 else 0.0
+                covered = max(covered, lying) if (level * z_m - 2.0 * lean_m) * z_m + outside_m2 < 0.0 else 0.0
             arm_m, depth_m = (x_m, y_m, z_m), node.surface_m - centre_m[2] - z_m
             if covered > 0.0 and depth_m > 0.0 and normal[2] > LEAST_UPWARDS:
                 passing_mps = -dot(travel_mps, normal) / normal[2]

@@ -7,11 +7,14 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.ndimage import minimum_filter
 from scipy.optimize import brentq
 
+from collect_base.vectors import ZERO
 from terrain import Scm
 from terrain.rigs import WheelTest
 from terrain.scm.rigs import new_field, roll_wheel, rut_depth_m
+from terrain.scm.wheel import Cylinder, press_wheel, rigid_cylinder
 from tests.support import needs_reference
 from tests.terrain import measured_rigs
 from tests.terrain.scm_rigs import push_plate
@@ -138,6 +141,24 @@ def test_how_deep_a_wheel_digs_hardly_depends_on_how_its_edges_lie_on_the_grid()
     soils = (Scm(**SPRINGY, dragged_sinkage_share=0.7, spacing_m=spacing_m) for spacing_m in (0.05, 0.046, 0.042))
     sinkages_m = [roll_wheel(soil, test).sinkage_m for soil in soils]
     assert max(sinkages_m) < 1.1 * min(sinkages_m)
+
+
+@given(st.floats(-2, 2), st.floats(3, 15), st.floats(-0.5, 0.5))
+@settings(max_examples=40)
+def test_a_spinning_wheel_digs_no_pit_of_a_single_cell(speed_mps, rim_mps, angle_rad):
+    soil = Scm(elastic_pa_per_m=5e6, dragged_sinkage_share=1)
+    roll_wheel(soil, WheelTest(speed_mps, rim_mps, duration_s=1.0, slip_angle_rad=angle_rad), field := new_field(soil))
+    *_, change_m = changes(field)
+    lowest_beside_m = minimum_filter(change_m, footprint=[[1, 1, 1], [1, 0, 1], [1, 1, 1]])
+    assert (lowest_beside_m - change_m).max() < 0.05
+
+
+def test_as_a_sunk_wheel_tips_over_its_side_takes_up_load_by_degrees():
+    tire, loads_n = Cylinder(**rigid_cylinder(0.47, 0.3, 600, math.inf)), []
+    for sine in np.arange(0.4, 0.8, 0.01).tolist():
+        axis, bed = (0.0, math.sqrt(1 - sine**2), sine), new_field(Scm(spacing_m=0.025)).bed
+        loads_n.append(press_wheel(bed, 0, tire, (0.0, 0.0, 0.1), axis, ZERO, ZERO).force_n[2])
+    assert np.abs(np.diff(np.log(loads_n))).max() < 0.06
 
 
 @pytest.mark.parametrize("sliding_mps", [1.0, 10.0])
