@@ -2,9 +2,11 @@
 
 import argparse
 import base64
+import itertools
 import json
 import statistics
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -83,15 +85,20 @@ def wheels(_: argparse.Namespace) -> None:
 
 def agreement(_: argparse.Namespace) -> None:
     print_header("mean speed and sinkage, against SPH soil", *_SOILS)
-    for name, (vehicle, drive) in _DRIVES.items():
-        print_row(name, *Parallel(-1)(delayed(_difference)(vehicle, drive, soil) for soil in _SOILS))
+    _print_rows(_DRIVES, (delayed(_difference)(*each, soil) for each in _DRIVES.values() for soil in _SOILS))
 
 
 def digging(_: argparse.Namespace) -> None:
     print_header("in SPH soil; in Bekker-Wong soil", *_SOILS)
     print_row("One wheel that spins on the spot: sinkage", *map(_dug, _SOILS))
-    for name, vehicle in _CLIMBS.items():
-        print_row(name, *Parallel(-1)(delayed(_endings)(vehicle, soil) for soil in _SOILS))
+    _print_rows(_CLIMBS, (delayed(_endings)(vehicle, soil) for vehicle in _CLIMBS.values() for soil in _SOILS))
+
+
+def _print_rows(names: Iterable[str], runs: Iterable[object]) -> None:
+    """There is a run for each soil in each row."""
+    cells = Parallel(-1, return_as="generator")(runs)
+    for name, row in zip(names, itertools.batched(cells, len(_SOILS)), strict=True):
+        print_row(name, *row)
 
 
 def _difference(vehicle: str, drive: Json, soil: str) -> str:

@@ -47,7 +47,7 @@ _SLIPS = np.repeat([1 - test.speed_mps / test.rim_mps for test in _ROLLING], 2)
 _HAS_CLEAN_RUT = (_SLIPS < 0.2) & np.repeat([test.speed_mps < 6 for test in _ROLLING], 2)
 # What counts as one unit of misfit in each of `_rolling_errors`. A driven wheel finds the slip that its pull needs, so
 # the most that it can pull matters far more than its pull at a low slip. Once it digs, its resistance matters little.
-_ROLLING_UNITS = np.array([(0.015 if slip > 0.2 else 0.2, 0.015 if slip < 0.7 else 0.1, 0.1, 0.05) for slip in _SLIPS])
+_ROLLING_UNITS = np.array([(0.015 if slip > 0.2 else 0.2, 0.015 if slip < 0.7 else 0.1, 0.1, 0.02) for slip in _SLIPS])
 _STANDING_UNIT, _PLATE_UNIT = 0.03, 0.4
 # A misfit of more units counts less than its square. A second pass in SPH soil may climb onto what the first threw up.
 _OUTLYING_UNITS = 2.0

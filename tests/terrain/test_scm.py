@@ -131,14 +131,14 @@ def test_a_spinning_wheel_digs_and_heaps_what_it_dug_behind_it():
 @pytest.mark.parametrize("rim_mps", [2.0, 8.0])
 def test_a_wheel_that_spins_on_the_spot_is_not_wedged_forward_by_its_own_heap(rim_mps):
     """In a hole that is alike at both ends, the pressure adds up to the support, and the shear to the pull."""
-    soil = Scm(friction_angle_deg=42, dragged_layer_m=0.004)
+    soil = Scm(n=0.7, elastic_pa_per_m=7e6, friction_angle_deg=42, dragged_layer_m=0.004)
     result = roll_wheel(soil, WheelTest(0.0, rim_mps, load_n=2200, duration_s=1.5, radius_m=0.3))
     assert result.pull_n == pytest.approx(soil.friction * result.support_n, rel=0.15)
 
 
 def test_how_deep_a_wheel_digs_hardly_depends_on_how_its_edges_lie_on_the_grid():
     test = WheelTest(0.0, 3.0, load_n=4000)
-    soils = (Scm(**SPRINGY, dragged_sinkage_share=0.7, spacing_m=spacing_m) for spacing_m in (0.05, 0.046, 0.042))
+    soils = (Scm(n=0.7, dragged_sinkage_share=0.7, spacing_m=spacing_m) for spacing_m in (0.05, 0.046, 0.042))
     sinkages_m = [roll_wheel(soil, test).sinkage_m for soil in soils]
     assert max(sinkages_m) < 1.1 * min(sinkages_m)
 
