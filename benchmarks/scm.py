@@ -54,7 +54,7 @@ _DRIVES = {
     "Gator, slalom from 5 m/s": ("wheeled vehicle=gator", _SLALOM),
     "Patrol, coasting from 12 m/s": ("wheeled vehicle=patrol", _COASTING),
     "Polaris, full throttle up 10°": ("wheeled vehicle=polaris under=slope terrain.under.slope_deg=10", _FULL_THROTTLE),
-    "Gator, braking from 8 m/s": ("wheeled vehicle=gator", _BRAKING),
+    "Sedan, braking from 8 m/s": ("wheeled vehicle=sedan", _BRAKING),
 }
 _CLIMB = _FULL_THROTTLE | {"duration_s": 8.0}
 _CLIMBS = {

@@ -89,7 +89,7 @@ def test_bad_keys_are_named(overrides, named):
         ("hmmwv", "+dataset=tracked", "there is no dataset=tracked"),
         ("hmmwv", "engine=chrono_vehicle scene.exact_joints=true", "exact_joints"),
         ("hmmwv", "engine=chrono_vehicle physics=corrected", "physics=corrected"),
-        ("hmmwv", "terrain=crm terrain.model_version=2", "computes version 3 only"),
+        ("hmmwv", "terrain=crm terrain.model_version=2", "computes version 4 only"),
         ("m113", "+dataset=tracked +terrain=bumpy", "terrain does not go with"),
         ("hmmwv", "+dataset=traverse terrain=flat", "terrain does not go with"),
         ("m113", "engine=chrono_vehicle physics=corrected", "is the published one"),
