@@ -170,7 +170,7 @@ def ruts(arguments: argparse.Namespace) -> None:
 def main() -> None:
     parts = {part.__name__: part for part in (wheels, agreement, digging, speed, memory, ruts)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", choices=list(parts), help="default: all, in about 30 minutes")
+    parser.add_argument("parts", nargs="*", choices=list(parts), help="default: all, in about 35 minutes")
     parser.add_argument("--release", type=Path, help="a checkout of another release, whose flat ground is the baseline")
     parser.add_argument("--images", type=Path, default=Path("docs/images"))
     arguments = parser.parse_args()
