@@ -1,7 +1,7 @@
 """What both kinds of soil have."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Annotated, Any
 
 import numpy as np
@@ -39,10 +39,15 @@ class SoilTerrain(Terrain):
 
 def rut_map_file(x_m: Floats, y_m: Floats, change_m: NDArray[Any], uneven: Ground | None) -> bytes:
     """A .npz file: `height_change_m[j, i]` is at `x_m[i]`, `y_m[j]`."""
-    arrays: dict[str, Any] = {"x_m": x_m, "y_m": y_m, "height_change_m": change_m.round(3).astype(np.float16)}
+
+    def to_the_millimetre(rows_m: Iterable[NDArray[Any]], kind: type) -> NDArray[Any]:
+        """Row by row, since a large map's copies would be a worker's peak of memory."""
+        return np.fromiter((row_m.round(3) for row_m in rows_m), np.dtype((kind, len(x_m))), len(y_m))
+
+    arrays: dict[str, Any] = {"x_m": x_m, "y_m": y_m, "height_change_m": to_the_millimetre(change_m, np.float16)}
     if uneven:
-        rows_m = (uneven.heights_at(x_m, np.full_like(x_m, each_m)).round(3).astype(np.float32) for each_m in y_m)
-        arrays["untouched_height_m"] = np.array(list(rows_m))
+        rows_m = (uneven.heights_at(x_m, np.full_like(x_m, each_m)) for each_m in y_m)
+        arrays["untouched_height_m"] = to_the_millimetre(rows_m, np.float32)
     buffer = io.BytesIO()
     np.savez_compressed(buffer, **arrays)
     return buffer.getvalue()

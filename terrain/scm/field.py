@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from collect_base.types import Floats, Integers, Structured
 from terrain.base import Ground
+from terrain.grids import blocks, new_zeros, page_out
 from terrain.ruts import Ruts, ruts_of_tiles
 from terrain.scm.grid import NODE, PRESSED, RAISED, TILE, Grid, add_changes, fill_slots, places_of
 from terrain.scm.law import SOIL, SPOIL, TALLY, TOUCH, Bed
@@ -56,10 +57,11 @@ class Field:
         self.make_room()
 
     def make_room(self) -> None:
-        """Kernels cannot allocate."""
+        """In the store, since kernels cannot allocate; and in memory, since a long drive's ruts would fill it."""
         grid = self.bed.grid
+        page_out(grid.tiles)
         if len(grid.tiles) - grid.used[0] < self._spare_tiles:
-            self._grow(grid.tiles, int(grid.used[0]), self._entries())
+            self._store(grid.tiles[: grid.used[0]], self._entries())
 
     def add_changes(self, corner_m: complex, step_m: complex, grid_m: Floats) -> None:
         add_changes(self.bed.grid, corner_m, step_m, grid_m)
@@ -74,10 +76,10 @@ class Field:
     def snapshot(self) -> _Saved:
         grid, _, touches, spoils, tally, *_ = self.bed
         touched = touches[:, : tally["counts"].max()].copy()
-        return _Saved(grid.tiles[: grid.used[0]].copy(), self._entries(), touched, spoils.copy(), tally.copy())
+        return _Saved(_copied(grid.tiles[: grid.used[0]]), self._entries(), touched, spoils.copy(), tally.copy())
 
     def restore(self, saved: _Saved) -> None:
-        self._grow(saved.tiles.copy(), len(saved.tiles), saved.entries)
+        self._store(saved.tiles, saved.entries)
         grid, _, touches, spoils, tally, *_ = self.bed
         touches[:, : saved.touches.shape[1]], spoils[:], tally[:] = saved.touches, saved.spoils, saved.tally
         grid.nodes["key"] = 0
@@ -86,17 +88,15 @@ class Field:
     def rut_map(self, is_uneven: bool) -> bytes:
         """It is NaN away from the ruts. A map that would be too large has larger cells, each with its lowest node."""
         grid, entries = self.bed.grid, self._entries()
-        corners = TILE * np.array(places_of(entries[:, 0]))
-        first, last = (corners.min(axis=1), corners.max(axis=1) + TILE - 1) if len(entries) else np.zeros((2, 2), int)
+        corners = TILE * np.column_stack(places_of(entries[np.argsort(entries[:, 1]), 0]))
+        first, last = (corners.min(axis=0), corners.max(axis=0) + TILE - 1) if len(entries) else np.zeros((2, 2), int)
         stride = math.ceil(math.sqrt(math.prod((last - first + TILE).tolist()) / _MOST_MAP_POINTS))
         columns, rows = (last - first) // stride + 2
         change_m = np.full((rows, columns), np.nan, np.float32)
-        for j, i in np.ndindex(TILE, TILE):
-            kept_m, (column, row) = (
-                grid.tiles[entries[:, 1], j, i],
-                ((corners.T - first + np.array([i, j])) // stride).T,
-            )
-            np.fmin.at(change_m, (row, column), kept_m[:, RAISED] - kept_m[:, PRESSED])
+        for block in blocks(grid.tiles[: len(entries)]):
+            i, j = (((corners[block, axis, None] - first[axis] + np.arange(TILE)) // stride) for axis in range(2))
+            tiles_m = grid.tiles[block]
+            np.fmin.at(change_m, (j[:, :, None], i[:, None]), tiles_m[..., RAISED] - tiles_m[..., PRESSED])
         x_m, y_m = (
             grid.spacing_m * (first[axis] + stride * np.arange(count) + (stride - 1) / 2)
             for axis, count in enumerate((columns, rows))
@@ -107,10 +107,16 @@ class Field:
         slots = self.bed.grid.slots
         return slots[slots[:, 0] != 0]
 
-    def _grow(self, tiles: NDArray[np.float32], used: int, entries: Integers) -> None:
-        """In place, since a long drive's ruts would not fit into memory twice."""
-        room = used + used // 16 + 2 * self._spare_tiles
-        tiles.resize((room, TILE, TILE, 2), refcheck=False)
-        slots = np.zeros((2 ** (3 * room // 2).bit_length(), 2), int)
+    def _store(self, tiles: NDArray[np.float32], entries: Integers) -> None:
+        """In a new store, with room to grow."""
+        roomy = _copied(tiles, spare=len(tiles) // 2 + 2 * self._spare_tiles)
+        slots = np.zeros((2 ** (3 * len(roomy) // 2).bit_length(), 2), int)
         fill_slots(slots, entries)
-        self.bed = self.bed._replace(grid=self.bed.grid._replace(tiles=tiles, used=np.array([used]), slots=slots))
+        self.bed = self.bed._replace(grid=self.bed.grid._replace(tiles=roomy, used=np.array([len(tiles)]), slots=slots))
+
+
+def _copied(tiles: NDArray[np.float32], spare: int = 0) -> NDArray[np.float32]:
+    copy = new_zeros((len(tiles) + spare, *tiles.shape[1:]), tiles.dtype, "the store of a long drive's ruts")
+    for block in blocks(tiles, copy):
+        copy[block] = tiles[block]
+    return copy

@@ -220,6 +220,29 @@ def test_ruts_outlast_the_cache_and_the_growth_of_the_store():
     assert along_m == pytest.approx(-result.sinkage_m, rel=0.05)
 
 
+def test_ruts_in_a_temporary_file_are_those_in_memory_and_so_are_their_snapshots(monkeypatch):
+    def passes():
+        field, test = new_field(Scm()), WheelTest.at_slip(0.1, 10.0, duration_s=60)
+        first, saved = roll_wheel(Scm(), test, field), field.snapshot()
+        second = roll_wheel(Scm(), test, field)
+        field.restore(saved)
+        assert roll_wheel(Scm(), test, field) == second != first
+        ruts_m = np.load(io.BytesIO(field.rut_map(False)))["height_change_m"]
+        return (first, second, ruts_m.tobytes()), field.bed.grid.tiles.flags.owndata
+
+    in_memory = passes()
+    for name in ("_BLOCK_VALUES", "_MOST_BYTES_IN_MEMORY"):  # as if the drive were long
+        monkeypatch.setattr(f"terrain.grids.{name}", 10_000)
+    assert (in_memory[1], passes()) == (True, (in_memory[0], False))
+
+
+def test_ruts_that_find_no_room_say_where_to_make_it(monkeypatch, tmp_path):
+    monkeypatch.setattr("terrain.grids._MOST_BYTES_IN_MEMORY", 10_000)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "missing"))
+    with pytest.raises(ValueError, match=r"ruts needs 1 MB in .*missing .* set TMPDIR"):
+        new_field(Scm())
+
+
 @needs_reference
 @pytest.mark.slow
 def test_it_pulls_as_dings_wheel_does():
