@@ -25,7 +25,7 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
     """
 
     def __new__(cls, env: Any = None, out: Folder = "") -> Any:
-        return _VectorRecord(env, out) if isinstance(env, VectorEnv) else super().__new__(cls)
+        return _record_vector(env, out) if isinstance(env, VectorEnv) else super().__new__(cls)
 
     def __init__(self, env: gymnasium.Env[Any, Any], out: Folder) -> None:
         gymnasium.utils.RecordConstructorArgs.__init__(self, out=out)
@@ -58,20 +58,24 @@ class Record(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstr
 class _VectorRecord(VectorWrapper):
     """The vector environment calls the recorders itself, since an episode must be written before its autoreset."""
 
-    def __init__(self, env: VectorEnv[Any, Any, Any], out: Folder) -> None:
+    def __init__(self, env: ChronoVectorEnv, folder: RecordedFolder) -> None:
         super().__init__(env)
-        if not isinstance(env, ChronoVectorEnv):
-            raise InputError(
-                "Record takes a vector environment as make_vec gives it by default; "
-                "put other wrappers around Record, or with another vectorization_mode wrap each member"
-            )
-        folder = _folder_for(env.members[0], out)
         env.recorders = [Recorder(member, folder) for member in env.members]
         self._write_all = weakref.finalize(self, _write_all, env)
 
     def close(self, **keys: Any) -> None:
         self._write_all()
         super().close(**keys)
+
+
+def _record_vector(env: VectorEnv[Any, Any, Any], out: Folder) -> _VectorRecord:
+    """It refuses before there is a wrapper, since Gymnasium closes a wrapper that is dropped."""
+    if not isinstance(env, ChronoVectorEnv):
+        raise InputError(
+            "Record takes a vector environment as make_vec gives it by default; "
+            "put other wrappers around Record, or with another vectorization_mode wrap each member"
+        )
+    return _VectorRecord(env, _folder_for(env.members[0], out))
 
 
 def _write_all(env: ChronoVectorEnv) -> None:

@@ -1,5 +1,8 @@
 """The native vector environment gives what Gymnasium's own does with single ones."""
 
+import contextlib
+import gc
+
 import gymnasium
 import numpy as np
 import pytest
@@ -94,6 +97,15 @@ def test_bad_use_is_refused_before_any_member_moves(tmp_path):
     assert envs.call("observe")[0].tolist() == before[0].tolist()
     with pytest.raises(ValueError, match="put other wrappers around Record"):
         Record(gymnasium.wrappers.vector.NormalizeReward(envs), tmp_path)
+
+
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
+def test_a_refused_record_leaves_the_environment_open(tmp_path):
+    envs = gymnasium.wrappers.vector.NormalizeReward(gymnasium.make_vec("ChronoCollect/Hmmwv-v0", 2))
+    with contextlib.suppress(ValueError):
+        Record(envs, tmp_path)
+    gc.collect()
+    assert not envs.closed
 
 
 @pytest.mark.slow
