@@ -19,6 +19,7 @@ from terrain import Crm, Scm
 from terrain.crm import rigs as sph_rigs
 from terrain.rigs import WheelResult, WheelTest
 from terrain.scm import rigs as scm_rigs
+from terrain.scm.settings import MOST_DRAGGED_SHARE
 
 # The plate is about as large as a tire's patch.
 _PLATE_RADIUS_M, _SINKAGES_M = 0.16, np.array([0.02, 0.04, 0.06, 0.08])
@@ -61,9 +62,9 @@ _KEYS = {
     "friction_angle_deg": (25.0, 1.0, 60.0),
     "shear_modulus_m": (0.01, 0.001, 0.1),
     "damping_pa_s_per_m": (5e3, 100.0, 1.5e4),
-    "dragged_sinkage_share": (0.4, 0.001, 2.0),
+    "dragged_sinkage_share": (0.4, 0.001, MOST_DRAGGED_SHARE),
 }
-# That noise also stalls the solver, a few per cent from its best. So it starts again, with these keys twice as large.
+# The grid's noise can stall the solver a few per cent from its best. So it starts again, with these keys doubled.
 _DOUBLED = "dragged_sinkage_share", "damping_pa_s_per_m", "cohesion_pa"
 
 

@@ -21,7 +21,7 @@ terrain:
   damping_pa_s_per_m: 3.0e+4
   density_kgpm3: 1700.0
   dragged_layer_m: 0.01  # what a sliding tread takes along, so that a spinning wheel digs
-  dragged_sinkage_share: 0.0  # of the depth to which it has pressed the soil, what it takes along as well
+  dragged_sinkage_share: 0.0  # that layer thickens by this share of the sinkage
   # The bed; under=NAME lays it over other ground than a plane
   depth_m: 0.5
   spacing_m: 0.05

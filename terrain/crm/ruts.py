@@ -36,9 +36,8 @@ def rut_map(bed: Bed, belly: Field) -> bytes:
 
 def sample_ruts(bed: Bed, belly: Field, corner_m: complex, step_m: complex, grid_m: Rows) -> None:
     """As `terrain.surface.sample_grid`, for the soil as it lies now. It only reads the bed."""
-    change_m = _with_belly(changes_m(bed, corner_m, step_m, grid_m.shape), belly, corner_m, step_m)
     floor_m = bed.floor.heights_m(_places_m(corner_m, step_m, grid_m.shape)).reshape(grid_m.shape)
-    grid_m[:] = floor_m + bed.soil.surface_m + change_m
+    grid_m[:] = floor_m + bed.soil.surface_m + _all_changes_m(bed, belly, corner_m, step_m, grid_m.shape)
 
 
 def changes_m(bed: Bed, corner_m: complex, step_m: complex, shape: tuple[int, ...]) -> Rows:
@@ -57,9 +56,12 @@ def ruts_of(bed: Bed, belly: Field) -> Ruts:
     """At the particles' spacing."""
     (low_m, high_m), spacing_m = bed.tiles.extent_m(), bed.soil.spacing_m
     counts, corner_m = np.rint((high_m - low_m) / spacing_m).astype(int), complex(*low_m)
-    step_m = complex(spacing_m)
-    change_m = _with_belly(changes_m(bed, corner_m, step_m, tuple(counts)), belly, corner_m, step_m)
+    change_m = _all_changes_m(bed, belly, corner_m, complex(spacing_m), tuple(counts))
     return ruts_of_grid(spacing_m, corner_m, change_m.T.round(4))
+
+
+def _all_changes_m(bed: Bed, belly: Field, corner_m: complex, step_m: complex, shape: tuple[int, ...]) -> Rows:
+    return _with_belly(changes_m(bed, corner_m, step_m, shape), belly, corner_m, step_m)
 
 
 def _places_m(corner_m: complex, step_m: complex, shape: tuple[int, ...]) -> Rows:

@@ -49,8 +49,8 @@ _STEEP_CUTTING = 6.0
 _HALVING_MPS = 10.0
 # The pressure falls by its hysteresis over this share of the rebound, which is a very stiff spring.
 _TURNING_SHARE = 1 / 64
-# A body could chatter on that spring. So against a bounce, it is at most this many times as stiff as the step lets
-# the rebound be.
+# A bouncing body would chatter on so stiff a spring. It meets one of at most this many times the stiffest rebound that
+# the step can follow.
 _BOUNCING_GAIN = 4.0
 
 SOIL = np.dtype(
@@ -69,17 +69,27 @@ TOUCH = np.dtype(
         *(("sunk_m", float), ("pressed_m", float), ("pressure_pa", float), ("shear_m", float, 3)),
     ]
 )
-# Of one body. The first seven are sums over its nodes in this step; `dragged_nm2ps` is weighted by their loads.
-# From each node it digs `digging_m` times that touch's `cutting`, and at most `deepest_cut_m`, at which that one cell
-# supplies the whole layer. A cell that it covers in part is dug as deep as the others, or would come to bear the body.
-# It throws `thrown_m3`, which joins what it has `carried_m3`. That lands along a line, about `landing_m`.
-# `shoved` is to the whole body what z / J is to a node: how far, and which way, it has brought out a wall's thrust.
+# What one body does to the soil
 SPOIL = np.dtype(
     [
-        *(("area_m2", float), ("dragged_nm2ps", float, 2), ("sliding_m3ps", float, 2), ("compacted_m3", float)),
-        *((name, float) for name in ("load_n", "stored_j", "cutting_m2")),
-        *((name, float) for name in ("digging_m", "deepest_cut_m", "thrown_m3", "carried_m3")),
-        *(("landing_m", float, 2), ("direction", float, 2), ("line_m", float), ("shoved", float, 2)),
+        # Sums over its nodes in this step
+        ("area_m2", float),
+        ("dragged_nm2ps", float, 2),  # weighted by their loads
+        ("sliding_m3ps", float, 2),
+        ("compacted_m3", float),
+        ("load_n", float),
+        ("stored_j", float),
+        ("cutting_m2", float),
+        # It digs this, times a touch's `cutting`, also where it covers part of a cell. Else that would come to bear it.
+        ("digging_m", float),
+        ("deepest_cut_m", float),  # at which one cell supplies the whole dragged layer
+        ("thrown_m3", float),  # in this step: what it bulldozes, and once that step is carried out, what it dug too
+        # Thrown soil adds up until it makes a layer. That lands along a line, square to the direction of the throw.
+        ("carried_m3", float),
+        ("landing_m", float, 2),
+        ("direction", float, 2),
+        ("line_m", float),
+        ("shoved", float, 2),  # how far, and which way, it has brought out a wall's thrust: a whole body's z / J
     ]
 )
 # The two lists of touches take turns: `pending` is that of `step`, and the other that of the step before.
@@ -144,10 +154,17 @@ class Push(NamedTuple):
 
 
 @inline
+def is_listed(bed: Bed, which: int, i: int, j: int, node: Any) -> bool:
+    """Whether this node is in that one of the two lists of touches."""
+    touch = bed.touches[which, node.touch]
+    return node.touch < bed.tally[0].counts[which] and touch.i == i and touch.j == j
+
+
+@inline
 def press(bed: Bed, presser: Presser, i: int, j: int, node: Any, point: Point) -> Push:
     tally, soil, spoil, step_s = bed.tally[0], bed.soils[node.soil], bed.spoils[presser.body], bed.step_s
     last, last_m, last_pa, shear_m = bed.touches[1 - tally.pending, node.touch], 0.0, 0.0, ZERO
-    if node.touch < tally.counts[1 - tally.pending] and last.i == i and last.j == j and last.body == presser.body:
+    if is_listed(bed, 1 - tally.pending, i, j, node) and last.body == presser.body:
         last_m, last_pa, shear_m = last.sunk_m, last.pressure_pa, vector(last.shear_m)
     cell_m2 = point.covered * bed.grid.spacing_m**2
 
@@ -224,7 +241,7 @@ def _cutting(point: Point, sliding_mps: Vector, up: Vector) -> float:
 
     A tread picks the layer up where it slides down into soil that the wheel is entering. A wheel that dug evenly would
     be borne by its front alone, and lose its pull. Where the tread slides upwards it picks up no more, so a spinning
-    wheel that slips back is stopped by its own heap.
+    wheel that slips back has to climb its own heap.
     """
     entering_mps = max(point.passing_mps, 0.0) if dot(sliding_mps, up) < 0.0 else 0.0
     return (1.0 + entering_mps / _STILL_MPS) ** 2 + _STEEP_CUTTING * (1.0 - dot(point.normal, up) ** 2)

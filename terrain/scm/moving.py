@@ -8,7 +8,7 @@ import numpy as np
 from collect_base.jit import inline, kernel, subroutine
 from collect_base.vectors import store
 from terrain.scm.grid import node_at, reshape
-from terrain.scm.law import Bed
+from terrain.scm.law import Bed, is_listed
 from terrain.scm.settings import RIGID
 
 # Thrown soil lands when it makes a layer this thick.
@@ -79,13 +79,6 @@ def _carry_out(bed: Bed) -> None:
 
 
 @inline
-def _is_touched(bed: Bed, i: int, j: int, node: Any) -> bool:
-    tally = bed.tally[0]
-    touch = bed.touches[tally.pending, node.touch]
-    return node.touch < tally.counts[tally.pending] and touch.i == i and touch.j == j
-
-
-@inline
 def _shove(spoil: Any, step_s: float) -> None:
     if not spoil.area_m2:
         store(spoil.shoved, (0.0, 0.0))
@@ -102,12 +95,12 @@ def _drop(bed: Bed, i: int, j: int, direction: tuple[float, float], height_m: fl
 
     It is pushed out from under a body, which it would otherwise jack up and wedge forward.
     """
-    grid = bed.grid
+    grid, pending = bed.grid, bed.tally[0].pending
     for _ in range(math.ceil(_LONGEST_SLIDE_M / grid.spacing_m)):
         node = node_at(grid, i, j)
         if node.soil == RIGID:
             break
-        if _is_touched(bed, i, j, node):
+        if is_listed(bed, pending, i, j, node):
             i, j = i + round(direction[0]), j + round(direction[1])
             continue
         steepest, to_i, to_j = max(bed.soils[node.soil].friction, _LEAST_REPOSE), i, j
@@ -116,7 +109,8 @@ def _drop(bed: Bed, i: int, j: int, direction: tuple[float, float], height_m: fl
                 if (by_i or by_j) and by_i * direction[0] + by_j * direction[1] > -0.3:
                     beside = node_at(grid, i + by_i, j + by_j)
                     slope = (node.surface_m - beside.surface_m) / (grid.spacing_m * math.hypot(by_i, by_j))
-                    if beside.soil != RIGID and slope > steepest and not _is_touched(bed, i + by_i, j + by_j, beside):
+                    is_free = beside.soil != RIGID and not is_listed(bed, pending, i + by_i, j + by_j, beside)
+                    if is_free and slope > steepest:
                         steepest, to_i, to_j = slope, i + by_i, j + by_j
         if (to_i, to_j) == (i, j):
             break

@@ -18,6 +18,7 @@ from terrain.heightmap import Heightmap
 from terrain.soil import DRAGGED_LAYER_M, DraggedLayer, SoilTerrain
 
 RIGID = -1
+MOST_DRAGGED_SHARE = 2.0
 _MODEL_VERSION = 5
 _NARROWEST_M = 0.1
 _MOST_SOILS = 100
@@ -43,7 +44,7 @@ class BekkerSoil:
     damping_pa_s_per_m: Annotated[Number, Field(ge=0, le=1e6)] = 3e4
     density_kgpm3: Annotated[Number, Field(ge=100, le=4000)] = 1700.0
     dragged_layer_m: DraggedLayer = DRAGGED_LAYER_M
-    dragged_sinkage_share: Annotated[Number, Field(ge=0, le=2)] = 0.0
+    dragged_sinkage_share: Annotated[Number, Field(ge=0, le=MOST_DRAGGED_SHARE)] = 0.0
 
     def __post_init__(self) -> None:
         if self.k_phi + self.k_c / _NARROWEST_M <= 0:

@@ -96,7 +96,7 @@ def test_a_wheel_digs_down_to_the_floor_which_then_bears_it():
 
 
 def test_on_a_hill_of_clay_that_is_too_steep_its_heaps_hold_it_and_it_digs_in():
-    """As in SPH soil, whose tires are rigid too. There it bottoms out after 4 s."""
+    """As in SPH soil, whose tires are rigid too. There it bottoms out after 5 s."""
     climb = scenario(duration_s=7.0, throttle=linear((0.2, 0), (0.5, 1)))
     slope = "under=slope", "terrain.under.slope_deg=28"
     rows, notes = run("hmmwv", climb, *slope, "soil=clay", "terrain.rigid_tires=true")
