@@ -10,7 +10,7 @@ from collect_base.types import Floats, Integers, Structured
 from terrain.base import Ground
 from terrain.grids import blocks, new_zeros, page_out
 from terrain.ruts import Ruts, ruts_of_tiles
-from terrain.scm.grid import NODE, PRESSED, RAISED, TILE, Grid, add_changes, fill_slots, places_of
+from terrain.scm.grid import NODE, PRESSED, RAISED, TILE, Grid, add_changes, fill_slots, places_of, tiles_within
 from terrain.scm.law import SOIL, SPOIL, TALLY, TOUCH, Bed
 from terrain.scm.moving import recall_touches
 from terrain.scm.settings import Scm, SoilMap
@@ -23,7 +23,7 @@ _MOST_MAP_POINTS = 4096**2
 
 class _Saved(NamedTuple):
     tiles: NDArray[np.float32]
-    entries: Integers
+    keys: Integers
     touches: Structured
     spoils: Structured
     tally: Structured
@@ -37,6 +37,7 @@ class Field:
             spacing_m=float(soil.spacing_m),
             nodes=np.zeros((side, side), NODE),
             tiles=np.zeros((0, TILE, TILE, 2), np.float32),
+            keys=np.zeros(0, int),
             used=np.zeros(1, int),
             slots=np.zeros((1, 2), int),
             top=top.mesh,
@@ -61,25 +62,23 @@ class Field:
         grid = self.bed.grid
         page_out(grid.tiles)
         if len(grid.tiles) - grid.used[0] < self._spare_tiles:
-            self._store(grid.tiles[: grid.used[0]], self._entries())
+            self._store(*self._in_use())
 
     def add_changes(self, corner_m: complex, step_m: complex, grid_m: Floats) -> None:
         add_changes(self.bed.grid, corner_m, step_m, grid_m)
 
     def ruts(self, place_m: complex, within_m: float) -> Ruts:
-        grid, entries = self.bed.grid, self._entries()
-        places = np.column_stack(places_of(entries[:, 0]))
-        is_near = np.abs((places + 0.5) @ (1, 1j) * TILE * grid.spacing_m - place_m) < within_m + TILE * grid.spacing_m
-        tiles_m = grid.tiles[entries[is_near, 1]]
-        return ruts_of_tiles(grid.spacing_m, 0j, places[is_near], tiles_m[..., RAISED] - tiles_m[..., PRESSED])
+        (tiles, keys), spacing_m = self._in_use(), self.bed.grid.spacing_m
+        near = tiles_within(keys, complex(place_m) / (TILE * spacing_m), within_m / (TILE * spacing_m) + 1)
+        return ruts_of_tiles(spacing_m, 0j, places_of(keys[near]), _changes_m(tiles[near]))
 
     def snapshot(self) -> _Saved:
-        grid, _, touches, spoils, tally, *_ = self.bed
-        touched = touches[:, : tally["counts"].max()].copy()
-        return _Saved(_copied(grid.tiles[: grid.used[0]]), self._entries(), touched, spoils.copy(), tally.copy())
+        _, _, touches, spoils, tally, *_ = self.bed
+        (tiles, keys), touched = self._in_use(), touches[:, : tally["counts"].max()].copy()
+        return _Saved(_copied(tiles), keys.copy(), touched, spoils.copy(), tally.copy())
 
     def restore(self, saved: _Saved) -> None:
-        self._store(saved.tiles, saved.entries)
+        self._store(saved.tiles, saved.keys)
         grid, _, touches, spoils, tally, *_ = self.bed
         touches[:, : saved.touches.shape[1]], spoils[:], tally[:] = saved.touches, saved.spoils, saved.tally
         grid.nodes["key"] = 0
@@ -87,32 +86,37 @@ class Field:
 
     def rut_map(self, is_uneven: bool) -> bytes:
         """It is NaN away from the ruts. A map that would be too large has larger cells, each with its lowest node."""
-        grid, entries = self.bed.grid, self._entries()
-        corners = TILE * np.column_stack(places_of(entries[np.argsort(entries[:, 1]), 0]))
-        first, last = (corners.min(axis=0), corners.max(axis=0) + TILE - 1) if len(entries) else np.zeros((2, 2), int)
+        (tiles, keys), spacing_m = self._in_use(), self.bed.grid.spacing_m
+        corners = TILE * places_of(keys)
+        first, last = (corners.min(axis=0), corners.max(axis=0) + TILE - 1) if len(keys) else np.zeros((2, 2), int)
         stride = math.ceil(math.sqrt(math.prod((last - first + TILE).tolist()) / _MOST_MAP_POINTS))
         columns, rows = (last - first) // stride + 2
         change_m = np.full((rows, columns), np.nan, np.float32)
-        for block in blocks(grid.tiles[: len(entries)]):
+        for block in blocks(tiles):
             i, j = (((corners[block, axis, None] - first[axis] + np.arange(TILE)) // stride) for axis in range(2))
-            tiles_m = grid.tiles[block]
-            np.fmin.at(change_m, (j[:, :, None], i[:, None]), tiles_m[..., RAISED] - tiles_m[..., PRESSED])
+            np.fmin.at(change_m, (j[:, :, None], i[:, None]), _changes_m(tiles[block]))
         x_m, y_m = (
-            grid.spacing_m * (first[axis] + stride * np.arange(count) + (stride - 1) / 2)
+            spacing_m * (first[axis] + stride * np.arange(count) + (stride - 1) / 2)
             for axis, count in enumerate((columns, rows))
         )
         return rut_map_file(x_m, y_m, change_m, self._top if is_uneven else None)
 
-    def _entries(self) -> Integers:
-        slots = self.bed.grid.slots
-        return slots[slots[:, 0] != 0]
+    def _in_use(self) -> tuple[NDArray[np.float32], Integers]:
+        grid = self.bed.grid
+        return grid.tiles[: grid.used[0]], grid.keys[: grid.used[0]]
 
-    def _store(self, tiles: NDArray[np.float32], entries: Integers) -> None:
+    def _store(self, tiles: NDArray[np.float32], keys: Integers) -> None:
         """In a new store, with room to grow."""
-        roomy = _copied(tiles, spare=len(tiles) // 2 + 2 * self._spare_tiles)
-        slots = np.zeros((2 ** (3 * len(roomy) // 2).bit_length(), 2), int)
-        fill_slots(slots, entries)
-        self.bed = self.bed._replace(grid=self.bed.grid._replace(tiles=roomy, used=np.array([len(tiles)]), slots=slots))
+        used, spare = len(tiles), len(tiles) // 2 + 2 * self._spare_tiles
+        slots = np.zeros((2 ** (3 * (used + spare) // 2).bit_length(), 2), int)
+        fill_slots(slots, keys)
+        tiles, keys = _copied(tiles, spare), np.pad(keys, (0, spare))
+        grid = self.bed.grid._replace(tiles=tiles, keys=keys, used=np.array([used]), slots=slots)
+        self.bed = self.bed._replace(grid=grid)
+
+
+def _changes_m(tiles: NDArray[np.float32]) -> NDArray[np.float32]:
+    return tiles[..., RAISED] - tiles[..., PRESSED]
 
 
 def _copied(tiles: NDArray[np.float32], spare: int = 0) -> NDArray[np.float32]:

@@ -33,11 +33,12 @@ NODE = np.dtype(
     ]
 )
 _OFFSET, _SHIFT = 2**30, 31
+_ROW_BITS = 2**_SHIFT - 1
 _SCRAMBLE = 0x9E3779B97F4A7C15 - 2**64
 
 
 class Grid(NamedTuple):
-    """`tiles[:used[0]]` are real. A slot is a tile's key and its number, or zeros.
+    """The first `used[0]` of `tiles` and of their `keys` are real. A slot is a tile's key and its number, or zeros.
 
     `top` is the untouched surface, and `soil_numbers` are those of a `SoilMap`.
     """
@@ -45,6 +46,7 @@ class Grid(NamedTuple):
     spacing_m: float
     nodes: Structured
     tiles: NDArray[np.float32]
+    keys: Integers
     used: Integers
     slots: Integers
     top: Mesh
@@ -57,8 +59,19 @@ def key_of(i: int, j: int) -> int:
     return (i + _OFFSET) << _SHIFT | (j + _OFFSET)
 
 
-def places_of(keys: Integers) -> tuple[Integers, Integers]:
-    return (keys >> _SHIFT) - _OFFSET, (keys & 2**_SHIFT - 1) - _OFFSET
+def places_of(keys: Integers) -> Integers:
+    """Each tile's column and row."""
+    return np.column_stack([keys >> _SHIFT, keys & _ROW_BITS]) - _OFFSET
+
+
+@kernel
+def tiles_within(keys: Integers, place: complex, reach: float) -> Integers:
+    """The numbers of those whose middles are so near, in tiles. A camera asks for each frame, among a million."""
+    is_near = np.empty(len(keys), np.bool_)
+    for number, key in enumerate(keys):
+        x, y = (key >> _SHIFT) - _OFFSET + 0.5 - place.real, (key & _ROW_BITS) - _OFFSET + 0.5 - place.imag
+        is_near[number] = x * x + y * y < reach * reach
+    return np.flatnonzero(is_near)
 
 
 @inline
@@ -104,7 +117,7 @@ def reshape(grid: Grid, i: int, j: int, raised_m: float, pressed_m: float) -> No
     if not slot[0]:
         if grid.used[0] == len(grid.tiles):  # only a vehicle that has blown up gets so far at once
             return
-        slot[0], slot[1] = key, grid.used[0]
+        slot[0], slot[1], grid.keys[grid.used[0]] = key, grid.used[0], key
         grid.used[0] += 1
     node.raised_m, node.pressed_m = raised_m, pressed_m
     node.surface_m = node.untouched_m + node.raised_m - node.pressed_m
@@ -123,8 +136,8 @@ def _slot_of(slots: Integers, key: int) -> int:
 
 
 @kernel
-def fill_slots(slots: Integers, entries: Integers) -> None:
-    for key, tile in entries:
+def fill_slots(slots: Integers, keys: Integers) -> None:
+    for tile, key in enumerate(keys):
         slot = _slot_of(slots, key)
         slots[slot, 0], slots[slot, 1] = key, tile
 
