@@ -69,8 +69,9 @@ def test_a_plate_bears_bekkers_pressure_and_shears_as_janosi_says(keys):
 
 @each_soil
 @pytest.mark.parametrize("slip", [0.1, 0.3, 0.7])
-def test_a_rigid_wheel_pulls_and_sinks_as_wong_says(keys, slip):
-    soil, test = Scm(**keys | PLAIN, spacing_m=0.025), WheelTest.at_slip(slip, 0.5, duration_s=6)
+@pytest.mark.parametrize(("grid", "speed_mps"), [({}, 1.5), ({"spacing_m": 0.025}, 0.5)])
+def test_a_rigid_wheel_pulls_and_sinks_as_wong_says(keys, slip, grid, speed_mps):
+    soil, test = Scm(**keys | PLAIN | grid), WheelTest.at_slip(slip, speed_mps, duration_s=6)
     ours = roll_wheel(soil, test)
     pull_n, *others = wongs_wheel(soil, test)
     assert [ours.sinkage_m, ours.torque_nm] == pytest.approx(others, rel=0.05)
