@@ -1,6 +1,7 @@
 """One episode's soil: the memory that its kernels get, its snapshots and its map."""
 
 import math
+import os
 from typing import NamedTuple
 
 import numpy as np
@@ -30,9 +31,16 @@ class _Saved(NamedTuple):
 
 
 class Field:
+    # A fork shares a store that is in a file. So after one, both processes move to their own before they write.
+    _forks = 0
+
+    @classmethod
+    def count_fork(cls) -> None:
+        cls._forks += 1
+
     def __init__(self, soil: Scm, soils: SoilMap, top: Ground, bodies: int, step_s: float) -> None:
         side = 2 ** math.ceil(math.log2(_SQUARE_M / soil.spacing_m))
-        self._top, self._spare_tiles = top, (side // TILE) ** 2
+        self._top, self._spare_tiles, self._stored_at_fork = top, (side // TILE) ** 2, self._forks
         grid = Grid(
             spacing_m=float(soil.spacing_m),
             nodes=np.zeros((side, side), NODE),
@@ -58,10 +66,10 @@ class Field:
         self.make_room()
 
     def make_room(self) -> None:
-        """In the store, since kernels cannot allocate; and in memory, since a long drive's ruts would fill it."""
+        """Grow the store, since kernels cannot allocate. If it is in a file, also let go of its pages."""
         grid = self.bed.grid
         page_out(grid.tiles)
-        if len(grid.tiles) - grid.used[0] < self._spare_tiles:
+        if len(grid.tiles) - grid.used[0] < self._spare_tiles or self._stored_at_fork != self._forks:
             self._store(*self._in_use())
 
     def add_changes(self, corner_m: complex, step_m: complex, grid_m: Floats) -> None:
@@ -112,7 +120,10 @@ class Field:
         fill_slots(slots, keys)
         tiles, keys = _copied(tiles, spare), np.pad(keys, (0, spare))
         grid = self.bed.grid._replace(tiles=tiles, keys=keys, used=np.array([used]), slots=slots)
-        self.bed = self.bed._replace(grid=grid)
+        self.bed, self._stored_at_fork = self.bed._replace(grid=grid), self._forks
+
+
+os.register_at_fork(before=Field.count_fork)
 
 
 def _changes_m(tiles: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -2,6 +2,7 @@
 
 import io
 import math
+import multiprocessing
 
 import numpy as np
 import pytest
@@ -235,6 +236,18 @@ def test_ruts_in_a_temporary_file_are_those_in_memory_and_so_are_their_snapshots
     for name in ("_BLOCK_VALUES", "_MOST_BYTES_IN_MEMORY"):  # as if the drive were long
         monkeypatch.setattr(f"terrain.grids.{name}", 10_000)
     assert (in_memory[1], passes()) == (True, (in_memory[0], False))
+
+
+@pytest.mark.filterwarnings("ignore:.*multi-threaded:DeprecationWarning")
+def test_a_forked_process_leaves_no_ruts_in_its_parents_temporary_file(monkeypatch):
+    monkeypatch.setattr("terrain.grids._MOST_BYTES_IN_MEMORY", 10_000)
+    field, test = new_field(Scm()), WheelTest.at_slip(0.5)
+    roll_wheel(Scm(), test, field)
+    before_m = rut_depth_m(field, test)
+    child = multiprocessing.get_context("fork").Process(target=roll_wheel, args=(Scm(), test, field))
+    child.start()
+    child.join()
+    assert (child.exitcode, rut_depth_m(field, test)) == (0, before_m)
 
 
 def test_ruts_that_find_no_room_say_where_to_make_it(monkeypatch, tmp_path):
