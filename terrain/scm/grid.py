@@ -66,7 +66,7 @@ def places_of(keys: Integers) -> Integers:
 
 @kernel
 def tiles_within(keys: Integers, place: complex, reach: float) -> Integers:
-    """The numbers of those whose middles are so near, in tiles. A camera asks for each frame, among a million."""
+    """The numbers of the tiles whose middles are within reach. Both `place` and `reach` count in tiles."""
     is_near = np.empty(len(keys), np.bool_)
     for number, key in enumerate(keys):
         x, y = (key >> _SHIFT) - _OFFSET + 0.5 - place.real, (key & _ROW_BITS) - _OFFSET + 0.5 - place.imag

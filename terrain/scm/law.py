@@ -80,7 +80,7 @@ SPOIL = np.dtype(
         ("load_n", float),
         ("stored_j", float),
         ("cutting_m2", float),
-        # It digs this, times a touch's `cutting`, also where it covers part of a cell. Else that would come to bear it.
+        # A node is dug by this times its `cutting`. So is a partly covered one, which would else come to bear the body.
         ("digging_m", float),
         ("deepest_cut_m", float),  # at which one cell supplies the whole dragged layer
         ("thrown_m3", float),  # in this step: what it bulldozes, and once that step is carried out, what it dug too
