@@ -16,6 +16,8 @@ import numba
 import numpy as np
 import platformdirs
 
+from collect_base import compiling
+
 _ROOT = Path(__file__).resolve().parents[1]
 # Each may import only those before it.
 _LAYERS = "collect_base", "drivers", "terrain", "scenarios"
@@ -46,6 +48,7 @@ class KernelCache(NamedTuple):
                 draft.close()
                 Path(draft.name).chmod(0o644)
                 Path(draft.name).replace(folder / name)
+                compiling.note_cached(len(content))
 
     def _checksum(self, name: str, content: bytes) -> bytes:
         """With the name, so that a sound file in the wrong place fails too."""

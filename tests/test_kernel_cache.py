@@ -111,6 +111,17 @@ def test_a_flipped_bit_in_every_file_changes_no_row(tmp_path):
     assert contents(tmp_path / "first") == contents(tmp_path / "second")
 
 
+def test_a_worker_has_filled_the_cache_when_it_has_written_much_and_then_nothing_for_a_while(tmp_path, monkeypatch):
+    cache, found = kernel_cache.KernelCache("version", (tmp_path,)), []
+    monkeypatch.setattr(compiling, "_cached_bytes", 0)
+    for size_bytes in (1000, 2**22):
+        cache.write("a", bytes(size_bytes))
+        for quiet_s in (60, 0):
+            monkeypatch.setattr(compiling, "_QUIET_S", quiet_s)
+            found.append(compiling.has_filled_cache())
+    assert found == [False, False, False, True]
+
+
 def test_compiling_gives_signs_of_life_and_loading_needs_none(folder, monkeypatch):
     signs = []
     monkeypatch.setattr(compiling, "listeners", [lambda: signs.append(1)])

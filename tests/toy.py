@@ -9,12 +9,15 @@ import os
 import signal
 import time
 import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from pydantic.dataclasses import dataclass
 
+from collect_base import compiling
+from collect_base.kernel_cache import KernelCache
 from drivers.scenario import DrivingScenario
 from scenarios import Episode, Scene, Simulation
 from scenarios.scene import declared_schema
@@ -73,6 +76,12 @@ def _misbehave(folder, name, columns, progress):
             ctypes.PyDLL(None).sleep(600)  # holds the GIL, as Chrono would
         case ["raise"]:
             raise RuntimeError("the toy broke")
+        case ["compile" | "compile_in_vain" as fault]:
+            KernelCache("", (folder if fault == "compile" else folder / "missing",)).write("kernel", bytes(2**22))
+            progress(0.0)
+            compiling._QUIET_S = 0.0
+            with suppress(Exception):  # as a user's scene may
+                progress(0.0)
         case ["nan"]:
             columns["level_m"][7] = np.nan
         case ["overflow"]:

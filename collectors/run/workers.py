@@ -47,6 +47,13 @@ class Task:
     errors: list[str] = field(default_factory=list)
 
 
+class _Retiring(BaseException):
+    """A worker that has filled the kernel cache makes way for one without the compiler's memory.
+
+    It is no `Exception`, since it passes through users' scenes.
+    """
+
+
 def usable_cpus() -> int:
     """joblib knows of affinity and cgroups. SLURM may enforce neither, and still allots CPUs."""
     per_task, on_node = (os.environ.get(f"SLURM_CPUS_{each}", "") for each in ("PER_TASK", "ON_NODE"))
@@ -61,6 +68,8 @@ class Workers:
     def __init__(self, work: EpisodeWriter, jobs: int, threads: int, stall_timeout_s: float) -> None:
         self._work, self._jobs, self._threads, self._stall_timeout_s = work, jobs, threads, stall_timeout_s
         self._workers: list[_Worker] = []
+        # Only the first ones may retire, or a cache that cannot be read back would keep the run from ending.
+        self._first_to_start = jobs
 
     def __enter__(self) -> Self:
         return self
@@ -79,7 +88,8 @@ class Workers:
             waited_s = min(time.monotonic() - started_s, _BEAT_S)
             for worker in busy:
                 ended = worker.receive() if worker.connection in ready else worker.wait(waited_s, self._stall_timeout_s)
-                if any(task.result is None for task in ended):  # even after a mere exception, it is not to be trusted
+                # Even after a mere exception, it is not to be trusted.
+                if worker.has_retired or any(task.result is None for task in ended):
                     worker.kill()
                     self._workers.remove(worker)
                     waiting += worker.tasks.values()
@@ -95,7 +105,8 @@ class Workers:
         """Every worker gets an episode before any gets a second."""
         while task := waiting.popleft() if waiting else next(tasks, None):
             if len(self._workers) < self._jobs and all(worker.tasks for worker in self._workers):
-                self._workers.append(_Worker(self._work, self._threads))
+                self._workers.append(_Worker(self._work, self._threads, may_retire=self._first_to_start > 0))
+                self._first_to_start -= 1
             worker = min(self._workers, key=lambda each: each.load)
             if worker.load + Fraction(1, task.company) > 1:
                 waiting.appendleft(task)
@@ -105,11 +116,11 @@ class Workers:
 
 
 class _Worker:
-    def __init__(self, work: EpisodeWriter, threads: int) -> None:
+    def __init__(self, work: EpisodeWriter, threads: int, may_retire: bool) -> None:
         self.tasks: dict[str, Task] = {}
-        self._silent_s = 0.0
+        self._silent_s, self.has_retired = 0.0, False
         self.connection, theirs = Pipe()
-        arguments = theirs, work, os.getpid()
+        arguments = theirs, work, os.getpid(), may_retire
         # Mesa's software renderer counts its helper threads only.
         env = _ONE_THREAD | {"NUMBA_NUM_THREADS": str(threads), "LP_NUM_THREADS": str(threads if threads > 1 else 0)}
         self._process = get_context("loky").Process(target=_serve, args=arguments, env=env, daemon=True)
@@ -146,6 +157,9 @@ class _Worker:
             return self._finish(list(self.tasks), f"the worker died with {cause}")
         if isinstance(message, OSError):
             raise message
+        if isinstance(message, _Retiring):
+            self.has_retired = True
+            return []
         if isinstance(message, tuple):
             return self._finish(*message)
         for episode_id, simulated_s in message.items():
@@ -174,8 +188,8 @@ class _Worker:
         return ended
 
 
-def _serve(connection: "Connection[Any, Any]", work: EpisodeWriter, parent: int) -> None:
-    """Sends ids with their result or traceback, or an OSError; and meanwhile each episode's simulated seconds."""
+def _serve(connection: "Connection[Any, Any]", work: EpisodeWriter, parent: int, may_retire: bool) -> None:
+    """Sends ids with their result or traceback, an OSError or `_Retiring`, and meanwhile the simulated seconds."""
     if sys.platform == "linux":  # elsewhere an orphan ends at its next message
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     # The default spends a third of the start-up looking for cycles among the imported modules.
@@ -189,6 +203,8 @@ def _serve(connection: "Connection[Any, Any]", work: EpisodeWriter, parent: int)
             connection.send(simulated_s)
 
     def progress(episode_id: str, time_s: float) -> None:
+        if may_retire and compiling.has_filled_cache():
+            raise _Retiring
         simulated_s[episode_id] = float(time_s)
         beat()
 
@@ -203,6 +219,9 @@ def _serve(connection: "Connection[Any, Any]", work: EpisodeWriter, parent: int)
                 for episode_id, result in batch.advance():
                     simulated_s.pop(episode_id, None)
                     connection.send(([episode_id], result))
+            except _Retiring as retiring:
+                connection.send(retiring)
+                return
             except CannotWriteError as error:
                 connection.send(error.args[0])
                 return

@@ -155,6 +155,17 @@ def test_a_bad_worker_costs_one_retry_and_then_a_recorded_failure(tmp_path, faul
     assert contents(out) == contents(pristine)
 
 
+@pytest.mark.parametrize(("fault", "starts"), [("compile", 2), ("compile_in_vain", 1)])
+def test_a_worker_that_fills_the_kernel_cache_is_replaced_once_and_that_is_no_failure(
+    tmp_path, faults, pristine, fault, starts
+):
+    (faults / episode_id(3)).write_text(f"{fault} {fault} {fault}")
+    result = collect(tmp_path / "out", *PRISTINE, "jobs=1", env=faulty(faults))
+    assert attempts(faults) == {episode_id(number): 1 for number in range(18)} | {episode_id(3): starts}
+    assert "warning" not in result.stdout + result.stderr
+    assert contents(tmp_path / "out") == contents(pristine)
+
+
 def test_a_file_that_cannot_grow_stops_the_run_and_corrupts_nothing(dataset, pristine):
     for path in sidecars(dataset)[:3]:
         path.with_suffix(".parquet").unlink()
