@@ -34,12 +34,17 @@ def parquet_writer(sink: Any, schema: pa.Schema, level: int = COMPRESSION_LEVEL)
 
 
 def write_rows(writer: pq.ParquetWriter, table: pa.Table) -> None:
+    for group in _row_groups(table):
+        writer.write_table(group, ROW_GROUP_ROWS)
+
+
+def _row_groups(table: pa.Table) -> Iterator[pa.Table]:
     """Rows with pictures get small groups, which writers and readers can hold."""
     rows = ROW_GROUP_ROWS
     if any(pa.types.is_nested(field.type) for field in table.schema):
         rows = max(min(rows, ROW_GROUP_BYTES * len(table) // max(table.nbytes, 1)), 1)
     for first in range(0, max(len(table), 1), rows):
-        writer.write_table(table.slice(first, rows), rows)
+        yield table.slice(first, rows)
         release_pages()
 
 
@@ -105,7 +110,12 @@ def _numbers(values: Any, kind: pa.DataType) -> pa.Array:
 
 def finite_rows(table: pa.Table) -> int:
     """The number of rows before the first that holds a NaN or an infinity, at any depth."""
-    return min(map(_finite_rows_of_chunks, table.columns), default=0)
+    rows = 0
+    for group in _row_groups(table):
+        rows += (finite := min(map(_finite_rows_of_chunks, group.columns), default=0))
+        if finite < len(group):
+            break
+    return rows
 
 
 def _finite_rows_of_chunks(column: pa.ChunkedArray) -> int:

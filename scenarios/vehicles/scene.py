@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
+from collect_base.spool import release_pages
 from collect_base.types import Columns, Json
 from drivers.doubts import doubts_about
 from drivers.policy import Policy
@@ -317,6 +318,7 @@ class DrivingScene(SteppedScene["VehicleWorld"]):
         columns = {name: found[name] for name in schema.names if name not in (*LABELS, "sample_index")}
         if bad := self._first_bad_row(columns, world.setup.ground):
             rows, last_step, end_reason = bad.row, ticks[bad.row], bad.end_reason
+        release_pages()
         check_start(end_reason, rows, "give it even ground at its start, and a central payload")
         kept = {name: _stored(values[:rows], schema.field(name)) for name, values in columns.items()}
 

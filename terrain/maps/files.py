@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, TiffImagePlugin
 
-from terrain.grids import NoRoomError
+from collect_base.spool import NoRoomError
 
 SUFFIXES = ".tif", ".tiff", ".asc", ".bil", ".flt", ".hgt", ".png", ".jpg", ".jpeg", ".bmp", ".npy"
 # Those that describe the map beside them

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from collect_base.spool import new_zeros, release_pages
 from collect_base.types import Floats, Integers, Structured
 from terrain.base import Ground
-from terrain.grids import blocks, new_zeros, page_out
+from terrain.grids import blocks
 from terrain.ruts import Ruts, ruts_of_tiles
 from terrain.scm.grid import NODE, PRESSED, RAISED, TILE, Grid, add_changes, fill_slots, places_of, tiles_within
 from terrain.scm.law import SOIL, SPOIL, TALLY, TOUCH, Bed
@@ -68,7 +69,7 @@ class Field:
     def make_room(self) -> None:
         """Grow the store, since kernels cannot allocate. If it is in a file, also let go of its pages."""
         grid = self.bed.grid
-        page_out(grid.tiles)
+        release_pages(grid.tiles)
         if len(grid.tiles) - grid.used[0] < self._spare_tiles or self._stored_at_fork != self._forks:
             self._store(*self._in_use())
 

@@ -1,5 +1,6 @@
 import errno
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +13,7 @@ from collectors.store.files import file_sha256, write_file
 from collectors.store.shard import Shard
 from collectors.store.spec import split_of
 from collectors.store.tables import episode_table, finite_rows, read_parquet
+from scenarios.channels.channel import field, nested
 from scenarios.scene import declared_schema
 from tests.support import flip_a_bit
 
@@ -39,6 +41,16 @@ def test_non_finite_values_are_found_at_any_depth(rows):
     expected = next((number for number, row in enumerate(rows) if not np.isfinite(row).all()), len(rows))
     nested = pa.array([[{"force_n": value} for value in row] for row in rows], pa.list_(pa.struct({"force_n": "f4"})))
     assert finite_rows(pa.table({"contacts": nested})) == expected
+
+
+@given(st.integers(0, 39), st.integers(1, 200))
+def test_the_first_non_finite_row_is_found_in_any_row_group(row, group_bytes):
+    patches_m = np.zeros((40, 2, 3), np.float32)
+    patches_m[row, 1, 2] = patches_m[-1, 0, 0] = np.nan
+    ragged = pa.array([[0.0] * (number % 3) + [np.nan] * (number >= row) for number in range(40)])
+    with mock.patch("collectors.store.tables.ROW_GROUP_BYTES", group_bytes):
+        for column in (nested(patches_m, field("", shape=(2, 3)).type), ragged):
+            assert finite_rows(pa.table({"values": column})) == row
 
 
 def test_the_second_of_two_writers_adopts_the_firsts_rows(tmp_path):

@@ -109,8 +109,8 @@ def test_a_truncated_image_is_refused(tmp_path, suffix, dtype):
 @pytest.mark.parametrize("orientation", range(1, 9))
 @pytest.mark.parametrize("pixels", [GREY, GREY.astype(np.uint16) * 257])
 def test_a_picture_is_turned_as_a_viewer_shows_it(tmp_path, monkeypatch, suffix, orientation, pixels):
-    for name in ("_BLOCK_VALUES", "_MOST_BYTES_IN_MEMORY"):  # as if it were large
-        monkeypatch.setattr(f"terrain.grids.{name}", 10)
+    for name in ("terrain.grids._BLOCK_VALUES", "collect_base.spool._MOST_BYTES_IN_MEMORY"):  # as if it were large
+        monkeypatch.setattr(name, 10)
     (exif := Image.Exif())[ExifTags.Base.Orientation] = orientation
     Image.fromarray(GREY).save(tmp_path / "twin.png", exif=exif)
     Image.fromarray(pixels).save(path := tmp_path / f"map{suffix}", exif=exif)

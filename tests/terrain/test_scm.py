@@ -18,40 +18,11 @@ from terrain.scm.rigs import new_field, roll_wheel, rut_depth_m
 from terrain.scm.wheel import Cylinder, press_wheel, rigid_cylinder
 from tests.support import needs_reference
 from tests.terrain import measured_rigs
-from tests.terrain.scm_rigs import push_plate
+from tests.terrain.scm_rigs import CLAYEY, FIRM, PLAIN, SOFT, push_plate, wongs_wheel
 
-FIRM = {}
-SOFT = {"k_phi": 8.2e5, "k_c": 1400, "n": 1.0, "cohesion_pa": 170, "friction_angle_deg": 35, "shear_modulus_m": 0.0178}
-CLAYEY = {
-    "k_phi": 6.9e5,
-    "k_c": 1.3e4,
-    "n": 0.5,
-    "cohesion_pa": 4140,
-    "friction_angle_deg": 13,
-    "shear_modulus_m": 0.006,
-}
-# The closed forms have no rebound, no damping and no digging.
-PLAIN = {"elastic_pa_per_m": 1e11, "damping_pa_s_per_m": 0, "dragged_layer_m": 0}
 # It is so springy that no wheel here makes it yield.
 SPRINGY = {"elastic_pa_per_m": 1e5, "hysteresis": 0.6}
 each_soil = pytest.mark.parametrize("keys", [FIRM, SOFT, CLAYEY])
-
-
-def wongs_wheel(soil, test):
-    """Pull, sinkage and torque, from the integrals in Wong's Theory of Ground Vehicles."""
-    radius_m, width_m, rolled = test.radius_m, test.width_m, test.speed_mps / test.rim_mps
-
-    def loads(entry_rad):
-        angle = np.linspace(0, entry_rad, 2000)
-        cos, sin = np.cos(angle), np.sin(angle)
-        normal_pa = (soil.k_c / width_m + soil.k_phi) * (radius_m * (cos - cos[-1])) ** soil.n
-        slid_m = radius_m * (entry_rad - angle - rolled * (sin[-1] - sin))
-        shear_pa = (soil.cohesion_pa + soil.friction * normal_pa) * (1 - np.exp(-slid_m / soil.shear_modulus_m))
-        stresses_pa = normal_pa * cos + shear_pa * sin, shear_pa * cos - normal_pa * sin, radius_m * shear_pa
-        return radius_m * width_m * np.trapezoid(stresses_pa, angle)
-
-    entry_rad = brentq(lambda each: loads(each)[0] - test.load_n, 0.01, 1.3)
-    return loads(entry_rad)[1], radius_m * (1 - math.cos(entry_rad)), loads(entry_rad)[2]
 
 
 @each_soil
@@ -233,14 +204,14 @@ def test_ruts_in_a_temporary_file_are_those_in_memory_and_so_are_their_snapshots
         return (first, second, ruts_m.tobytes()), field.bed.grid.tiles.flags.owndata
 
     in_memory = passes()
-    for name in ("_BLOCK_VALUES", "_MOST_BYTES_IN_MEMORY"):  # as if the drive were long
-        monkeypatch.setattr(f"terrain.grids.{name}", 10_000)
+    for name in ("terrain.grids._BLOCK_VALUES", "collect_base.spool._MOST_BYTES_IN_MEMORY"):  # as in a long drive
+        monkeypatch.setattr(name, 10_000)
     assert (in_memory[1], passes()) == (True, (in_memory[0], False))
 
 
 @pytest.mark.filterwarnings("ignore:.*multi-threaded:DeprecationWarning")
 def test_a_forked_process_leaves_no_ruts_in_its_parents_temporary_file(monkeypatch):
-    monkeypatch.setattr("terrain.grids._MOST_BYTES_IN_MEMORY", 10_000)
+    monkeypatch.setattr("collect_base.spool._MOST_BYTES_IN_MEMORY", 10_000)
     field, test = new_field(Scm()), WheelTest.at_slip(0.5)
     roll_wheel(Scm(), test, field)
     before_m = rut_depth_m(field, test)
@@ -251,7 +222,7 @@ def test_a_forked_process_leaves_no_ruts_in_its_parents_temporary_file(monkeypat
 
 
 def test_ruts_that_find_no_room_say_where_to_make_it(monkeypatch, tmp_path):
-    monkeypatch.setattr("terrain.grids._MOST_BYTES_IN_MEMORY", 10_000)
+    monkeypatch.setattr("collect_base.spool._MOST_BYTES_IN_MEMORY", 10_000)
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "missing"))
     with pytest.raises(ValueError, match=r"ruts needs 1 MB in .*missing .* set TMPDIR"):
         new_field(Scm())

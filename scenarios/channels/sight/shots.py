@@ -22,15 +22,15 @@ class Spool:
     """A temporary file that only grows."""
 
     def __init__(self) -> None:
-        self.file, self.size = tempfile.TemporaryFile(buffering=0), 0  # noqa: SIM115 (it lives as long as its pieces)
+        self.file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 (it lives as long as its pieces)
         weakref.finalize(self, self.file.close)
 
     def add(self, content: bytes) -> "Piece":
-        rest = memoryview(content)
+        # Forks share the file's position, so moving that takes room which none of them will write to.
+        rest, end = memoryview(content), self.file.seek(len(content), os.SEEK_CUR)
         while rest:
-            rest = rest[os.pwrite(self.file.fileno(), rest, self.size + len(content) - len(rest)) :]
-        self.size += len(content)
-        return Piece(self, self.size - len(content), len(content))
+            rest = rest[os.pwrite(self.file.fileno(), rest, end - len(rest)) :]
+        return Piece(self, end - len(content), len(content))
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +59,7 @@ def picture_column(files: Sequence[Piece | bytes | None]) -> pa.ChunkedArray:
     """Its bytes stay on disk."""
     spool, chunks, first = Spool(), [], 0
     ends = np.cumsum([spool.add(bytes(each)).size if each else 0 for each in files], dtype=np.int64)
-    content, starts = pa.py_buffer(mapped(spool.file) if spool.size else b""), np.append(0, ends)
+    content, starts = pa.py_buffer(mapped(spool.file) if ends.any() else b""), np.append(0, ends)
     while first < len(files):
         stop = max(int(np.searchsorted(ends, starts[first] + _CHUNK_BYTES, "right")), first + 1)
         offsets = (starts[first : stop + 1] - starts[first]).astype(np.int32)

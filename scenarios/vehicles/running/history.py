@@ -5,13 +5,15 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from collect_base.types import Columns, Floats
 from scenarios.channels.channel import ByName, Channel, cell_type
+from scenarios.vehicles.running.pile import Pile
 
 # A read costs about the same for few rows as for many. So an observation reads so many again, before they are settled.
 _MOST_UNREAD = 12
+# The world's stored columns, as one matrix
+_OWN = ""
 
 
 class History:
@@ -30,9 +32,8 @@ class History:
         self.types = {field.name: cell_type(field.type) for channel in channels for field in channel.fields()}
         self._stored = {name: place for name, place in places.items() if name in stored and name not in self.types}
         self._stored_places = np.array(list(self._stored.values()), int)
-        self._read: list[NDArray[np.float32]] = []
+        self._read = Pile({_OWN: np.dtype((np.float32, (len(self._stored),))), **self.types}, _OWN)
         self._unread: list[Floats] = []
-        self._added: list[Columns] = []
 
     def add(self, batch: Floats) -> None:
         self._unread.append(batch)
@@ -43,14 +44,13 @@ class History:
             return
         batch, self._unread = np.concatenate(self._unread) if self._unread[1:] else self._unread[0], []
         with np.errstate(all="ignore"):  # rows that have blown up are cut off later
-            if self._readers:
-                added = (
-                    each for reader in self._readers for each in reader.read(ByName(batch, self._places), world).items()
-                )
-                self._added.append({name: values.astype(self.types[name].base) for name, values in added})
-            self._read.append(batch.astype(np.float32).T[self._stored_places])
+            part = {_OWN: batch.astype(np.float32).T[self._stored_places].T}
+            for reader in self._readers:
+                added = reader.read(ByName(batch, self._places), world)
+                part |= {name: values.astype(self.types[name].base) for name, values in added.items()}
+        self._read.add(part)
         for reader in self._readers if completely else ():
-            reader.complete(self._added[-1], world)
+            reader.complete(part, world)
 
     def restart(self, world: object) -> None:
         """The rows so far will not be stored."""
@@ -67,25 +67,20 @@ class History:
             self.catch_up(world, completely=False)
         batches = ([] if alone else self._unread) + ([] if present is None else [present])
         if not batches:
-            return self._added[-1]
+            return self._read.last
         return self._readers[channel].snapshot().read(ByName(np.concatenate(batches), self._places), world)
 
     def columns(self, first: int, world: object) -> Columns:
         """From this row on."""
         self.catch_up(world, completely=False)
-        values = np.concatenate([np.empty((len(self._stored), 0), np.float32), *self._read], 1)
-        self._read = [values]  # so that the parts are freed
-        added = {
-            name: np.concatenate([np.empty(0, kind), *(each[name] for each in self._added)])
-            for name, kind in self.types.items()
-        }
-        columns = {name: each[first:] for name, each in (dict(zip(self._stored, values, strict=True)) | added).items()}
+        added = {name: values[first:] for name, values in self._read.whole().items()}
+        columns = dict(zip(self._stored, added.pop(_OWN).T, strict=True)) | added
         for reader in self._readers:
             reader.complete(columns, world)
         return columns
 
     def snapshot(self) -> Self:
         twin = copy.copy(self)
-        twin._read, twin._unread, twin._added = self._read.copy(), self._unread.copy(), self._added.copy()
+        twin._read, twin._unread = self._read.snapshot(), self._unread.copy()
         twin._readers = [reader.snapshot() for reader in self._readers]
         return twin
