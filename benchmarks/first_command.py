@@ -1,19 +1,17 @@
 """The README's first command beside another release's, from a cold kernel cache and then from a warm one."""
 
 import argparse
-import os
 import tempfile
 from pathlib import Path
 from statistics import median
 
-from benchmarks.measure import command_cost, print_header, print_row
+from benchmarks.measure import command_cost, empty_kernel_cache, print_header, print_row
 
 _WARM_RUNS = 5
 
 
 def wall_s(checkout: Path | None) -> tuple[float, float]:
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["NUMBA_CACHE_DIR"] = os.environ["XDG_CACHE_HOME"] = folder
+    with tempfile.TemporaryDirectory() as folder, empty_kernel_cache():
         cold_s, *warm_s = (
             command_cost(
                 "collectors.hmmwv", "+terrain=bumpy", "seed=3", f"out={folder}/{run}", checkout=checkout

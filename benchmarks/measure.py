@@ -5,9 +5,11 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
+from unittest import mock
 
 import psutil
 
@@ -45,6 +47,16 @@ def command_cost(*arguments: object, checkout: Path | None = None) -> Cost:
             log.seek(0)
             raise subprocess.SubprocessError(log.read().decode())
     return Cost(time.perf_counter() - started_s, peak_bytes / 1e6)
+
+
+@contextmanager
+def empty_kernel_cache() -> Iterator[None]:
+    """For the commands that are started meanwhile."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        mock.patch.dict(os.environ, NUMBA_CACHE_DIR=folder, XDG_CACHE_HOME=folder),
+    ):
+        yield
 
 
 def print_header(*cells: str) -> None:

@@ -12,18 +12,20 @@ from pathlib import Path
 import numpy as np
 from joblib import Parallel, delayed
 
-from benchmarks.measure import command_cost, print_header, print_row
+from benchmarks.measure import command_cost, empty_kernel_cache, print_header, print_row
 from benchmarks.speed import measured
 from collect_base.types import Floats, Json
 from collectors import collect, simulate
 from collectors.run.collection import Collection
 from collectors.run.config import compose
 from collectors.tools.report import figures
+from terrain import Scm
 from terrain.crm import rigs as sph_rigs
 from terrain.rigs import WheelTest
 from terrain.scm import rigs as scm_rigs
-from tests.support import constant, linear, scenario
+from tests.support import constant, linear, scenario, write_scenarios
 from tests.terrain import measured_rigs
+from tests.terrain.scm_rigs import CLAYEY, FIRM, PLAIN, SOFT, wongs_wheel
 
 _SOILS = "published", "sand", "gravel", "loam", "clay"
 _TURN = scenario(duration_s=5.0, throttle=linear((0.3, 0), (1.3, 0.45)), steering=linear((2, 0), (3, 0.3)))
@@ -62,10 +64,30 @@ _CLIMBS = {
     "Patrol up 25°": "wheeled vehicle=patrol under=slope terrain.under.slope_deg=25",
     "Sedan up 12°": "wheeled vehicle=sedan under=slope terrain.under.slope_deg=12",
 }
+_HOUR = scenario(duration_s=3600.0, throttle=constant(0.9), steering=linear((0, -0.002), (3600, 0.002)))
+_LONG_EPISODES = {
+    "an hour on `terrain=scm`": ("terrain=scm", _HOUR),
+    "the same, with sensors, hidden state and the terrain patch": (
+        "terrain=scm sensors=survey channels=[powertrain,suspension,terrain]",
+        _HOUR,
+    ),
+    "12 s on `terrain=crm`": ("terrain=crm", _HOUR | {"duration_s": 12.0}),
+}
 _MODELS = "terrain=crm", "terrain=scm terrain.rigid_tires=true"
 _ON_THE_SPOT = WheelTest(0.0, 3.0, load_n=4000, duration_s=2.5)
 _STUCK_MPS = 0.5
 _ROUNDS = 3
+
+
+def closed_form(_: argparse.Namespace) -> None:
+    slips = 0.1, 0.3, 0.7
+    print_header("pull, against Wong's (as a share of the load)", "m/s", *(f"slip {each}" for each in slips))
+    for (name, keys), speed_mps in itertools.product({"firm": FIRM, "soft": SOFT, "clay": CLAYEY}.items(), (0.5, 1.5)):
+        soil, cells = Scm(**keys | PLAIN), []
+        for test in (WheelTest.at_slip(slip, speed_mps, duration_s=6) for slip in slips):
+            ours_n, wongs_n = scm_rigs.roll_wheel(soil, test).pull_n, wongs_wheel(soil, test)[0]
+            cells.append(f"{ours_n / wongs_n - 1:+.0%} ({(ours_n - wongs_n) / test.load_n:+.1%})")
+        print_row(name, speed_mps, *cells)
 
 
 def wheels(_: argparse.Namespace) -> None:
@@ -86,6 +108,17 @@ def wheels(_: argparse.Namespace) -> None:
 def agreement(_: argparse.Namespace) -> None:
     print_header("mean speed and sinkage, against SPH soil", *_SOILS)
     _print_rows(_DRIVES, (delayed(_difference)(*each, soil) for each in _DRIVES.values() for soil in _SOILS))
+
+
+def idle_wheel(_: argparse.Namespace) -> None:
+    print_header("a Patrol at full throttle in `published`", "rear wheels' resistance, over their load")
+    for model in _MODELS:
+        table = simulate("wheeled", "vehicle=patrol", "soil=published", *model.split(), scenario=_FULL_THROTTLE).table
+        pull_n, load_n = (
+            np.mean([table[f"tire_{wheel}_force_wheel_f{axis}_n"][len(table) // 2 :] for wheel in ("rl", "rr")])
+            for axis in "xz"
+        )
+        print_row(model, f"{-pull_n / load_n:.0%}")
 
 
 def digging(_: argparse.Namespace) -> None:
@@ -147,12 +180,13 @@ def speed(arguments: argparse.Namespace) -> None:
 
 
 def memory(_: argparse.Namespace) -> None:
-    hour = scenario(duration_s=3600.0, throttle=constant(0.9), steering=linear((0, -0.002), (3600, 0.002)))
-    with tempfile.TemporaryDirectory() as folder:
-        (file := Path(folder, "hour.json")).write_text(json.dumps({"scenarios": [hour]}))
-        keys = "terrain=scm", "soil=loam", "terrain.rut_map=true", f"scenario_file={file}", f"out={folder}/out"
-        cost = command_cost("collectors.hmmwv", *keys)
-    print(f"\nAn hour's episode with its rut map: {cost.wall_s:.0f} s, {cost.peak_mb:.0f} MB")
+    """A first run has an empty kernel cache."""
+    print_header("largest process (MB)", "first run", "second run")
+    for name, (keys, drive) in _LONG_EPISODES.items():
+        with tempfile.TemporaryDirectory() as folder, empty_kernel_cache():
+            file = write_scenarios(Path(folder, "drive.json"), drive)
+            command = "collectors.hmmwv", "soil=loam", "terrain.rut_map=true", f"scenario_file={file}", *keys.split()
+            print_row(name, *(f"{command_cost(*command, f'out={folder}/{run}').peak_mb:.0f}" for run in range(2)))
 
 
 def ruts(arguments: argparse.Namespace) -> None:
@@ -168,9 +202,9 @@ def ruts(arguments: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (wheels, agreement, digging, speed, memory, ruts)}
+    parts = {part.__name__: part for part in (closed_form, wheels, agreement, idle_wheel, digging, speed, memory, ruts)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", choices=list(parts), help="default: all, in about 35 minutes")
+    parser.add_argument("parts", nargs="*", choices=list(parts), help="default: all, in about 45 minutes")
     parser.add_argument("--release", type=Path, help="a checkout of another release, whose flat ground is the baseline")
     parser.add_argument("--images", type=Path, default=Path("docs/images"))
     arguments = parser.parse_args()
