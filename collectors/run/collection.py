@@ -37,7 +37,7 @@ from collectors.store.names import check_links
 from collectors.store.spec import EpisodeSpec, name_in_split, origin_of, split_of
 from collectors.store.tables import describe_schema
 from conf.schema import MOST_EPISODES, MOST_SHARDS
-from drivers import Policy
+from drivers import Driver, Policy, Recipe
 from scenarios import Scene
 from scenarios.scene import SceneSettings
 from scenarios.stepped import SteppedScene
@@ -248,7 +248,7 @@ class Collection:
             ):
                 self._refuse_keys(source, group)
         assert config.dataset
-        recipe = build_own(config.dataset, "dataset")
+        recipe = build_own(config.dataset, "dataset", Recipe)
         too_large = recipe.shards > MOST_SHARDS or recipe.episodes_per_shard > _MOST_IN_A_RECIPES_SHARD
         if too_large or sum(recipe.shard_sizes()) > MOST_EPISODES:
             raise InputError(
@@ -276,7 +276,7 @@ class Collection:
 
     def _drawn_plan(self) -> tuple[Plan, Json]:
         config = self.config
-        seed, driver = config.seed or 0, self.request.driver or build_own(config.driver, "driver")
+        seed, driver = config.seed or 0, self.request.driver or build_own(config.driver, "driver", Driver)
         note_shared_arrays([type(driver)])
         stream = self._names.stream
         described = recorded(driver, config.driver, "driver") if dataclasses.is_dataclass(driver) else {}

@@ -70,10 +70,12 @@ def build(settings: Any, key: str) -> Any:
     )
 
 
-def build_own(settings: Any, key: str) -> Any:
+def build_own(settings: Any, key: str, kind: type) -> Any:
     """From the user's own config, whose plugins it imports."""
     _import_plugins(settings, key)
-    return build(settings, key)
+    if not isinstance(built := build(settings, key), kind):
+        raise InputError(f"the {key} keys describe no {kind.__name__}; choose one with {key}=NAME or {key}._target_=")
+    return built
 
 
 def _import_plugins(settings: Any, key: str) -> None:

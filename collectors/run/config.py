@@ -94,7 +94,8 @@ def compose(
     _check_soil_groups(choices, collector)
     values = job_values(composed, overrides)
     _name_soils(values, folders := search_path(collector, config_dir, primary.folder))
-    written = leaves(job_values(composed, overrides, resolve=False))
+    written = list(leaves(job_values(composed, overrides, resolve=False)))
+    _refuse_unused(given, str(written))
     resolved = {key: reduce(getitem, key.split("."), values) for key, text in written if _RESOLVER.search(str(text))}
     unset = {
         key: None for key, value in contents(BUILT_IN / "collector.yaml").items() if value is None and key in given
@@ -115,6 +116,14 @@ def compose(
     return Request(collector, config, choices, given, config_dir, spelled_out=spelled_out, resolved=resolved)
 
 
+def _refuse_unused(given: frozenset[str], config_text: str) -> None:
+    """These groups reach a scene only where its config refers to them."""
+    for key in sorted(given):
+        if (group := key.partition(".")[0]) in ("vehicle", "engine") and f"${{{group}" not in config_text:
+            other = ", or run collectors.wheeled" * (group == "vehicle")
+            raise InputError(f"{key} has no effect on this collector; leave it out{other}")
+
+
 def _check_soil_groups(choices: dict[str, str | None], collector: str) -> None:
     terrain = choices.get("terrain", "crm")
     if terrain == "scm" and choices.get("resolution"):
@@ -128,7 +137,8 @@ def _check_soil_groups(choices: dict[str, str | None], collector: str) -> None:
 
 def _name_soils(values: Json, folders: list[Path]) -> None:
     """In `terrain.soils`, a name stands for the keys that `soil=NAME` sets."""
-    for terrain in (values.get("terrain"), values.get("scene", {}).get("terrain")):
+    scene = values.get("scene")
+    for terrain in (values.get("terrain"), scene.get("terrain") if isinstance(scene, dict) else None):
         soils = terrain.get("soils") if isinstance(terrain, dict) else None
         for number, name in soils.items() if isinstance(soils, dict) else ():
             if isinstance(name, str):

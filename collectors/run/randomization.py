@@ -33,7 +33,7 @@ class Randomization:
         self._seed, settings = request.config.seed or 0, request.config.scene
         typed = {_key(path, settings, request): value for path, value in _distributions(settings)}
         self._distributions = {key: parsed(key, value) for key, value in typed.items()}
-        scene = build_own(with_values(settings, self._medians()), "scene")
+        scene = build_own(with_values(settings, self._medians()), "scene", SceneSettings)
         for key in typed:
             if not _can_vary(scene, key):
                 raise InputError(

@@ -134,6 +134,22 @@ def test_sizes_beyond_the_limits_are_refused(overrides, words):
         Collection(compose("hmmwv", overrides.split()))
 
 
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("hmmwv vehicle.tire=mine.json", "vehicle.tire has no effect .* or run collectors.wheeled"),
+        ("tabletop engine.solver=direct", "engine.solver has no effect"),
+        ("tabletop dataset.frames=200", "no Recipe; choose one with dataset=NAME"),
+        ("hmmwv driver._target_=terrain.Flat", "no Driver"),
+        ("hmmwv scene=3", "scene=3: should be"),
+    ],
+)
+def test_keys_of_a_part_that_the_run_lacks_are_refused(command, words):
+    collector, *overrides = command.split()
+    with pytest.raises(ValueError, match=words):
+        Collection(compose(collector, overrides))
+
+
 def test_the_api_works_inside_a_hydra_program(tmp_path):
     (tmp_path / "theirs.yaml").write_text("rate: 3")
     with hydra.initialize_config_dir(str(tmp_path), version_base="1.3"):
