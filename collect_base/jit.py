@@ -5,6 +5,7 @@ import hashlib
 import inspect
 import linecache
 import pickle
+import warnings
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, cast, get_type_hints
@@ -24,6 +25,9 @@ _INLINED = {"error_model": "numpy", "forceinline": True, "_nrt": False}
 _BARE = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _ENTRY_POINTS: dict[object, Callable[..., Any]] = {}
 _IMPLEMENTATIONS: dict[tuple[object, frozenset[str]], Callable[..., Any]] = {}
+
+# numba says so of each overload that it weighs for a record, and then takes the exact one.
+warnings.filterwarnings("ignore", ".* has been considered a subtype of ", numba.NumbaExperimentalFeatureWarning)
 
 
 def inline[F: Callable[..., Any]](function: F) -> F:
