@@ -11,7 +11,8 @@ from numpy.typing import DTypeLike, NDArray
 
 _MOST_BYTES_IN_MEMORY = 2**27
 _WRITTEN_BYTES = 2**20
-_mapped: weakref.WeakSet[mmap.mmap] = weakref.WeakSet()
+# Unlike a WeakSet, it can be listed while another thread adds to it.
+_mapped: weakref.WeakValueDictionary[int, mmap.mmap] = weakref.WeakValueDictionary()
 
 
 class NoRoomError(ValueError):
@@ -43,13 +44,14 @@ def new_zeros(shape: tuple[int, ...], kind: DTypeLike, purpose: str) -> NDArray[
 
 def mapped(file: IO[bytes], access: int = mmap.ACCESS_READ) -> mmap.mmap:
     """It outlives the file's closing."""
-    _mapped.add(content := mmap.mmap(file.fileno(), 0, access=access))
+    content = mmap.mmap(file.fileno(), 0, access=access)
+    _mapped[id(content)] = content
     return content
 
 
 def release_pages(*arrays: NDArray[Any]) -> None:
-    """What has been used of a file counts as this process's memory until then. With `arrays`, only theirs."""
+    """Pages that have been used would count as this process's memory. It releases those of `arrays`, or else all."""
     owners = (each.base.base if isinstance(each.base, np.ndarray) else each.base for each in arrays)
-    for content in owners if arrays else _mapped:
+    for content in owners if arrays else (each() for each in _mapped.valuerefs()):
         if isinstance(content, mmap.mmap):
             content.madvise(mmap.MADV_DONTNEED)

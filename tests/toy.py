@@ -80,7 +80,7 @@ def _misbehave(folder, name, columns, progress):
             KernelCache("", (folder if fault == "compile" else folder / "missing",)).write("kernel", bytes(2**22))
             progress(0.0)
             compiling._QUIET_S = 0.0
-            with suppress(Exception):  # as a user's scene may
+            with suppress(BaseException):  # as a user's scene may
                 progress(0.0)
         case ["nan"]:
             columns["level_m"][7] = np.nan

@@ -74,7 +74,8 @@ def build_own(settings: Any, key: str, kind: type) -> Any:
     """From the user's own config, whose plugins it imports."""
     _import_plugins(settings, key)
     if not isinstance(built := build(settings, key), kind):
-        raise InputError(f"the {key} keys describe no {kind.__name__}; choose one with {key}=NAME or {key}._target_=")
+        named = f"{key}=NAME or " * (key != "scene")
+        raise InputError(f"the {key} keys describe no {key}; choose one with {named}{key}._target_=CLASS")
     return built
 
 

@@ -84,7 +84,7 @@ class Request:
 def compose(
     collector: str, overrides: Sequence[str], config_dir: Path | None = None, primary: Primary = NO_PRIMARY
 ) -> Request:
-    if collector == "wheeled" and "dataset" in dict(map(split, overrides)):
+    if collector == "wheeled" and any(split(each)[0].partition(".")[0] == "dataset" for each in overrides):
         raise InputError("the published recipes are those of collectors.hmmwv; leave dataset out, or run that")
     composed, given = hydra_config(collector, overrides, config_dir, primary)
     choices = {group: None if name == _UNSET else name for group, name in composed.hydra.runtime.choices.items()}
@@ -95,7 +95,9 @@ def compose(
     values = job_values(composed, overrides)
     _name_soils(values, folders := search_path(collector, config_dir, primary.folder))
     written = list(leaves(job_values(composed, overrides, resolve=False)))
-    _refuse_unused(given, str(written))
+    for group in ("vehicle", "engine"):
+        if not any(re.search(rf"\$\{{[^}}]*\b{group}\b", str(text)) for _, text in written):
+            _refuse_unused(group, given, dict(map(split, overrides)), values)
     resolved = {key: reduce(getitem, key.split("."), values) for key, text in written if _RESOLVER.search(str(text))}
     unset = {
         key: None for key, value in contents(BUILT_IN / "collector.yaml").items() if value is None and key in given
@@ -116,12 +118,16 @@ def compose(
     return Request(collector, config, choices, given, config_dir, spelled_out=spelled_out, resolved=resolved)
 
 
-def _refuse_unused(given: frozenset[str], config_text: str) -> None:
-    """These groups reach a scene only where its config refers to them."""
-    for key in sorted(given):
-        if (group := key.partition(".")[0]) in ("vehicle", "engine") and f"${{{group}" not in config_text:
+def _refuse_unused(group: str, given: frozenset[str], typed: dict[str, str], values: Json) -> None:
+    """Nothing in the config refers to this group. In one that was saved resolved, the scene has a copy of it."""
+    scene = values.get("scene")
+    copy = scene.get(group) if isinstance(scene, dict) else None
+    for key in sorted(each for each in given if each.partition(".")[0] == group):
+        if copy is None:
             other = ", or run collectors.wheeled" * (group == "vehicle")
             raise InputError(f"{key} has no effect on this collector; leave it out{other}")
+        if key in typed and copy != values.get(group):
+            raise InputError(f"{key} has no effect, since the config has its own scene.{group}; write scene.{key}")
 
 
 def _check_soil_groups(choices: dict[str, str | None], collector: str) -> None:

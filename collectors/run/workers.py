@@ -34,6 +34,8 @@ _ATTEMPTS = 2
 _BEAT_S = 0.25
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
 _PR_SET_PDEATHSIG = 1
+# The last message of a worker that has filled the kernel cache. A new one does without the compiler's memory.
+_RETIRING = "retiring"
 
 
 @dataclass
@@ -45,13 +47,6 @@ class Task:
     simulated_s: float = 0.0
     result: Json | None = None
     errors: list[str] = field(default_factory=list)
-
-
-class _Retiring(BaseException):
-    """A worker that has filled the kernel cache makes way for one without the compiler's memory.
-
-    It is no `Exception`, since it passes through users' scenes.
-    """
 
 
 def usable_cpus() -> int:
@@ -68,8 +63,7 @@ class Workers:
     def __init__(self, work: EpisodeWriter, jobs: int, threads: int, stall_timeout_s: float) -> None:
         self._work, self._jobs, self._threads, self._stall_timeout_s = work, jobs, threads, stall_timeout_s
         self._workers: list[_Worker] = []
-        # Only the first ones may retire, or a cache that cannot be read back would keep the run from ending.
-        self._first_to_start = jobs
+        self._started = 0
 
     def __enter__(self) -> Self:
         return self
@@ -105,8 +99,9 @@ class Workers:
         """Every worker gets an episode before any gets a second."""
         while task := waiting.popleft() if waiting else next(tasks, None):
             if len(self._workers) < self._jobs and all(worker.tasks for worker in self._workers):
-                self._workers.append(_Worker(self._work, self._threads, may_retire=self._first_to_start > 0))
-                self._first_to_start -= 1
+                # Only the first ones may retire, or a cache that cannot be read back would keep the run from ending.
+                self._workers.append(_Worker(self._work, self._threads, may_retire=self._started < self._jobs))
+                self._started += 1
             worker = min(self._workers, key=lambda each: each.load)
             if worker.load + Fraction(1, task.company) > 1:
                 waiting.appendleft(task)
@@ -157,7 +152,7 @@ class _Worker:
             return self._finish(list(self.tasks), f"the worker died with {cause}")
         if isinstance(message, OSError):
             raise message
-        if isinstance(message, _Retiring):
+        if message == _RETIRING:
             self.has_retired = True
             return []
         if isinstance(message, tuple):
@@ -189,7 +184,7 @@ class _Worker:
 
 
 def _serve(connection: "Connection[Any, Any]", work: EpisodeWriter, parent: int, may_retire: bool) -> None:
-    """Sends ids with their result or traceback, an OSError or `_Retiring`, and meanwhile the simulated seconds."""
+    """Sends ids with their result or traceback, an OSError or `_RETIRING`, and meanwhile the simulated seconds."""
     if sys.platform == "linux":  # elsewhere an orphan ends at its next message
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     # The default spends a third of the start-up looking for cycles among the imported modules.
@@ -204,7 +199,8 @@ def _serve(connection: "Connection[Any, Any]", work: EpisodeWriter, parent: int,
 
     def progress(episode_id: str, time_s: float) -> None:
         if may_retire and compiling.has_filled_cache():
-            raise _Retiring
+            connection.send(_RETIRING)
+            os._exit(0)  # a user's scene could catch an exception
         simulated_s[episode_id] = float(time_s)
         beat()
 
@@ -219,9 +215,6 @@ def _serve(connection: "Connection[Any, Any]", work: EpisodeWriter, parent: int,
                 for episode_id, result in batch.advance():
                     simulated_s.pop(episode_id, None)
                     connection.send(([episode_id], result))
-            except _Retiring as retiring:
-                connection.send(retiring)
-                return
             except CannotWriteError as error:
                 connection.send(error.args[0])
                 return

@@ -139,8 +139,9 @@ def test_sizes_beyond_the_limits_are_refused(overrides, words):
     [
         ("hmmwv vehicle.tire=mine.json", "vehicle.tire has no effect .* or run collectors.wheeled"),
         ("tabletop engine.solver=direct", "engine.solver has no effect"),
-        ("tabletop dataset.frames=200", "no Recipe; choose one with dataset=NAME"),
-        ("hmmwv driver._target_=terrain.Flat", "no Driver"),
+        ("tabletop dataset.frames=200", "no dataset; choose one with dataset=NAME"),
+        ("wheeled dataset.shards=2", "leave dataset out"),
+        ("hmmwv driver._target_=terrain.Flat", "no driver"),
         ("hmmwv scene=3", "scene=3: should be"),
     ],
 )
@@ -148,6 +149,22 @@ def test_keys_of_a_part_that_the_run_lacks_are_refused(command, words):
     collector, *overrides = command.split()
     with pytest.raises(ValueError, match=words):
         Collection(compose(collector, overrides))
+
+
+def test_a_config_that_was_saved_resolved_runs_and_says_where_its_engine_is(tmp_path):
+    (tmp_path / "experiment").mkdir()
+    resolved = python("-m", "collectors.hmmwv", "engine.solver=direct", "--cfg", "job", "--resolve").stdout
+    (tmp_path / "experiment/saved.yaml").write_text(f"# @package _global_\n{resolved}")
+
+    def solver(*overrides):
+        return compose("hmmwv", ["+experiment=saved", *overrides], tmp_path).config.scene["engine"]["solver"]
+
+    assert (solver(), solver("scene.engine.solver=compiled")) == ("direct", "compiled")
+    with pytest.raises(ValueError, match=r"write scene\.engine\.solver"):
+        solver("engine.solver=compiled")
+    assert compose("hmmwv", ["engine.solver=direct", "scene.engine=${..engine}"]).config.scene["engine"]["solver"] == (
+        "direct"
+    )
 
 
 def test_the_api_works_inside_a_hydra_program(tmp_path):

@@ -26,7 +26,7 @@ class Spool:
         weakref.finalize(self, self.file.close)
 
     def add(self, content: bytes) -> "Piece":
-        # Forks share the file's position, so moving that takes room which none of them will write to.
+        # Forks share the file's position, so seeking reserves a range that no other process gets.
         rest, end = memoryview(content), self.file.seek(len(content), os.SEEK_CUR)
         while rest:
             rest = rest[os.pwrite(self.file.fileno(), rest, end - len(rest)) :]

@@ -56,6 +56,7 @@ class Pile:
         for part in parts:
             stop = first + len(part[self._matrix])
             for name, column in joined.items():
+                assert len(part[name]) == stop - first, f"{name} has another number of rows"  # one would be broadcast
                 column[first:stop] = part[name]
                 if part[name].nbytes > _WORTH_RELEASING_BYTES:
                     release_pages(part[name], column)
